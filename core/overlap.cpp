@@ -1,0 +1,94 @@
+#include <lazuli/core/overlap.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+
+namespace lazuli::detail {
+namespace {
+
+// `count` runs of `width` bytes, `pitch` apart.
+struct Comb {
+  Index start;
+  Index width;
+  Index pitch;
+  Index count;
+
+  [[nodiscard]] Index end() const { return start + (count - 1) * pitch + width; }
+
+  [[nodiscard]] bool meets(Index from, Index to) const {
+    const Index first_unfinished = from < start + width ? 0 : (from - start - width) / pitch + 1;
+    return first_unfinished < count && start + first_unfinished * pitch < to;
+  }
+};
+
+struct Axis {
+  Index size;
+  Index step;
+};
+
+// The axis with the shorter step comes first. One of size 1 takes no step.
+std::pair<Axis, Axis> axes_of(const Strided& strided) {
+  const auto axis = [](Index size, Index stride) {
+    return Axis{size, size > 1 ? std::abs(stride) : 0};
+  };
+  const Axis down = axis(strided.shape.rows, strided.row_stride);
+  const Axis across = axis(strided.shape.cols, strided.col_stride);
+  return down.step <= across.step ? std::pair{down, across} : std::pair{across, down};
+}
+
+Comb comb_of(const Region& region) {
+  const auto [inner, outer] = axes_of(region.strided());
+  const Index element = size_of(region.type());
+  Comb comb{.start = reinterpret_cast<std::intptr_t>(region.lowest()),
+            .width = ((inner.size - 1) * inner.step + 1) * element,
+            .pitch = outer.step * element,
+            .count = outer.size};
+  if (comb.pitch <= comb.width) {
+    const Index width = comb.end() - comb.start;
+    comb = {comb.start, width, width, 1};
+  }
+  return comb;
+}
+
+bool combs_meet(const Comb& a, const Comb& b) {
+  if (a.end() <= b.start || b.end() <= a.start) {
+    return false;
+  }
+  if (a.count == 1) {
+    return b.meets(a.start, a.end());
+  }
+  if (b.count == 1) {
+    return a.meets(b.start, b.end());
+  }
+  // Run k of `a` meets run l of `b` only if their distance is one of these, in steps of the
+  // common divisor. With equal pitches, each of these distances does occur.
+  const Index pitch = std::gcd(a.pitch, b.pitch);
+  const Index back = (a.count - 1) * a.pitch;
+  const Index forth = (b.count - 1) * b.pitch;
+  const Comb distances{b.start - back, b.width, pitch, (back + forth) / pitch + 1};
+  return distances.meets(a.start, a.start + a.width);
+}
+
+}  // namespace
+
+Overlap overlap_of(const Region& a, const Region& b) {
+  if (a.shape().empty() || b.shape().empty() || a.first() == nullptr || b.first() == nullptr) {
+    return Overlap::none;
+  }
+  if (a.first() == b.first()) {
+    return Overlap::same_start;
+  }
+  return combs_meet(comb_of(a), comb_of(b)) ? Overlap::partial : Overlap::none;
+}
+
+bool overlaps_itself(const Strided& strided) {
+  if (strided.shape.empty()) {
+    return false;
+  }
+  const auto [inner, outer] = axes_of(strided);
+  return (inner.size > 1 && inner.step == 0) ||
+         (outer.size > 1 && outer.step <= (inner.size - 1) * inner.step);
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,115 @@
+#include <lazuli/core/region.hpp>
+
+#include <lazuli/core/error.hpp>
+#include <lazuli/core/gpu.hpp>
+#include <lazuli/core/memory.hpp>
+#include <lazuli/core/text.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace lazuli::detail {
+namespace {
+
+// Checks what can be checked of a user's pointer, and finds whose it is.
+Device lender_of(const char* operation, const void* data, ElementType type,
+                 const Strided& strided) {
+  const Shape shape = strided.shape;
+  if (shape.rows < 0 || shape.cols < 0) {
+    throw ShapeError(text('[', operation, "] a size cannot be negative: ", shape));
+  }
+  if (shape.empty()) {
+    return data == nullptr ? default_device() : gpu::owner_of(data);
+  }
+  const auto reach = [](Index size, Index stride) {
+    return static_cast<double>(size) * std::max(std::abs(static_cast<double>(stride)), 1.0);
+  };
+  // Leaves room to multiply any offset by an element's size.
+  constexpr double limit = 0x1p56;
+  if (reach(shape.rows, strided.row_stride) + reach(shape.cols, strided.col_stride) > limit ||
+      reach(shape.rows, shape.cols) > limit) {
+    throw ShapeError(text('[', operation, "] ", shape, " with these strides passes 2^56 elements"));
+  }
+  if (data == nullptr) {
+    throw ShapeError(text('[', operation, "] a null pointer cannot hold ", shape, " elements"));
+  }
+  const Device device = gpu::owner_of(data);
+  // C++ aligns a complex number like its parts. A GPU faults on that, and stays unusable.
+  const auto alignment = static_cast<std::uintptr_t>(size_of(type));
+  if (device.is_gpu() && reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
+    throw DeviceError(text('[', operation, "] on a GPU these elements need an address that is a ",
+                           "multiple of ", alignment, ", and ", data, " is not"));
+  }
+  return device;
+}
+
+}  // namespace
+
+Region::Region(const void* first, const Strided& strided, ElementType type, Layout layout,
+               Device device)
+    // Constness is kept by the typed views above this class.
+    : first_(static_cast<std::byte*>(const_cast<void*>(first))),
+      strided_(strided),
+      type_(type),
+      layout_(layout),
+      device_(device) {}
+
+Region::Region(const Region& other) = default;
+Region::Region(Region&& other) noexcept = default;
+Region& Region::operator=(const Region& other) = default;
+Region& Region::operator=(Region&& other) noexcept = default;
+Region::~Region() = default;
+
+Region Region::unallocated(Shape shape, ElementType type, Layout layout, Device device) {
+  return {nullptr, tight(shape, layout), type, layout, device};
+}
+
+Region Region::uninitialised(Shape shape, ElementType type, Layout layout, Device device) {
+  Region region = unallocated(shape, type, layout, device);
+  region.owner_ = allocate_bytes(device, bytes_for(shape, type));
+  region.first_ = static_cast<std::byte*>(region.owner_.get());
+  return region;
+}
+
+Region Region::zeros(Shape shape, ElementType type, Layout layout, Device device) {
+  Region region = uninitialised(shape, type, layout, device);
+  clear_bytes(device, region.first_, bytes_for(shape, type));
+  return region;
+}
+
+Region Region::borrow_matrix(const void* data, ElementType type, Shape shape, Layout layout,
+                             Index ld, Access access) {
+  const bool by_rows = layout == row_major;
+  const Index line = by_rows ? shape.cols : shape.rows;
+  if (ld < 0 || (ld < line && access == Access::writable && !shape.empty())) {
+    throw ShapeError(text("[matrix_view] a ", by_rows ? "row" : "column", "-major ", shape,
+                          " matrix needs ld >= ", line, ", not ", ld,
+                          "; only a view of const elements may overlap itself"));
+  }
+  const Strided strided{shape, by_rows ? ld : 1, by_rows ? 1 : ld};
+  return {data, strided, type, layout, lender_of("matrix_view", data, type, strided)};
+}
+
+Region Region::borrow_vector(const void* lowest, ElementType type, Index size, Index inc) {
+  const Strided strided{{size, 1}, inc, 1};
+  Region region(lowest, strided, type, col_major, lender_of("vector_view", lowest, type, strided));
+  region.first_ -= strided.lowest_offset() * size_of(type);
+  return region;
+}
+
+Region Region::borrow_host(const void* data, ElementType type, Shape shape, Layout layout) {
+  return {data, tight(shape, layout), type, layout, Device::cpu()};
+}
+
+std::byte* Region::lowest() const { return first_ + strided_.lowest_offset() * size_of(type_); }
+
+Region Region::part(const Window& window) const {
+  Region region = *this;
+  region.strided_ = window.onto(strided_);
+  if (!window.shape.empty()) {
+    region.first_ += strided_.offset(window.top, window.left) * size_of(type_);
+  }
+  return region;
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,69 @@
+// Strided elements in memory, with the element type erased. Every array and view holds one.
+#pragma once
+
+#include <lazuli/core/device.hpp>
+#include <lazuli/core/element.hpp>
+#include <lazuli/core/shape.hpp>
+#include <lazuli/core/window.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace lazuli::detail {
+
+// What is known of a value before it is computed.
+struct Extent {
+  Shape shape;
+  Device device = Device::cpu();
+  bool is_tied_to_device = false;  // not until it reads memory: an empty array fits either device
+};
+
+enum class Access : std::uint8_t { read_only, writable };
+
+class Region {
+ public:
+  static Region uninitialised(Shape shape, ElementType type, Layout layout, Device device);
+  static Region zeros(Shape shape, ElementType type, Layout layout, Device device);
+  // The shape alone, for planning.
+  static Region unallocated(Shape shape, ElementType type, Layout layout, Device device);
+
+  // The user's memory, on whichever device the pointer belongs to.
+  static Region borrow_matrix(const void* data, ElementType type, Shape shape, Layout layout,
+                              Index ld, Access access);
+  static Region borrow_vector(const void* lowest, ElementType type, Index size, Index inc);
+  // Tight memory that is known to be the host's.
+  static Region borrow_host(const void* data, ElementType type, Shape shape, Layout layout);
+
+  // Out of line: inlined into every tree node, these would double a statement's compile time.
+  Region(const Region& other);
+  Region(Region&& other) noexcept;
+  Region& operator=(const Region& other);
+  Region& operator=(Region&& other) noexcept;
+  ~Region();
+
+  // Element (0, 0).
+  [[nodiscard]] std::byte* first() const { return first_; }
+  [[nodiscard]] std::byte* lowest() const;
+  [[nodiscard]] const Strided& strided() const { return strided_; }
+  [[nodiscard]] const Shape& shape() const { return strided_.shape; }
+  [[nodiscard]] ElementType type() const { return type_; }
+  [[nodiscard]] Layout layout() const { return layout_; }
+  [[nodiscard]] Device device() const { return device_; }
+  [[nodiscard]] Extent extent() const { return {shape(), device_, !shape().empty()}; }
+
+  // Shares the memory.
+  [[nodiscard]] Region part(const Window& window) const;
+
+ private:
+  Region(const void* first, const Strided& strided, ElementType type, Layout layout, Device device);
+
+  std::shared_ptr<void> owner_;  // null for borrowed memory
+  std::byte* first_;
+  Strided strided_;
+  ElementType type_;
+  Layout layout_;
+  Device device_;
+};
+
+}  // namespace lazuli::detail

@@ -1,0 +1,53 @@
+#include <lazuli/core/shape.hpp>
+
+#include <lazuli/core/error.hpp>
+#include <lazuli/core/text.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace lazuli::detail {
+
+std::ostream& operator<<(std::ostream& out, const Shape& shape) {
+  return out << shape.rows << "×" << shape.cols;
+}
+
+Index Strided::lowest_offset() const {
+  if (shape.empty()) {
+    return 0;
+  }
+  return std::min<Index>(offset(shape.rows - 1, 0), 0) +
+         std::min<Index>(offset(0, shape.cols - 1), 0);
+}
+
+bool Strided::walks_like(const Strided& other) const {
+  return shape == other.shape && (shape.rows <= 1 || row_stride == other.row_stride) &&
+         (shape.cols <= 1 || col_stride == other.col_stride);
+}
+
+Strided tight(Shape shape, Layout layout) {
+  if (layout == row_major) {
+    return {shape, std::max<Index>(shape.cols, 1), 1};
+  }
+  return {shape, 1, std::max<Index>(shape.rows, 1)};
+}
+
+bool is_tight(const Strided& strided, Layout layout) {
+  return strided.walks_like(tight(strided.shape, layout));
+}
+
+Index packed_size(Index order) { return order * (order + 1) / 2; }
+
+Index packed_order(Index size) {
+  // n² < n(n+1) < (n + ½)², so the root is half a unit from any rounding trouble.
+  const auto order = static_cast<Index>(std::sqrt(2 * static_cast<double>(size)));
+  if (packed_size(order) != size) {
+    const Index below = packed_size(order) < size ? order : order - 1;
+    throw ShapeError(text("[spmat] a packed triangle has n(n+1)/2 elements, not ", size,
+                          ": the nearest lengths are ", packed_size(below), " and ",
+                          packed_size(below + 1)));
+  }
+  return order;
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,81 @@
+// Sizes, and how they are laid out in memory.
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+
+namespace lazuli {
+
+using Index = std::int64_t;
+
+enum class Rank : std::uint8_t { scalar, column, row, matrix };
+
+enum class Layout : std::uint8_t { col_major, row_major };
+inline constexpr Layout col_major = Layout::col_major;
+inline constexpr Layout row_major = Layout::row_major;
+
+enum class Triangle : std::uint8_t { upper, lower };
+inline constexpr Triangle upper = Triangle::upper;
+inline constexpr Triangle lower = Triangle::lower;
+
+namespace detail {
+
+constexpr bool is_vector(Rank rank) { return rank == Rank::column || rank == Rank::row; }
+
+constexpr Rank transposed(Rank rank) {
+  if (!is_vector(rank)) {
+    return rank;
+  }
+  return rank == Rank::column ? Rank::row : Rank::column;
+}
+
+struct Shape {
+  Index rows = 0;
+  Index cols = 0;
+  Index count = 1;  // of matrices in a batch
+
+  [[nodiscard]] constexpr Index size() const { return rows * cols * count; }
+  [[nodiscard]] constexpr bool empty() const { return rows == 0 || cols == 0 || count == 0; }
+  [[nodiscard]] constexpr Shape transposed() const { return {cols, rows, count}; }
+  bool operator==(const Shape&) const = default;
+};
+
+std::ostream& operator<<(std::ostream& out, const Shape& shape);
+
+constexpr Shape vector_shape(Rank rank, Index size) {
+  return rank == Rank::row ? Shape{1, size} : Shape{size, 1};
+}
+
+// Element (i, j) of matrix k lies k*batch_stride + i*row_stride + j*col_stride from the first.
+struct Strided {
+  Shape shape;
+  Index row_stride = 1;
+  Index col_stride = 1;
+  Index batch_stride = 0;
+
+  [[nodiscard]] constexpr Index offset(Index i, Index j) const {
+    return i * row_stride + j * col_stride;
+  }
+  [[nodiscard]] constexpr Strided transposed() const {
+    return {shape.transposed(), col_stride, row_stride, batch_stride};
+  }
+  // The step between neighbours, for a single row or column.
+  [[nodiscard]] constexpr Index increment() const {
+    return shape.rows == 1 && shape.cols != 1 ? col_stride : row_stride;
+  }
+  // Zero unless a stride is negative.
+  [[nodiscard]] Index lowest_offset() const;
+  // Whether both visit the same offsets in the same order. A stride along a size of 1 is moot.
+  [[nodiscard]] bool walks_like(const Strided& other) const;
+};
+
+// Without padding.
+Strided tight(Shape shape, Layout layout);
+bool is_tight(const Strided& strided, Layout layout);
+
+// n(n+1)/2, and its inverse, which throws if `size` is not of that form.
+Index packed_size(Index order);
+Index packed_order(Index size);
+
+}  // namespace detail
+}  // namespace lazuli
