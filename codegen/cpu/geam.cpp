@@ -1,0 +1,66 @@
+#include <lazuli/codegen/cpu/maps.hpp>
+#include <lazuli/codegen/cpu/parallel.hpp>
+#include <lazuli/codegen/cpu/routines.hpp>
+#include <lazuli/codegen/kernels/device/indexing.cuh>
+
+namespace lazuli::detail::cpu_backend {
+namespace {
+
+// A transposed operand is turned in squares that stay in the first-level cache.
+constexpr Index side = 32;
+
+template <class T>
+class Operand {
+ public:
+  Operand(const BlasMatrix& matrix, const Geam& call, const Bindings& bindings)
+      : stored_(map_of<T>(matrix, call.m, call.n, bindings)), op_(matrix.op) {}
+
+  MatrixMap<T> block(Index i, Index j, Index rows, Index cols) {
+    if (op_ == Op::none) {
+      return {&stored_(i, j), rows, cols, Eigen::OuterStride<>(stored_.outerStride())};
+    }
+    MatrixMap<T> turned(square_.data(), rows, cols, Eigen::OuterStride<>(side));
+    with_op(op_, stored_.block(j, i, cols, rows), [&](const auto& part) { turned = part; });
+    return turned;
+  }
+
+ private:
+  MatrixMap<T> stored_;
+  Op op_;
+  Eigen::Matrix<T, side, side> square_;
+};
+
+template <class T>
+void geam(const Geam& call, const Bindings& bindings) {
+  const T alpha = bindings.value<T>(call.alpha);
+  const T beta = bindings.value<T>(call.beta);
+  const bool turns = call.a.op != Op::none || call.b.op != Op::none;
+  const Index height = turns ? side : call.m;
+
+  const auto add_panels = [&](Index first, Index last) {
+    Operand<T> a(call.a, call, bindings);
+    Operand<T> b(call.b, call, bindings);
+    MatrixMap<T> c = map_of<T>(call.c, call.m, call.n, bindings);
+    for (Index j = first * side; j < std::min(last * side, call.n); j += side) {
+      for (Index i = 0; i < call.m; i += height) {
+        const Index rows = std::min(height, call.m - i);
+        const Index cols = std::min(side, call.n - j);
+        if (call.beta.is_zero()) {
+          c.block(i, j, rows, cols) = alpha * a.block(i, j, rows, cols);
+        } else {
+          c.block(i, j, rows, cols) =
+              alpha * a.block(i, j, rows, cols) + beta * b.block(i, j, rows, cols);
+        }
+      }
+    }
+  };
+  parallel_ranges(device::divide_up(call.n, side), call.m * call.n, add_panels);
+}
+
+}  // namespace
+
+void run(const Geam& call, const Bindings& bindings) {
+  with_element_type(call.type, [&]<class T>(T /*zero*/) { geam<T>(call, bindings); });
+}
+
+}  // namespace lazuli::detail::cpu_backend

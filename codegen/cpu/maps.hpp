@@ -1,0 +1,56 @@
+// BLAS arguments as Eigen objects.
+#pragma once
+
+#include <lazuli/codegen/plan/bindings.hpp>
+
+#include <Eigen/Core>
+
+namespace lazuli::detail::cpu_backend {
+
+template <class T>
+using DenseVector = Eigen::Matrix<T, Eigen::Dynamic, 1>;
+template <class T>
+using DenseMatrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+template <class T>
+using MatrixMap = Eigen::Map<DenseMatrix<T>, Eigen::Unaligned, Eigen::OuterStride<>>;
+template <class T>
+using VectorMap = Eigen::Map<DenseVector<T>, Eigen::Unaligned, Eigen::InnerStride<>>;
+
+// The matrix as it is stored, given the shape of op(matrix).
+template <class T>
+MatrixMap<T> map_of(const BlasMatrix& matrix, Index rows, Index cols, const Bindings& bindings) {
+  if (matrix.op != Op::none) {
+    std::swap(rows, cols);
+  }
+  return {bindings.pointer<T>(matrix.address), rows, cols, Eigen::OuterStride<>(matrix.ld)};
+}
+
+template <class T>
+VectorMap<T> map_of(const BlasVector& vector, Index size, const Bindings& bindings) {
+  T* first = bindings.pointer<T>(vector.lowest) + vector.first_offset(size);
+  return {first, size, Eigen::InnerStride<>(vector.inc)};
+}
+
+// Calls use(op(stored)).
+template <class Stored, class Use>
+void with_op(Op op, const Stored& stored, const Use& use) {
+  if (op == Op::none) {
+    use(stored);
+  } else if (op == Op::transpose) {
+    use(stored.transpose());
+  } else {
+    use(stored.adjoint());
+  }
+}
+
+// As in BLAS, a beta of 0 clears the result without reading it.
+template <class Result, class T>
+void scale_by_beta(Result& result, T beta) {
+  if (beta == T{0}) {
+    result.setZero();
+  } else if (beta != T{1}) {
+    result *= beta;
+  }
+}
+
+}  // namespace lazuli::detail::cpu_backend

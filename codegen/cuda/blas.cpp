@@ -1,0 +1,121 @@
+#include <lazuli/codegen/cuda/routines.hpp>
+
+#include <tuple>
+
+namespace lazuli::detail::cuda_backend {
+namespace {
+
+// Each routine for float, double and their complex types, which is the order of ElementType.
+constexpr std::tuple geam{&cublasSgeam_64, &cublasDgeam_64, &cublasCgeam_64, &cublasZgeam_64};
+constexpr std::tuple gemm{&cublasSgemm_64, &cublasDgemm_64, &cublasCgemm_64, &cublasZgemm_64};
+constexpr std::tuple gemv{&cublasSgemv_64, &cublasDgemv_64, &cublasCgemv_64, &cublasZgemv_64};
+constexpr std::tuple dotu{&cublasSdot_64, &cublasDdot_64, &cublasCdotu_64, &cublasZdotu_64};
+constexpr std::tuple dotc{&cublasSdot_64, &cublasDdot_64, &cublasCdotc_64, &cublasZdotc_64};
+constexpr std::tuple spmv{&cublasSspmv_64, &cublasDspmv_64};
+
+// A call's arguments in cuBLAS's types.
+template <Element T>
+class Typed {
+  static constexpr auto index = static_cast<std::size_t>(element_type_of<T>);
+
+ public:
+  using Native = std::tuple_element_t<index, std::tuple<float, double, cuComplex, cuDoubleComplex>>;
+
+  explicit Typed(const Bindings& bindings) : bindings_(bindings) {}
+
+  static auto routine(const auto& family) { return std::get<index>(family); }
+
+  [[nodiscard]] Native* at(const Address& address) const {
+    return bindings_.pointer<Native>(address);
+  }
+
+  [[nodiscard]] Native value(const Coefficient& coefficient) const {
+    const T number = bindings_.value<T>(coefficient);
+    if constexpr (is_complex_v<T>) {
+      return {number.real(), number.imag()};
+    } else {
+      return number;
+    }
+  }
+
+ private:
+  const Bindings& bindings_;
+};
+
+// Calls queue(handle, typed) and checks the status that it returns.
+template <class Queue>
+void call_cublas(const char* name, ElementType type, const Launch& launch, const Queue& queue) {
+  with_element_type(type, [&]<class T>(T /*zero*/) {
+    check(queue(launch.context.blas.get(), Typed<T>(launch.bindings)), name);
+  });
+}
+
+cublasOperation_t native(Op op) {
+  if (op == Op::none) {
+    return CUBLAS_OP_N;
+  }
+  return op == Op::transpose ? CUBLAS_OP_T : CUBLAS_OP_C;
+}
+
+template <class T>
+void real_spmv(const Spmv& call, const Launch& launch) {
+  const Typed<T> typed(launch.bindings);
+  const T alpha = typed.value(call.alpha);
+  const T beta = typed.value(call.beta);
+  const auto triangle = call.triangle == upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
+  check(typed.routine(spmv)(launch.context.blas.get(), triangle, call.n, &alpha,
+                            typed.at(call.packed), typed.at(call.x.lowest), call.x.inc, &beta,
+                            typed.at(call.y.lowest), call.y.inc),
+        "spmv");
+}
+
+}  // namespace
+
+void run(const Geam& call, const Launch& launch) {
+  call_cublas("geam", call.type, launch, [&](cublasHandle_t handle, auto typed) {
+    const auto alpha = typed.value(call.alpha);
+    const auto beta = typed.value(call.beta);
+    return typed.routine(geam)(handle, native(call.a.op), native(call.b.op), call.m, call.n, &alpha,
+                               typed.at(call.a.address), call.a.ld, &beta, typed.at(call.b.address),
+                               call.b.ld, typed.at(call.c.address), call.c.ld);
+  });
+}
+
+void run(const Gemm& call, const Launch& launch) {
+  call_cublas("gemm", call.type, launch, [&](cublasHandle_t handle, auto typed) {
+    const auto alpha = typed.value(call.alpha);
+    const auto beta = typed.value(call.beta);
+    return typed.routine(gemm)(handle, native(call.a.op), native(call.b.op), call.m, call.n, call.k,
+                               &alpha, typed.at(call.a.address), call.a.ld,
+                               typed.at(call.b.address), call.b.ld, &beta, typed.at(call.c.address),
+                               call.c.ld);
+  });
+}
+
+void run(const Gemv& call, const Launch& launch) {
+  call_cublas("gemv", call.type, launch, [&](cublasHandle_t handle, auto typed) {
+    const auto alpha = typed.value(call.alpha);
+    const auto beta = typed.value(call.beta);
+    return typed.routine(gemv)(handle, native(call.a.op), call.m, call.n, &alpha,
+                               typed.at(call.a.address), call.a.ld, typed.at(call.x.lowest),
+                               call.x.inc, &beta, typed.at(call.y.lowest), call.y.inc);
+  });
+}
+
+void run(const Dot& call, const Launch& launch) {
+  call_cublas("dot", call.type, launch, [&](cublasHandle_t handle, auto typed) {
+    // The result stays on the device, so the host does not wait for it.
+    check(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE), "cublasSetPointerMode");
+    const cublasStatus_t status = typed.routine(call.op == Op::adjoint ? dotc : dotu)(
+        handle, call.n, typed.at(call.x.lowest), call.x.inc, typed.at(call.y.lowest), call.y.inc,
+        typed.at(call.result));
+    check(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_HOST), "cublasSetPointerMode");
+    return status;
+  });
+}
+
+void run_cublas_spmv(const Spmv& call, const Launch& launch) {
+  is_double_precision(call.type) ? real_spmv<double>(call, launch) : real_spmv<float>(call, launch);
+}
+
+}  // namespace lazuli::detail::cuda_backend

@@ -1,0 +1,19 @@
+// CUDA source to machine code, by NVRTC. Needs no GPU and no driver.
+#pragma once
+
+#include <string>
+
+namespace lazuli::detail::cuda_backend {
+
+struct Compiled {
+  std::string cubin;
+  std::string warnings;
+};
+
+// `architecture` is 90 for sm_90. Throws a DeviceError with the compiler's log.
+Compiled compile(const std::string& source, int architecture);
+
+// The same, through the disk cache.
+std::string cached_cubin(const std::string& source, int architecture);
+
+}  // namespace lazuli::detail::cuda_backend

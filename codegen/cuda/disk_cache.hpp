@@ -1,0 +1,29 @@
+// Keeps compiled kernels between runs. It never fails: any trouble is a miss.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace lazuli::detail::cuda_backend {
+
+// An entry is one file: its whole key, its value, then their CRC-32. So neither a collision of
+// file names nor a damaged file can yield the wrong value.
+class DiskCache {
+ public:
+  explicit DiskCache(std::filesystem::path directory) : directory_(std::move(directory)) {}
+
+  // $LAZULI_CACHE_DIR, else $XDG_CACHE_HOME/lazuli, else ~/.cache/lazuli.
+  static DiskCache of_user();
+
+  [[nodiscard]] std::optional<std::string> find(const std::string& key) const;
+  void store(const std::string& key, const std::string& value) const;
+
+ private:
+  [[nodiscard]] bool is_trusted() const;
+  [[nodiscard]] std::filesystem::path file_of(const std::string& key) const;
+
+  std::filesystem::path directory_;
+};
+
+}  // namespace lazuli::detail::cuda_backend

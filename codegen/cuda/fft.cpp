@@ -1,0 +1,68 @@
+#include <lazuli/codegen/cuda/routines.hpp>
+
+#include <lazuli/core/cuda_runtime.hpp>
+#include <lazuli/core/error.hpp>
+#include <lazuli/core/text.hpp>
+
+#include <cufftXt.h>
+
+#include <algorithm>
+
+namespace lazuli::detail::cuda_backend {
+namespace {
+
+void check(cufftResult status, const char* call) {
+  if (status == CUFFT_ALLOC_FAILED) {
+    throw OutOfMemory(text('[', call, "] cuFFT has no room for its plan"));
+  }
+  if (status != CUFFT_SUCCESS) {
+    throw DeviceError(text('[', call, "] cuFFT failed with status ", status));
+  }
+}
+
+}  // namespace
+
+FftPlan::FftPlan() { check(cufftCreate(&handle_), "cufftCreate"); }
+
+// Delegates, so that the destructor runs if planning throws.
+FftPlan::FftPlan(ElementType type, Index n) : FftPlan() {
+  check(cufftSetAutoAllocation(handle_, 0), "cufftSetAutoAllocation");
+  long long length = n;
+  check(cufftMakePlanMany64(handle_, 1, &length, nullptr, 1, length, nullptr, 1, length,
+                            is_double_precision(type) ? CUFFT_Z2Z : CUFFT_C2C, 1, &work_bytes_),
+        "cufftMakePlanMany64");
+  check(cufftSetStream(handle_, gpu::stream()), "cufftSetStream");
+}
+
+FftPlan::~FftPlan() { gpu::check_release(cufftDestroy(handle_) == CUFFT_SUCCESS, "cufftDestroy"); }
+
+void FftPlan::execute(Direction direction, void* from, void* to, void* work_area) const {
+  if (work_bytes_ > 0) {
+    check(cufftSetWorkArea(handle_, work_area), "cufftSetWorkArea");
+  }
+  const int sign = direction == Direction::forward ? CUFFT_FORWARD : CUFFT_INVERSE;
+  check(cufftXtExec(handle_, from, to, sign), "cufftXtExec");
+}
+
+const FftPlan& FftPlans::of(ElementType type, Index n) {
+  if (const auto* known = cache_.find({type, n})) {
+    return **known;
+  }
+  auto plan = std::make_unique<FftPlan>(type, n);
+  // cuFFT does not say how large a plan's tables are; they grow with its work area.
+  const auto weight =
+      std::max(static_cast<std::size_t>(plan->work_bytes()), most_bytes / most_plans);
+  return *cache_.insert({type, n}, std::move(plan), weight);
+}
+
+void reserve(const Fft& call, Context& context) {
+  context.workspace.reserve(context.fft_plans.of(call.type, call.n).work_bytes());
+}
+
+void run(const Fft& call, const Launch& launch) {
+  launch.context.fft_plans.of(call.type, call.n)
+      .execute(call.direction, launch.bindings.pointer(call.from), launch.bindings.pointer(call.to),
+               launch.context.workspace.data());
+}
+
+}  // namespace lazuli::detail::cuda_backend

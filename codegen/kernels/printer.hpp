@@ -1,0 +1,24 @@
+// Fills a skeleton with a program.
+#pragma once
+
+#include <lazuli/codegen/kernels/kernel.hpp>
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace lazuli::detail {
+
+struct KernelText {
+  std::string name;           // follows from the definition, so different kernels never share one
+  std::string_view skeleton;  // the device header that it calls
+  std::string definition;
+};
+
+KernelText print(const ElementwiseKernel& kernel);
+KernelText print(const PackedKernel& kernel);
+
+// One translation unit that needs no header, or nothing if there are no kernels.
+std::string translation_unit(std::span<const KernelText> kernels);
+
+}  // namespace lazuli::detail

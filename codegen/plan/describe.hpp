@@ -1,0 +1,10 @@
+#pragma once
+
+#include <lazuli/codegen/plan/plan.hpp>
+#include <lazuli/codegen/plan/steps.hpp>
+
+namespace lazuli::detail {
+
+Plan describe(const PlanData& plan, Arguments arguments, Target target);
+
+}  // namespace lazuli::detail

@@ -1,0 +1,43 @@
+#include <lazuli/codegen/plan/geam.hpp>
+
+#include <lazuli/codegen/plan/blas_arguments.hpp>
+
+namespace lazuli::detail {
+
+bool plan_geam(std::vector<ScaledPlace> terms, Place target, PlanData& plan) {
+  // (A + B)' = A' + B'
+  if (!as_blas_output(target)) {
+    target = target.transposed();
+    for (ScaledPlace& term : terms) {
+      term.place = term.place.transposed();
+    }
+  }
+
+  const auto as_input = [&](const Place& place) {
+    return place.type == target.type ? as_blas_input(place) : std::nullopt;
+  };
+  const bool has_b = terms.size() == 2;
+  const auto c = as_blas_output(target);
+  const auto a = as_input(terms.front().place);
+  // cuBLAS checks B even where beta is 0, and C always passes.
+  const auto b = has_b ? as_input(terms.back().place) : c;
+  if (!a || !b || !c) {
+    return false;
+  }
+
+  const Geam call{.type = target.type,
+                  .m = target.shape().rows,
+                  .n = target.shape().cols,
+                  .alpha = terms.front().coefficient,
+                  .a = *a,
+                  .beta = has_b ? terms.back().coefficient : Coefficient{0},
+                  .b = *b,
+                  .c = *c};
+  plan.steps.push_back({{Routine::geam}, call, target, {}});
+  for (const ScaledPlace& term : terms) {
+    plan.steps.back().inputs.push_back(term.place);
+  }
+  return true;
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,87 @@
+#include <lazuli/codegen/plan/plan.hpp>
+
+#include <lazuli/core/text.hpp>
+
+#include <iomanip>
+#include <map>
+#include <numeric>
+#include <utility>
+
+namespace lazuli {
+namespace {
+
+using detail::text;
+
+std::string with_shape(const Step::Array& array) {
+  return text(array.name, ' ', detail::Shape{array.rows, array.cols});
+}
+
+Index total(const std::vector<Step>& steps, Index Step::* cost) {
+  return std::accumulate(steps.begin(), steps.end(), Index{0},
+                         [&](Index sum, const Step& step) { return sum + step.*cost; });
+}
+
+std::string table_row(const auto& number, const auto& routine, const auto& provider,
+                      const auto& flops, const auto& bytes, const std::string& arrays) {
+  return text(std::left, std::setw(6), number, std::setw(9), routine, std::setw(18), provider,
+              std::right, std::setw(15), flops, std::setw(13), bytes, "  ", arrays, '\n');
+}
+
+}  // namespace
+
+Plan::Plan(std::vector<Step> steps, Index temporary_bytes, std::string source)
+    : steps_(std::move(steps)), temporary_bytes_(temporary_bytes), source_(std::move(source)) {}
+
+Index Plan::flops() const { return total(steps_, &Step::flops); }
+
+Index Plan::bytes() const { return total(steps_, &Step::bytes); }
+
+std::string Plan::graphviz() const {
+  std::string graph = "digraph plan {\n  node [shape=box];\n";
+  std::map<std::string, std::string> last_writer;
+  int number = 0;
+  for (const Step& step : steps_) {
+    const std::string node = text("step", ++number);
+    graph += text("  ", node, " [label=\"", step.routine, "\\n", step.provider, "\\n",
+                  with_shape(step.output), "\"];\n");
+    const auto depend_on = [&](const std::string& source) {
+      graph += text("  ", source, " -> ", node, ";\n");
+    };
+    bool follows_earlier_write = false;
+    for (const Step::Array& input : step.inputs) {
+      if (!last_writer.contains(input.name)) {
+        graph += text("  ", input.name, " [shape=ellipse, label=\"", with_shape(input), "\"];\n");
+        last_writer[input.name] = input.name;
+      }
+      depend_on(last_writer[input.name]);
+      follows_earlier_write = follows_earlier_write || input.name == step.output.name;
+    }
+    if (!follows_earlier_write && last_writer.contains(step.output.name)) {
+      depend_on(last_writer[step.output.name]);
+    }
+    last_writer[step.output.name] = node;
+  }
+  return graph + "}\n";
+}
+
+std::ostream& operator<<(std::ostream& out, const Plan& plan) {
+  out << table_row("step", "routine", "runs as", "flops", "bytes", "arrays");
+  std::string notes;
+  int number = 0;
+  for (const Step& step : plan.steps()) {
+    std::string arrays = with_shape(step.output);
+    const char* separator = " <- ";
+    for (const Step::Array& input : step.inputs) {
+      arrays += std::exchange(separator, ", ") + with_shape(input);
+    }
+    out << table_row(++number, step.routine, step.provider, step.flops, step.bytes, arrays);
+    if (!step.reason.empty()) {
+      notes += text("step ", number, " is generated: ", step.reason, '\n');
+    }
+  }
+  return out << table_row("total", "", "", plan.flops(), plan.bytes(),
+                          text(plan.temporary_bytes(), " bytes of temporaries"))
+             << notes;
+}
+
+}  // namespace lazuli

@@ -1,0 +1,130 @@
+#include <lazuli/codegen/plan/product.hpp>
+
+#include <lazuli/codegen/plan/blas_arguments.hpp>
+#include <lazuli/codegen/plan/pass_builder.hpp>
+#include <lazuli/codegen/plan/providers.hpp>
+#include <lazuli/codegen/plan/tuning.hpp>
+#include <lazuli/core/error.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+// (AB)' = B'A'
+Product transposed(const Product& p) {
+  return {p.alpha, p.b.transposed(), p.a.transposed(), p.beta, p.target.transposed()};
+}
+
+void add_step(Label label, Call call, const Product& p, PlanData& plan) {
+  plan.steps.push_back({label, std::move(call), p.target, {p.a, p.b}});
+}
+
+bool try_dot(const Product& p, PlanData& plan) {
+  const auto x = as_blas_vector(p.a.flipped({.conjugated = p.a.conjugated}));
+  const auto y = as_blas_vector(p.b);
+  if (p.target.shape().size() != 1 || !p.alpha.is_one() || !p.beta.is_zero() || !x || !y) {
+    return false;
+  }
+  const Op op = p.a.conjugated ? Op::adjoint : Op::transpose;
+  add_step({Routine::reduce}, Dot{p.a.type, p.a.shape().cols, op, *x, *y, p.target.address}, p,
+           plan);
+  return true;
+}
+
+bool try_gemv(const Product& p, PlanData& plan) {
+  const auto a = as_blas_input(p.a);
+  const auto x = as_blas_vector(p.b);
+  const auto y = as_blas_vector(p.target);
+  if (p.target.shape().cols != 1 || !a || !x || !y) {
+    return false;
+  }
+  const Shape stored = a->op == Op::none ? p.a.shape() : p.a.shape().transposed();
+  add_step({Routine::gemv}, Gemv{p.a.type, stored.rows, stored.cols, p.alpha, *a, *x, p.beta, *y},
+           p, plan);
+  return true;
+}
+
+bool try_gemm(const Product& p, PlanData& plan) {
+  const auto a = as_blas_input(p.a);
+  const auto b = as_blas_input(p.b);
+  const auto c = as_blas_output(p.target);
+  if (!a || !b || !c) {
+    return false;
+  }
+  const Index m = p.a.shape().rows;
+  const Index k = p.a.shape().cols;
+  const Index n = p.b.shape().cols;
+  // A vector comes this way when its conjugates suit gemm's flags but not gemv's.
+  const Routine of_matrices = k == 1 ? Routine::ger : Routine::gemm;
+  add_step({m == 1 || n == 1 ? Routine::gemv : of_matrices},
+           Gemm{p.a.type, m, n, k, p.alpha, *a, *b, p.beta, *c}, p, plan);
+  return true;
+}
+
+bool try_spmv(const Product& p, PlanData& plan) {
+  const auto x = as_blas_vector(p.b);
+  const auto y = as_blas_vector(p.target);
+  if (!p.a.packed || !x || !y) {
+    return false;
+  }
+  const ElementType type = p.a.type;
+  const Index n = p.a.shape().rows;
+  const auto reason = is_complex(type)
+                          ? "cuBLAS has no complex symmetric spmv"
+                          : reason_for_own_kernel(Routine::spmv, type, {n, 1}, plan.kernels);
+  const auto kernel = reason ? std::optional(tune_packed(type, *p.a.packed, n)) : std::nullopt;
+  add_step({Routine::spmv, reason.value_or("")},
+           Spmv{type, *p.a.packed, n, p.alpha, p.a.address, *x, p.beta, *y, kernel}, p, plan);
+  return true;
+}
+
+// spmv takes its triangle contiguous, unconjugated and in the type of the result.
+Place plain_packed(const Place& matrix, Triangle triangle, ElementType type, PlanData& plan) {
+  if (matrix.type == type && !matrix.conjugated && matrix.strided.row_stride == 1) {
+    return matrix;
+  }
+  Place vector = matrix;
+  vector.packed.reset();
+  vector.strided.shape = {packed_size(matrix.shape().rows), 1};
+  return copy_to_temporary(vector, type, plan).as_packed(triangle);
+}
+
+bool try_calls(const Product& p, PlanData& plan) {
+  const Product turned = transposed(p);
+  return try_spmv(p, plan) || try_dot(p, plan) || try_dot(turned, plan) || try_gemv(p, plan) ||
+         try_gemv(turned, plan) || try_gemm(p, plan) || try_gemm(turned, plan);
+}
+
+}  // namespace
+
+void plan_product(Product product, PlanData& plan) {
+  // From here on, a vector result is a column and a matrix result is column-major.
+  if (product.target.grain() == row_major) {
+    product = transposed(product);
+  }
+  const ElementType type = product.target.type;
+  const bool is_vector_result = product.target.shape().cols == 1;
+  Place& a = product.a;
+  Place& b = product.b;
+  const auto copy_if = [&](bool needed, Place& factor) {
+    if (needed) {
+      factor = copy_to_temporary(factor, type, plan);
+    }
+  };
+
+  copy_if(b.type != type || b.packed.has_value(), b);
+  if (a.packed && is_vector_result) {
+    a = plain_packed(a, *a.packed, type, plan);
+  } else {
+    copy_if(a.type != type || a.packed.has_value(), a);
+    if (try_calls(product, plan)) {
+      return;
+    }
+    copy_if(!as_blas_input(a), a);
+  }
+  copy_if(is_vector_result ? !as_blas_vector(b) : !as_blas_input(b), b);
+  if (!try_calls(product, plan)) {
+    throw Error("[matmul] internal error: no routine can write this destination");
+  }
+}
+
+}  // namespace lazuli::detail

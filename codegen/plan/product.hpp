@@ -1,0 +1,20 @@
+// Plans one product of two stored factors as a BLAS call.
+#pragma once
+
+#include <lazuli/codegen/plan/steps.hpp>
+
+namespace lazuli::detail {
+
+// target = alpha*a*b + beta*target
+struct Product {
+  Coefficient alpha;
+  Place a;
+  Place b;
+  Coefficient beta;
+  Place target;
+};
+
+// A factor is copied only if no call can read it as it lies.
+void plan_product(Product product, PlanData& plan);
+
+}  // namespace lazuli::detail

@@ -1,0 +1,34 @@
+// A plan as plain data, and the means to add to one.
+#pragma once
+
+#include <lazuli/codegen/plan/calls.hpp>
+#include <lazuli/core/settings.hpp>
+
+#include <string_view>
+#include <vector>
+
+namespace lazuli::detail {
+
+// Which operation a step stands for, and why our kernel runs it if the vendor has one too.
+struct Label {
+  Routine routine;
+  std::string_view reason = {};
+};
+
+struct StepData {
+  Label label;
+  Call call;
+  Place output;
+  std::vector<Place> inputs;  // without the old output that a non-zero beta reads
+};
+
+struct PlanData {
+  Kernels kernels;
+  std::vector<StepData> steps = {};
+  std::vector<Index> temporary_offsets = {};  // into one block, allocated for each run
+  Index temporary_bytes = 0;
+
+  Place temporary(ElementType type, Shape shape, Layout layout = col_major);
+};
+
+}  // namespace lazuli::detail
