@@ -1,0 +1,110 @@
+cmake_minimum_required(VERSION 3.22)
+project(lazuli VERSION 0.1.0 DESCRIPTION "A linear-algebra language for NVIDIA GPUs" LANGUAGES CXX)
+
+option(LAZULI_CUDA "Build the GPU back end if the CUDA toolkit is found" ON)
+option(LAZULI_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LAZULI_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(LAZULI_BENCH "Build the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(LAZULI_WERROR "Treat warnings in lazuli's own code as errors" OFF)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Toolchain)
+include(EmbedDeviceHeaders)
+
+# The inner folders are included as <lazuli/core/...>, without the repository on the include path.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/lazuli)
+foreach(folder core codegen lazy io)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/include/lazuli/${folder}
+       SYMBOLIC)
+endforeach()
+
+lazuli_embed_device_headers(${PROJECT_BINARY_DIR}/device_headers.cpp
+                            element indexing access map tile packed)
+
+set(eigen_sources
+    codegen/cpu/fft.cpp
+    codegen/cpu/geam.cpp
+    codegen/cpu/gemm.cpp
+    codegen/cpu/operations.cpp
+    codegen/cpu/vector_products.cpp)
+
+# Shared, with Eigen's symbols hidden, so that a user's Eigen may be built with other flags.
+add_library(lazuli SHARED
+  ${eigen_sources}
+  ${PROJECT_BINARY_DIR}/device_headers.cpp
+  codegen/cpu/backend.cpp
+  codegen/cpu/pass.cpp
+  codegen/cuda/disk_cache.cpp
+  codegen/execute.cpp
+  codegen/kernels/kernel.cpp
+  codegen/kernels/printer.cpp
+  codegen/plan/blas_arguments.cpp
+  codegen/plan/chain.cpp
+  codegen/plan/coefficient.cpp
+  codegen/plan/costs.cpp
+  codegen/plan/describe.cpp
+  codegen/plan/geam.cpp
+  codegen/plan/hazards.cpp
+  codegen/plan/lower_elementwise.cpp
+  codegen/plan/lower_product.cpp
+  codegen/plan/lowering.cpp
+  codegen/plan/pass_builder.cpp
+  codegen/plan/place.cpp
+  codegen/plan/plan.cpp
+  codegen/plan/planner.cpp
+  codegen/plan/product.cpp
+  codegen/plan/providers.cpp
+  codegen/plan/routine.cpp
+  codegen/plan/statement.cpp
+  codegen/plan/steps.cpp
+  codegen/plan/transform.cpp
+  codegen/plan/tuning.cpp
+  codegen/plan_cache.cpp
+  core/device.cpp
+  core/memory.cpp
+  core/overlap.cpp
+  core/region.cpp
+  core/settings.cpp
+  core/shape.cpp
+  core/window.cpp
+  io/load.cpp
+  io/matrix_market.cpp
+  io/print.cpp
+  io/text_file.cpp
+  lazy/extents.cpp)
+add_library(lazuli::lazuli ALIAS lazuli)
+set_source_files_properties(${eigen_sources} PROPERTIES COMPILE_OPTIONS -fvisibility=hidden)
+
+target_compile_features(lazuli PUBLIC cxx_std_20)
+target_include_directories(lazuli PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
+target_link_libraries(lazuli PUBLIC Boost::headers PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
+# Calls within the library need not go through its symbol table.
+target_compile_options(lazuli PRIVATE -fno-semantic-interposition)
+lazuli_enable_warnings(lazuli)
+
+if(LAZULI_HAS_CUDA)
+  target_sources(lazuli PRIVATE
+    codegen/cuda/backend.cpp
+    codegen/cuda/blas.cpp
+    codegen/cuda/blas_handle.cpp
+    codegen/cuda/compiler.cpp
+    codegen/cuda/fft.cpp
+    codegen/cuda/generated.cpp
+    codegen/cuda/kernel_library.cpp
+    core/cuda_runtime.cpp
+    core/gpu_cuda.cpp)
+  target_link_libraries(lazuli PRIVATE ${LAZULI_CUDA_LIBRARIES})
+else()
+  target_sources(lazuli PRIVATE codegen/cuda/backend_absent.cpp core/gpu_absent.cpp)
+endif()
+
+if(LAZULI_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(LAZULI_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(LAZULI_BENCH)
+  add_subdirectory(bench)
+endif()

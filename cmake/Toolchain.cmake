@@ -1,0 +1,56 @@
+# Finds the dependencies, and defines the functions that our own targets share.
+# Sets LAZULI_HAS_CUDA and, with it, LAZULI_CUDA_LIBRARIES.
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+set(LAZULI_HAS_CUDA OFF)
+if(LAZULI_CUDA)
+  # 12.8 is the first runtime that loads kernels without linking the driver.
+  find_package(CUDAToolkit 12.8 QUIET)
+  set(LAZULI_HAS_CUDA ${CUDAToolkit_FOUND})
+endif()
+
+if(LAZULI_HAS_CUDA)
+  message(STATUS "lazuli: GPU and CPU back ends, with CUDA ${CUDAToolkit_VERSION}")
+  # By file, because CMake's CUDA::nvrtc target links libcuda, and then no program would start
+  # on a machine without a driver.
+  set(LAZULI_CUDA_LIBRARIES CUDA::cudart CUDA::cublas CUDA::cufft ${CUDA_nvrtc_LIBRARY})
+else()
+  message(STATUS "lazuli: CPU back end only; the GPU back end needs CUDA 12.8 or later")
+endif()
+
+function(lazuli_enable_warnings target)
+  set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion)
+  set(cuda_warnings -Xcompiler=-Wall,-Wextra)
+  if(LAZULI_WERROR)
+    list(APPEND warnings -Werror)
+    list(APPEND cuda_warnings --Werror=all-warnings)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>"
+                                           "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_warnings}>")
+endfunction()
+
+# For a program of ours that calls CUDA itself, if there is a toolkit.
+function(lazuli_use_cuda_runtime target)
+  if(LAZULI_HAS_CUDA)
+    target_compile_definitions(${target} PRIVATE LAZULI_HAS_CUDA)
+    target_link_libraries(${target} PRIVATE CUDA::cudart)
+  endif()
+endfunction()
+
+# A test on `gpu` exits with 77, which is a skip, where there is none.
+function(lazuli_run_test_on device test)
+  set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
+                       "LAZULI_DEVICE=${device};LAZULI_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels")
+endfunction()

@@ -1,0 +1,117 @@
+// What arrays and views have beyond other expressions: their elements are in memory.
+#pragma once
+
+#include <lazuli/lazy/evaluate.hpp>
+#include <lazuli/lazy/operators.hpp>
+
+#include <utility>
+
+namespace lazuli {
+
+template <Element T>
+class Matrix;
+template <Element T, Rank R>
+class BasicVector;
+template <Element T>
+class Scalar;
+template <ViewElement T, Rank R>
+class View;
+
+namespace detail {
+
+// The array that owns elements of this type and rank.
+template <Element T, Rank R>
+struct Owner {
+  using Type = BasicVector<T, R>;
+};
+template <Element T>
+struct Owner<T, Rank::matrix> {
+  using Type = Matrix<T>;
+};
+template <Element T>
+struct Owner<T, Rank::scalar> {
+  using Type = Scalar<T>;
+};
+
+template <class Derived, Element T, Rank R>
+class StoredBase : public ExpressionBase<Derived, T, R> {
+ public:
+  [[nodiscard]] Layout layout() const { return region_.layout(); }
+
+  // The distance between columns, or between rows if the layout is row_major.
+  [[nodiscard]] Index ld() const {
+    static_assert(R == Rank::matrix, "lazuli: ld() needs a matrix; a vector has inc()");
+    return layout() == row_major ? region_.strided().row_stride : region_.strided().col_stride;
+  }
+
+  [[nodiscard]] Index inc() const {
+    static_assert(is_vector(R), "lazuli: inc() needs a vector; a matrix has ld()");
+    return R == Rank::row ? region_.strided().col_stride : region_.strided().row_stride;
+  }
+
+  // A copy with the same layout.
+  [[nodiscard]] typename Owner<T, R>::Type to(Device device) const {
+    return typename Owner<T, R>::Type(copy_to(region_, device, layout()));
+  }
+
+  [[nodiscard]] const Region& region() const { return region_; }
+  [[nodiscard]] Extent extent() const { return region_.extent(); }
+
+ protected:
+  explicit StoredBase(Region region) : region_(std::move(region)) {}
+
+  // The lowest address, as in BLAS, where the increment is negative.
+  [[nodiscard]] T* lowest() const { return reinterpret_cast<T*>(region_.lowest()); }
+
+  void write(Index i, Index j, T value) const {
+    write(element_window(region_.shape(), i, j), value);
+  }
+
+  void write(Index i, T value) const {
+    static_assert(is_vector(R),
+                  "lazuli: set(i, v) needs a vector; for a matrix write set(i, j, v)");
+    write(element_window(region_.shape(), R, i), value);
+  }
+
+  Region region_;
+
+ private:
+  void write(const Window& element, T value) const {
+    copy_elements(this->on_host(&value, {1, 1}), region_.part(element));
+  }
+};
+
+}  // namespace detail
+
+// `A op= e` is `A = A op e`, so `A *= B` is a matrix product.
+template <detail::Stored D, class E>
+  requires detail::Operands<D, E>
+decltype(auto) operator+=(D&& destination, const E& e) {
+  return destination = destination + e;
+}
+
+template <detail::Stored D, class E>
+  requires detail::Operands<D, E>
+decltype(auto) operator-=(D&& destination, const E& e) {
+  return destination = destination - e;
+}
+
+template <detail::Stored D, class E>
+  requires detail::Operands<D, E>
+decltype(auto) operator*=(D&& destination, const E& e) {
+  return destination = destination * e;
+}
+
+template <detail::Stored D, class E>
+  requires detail::Operands<D, E>
+decltype(auto) operator%=(D&& destination, const E& e) {
+  return destination = destination % e;
+}
+
+template <detail::Stored D, class E>
+  requires detail::Operands<D, E>
+decltype(auto) operator/=(D&& destination, const E& e) {
+  return destination = destination / e;
+}
+
+}  // namespace lazuli

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <lazuli/array.hpp>
+
+#include <initializer_list>
+#include <vector>
+
+namespace lazuli {
+
+// A column or a row. Copies are deep. Assignment resizes it, and keeps its device.
+template <Element T, Rank R>
+class BasicVector : public detail::Array<BasicVector<T, R>, T, R> {
+  using Base = detail::Array<BasicVector, T, R>;
+
+ public:
+  // Empty. It takes the device of the first value assigned to it.
+  BasicVector() : Base(default_device()) {}
+
+  // Zeros.
+  explicit BasicVector(Index size, Device device = default_device())
+      : Base(Base::zeros(detail::vector_shape(R, size), col_major, device)) {}
+
+  BasicVector(std::initializer_list<T> elements, Device device = default_device())
+      : Base(detail::copy_to(on_host(elements), device, col_major)) {}
+
+  explicit BasicVector(const std::vector<T>& elements, Device device = default_device())
+      : Base(detail::copy_to(on_host(elements), device, col_major)) {}
+
+  template <Expression E>
+  BasicVector(const E& e) : Base(e.device()) {
+    this->assign_from(e);
+  }
+
+  explicit BasicVector(detail::Region region) : Base(std::move(region)) {}
+
+  template <Expression E>
+  BasicVector& operator=(const E& e) {
+    return this->assign_from(e);
+  }
+
+  BasicVector& operator=(std::initializer_list<T> elements) {
+    this->settle_on_device();
+    return *this = View<const T, R>(on_host(elements));
+  }
+
+ private:
+  static detail::Region on_host(const auto& elements) {
+    return Base::on_host(std::data(elements),
+                         detail::vector_shape(R, static_cast<Index>(elements.size())));
+  }
+};
+
+template <Element T>
+using Vector = BasicVector<T, Rank::column>;
+template <Element T>
+using RowVector = BasicVector<T, Rank::row>;
+
+}  // namespace lazuli

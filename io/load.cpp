@@ -1,0 +1,33 @@
+#include <lazuli/io/load.hpp>
+
+#include <lazuli/codegen/execute.hpp>
+#include <lazuli/core/error.hpp>
+#include <lazuli/core/text.hpp>
+#include <lazuli/io/matrix_market.hpp>
+
+#include <boost/algorithm/string/predicate.hpp>
+
+namespace lazuli::detail {
+
+Region load(const std::filesystem::path& path, ElementType type, Rank rank) {
+  if (!boost::iequals(path.extension().string(), ".mtx", std::locale::classic())) {
+    throw FileError(
+        text(path.string(), ": load reads Matrix Market files, whose names end in .mtx"));
+  }
+  TextFile file(path);
+  const Region matrix = read_matrix_market(file, type);
+  const Device device = default_device();
+  if (rank == Rank::matrix) {
+    return device.is_gpu() ? copy_to(matrix, device, col_major) : matrix;
+  }
+
+  const Shape shape = matrix.shape();
+  if (shape.rows > 1 && shape.cols > 1) {
+    throw FileError(text(path.string(), ": it holds a ", shape, " matrix, not a vector"));
+  }
+  return copy_to(
+      Region::borrow_host(matrix.first(), type, vector_shape(rank, shape.size()), col_major),
+      device, col_major);
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,37 @@
+#include <lazuli/io/print.hpp>
+
+#include <lazuli/codegen/execute.hpp>
+
+#include <algorithm>
+#include <sstream>
+#include <string>
+#include <vector>
+
+namespace lazuli::detail {
+
+void print(std::ostream& out, const Region& region) {
+  const Region host = copy_to(region, Device::cpu(), row_major);
+  const auto cols = static_cast<std::size_t>(host.shape().cols);
+  std::vector<std::string> cells(static_cast<std::size_t>(host.shape().size()));
+  std::vector<std::size_t> widths(cells.empty() ? 0 : cols, static_cast<std::size_t>(out.width(0)));
+
+  std::ostringstream cell;
+  cell.copyfmt(out);
+  with_element_type(host.type(), [&]<class T>(T /*zero*/) {
+    for (std::size_t k = 0; k < cells.size(); ++k) {
+      cell.str("");
+      cell << reinterpret_cast<const T*>(host.first())[k];
+      cells[k] = cell.str();
+      widths[k % cols] = std::max(widths[k % cols], cells[k].size());
+    }
+  });
+
+  for (std::size_t k = 0; k < cells.size(); ++k) {
+    if (k > 0) {
+      out << (k % cols == 0 ? '\n' : ' ');
+    }
+    out << std::string(widths[k % cols] - cells[k].size(), ' ') << cells[k];
+  }
+}
+
+}  // namespace lazuli::detail

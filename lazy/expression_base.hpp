@@ -1,0 +1,129 @@
+// The members that arrays, views and formulas all have.
+#pragma once
+
+#include <lazuli/codegen/execute.hpp>
+#include <lazuli/core/window.hpp>
+#include <lazuli/lazy/concepts.hpp>
+
+#include <vector>
+
+namespace lazuli {
+namespace detail {
+
+template <Expression E>
+auto transpose(const E& e);
+template <Expression E>
+auto conjugate(const E& e);
+template <Expression E>
+Region evaluate(const E& e);
+
+}  // namespace detail
+
+// `Derived` has extent(), and part<Rank>(window): a view for stored elements, else a formula.
+template <class Derived, Element T, Rank R>
+class ExpressionBase : public detail::ExpressionTag {
+ public:
+  using value_type = T;
+  static constexpr Rank rank = R;
+
+  [[nodiscard]] Index rows() const { return shape().rows; }
+  [[nodiscard]] Index cols() const { return shape().cols; }
+  [[nodiscard]] Index size() const { return shape().size(); }
+  [[nodiscard]] Device device() const { return self().extent().device; }
+
+  [[nodiscard]] auto t() const { return detail::transpose(self()); }
+  [[nodiscard]] auto h() const { return detail::transpose(detail::conjugate(self())); }
+
+  // Each comes twice, because the view of a const array is read-only.
+  // clang-format off
+  [[nodiscard]] auto block(Index i, Index j, Index m, Index n)       { return block_of(self(), i, j, m, n); }
+  [[nodiscard]] auto block(Index i, Index j, Index m, Index n) const { return block_of(self(), i, j, m, n); }
+  [[nodiscard]] auto row(Index i)                    { return row_of(self(), i); }
+  [[nodiscard]] auto row(Index i) const              { return row_of(self(), i); }
+  [[nodiscard]] auto col(Index j)                    { return col_of(self(), j); }
+  [[nodiscard]] auto col(Index j) const              { return col_of(self(), j); }
+  [[nodiscard]] auto diag()                          { return diag_of(self()); }
+  [[nodiscard]] auto diag() const                    { return diag_of(self()); }
+  [[nodiscard]] auto segment(Index i, Index n)       { return segment_of(self(), i, n); }
+  [[nodiscard]] auto segment(Index i, Index n) const { return segment_of(self(), i, n); }
+  [[nodiscard]] auto reversed()                      { return reversed_of(self()); }
+  [[nodiscard]] auto reversed() const                { return reversed_of(self()); }
+  // clang-format on
+
+  // These read on the host, and so wait for the device.
+  [[nodiscard]] T at(Index i, Index j) const {
+    return read(self().template part<Rank::matrix>(detail::element_window(shape(), i, j)));
+  }
+
+  [[nodiscard]] T at(Index i) const {
+    static_assert(detail::is_vector(R),
+                  "lazuli: at(i) needs a vector; for a matrix write at(i, j)");
+    return read(self().template part<R>(detail::element_window(shape(), R, i)));
+  }
+
+  [[nodiscard]] T value() const {
+    static_assert(R == Rank::scalar, "lazuli: value() needs a scalar; write at(i, j) or to_host()");
+    return read(self());
+  }
+
+  [[nodiscard]] std::vector<T> to_host(Layout layout = col_major) const {
+    const detail::Region result = detail::evaluate(self());
+    std::vector<T> elements(static_cast<std::size_t>(size()));
+    detail::copy_elements(result, on_host(elements.data(), shape(), layout));
+    return elements;
+  }
+
+ protected:
+  [[nodiscard]] Derived& self() { return static_cast<Derived&>(*this); }
+  [[nodiscard]] const Derived& self() const { return static_cast<const Derived&>(*this); }
+  [[nodiscard]] detail::Shape shape() const { return self().extent().shape; }
+
+  static detail::Region on_host(const T* data, detail::Shape shape, Layout layout = col_major) {
+    return detail::Region::borrow_host(data, detail::element_type_of<T>, shape, layout);
+  }
+
+ private:
+  template <class E>
+  static T read(const E& element) {
+    T value{};
+    detail::copy_elements(detail::evaluate(element), on_host(&value, {1, 1}));
+    return value;
+  }
+
+  template <class Self>
+  static auto block_of(Self& e, Index i, Index j, Index m, Index n) {
+    return e.template part<Rank::matrix>(detail::block_window(e.extent().shape, i, j, m, n));
+  }
+
+  template <class Self>
+  static auto row_of(Self& e, Index i) {
+    return e.template part<Rank::row>(detail::row_window(e.extent().shape, i));
+  }
+
+  template <class Self>
+  static auto col_of(Self& e, Index j) {
+    return e.template part<Rank::column>(detail::col_window(e.extent().shape, j));
+  }
+
+  template <class Self>
+  static auto diag_of(Self& e) {
+    static_assert(R == Rank::matrix, "lazuli: diag() takes the diagonal of a matrix, not a vector");
+    return e.template part<Rank::column>(detail::diagonal_window(e.extent().shape));
+  }
+
+  template <class Self>
+  static auto segment_of(Self& e, Index i, Index n) {
+    static_assert(detail::is_vector(R),
+                  "lazuli: segment() needs a vector; for a matrix write block()");
+    return e.template part<R>(detail::segment_window(e.extent().shape, R, i, n));
+  }
+
+  template <class Self>
+  static auto reversed_of(Self& e) {
+    static_assert(detail::is_vector(R),
+                  "lazuli: reversed() needs a vector, such as a row or a column");
+    return e.template part<R>(detail::reversed_window(e.extent().shape, R));
+  }
+};
+
+}  // namespace lazuli

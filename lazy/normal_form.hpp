@@ -1,0 +1,43 @@
+// Transposes and conjugates sink through sums and products. They end as flags on what is stored,
+// where BLAS and the generated kernels get them for nothing.
+#pragma once
+
+#include <lazuli/codegen/plan/schedule.hpp>
+
+#include <utility>
+
+namespace lazuli::detail {
+
+// Rewrites the subtree at `id` as flip(subtree), and returns its new root.
+constexpr NodeId normalise(std::span<ScheduleNode> nodes, NodeId id, Flip flip = {}) {
+  ScheduleNode& node = nodes[id];
+  // A'' = A
+  if (node.operation == Operation::transpose) {
+    return normalise(nodes, node.child[0], {!flip.transposed, flip.conjugated});
+  }
+  // conj(conj(A)) = A
+  if (node.operation == Operation::conjugate) {
+    return normalise(nodes, node.child[0], {flip.transposed, !flip.conjugated});
+  }
+
+  // conj(A) = A for a real A, and s' = s
+  flip.conjugated = flip.conjugated && is_complex(node.type);
+  flip.transposed = flip.transposed && node.rank != Rank::scalar;
+  if (flip.transposed) {
+    node.rank = transposed(node.rank);
+  }
+  // (AB)' = B'A'
+  if (node.operation == Operation::product && flip.transposed) {
+    std::swap(node.child[0], node.child[1]);
+  }
+  // f(A, B)' = f(A', B'), and conjugation commutes with arithmetic. All else keeps the flip.
+  if (node.operation != Operation::elementwise && node.operation != Operation::product) {
+    node.flip = std::exchange(flip, {});
+  }
+  for (std::size_t k = 0; k < node.child_count; ++k) {
+    node.child[k] = normalise(nodes, node.child[k], flip);
+  }
+  return id;
+}
+
+}  // namespace lazuli::detail

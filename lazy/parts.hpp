@@ -1,0 +1,76 @@
+// A block, row, column or diagonal of a formula moves down to its leaves, so that only that part
+// is computed.
+#pragma once
+
+#include <lazuli/lazy/builders.hpp>
+
+#include <boost/hana/unpack.hpp>
+
+namespace lazuli::detail {
+
+template <class Child>
+inline constexpr bool has_packed_matrix = false;
+template <class Op, class T, Rank R, class... Children>
+inline constexpr bool has_packed_matrix<Node<Op, T, R, Children...>> =
+    Op::operation == Operation::spmat || (has_packed_matrix<Children> || ...);
+
+// f(A, s)[w] = f(A[w], s)
+template <Rank R, class E, class W>
+auto part_of_elementwise(const E& e, const W& window) {
+  const auto cut = [&]<class Child>(const Child& child) {
+    if constexpr (Child::rank == Rank::scalar) {
+      return child;
+    } else {
+      return part_of<R>(child, window);
+    }
+  };
+  return hana::unpack(e.children(), [&](const auto&... children) {
+    return detail::apply<E::Tag::function>(cut(children)...);
+  });
+}
+
+// A'[i, j] = A[j, i]'
+template <Rank R, class A>
+auto part_of_transpose(const A& a, const Rectangle& window) {
+  return transpose(part_of<transposed(R)>(a, window.transposed()));
+}
+
+// diag(A') = diag(A)
+template <Rank R, class A>
+auto part_of_transpose(const A& a, const Diagonal& window) {
+  return part_of<R>(a, window);
+}
+
+// (AB)[i, j] = A[i, :] B[:, j]
+template <Rank R, class A, class B>
+auto part_of_product(const A& a, const B& b, const Rectangle& window) {
+  constexpr Rank left = R == Rank::row ? Rank::row : Rank::matrix;
+  constexpr Rank right = R == Rank::column ? Rank::column : Rank::matrix;
+  return make_product<R>(part_of<left>(a, window.across(a.cols())),
+                         part_of<right>(b, window.down(b.rows())));
+}
+
+template <Rank R, class E, class W>
+auto part_of(const E& e, const W& window) {
+  using T = typename E::value_type;
+  constexpr Operation operation = E::Tag::operation;
+  const auto& first = hana::at_c<0>(e.children());
+  if constexpr (operation == Operation::operand) {
+    return make_leaf<T, R>(first.part(window));
+  } else if constexpr (operation == Operation::elementwise && E::rank != Rank::scalar) {
+    return part_of_elementwise<R>(e, window);
+  } else if constexpr (operation == Operation::conjugate) {
+    return conjugate(part_of<R>(first, window));
+  } else if constexpr (operation == Operation::transpose) {
+    return part_of_transpose<R>(first, window);
+  } else if constexpr (operation == Operation::product && std::same_as<W, Rectangle> &&
+                       !has_packed_matrix<E>) {
+    return part_of_product<R>(first, hana::at_c<1>(e.children()), window);
+  } else {
+    // The whole is computed, and the part read from it.
+    return make_node<Operation::part, T, R>(reshaped_extent(e.extent(), window.shape), e,
+                                            Window(window));
+  }
+}
+
+}  // namespace lazuli::detail

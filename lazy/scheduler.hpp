@@ -1,0 +1,164 @@
+// Cuts a normal form into routines, at compile time.
+#pragma once
+
+#include <lazuli/codegen/plan/schedule.hpp>
+
+namespace lazuli::detail {
+
+class Scheduler {
+ public:
+  constexpr explicit Scheduler(std::span<ScheduleNode> nodes) : nodes_(nodes), tree_{nodes} {}
+
+  // Makes `id` the end of a routine, and schedules what that routine reads.
+  constexpr void end_routine_at(NodeId id) { nodes_[id].routine = schedule(id); }
+
+ private:
+  struct Factors {
+    int count = 0;
+    bool has_packed = false;
+    Rank first = Rank::scalar;
+  };
+
+  constexpr Routine schedule(NodeId id) {
+    const ScheduleNode& node = nodes_[id];
+    switch (node.operation) {
+      case Operation::operand: {
+        const bool turns = node.flip.transposed && node.rank == Rank::matrix;
+        return turns || node.flip.conjugated ? Routine::geam : Routine::copy;
+      }
+      case Operation::part:
+        store_dense(node.child[0]);
+        return Routine::copy;
+      case Operation::spmat:
+        store(node.child[0]);
+        return Routine::unpack;
+      case Operation::pack:
+        fuse(node.child[0]);
+        return Routine::pack;
+      case Operation::dft:
+      case Operation::idft:
+        store(node.child[0]);
+        return Routine::fft;
+      default:
+        return schedule_arithmetic(id);
+    }
+  }
+
+  constexpr Routine schedule_arithmetic(NodeId id) {
+    const ScheduleNode& node = nodes_[id];
+    if (node.operation == Operation::product || tree_.is_product_term(id)) {
+      return schedule_product(id);
+    }
+    if (const auto side = tree_.product_side(id)) {
+      const NodeId addend = node.child[1 - *side];
+      if (nodes_[tree_.core_of(addend)].operation == Operation::operand) {
+        fuse(addend);  // beta*C, which is part of the product's call
+      } else {
+        end_routine_at(addend);
+      }
+      return schedule_product(node.child[*side]);
+    }
+    for (const NodeId child : node.children()) {
+      fuse(child);
+    }
+    const bool is_geam = node.is_sum()
+                             ? is_scaled_array(node.child[0]) && is_scaled_array(node.child[1])
+                             : is_scaled_array(id);
+    return is_geam ? Routine::geam : Routine::fused;
+  }
+
+  constexpr Routine schedule_product(NodeId term) {
+    Factors factors;
+    store_factors(term, factors);
+    if (factors.count > 2) {
+      return Routine::chain;
+    }
+    switch (nodes_[term].rank) {
+      case Rank::scalar:
+        return Routine::reduce;
+      case Rank::matrix:
+        store_factors_dense(term);
+        return factors.first == Rank::column ? Routine::ger : Routine::gemm;
+      default:
+        return factors.has_packed ? Routine::spmv : Routine::gemv;
+    }
+  }
+
+  // Calls visit(factor) from left to right, and schedules the coefficients between them.
+  template <class Visit>
+  constexpr void for_each_factor(NodeId id, const Visit& visit) {
+    const ScheduleNode& node = nodes_[id];
+    if (node.is(Function::scale)) {
+      fuse(node.child[0]);
+      for_each_factor(node.child[1], visit);
+    } else if (node.is(Function::negate) || node.operation == Operation::product) {
+      for (const NodeId child : node.children()) {
+        for_each_factor(child, visit);
+      }
+    } else {
+      visit(id);
+    }
+  }
+
+  constexpr void store_factors(NodeId term, Factors& factors) {
+    for_each_factor(term, [&](NodeId id) {
+      factors.first = factors.count++ == 0 ? nodes_[id].rank : factors.first;
+      factors.has_packed = factors.has_packed || nodes_[id].operation == Operation::spmat;
+      store(id);
+    });
+  }
+
+  constexpr void store_factors_dense(NodeId term) {
+    for_each_factor(term, [&](NodeId id) {
+      if (nodes_[id].operation == Operation::spmat) {
+        nodes_[id].routine = Routine::unpack;
+      }
+    });
+  }
+
+  // The value has to be in memory. A view of something stored needs no routine of its own.
+  constexpr void store(NodeId id) {
+    const Operation operation = nodes_[id].operation;
+    if (operation == Operation::spmat || operation == Operation::part) {
+      schedule(id);
+    } else if (operation != Operation::operand && operation != Operation::number) {
+      end_routine_at(id);
+    }
+  }
+
+  constexpr void store_dense(NodeId id) {
+    if (nodes_[id].operation != Operation::operand) {
+      end_routine_at(id);
+    }
+  }
+
+  // The value is computed inside a pass, apart from whatever is not elementwise.
+  constexpr void fuse(NodeId id) {
+    if (nodes_[id].operation != Operation::elementwise || is_sum_of_products(id)) {
+      return store(id);
+    }
+    for (const NodeId child : nodes_[id].children()) {
+      fuse(child);
+    }
+  }
+
+  [[nodiscard]] constexpr bool is_sum_of_products(NodeId id) const {
+    const auto side = tree_.product_side(id);
+    if (!side) {
+      return false;
+    }
+    const NodeId addend = nodes_[id].child[1 - *side];
+    return tree_.is_product_term(addend) || is_sum_of_products(addend);
+  }
+
+  [[nodiscard]] constexpr bool is_scaled_array(NodeId id) const {
+    const ScheduleNode& core = nodes_[tree_.core_of(id)];
+    return core.rank != Rank::scalar && core.operation != Operation::elementwise &&
+           core.operation != Operation::spmat;
+  }
+
+  std::span<ScheduleNode> nodes_;
+  Schedule tree_;
+};
+
+}  // namespace lazuli::detail

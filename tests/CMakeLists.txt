@@ -1,0 +1,64 @@
+find_package(doctest REQUIRED)
+find_package(Threads REQUIRED)
+
+set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
+    "Public Matrix Market files; their tests are skipped if the folder is absent")
+
+# Each suite is the file <suite>_test.cpp.
+set(device_suites arrays coefficients devices dft elementwise files huge overlap packed pitfalls
+                  products resources samples sums views)
+set(host_suites disk_cache explain)
+set(gpu_suites "")
+if(LAZULI_HAS_CUDA)
+  list(APPEND host_suites nvrtc)
+  list(APPEND gpu_suites cuda)
+endif()
+
+set(sources ${device_suites} ${host_suites} ${gpu_suites})
+list(TRANSFORM sources APPEND _test.cpp)
+add_executable(lazuli_tests ${sources} must_not_compile.cpp schedule_checks.cpp
+               support/main.cpp support/memory.cpp support/reference.cpp support/support.cpp)
+target_link_libraries(lazuli_tests PRIVATE lazuli doctest::doctest Eigen3::Eigen Threads::Threads)
+# The work is done in the library, so optimising the tests harder only slows the build.
+target_compile_options(lazuli_tests PRIVATE -O1)
+target_compile_definitions(lazuli_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+lazuli_enable_warnings(lazuli_tests)
+lazuli_use_cuda_runtime(lazuli_tests)
+
+function(add_suites device)
+  foreach(suite ${ARGN})
+    add_test(NAME ${device}.${suite} COMMAND lazuli_tests --test-suite=${suite})
+    lazuli_run_test_on(${device} ${device}.${suite})
+    set_property(TEST ${device}.${suite} APPEND PROPERTY ENVIRONMENT
+                 LAZULI_SAMPLE_DATA=${LAZULI_SAMPLE_DATA})
+  endforeach()
+endfunction()
+add_suites(cpu ${device_suites} ${host_suites})
+add_suites(gpu ${device_suites} ${gpu_suites})
+# These fill or measure the device's memory, so nothing else may use it meanwhile.
+set_tests_properties(cpu.huge gpu.huge gpu.resources PROPERTIES RUN_SERIAL ON)
+
+add_executable(default_device default_device.cpp)
+target_link_libraries(default_device PRIVATE lazuli)
+lazuli_enable_warnings(default_device)
+function(add_environment_test name value output)
+  add_test(NAME environment.${name} COMMAND default_device)
+  set_tests_properties(environment.${name} PROPERTIES ENVIRONMENT LAZULI_DEVICE=${value}
+                                                      PASS_REGULAR_EXPRESSION "${output}")
+endfunction()
+add_environment_test(cpu cpu "^on cpu")
+add_environment_test(missing_gpu gpu:99 "there is no gpu:99")
+add_environment_test(misspelt cuda "write cpu, gpu or gpu:<number>")
+
+set(mistakes ${CMAKE_CURRENT_SOURCE_DIR}/must_not_compile.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${mistakes})
+file(STRINGS ${mistakes} cases REGEX "if defined")
+foreach(case ${cases})
+  string(REGEX MATCH "defined\\((.*)\\) +// (.*)" matched "${case}")
+  string(TOLOWER ${CMAKE_MATCH_1} name)
+  set(compile ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${CMAKE_MATCH_1} ${mistakes}
+              "-I$<JOIN:$<TARGET_PROPERTY:default_device,INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
+  add_test(NAME must_not_compile.${name}
+           COMMAND ${CMAKE_COMMAND} "-DCOMPILE=${compile}" "-DWORDS=${CMAKE_MATCH_2}"
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/first_error.cmake)
+endforeach()

@@ -1,0 +1,52 @@
+// Trouble with the kernel cache may cost a recompile, and nothing more.
+#include "support/support.hpp"
+
+#include <lazuli/codegen/cuda/disk_cache.hpp>
+
+#include <fstream>
+
+using namespace lazuli;
+using namespace support;
+
+TEST_SUITE_BEGIN("disk_cache");
+
+namespace fs = std::filesystem;
+using detail::cuda_backend::DiskCache;
+
+TEST_CASE("an entry is found only if it is whole, ours and for this key") {
+  const ScratchDirectory scratch;
+  const fs::path directory = scratch.path() / "a" / "b";
+  const DiskCache cache(directory);
+  const std::string value("bin\0ary\n", 8);
+  CHECK(!cache.find("key"));
+  cache.store("key", value);
+  CHECK(cache.find("key") == value);
+  const fs::path entry = *fs::directory_iterator(directory);
+
+  SUBCASE("truncated") { fs::resize_file(entry, fs::file_size(entry) - 1); }
+  SUBCASE("emptied") { fs::resize_file(entry, 0); }
+  SUBCASE("with a changed byte") {
+    std::fstream(entry, std::ios::in | std::ios::out).seekp(5).put('!');
+  }
+  SUBCASE("another key's") {
+    fs::remove(entry);
+    cache.store("other", value);
+    fs::rename(*fs::directory_iterator(directory), entry);
+  }
+  CHECK(!cache.find("key"));
+  cache.store("key", value);
+  CHECK(cache.find("key") == value);
+
+  fs::permissions(directory, fs::perms::others_write, fs::perm_options::add);
+  CHECK(!cache.find("key"));
+}
+
+TEST_CASE("a directory that cannot be made is a miss") {
+  const ScratchDirectory scratch;
+  std::ofstream(scratch.path() / "file") << "in the way";
+  const DiskCache cache(scratch.path() / "file" / "cache");
+  cache.store("key", "value");
+  CHECK(!cache.find("key"));
+}
+
+TEST_SUITE_END();

@@ -1,0 +1,64 @@
+// What explain reports. None of it needs a GPU.
+#include "support/support.hpp"
+
+#include <sstream>
+#include <thread>
+
+using namespace lazuli;
+using namespace support;
+
+TEST_SUITE_BEGIN("explain");
+
+TEST_CASE("steps, providers and costs") {
+  const Matrix<float> A(100, 50);
+  const Matrix<float> B(50, 20);
+  const Vector<float> x(20);
+  Vector<float> y;
+  const Plan plan = explain(y, A * B * x, Target::cuda);
+  CHECK(y.size() == 0);
+  CHECK(routines_of(plan) == Routines{Routine::gemv, Routine::gemv});
+  CHECK(plan.flops() == 2 * (50 * 20 + 100 * 50));
+  CHECK(plan.bytes() == 4 * (50 * 20 + 20 + 50 + 100 * 50 + 50 + 100));
+  CHECK(plan.temporary_bytes() == 4 * 50);
+  CHECK(plan.source().empty());
+
+  std::ostringstream table;
+  table << plan;
+  check_words(table.str(), {"cublasSgemv", "tmp0 50×1 <- in1 50×20, in2 20×1", "12000"});
+  check_words(plan.graphviz(), {"digraph", "in1 -> step1", "step1 -> step2"});
+  CHECK(explain(y, A * B * x, Target::cpu).steps().front().provider == "Eigen");
+}
+
+TEST_CASE("a replaced vendor routine comes with its reason") {
+  const Vector<double> packed(6);
+  Vector<double> y(3);
+  const auto step = [&] {
+    return explain(y, spmat(packed, upper) * eval(y), Target::cuda).steps().front();
+  };
+  CHECK(step().provider == "generated kernel");
+  check_words(step().reason, {"cuBLAS"});
+  {
+    const Scope scope{Kernels::vendor};
+    CHECK(step().provider == "cublasDspmv");
+    std::string elsewhere;
+    std::jthread([&] { elsewhere = step().provider; }).join();
+    CHECK(elsewhere == "generated kernel");
+  }
+  CHECK(step().provider == "generated kernel");
+}
+
+TEST_CASE("numbers and sizes are arguments, not source") {
+  const auto source = [](Index n, float s) {
+    const Matrix<float> A(n, n);
+    return explain(Matrix<float>(), s * (A % A) + 1, Target::cuda).source();
+  };
+  check_words(source(8, 2), {"__global__"});
+  CHECK(source(8, 2) == source(64, 3));
+}
+
+TEST_CASE("explain refuses what assignment would") {
+  Matrix<float> A(2, 3);
+  CHECK_ERROR(explain(A.block(0, 0, 2, 2), A + A), ShapeError, "2×2", "2×3");
+}
+
+TEST_SUITE_END();

@@ -1,0 +1,13 @@
+# Compiles with COMPILE, and fails unless the first error gives WORDS.
+execute_process(COMMAND ${COMPILE} RESULT_VARIABLE status ERROR_VARIABLE log)
+if(status EQUAL 0)
+  message(FATAL_ERROR "It compiled.")
+endif()
+
+string(FIND "${log}" "error:" first)
+string(SUBSTRING "${log}" ${first} -1 first_error)
+string(REGEX REPLACE "\n[^\n]*error:.*" "" first_error "${first_error}")
+string(FIND "${first_error}" "${WORDS}" position)
+if(position EQUAL -1)
+  message(FATAL_ERROR "The first error does not say \"${WORDS}\":\n${log}")
+endif()

@@ -1,0 +1,58 @@
+// More than 2^31 elements. Each test needs 8.6 GB on the device.
+#include "support/support.hpp"
+
+#include "support/memory.hpp"
+
+#include <algorithm>
+
+using namespace lazuli;
+using namespace support;
+
+TEST_SUITE_BEGIN("huge");
+
+namespace {
+
+constexpr Index bytes_needed = 10'000'000'000;
+
+bool is_everywhere(const Vector<float>& x, float expected) {
+  constexpr Index piece = 1 << 24;
+  for (Index first = 0; first < x.size(); first += piece) {
+    const std::vector<float> host = x.segment(first, std::min(piece, x.size() - first)).to_host();
+    if (std::ranges::count(host, expected) != std::ssize(host)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+TEST_CASE("2*x + 1 on 2^31 + 8 ones") {
+  release_caches();
+  if (free_bytes() < bytes_needed) {
+    return skip("memory is short");
+  }
+  Vector<float> x((Index{1} << 31) + 8);
+  x.fill(1);
+  x = 2 * x + 1;
+  CHECK(is_everywhere(x, 3));
+}
+
+TEST_CASE("a packed matrix of ones at n = 65536") {
+  release_caches();
+  if (free_bytes() < bytes_needed) {
+    return skip("memory is short");
+  }
+  constexpr Index n = 65536;
+  Vector<float> packed(n * (n + 1) / 2);
+  Vector<float> x(n);
+  packed.fill(1);
+  x.fill(1);
+  for (const Kernels kernels : kernel_choices) {
+    const Scope scope{kernels};
+    CHECK(is_everywhere(spmat(packed, upper) * x, n));
+    CHECK(is_everywhere(spmat(packed, lower) * x, n));
+  }
+}
+
+TEST_SUITE_END();

@@ -1,0 +1,99 @@
+// What the library keeps, and what a warm statement costs.
+#include "support/support.hpp"
+
+#include "support/memory.hpp"
+
+#include <lazuli/core/lru_cache.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+
+using namespace lazuli;
+using namespace support;
+
+TEST_SUITE_BEGIN("resources");
+
+namespace {
+
+thread_local Index allocations = 0;
+
+template <class Statement>
+Index allocations_once_warm(const Statement& statement) {
+  statement(1.5F);
+  const Index before = allocations;
+  for (int round = 2; round < 100; ++round) {
+    statement(static_cast<float>(round));
+  }
+  return allocations - before;
+}
+
+}  // namespace
+
+// Never inlined, or g++ takes them for a mismatched pair.
+[[gnu::noinline]] void* operator new(std::size_t bytes) {
+  ++allocations;
+  void* block = std::malloc(std::max<std::size_t>(bytes, 1));
+  if (block == nullptr) {
+    throw std::bad_alloc();
+  }
+  return block;
+}
+[[gnu::noinline]] void operator delete(void* block) noexcept { std::free(block); }
+[[gnu::noinline]] void operator delete(void* block, std::size_t /*bytes*/) noexcept {
+  std::free(block);
+}
+
+TEST_CASE("a warm statement does not allocate") {
+  const Matrix<float> A(32, 32);
+  const Matrix<float> B(32, 32);
+  Matrix<float> C;
+  CHECK(allocations_once_warm([&](float s) { C = s * A + B; }) == 0);
+  CHECK(allocations_once_warm([&](float /*s*/) { C = A.t(); }) == 0);
+  if (default_device().is_gpu()) {
+    CHECK(allocations_once_warm([&](float s) { C = s * A + B - A % B; }) == 0);
+  }
+  CHECK(allocations_once_warm([&](float s) { C = eval(s * A); }) > 0);  // so the count works
+}
+
+TEST_CASE("transforms of 350 lengths stay under 256 MiB") {
+  CHECK(dft(Vector<float>(8)).at(0) == cfloat(0));
+  const Index before = used_bytes();
+  for (Index k = 1; k <= 350; ++k) {
+    const Index n = k <= 300 ? k : (k - 300) * 2003;
+    Vector<float> ones(n);
+    ones.fill(1);
+    std::vector<cfloat> spectrum = dft(ones).to_host();
+    spectrum.front() -= static_cast<float>(n);
+    const cfloat worst = std::ranges::max(spectrum, {}, [](cfloat z) { return std::abs(z); });
+    CHECK_MESSAGE(std::abs(worst) <= 1e-6F * static_cast<float>(n), n);
+  }
+  CHECK(used_bytes() - before < 256 << 20);
+}
+
+TEST_CASE("release_caches returns pooled memory, and work goes on") {
+  const Vector<cfloat> x{1, 2, 3, 4};
+  const auto work = [&] {
+    return (spmat(x.segment(0, 3), upper) * dft(x % x).segment(0, 2)).to_host();
+  };
+  const auto first = work();
+  const Index before = used_bytes();
+  CHECK(Vector<float>(1 << 27).at(5) == 0);
+  release_caches();
+  CHECK(used_bytes() - before < 64 << 20);
+  CHECK(work() == first);
+}
+
+TEST_CASE("the least recently used entry is the one to go") {
+  detail::LruCache<int, int> cache(3);
+  cache.insert(1, 10, 1);
+  cache.insert(2, 20, 2);
+  CHECK(*cache.find(1) == 10);
+  cache.insert(3, 30, 1);
+  CHECK(cache.find(2) == nullptr);
+  CHECK(cache.find(1) != nullptr);
+  cache.insert(4, 40, 100);
+  CHECK(cache.find(1) == nullptr);
+  CHECK(*cache.find(4) == 40);
+}
+
+TEST_SUITE_END();

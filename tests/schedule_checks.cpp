@@ -1,0 +1,64 @@
+// What each kind of expression lowers to. If this file compiles, it has passed.
+#include <lazuli/lazuli.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+
+using namespace lazuli;
+using namespace std;  // NOLINT(google-build-using-namespace): the two must work together
+using enum Routine;
+
+extern Matrix<float> A;
+extern const MatrixView<const float> B;
+extern Matrix<complex<float>> Z;
+extern Vector<float> x;
+extern Scalar<float> s;
+
+static_assert(lowers_to<decltype(A), Routine::copy>);
+static_assert(lowers_to<decltype(A.t().t()), Routine::copy>);
+static_assert(lowers_to<decltype(2 * A + B), geam>);
+static_assert(lowers_to<decltype(A.t()), geam>);
+static_assert(lowers_to<decltype(-(A * 2).t() - s * Z.h()), geam>);
+static_assert(lowers_to<decltype((A + B).t()), geam>);
+static_assert(lowers_to<decltype((A + B).col(0)), geam>);
+
+static_assert(lowers_to<decltype(A + B + A), fused>);
+static_assert(lowers_to<decltype(2 * (A + B)), fused>);
+static_assert(lowers_to<decltype(A / 2), fused>);
+static_assert(lowers_to<decltype(A + 1), fused>);
+static_assert(lowers_to<decltype(2 * A + B.t() - A % conj(Z)), fused>);
+
+static_assert(lowers_to<decltype(A * B), gemm>);
+static_assert(lowers_to<decltype(2 * A * B.t() + 3 * A), gemm>);
+static_assert(lowers_to<decltype((A * 3 - (A * (2 * B)) * s).t()), gemm>);
+static_assert(lowers_to<decltype(A * x - x), gemv>);
+static_assert(lowers_to<decltype(x.t() * A), gemv>);
+static_assert(lowers_to<decltype((A * B).col(0)), gemv>);
+static_assert(lowers_to<decltype(x * x.t() + A), ger>);
+static_assert(lowers_to<decltype(x.t() * x), Routine::reduce>);
+static_assert(lowers_to<decltype(A * B * x), chain>);
+static_assert(lowers_to<decltype((A + B) * A), geam, gemm>);
+static_assert(lowers_to<decltype(A * B + B * A), gemm, gemm>);
+static_assert(lowers_to<decltype(A % B + A * B), fused, gemm>);
+static_assert(lowers_to<decltype((A * B) % A), gemm, fused>);
+static_assert(lowers_to<decltype((x.t() * x) * x), Routine::reduce, geam>);
+
+static_assert(lowers_to<decltype(2 * spmat(x, upper) * x + 3 * x), spmv>);
+static_assert(lowers_to<decltype(x.t() * spmat(x, lower)), spmv>);
+static_assert(lowers_to<decltype(spmat(x, upper)), unpack>);
+static_assert(lowers_to<decltype(spmat(x, upper) * A), unpack, gemm>);
+static_assert(lowers_to<decltype(lazuli::pack(A + B, upper)), Routine::pack>);
+
+static_assert(lowers_to<decltype(dft(x)), fft>);
+static_assert(lowers_to<decltype(idft(dft(x) % x)), fft, fused, fft>);
+
+static_assert(!lowers_to<decltype(2 * A + B), gemm>);
+static_assert(!lowers_to<decltype(2 * A + B), geam, geam>);
+static_assert(!lowers_to<decltype((A + B) * A), gemm>);
+static_assert(!lowers_to<decltype((A + B) * A), gemm, geam>);
+
+static_assert(MatrixExpression<decltype(x * x.t())> && !VectorExpression<decltype(A)>);
+static_assert(VectorExpression<decltype(x.t() * A)> && VectorExpression<const Vector<float>&>);
+static_assert(ScalarExpression<decltype(x.t() * x)> && !Expression<float>);
+static_assert(is_nothrow_move_constructible_v<Matrix<float>>);

@@ -1,0 +1,54 @@
+#include "memory.hpp"
+
+#ifdef LAZULI_HAS_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
+#include <malloc.h>
+
+#include <fstream>
+
+namespace support {
+namespace {
+
+struct Usage {
+  Index free;
+  Index used;
+};
+
+Usage host_usage() {
+  std::ifstream meminfo("/proc/meminfo");
+  std::string word;
+  while (meminfo >> word && word != "MemAvailable:") {
+  }
+  Index kilobytes = 0;
+  meminfo >> kilobytes;
+  // A container may be allowed less than its machine has.
+  Index limit = 0;
+  if (std::ifstream("/sys/fs/cgroup/memory.max") >> limit) {
+    kilobytes = std::min(kilobytes, limit / 1024);
+  }
+  const auto heap = mallinfo2();
+  return {kilobytes * 1024, static_cast<Index>(heap.uordblks + heap.hblkhd)};
+}
+
+Usage usage() {
+#ifdef LAZULI_HAS_CUDA
+  if (lazuli::default_device().is_gpu()) {
+    lazuli::synchronize();
+    std::size_t free = 0;
+    std::size_t total = 0;
+    REQUIRE(cudaMemGetInfo(&free, &total) == cudaSuccess);
+    return {static_cast<Index>(free), static_cast<Index>(total - free)};
+  }
+#endif
+  return host_usage();
+}
+
+}  // namespace
+
+Index free_bytes() { return usage().free; }
+
+Index used_bytes() { return usage().used; }
+
+}  // namespace support

@@ -1,0 +1,46 @@
+#include "support.hpp"
+
+#ifdef LAZULI_HAS_CUDA
+#include <lazuli/codegen/cuda/compiler.hpp>
+#endif
+
+#include <random>
+#include <set>
+
+namespace support {
+
+void check_words(const std::string& message, const std::vector<std::string>& words) {
+  for (const std::string& word : words) {
+    CHECK_MESSAGE(message.find(word) != std::string::npos, "no \"", word, "\" in: ", message);
+  }
+}
+
+Routines routines_of(const lazuli::Plan& plan) {
+  Routines routines;
+  for (const lazuli::Step& step : plan.steps()) {
+    routines.push_back(step.routine);
+  }
+  return routines;
+}
+
+void check_kernels_compile([[maybe_unused]] const lazuli::Plan& plan) {
+#ifdef LAZULI_HAS_CUDA
+  static std::set<std::string> compiled{""};
+  if (lazuli::gpu_count() == 0 && compiled.insert(plan.source()).second) {
+    CHECK(lazuli::detail::cuda_backend::compile(plan.source(), 90).warnings == "");
+  }
+#endif
+}
+
+ScratchDirectory::ScratchDirectory()
+    : path_(std::filesystem::temp_directory_path() /
+            ("lazuli-test-" + std::to_string(std::random_device{}()))) {
+  std::filesystem::create_directory(path_);
+}
+
+ScratchDirectory::~ScratchDirectory() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace support
