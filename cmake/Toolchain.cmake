@@ -49,8 +49,12 @@ function(lazuli_use_cuda_runtime target)
   endif()
 endfunction()
 
-# A test on `gpu` exits with 77, which is a skip, where there is none.
-function(lazuli_run_test_on device test)
-  set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
-                       "LAZULI_DEVICE=${device};LAZULI_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels")
+# Adds the test <device>.<name>, which runs the rest of the arguments on `cpu` or `gpu`.
+function(lazuli_add_test device name program)
+  if(NOT LAZULI_TESTS)
+    return()
+  endif()
+  add_test(NAME ${device}.${name} COMMAND run_on ${device} $<TARGET_FILE:${program}> ${ARGN})
+  set_tests_properties(${device}.${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
+    "LAZULI_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels;LAZULI_SAMPLE_DATA=${LAZULI_SAMPLE_DATA}")
 endfunction()

@@ -25,12 +25,13 @@ target_compile_definitions(lazuli_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERT
 lazuli_enable_warnings(lazuli_tests)
 lazuli_use_cuda_runtime(lazuli_tests)
 
+add_executable(run_on support/run_on.cpp)
+target_link_libraries(run_on PRIVATE lazuli)
+lazuli_enable_warnings(run_on)
+
 function(add_suites device)
   foreach(suite ${ARGN})
-    add_test(NAME ${device}.${suite} COMMAND lazuli_tests --test-suite=${suite})
-    lazuli_run_test_on(${device} ${device}.${suite})
-    set_property(TEST ${device}.${suite} APPEND PROPERTY ENVIRONMENT
-                 LAZULI_SAMPLE_DATA=${LAZULI_SAMPLE_DATA})
+    lazuli_add_test(${device} ${suite} lazuli_tests --test-suite=${suite})
   endforeach()
 endfunction()
 add_suites(cpu ${device_suites} ${host_suites})

@@ -20,7 +20,7 @@ constexpr Index longest_signal = Index{1} << 29;
 
 // Eigen spends n*p operations on a prime factor p.
 bool has_only_small_factors(Index n) {
-  for (const Index prime : {2, 3, 5, 7, 11, 13}) {
+  for (const Index prime : {2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31}) {
     while (n % prime == 0) {
       n /= prime;
     }

@@ -1,4 +1,5 @@
 #define DOCTEST_CONFIG_IMPLEMENT
+#include "exit_skipped.hpp"
 #include "support.hpp"
 
 #include <cstdlib>
@@ -6,9 +7,6 @@
 #include <string_view>
 
 namespace {
-
-// CTest reports this exit code as a skip.
-constexpr int skipped = 77;
 
 // doctest passes a run that matches no test, so a misspelt suite would pass for ever.
 struct AssertionCounter : doctest::IReporter {
@@ -44,16 +42,11 @@ void support::skip(std::string_view reason) {
 }
 
 int main(int argc, char** argv) {
-  const char* device = std::getenv("LAZULI_DEVICE");
-  if (device != nullptr && std::string_view(device) == "gpu" && lazuli::gpu_count() == 0) {
-    support::skip("there is no GPU");
-    return skipped;
-  }
   if (doctest::Context(argc, argv).run() != 0) {
     return EXIT_FAILURE;
   }
   if (was_skipped) {
-    return skipped;
+    return support::exit_skipped;
   }
   return AssertionCounter::total > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

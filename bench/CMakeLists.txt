@@ -1,0 +1,14 @@
+add_executable(lazuli_bench compile_rows.cpp cpu_rows.cpp main.cpp report.cpp)
+target_link_libraries(lazuli_bench PRIVATE lazuli::lazuli Eigen3::Eigen OpenMP::OpenMP_CXX)
+lazuli_enable_warnings(lazuli_bench)
+lazuli_use_cuda_runtime(lazuli_bench)
+if(LAZULI_HAS_CUDA)
+  target_sources(lazuli_bench PRIVATE gpu_bench.cpp gpu_rows.cpp)
+  target_link_libraries(lazuli_bench PRIVATE CUDA::cublas CUDA::cufft)
+endif()
+
+get_target_property(eigen_include Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+set(command "'${CMAKE_CXX_COMPILER}' -std=c++20 '-I${eigen_include}'")
+string(APPEND command " '-I${PROJECT_SOURCE_DIR}/include' '-I${PROJECT_BINARY_DIR}/include'")
+set_source_files_properties(compile_rows.cpp PROPERTIES
+                            COMPILE_DEFINITIONS "LAZULI_COMPILE_COMMAND=\"${command}\"")

@@ -1,0 +1,67 @@
+#include "gpu_bench.hpp"
+
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <iostream>
+
+namespace bench {
+namespace {
+
+using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
+
+Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreate(&event));
+  return {event, cudaEventDestroy};
+}
+
+// For each of `repeats` runs, queued back to back. Short work is then bound by the host.
+double event_micros(const Work& work, int repeats) {
+  const Event start = make_event();
+  const Event stop = make_event();
+  check(cudaEventRecord(start.get()));
+  for (int k = 0; k < repeats; ++k) {
+    work();
+  }
+  check(cudaEventRecord(stop.get()));
+  check(cudaEventSynchronize(stop.get()));
+  float millis = 0;
+  check(cudaEventElapsedTime(&millis, start.get(), stop.get()));
+  return 1e3 * millis / repeats;
+}
+
+std::pair<double, double> time_both(const Work& ours, const Work& theirs) {
+  const double slower = std::max(event_micros(ours, 1), event_micros(theirs, 1));
+  const int repeats = static_cast<int>(std::clamp(3000 / slower, 1.0, 200.0));
+  return in_turns(15, [&] { return event_micros(ours, repeats); }, [&] { return event_micros(theirs, repeats); });
+}
+
+}  // namespace
+
+GpuBench::GpuBench() {
+  cublasHandle_t handle = nullptr;
+  check(cublasCreate(&handle));
+  blas_.reset(handle);
+
+  constexpr std::size_t bytes = 1 << 30;
+  const auto from = random_vector<float>(bytes / 4);
+  lazuli::Vector<float> to(from.size());
+  const Work copy = [&] { check(cudaMemcpyAsync(to.data(), from.data(), bytes, cudaMemcpyDeviceToDevice)); };
+  copy_bytes_per_micro_ = 2.0 * bytes / time_both(copy, copy).first;
+
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, from.device().index()));
+  std::cout << properties.name << ": a 1 GiB copy moves " << static_cast<int>(copy_bytes_per_micro_ / 1e3) << " GB/s.\n";
+}
+
+void GpuBench::compare(const Comparison& comparison) const {
+  comparison.ours();
+  comparison.theirs();
+  require(comparison.results_agree(), comparison.work);
+  const auto [micros, baseline] = time_both(comparison.ours, comparison.theirs);
+  const auto of_copy = comparison.bytes > 0 ? std::optional(comparison.bytes / micros / copy_bytes_per_micro_) : std::nullopt;
+  print({comparison.work, micros, comparison.baseline, baseline, of_copy, comparison.target});
+}
+
+}  // namespace bench

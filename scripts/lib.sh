@@ -1,0 +1,39 @@
+# Shared by the other scripts, which source it.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+jobs=$(nproc)
+
+# Installs those of the given Debian or Ubuntu packages that are missing, and says which.
+# On other systems, CMake names whatever it cannot find.
+install_missing() {
+  command -v dpkg-query >/dev/null || return 0
+  local package missing=()
+  for package in "$@"; do
+    if [ "$(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null)" != installed ]; then
+      missing+=("$package")
+    fi
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+
+  echo "Installing with apt-get: ${missing[*]}"
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  [ "$(id -u)" -eq 0 ] || as_root=(sudo "${as_root[@]}")
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# A tool that is on the PATH already, from anywhere, needs no package.
+install_build_tools() {
+  local packages=(libeigen3-dev libboost-dev doctest-dev)
+  command -v "${CXX:-g++}" >/dev/null || packages+=(g++)
+  command -v cmake >/dev/null || packages+=(cmake)
+  command -v ninja >/dev/null || packages+=(ninja-build)
+  install_missing "${packages[@]}"
+}
+
+# configure <build folder> [CMake options]
+configure() {
+  local generator=(-G Ninja)
+  [ ! -f "$1/CMakeCache.txt" ] || generator=()
+  cmake -S "$root" -B "$1" "${generator[@]}" --log-level=NOTICE "${@:2}"
+}
