@@ -80,6 +80,7 @@ target_include_directories(lazuli PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT
 target_link_libraries(lazuli PUBLIC Boost::headers PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
 # Calls within the library need not go through its symbol table.
 target_compile_options(lazuli PRIVATE -fno-semantic-interposition)
+target_link_options(lazuli PRIVATE LINKER:-Bsymbolic-functions)
 lazuli_enable_warnings(lazuli)
 
 if(LAZULI_HAS_CUDA)

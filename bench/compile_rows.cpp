@@ -26,9 +26,9 @@ constexpr Dialect in_eigen{
     ".transpose()", ".cwiseProduct"};
 
 // Each form takes each operand in place of X, which makes 50 different expression types.
-constexpr std::array forms{"C = 2*X + B",   "C = X - B'",    "C = X*B",     "C = 2*B*X + 3*C",
-                           "C = X.*(B) + D", "C = (X - D)/3", "y = X*x",     "y = 2*X*x + 3*y",
-                           "C += X",        "C = (X + D)'*B"};
+constexpr std::array forms{"C = 2*X + B",    "C = X - B'",    "C = X*B", "C = 2*B*X + 3*C",
+                           "C = X.*(B) + D", "C = (X - D)/3", "y = X*x", "y = 2*X*x + 3*y",
+                           "C += X",         "C = (X + D)'*B"};
 constexpr std::array operands{"A", "A'", "(A + D)", "(-A)", "(A.*(D))"};
 
 std::string program(const Dialect& dialect, std::size_t statements) {
@@ -39,7 +39,9 @@ std::string program(const Dialect& dialect, std::size_t statements) {
   }
   boost::replace_all(body, "'", dialect.transpose);
   boost::replace_all(body, ".*", dialect.elementwise);
-  return text(dialect.head, "void f(M& C, V& y, const M& A, const M& B, const M& D, const V& x) {\n", body, "}\n");
+  return text(dialect.head,
+              "void f(M& C, V& y, const M& A, const M& B, const M& D, const V& x) {\n", body,
+              "}\n");
 }
 
 void compile(const std::string& source) {
@@ -62,8 +64,12 @@ void run_compile_rows() {
     const bool is_one = statements == 1;
     const auto [micros, baseline] =
         in_turns(is_one ? 5 : 1, [&] { return time(in_lazuli); }, [&] { return time(in_eigen); });
-    print({text("a file of ", statements, is_one ? " statement" : " statements", ", `-O2`"), micros,
-           "Eigen", baseline, {}, is_one ? "ratio ≤ 1.5" : "ratio ≤ 1"});
+    print({text("a file of ", statements, is_one ? " statement" : " statements", ", `-O2`"),
+           micros,
+           "Eigen",
+           baseline,
+           {},
+           is_one ? "ratio ≤ 1.5" : "ratio ≤ 1"});
   }
 }
 

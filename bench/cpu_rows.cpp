@@ -22,9 +22,10 @@ void run_with_threads(int threads) {
   Matrix<float> C;
 
   const auto compare = [&](const char* statement, int rounds, const auto& ours, const auto& eigen) {
-    const auto [micros, baseline] = in_turns(
-        rounds, [&] { return wall_micros(ours); }, [&] { return wall_micros(eigen); });
-    const std::string work = text('`', statement, "`, 2048², ", threads, threads == 1 ? " thread" : " threads");
+    const auto [micros, baseline] =
+        in_turns(rounds, [&] { return wall_micros(ours); }, [&] { return wall_micros(eigen); });
+    const std::string work =
+        text('`', statement, "`, 2048², ", threads, threads == 1 ? " thread" : " threads");
     require(Eigen::Map<const Eigen::MatrixXf>(C.data(), n, n).isApprox(c), work);
     print({work, micros, "Eigen", baseline, {}, "ratio ≤ 1.15"});
   };

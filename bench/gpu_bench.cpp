@@ -34,7 +34,9 @@ double event_micros(const Work& work, int repeats) {
 std::pair<double, double> time_both(const Work& ours, const Work& theirs) {
   const double slower = std::max(event_micros(ours, 1), event_micros(theirs, 1));
   const int repeats = static_cast<int>(std::clamp(3000 / slower, 1.0, 200.0));
-  return in_turns(15, [&] { return event_micros(ours, repeats); }, [&] { return event_micros(theirs, repeats); });
+  return in_turns(
+      15, [&] { return event_micros(ours, repeats); },
+      [&] { return event_micros(theirs, repeats); });
 }
 
 }  // namespace
@@ -47,12 +49,15 @@ GpuBench::GpuBench() {
   constexpr std::size_t bytes = 1 << 30;
   const auto from = random_vector<float>(bytes / 4);
   lazuli::Vector<float> to(from.size());
-  const Work copy = [&] { check(cudaMemcpyAsync(to.data(), from.data(), bytes, cudaMemcpyDeviceToDevice)); };
+  const Work copy = [&] {
+    check(cudaMemcpyAsync(to.data(), from.data(), bytes, cudaMemcpyDeviceToDevice));
+  };
   copy_bytes_per_micro_ = 2.0 * bytes / time_both(copy, copy).first;
 
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, from.device().index()));
-  std::cout << properties.name << ": a 1 GiB copy moves " << static_cast<int>(copy_bytes_per_micro_ / 1e3) << " GB/s.\n";
+  std::cout << properties.name << ": a 1 GiB copy moves "
+            << static_cast<int>(copy_bytes_per_micro_ / 1e3) << " GB/s.\n";
 }
 
 void GpuBench::compare(const Comparison& comparison) const {
@@ -60,7 +65,9 @@ void GpuBench::compare(const Comparison& comparison) const {
   comparison.theirs();
   require(comparison.results_agree(), comparison.work);
   const auto [micros, baseline] = time_both(comparison.ours, comparison.theirs);
-  const auto of_copy = comparison.bytes > 0 ? std::optional(comparison.bytes / micros / copy_bytes_per_micro_) : std::nullopt;
+  const auto of_copy = comparison.bytes > 0
+                           ? std::optional(comparison.bytes / micros / copy_bytes_per_micro_)
+                           : std::nullopt;
   print({comparison.work, micros, comparison.baseline, baseline, of_copy, comparison.target});
 }
 

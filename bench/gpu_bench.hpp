@@ -46,7 +46,8 @@ bool agree(const A& actual, const B& expected) {
     difference += std::norm(ours[k] - theirs[k]);
     size += std::norm(theirs[k]);
   }
-  const double tolerance = 100 * std::numeric_limits<lazuli::detail::Real<typename A::value_type>>::epsilon();
+  const double tolerance =
+      100 * std::numeric_limits<lazuli::detail::Real<typename A::value_type>>::epsilon();
   return size > 0 && difference <= tolerance * tolerance * size;
 }
 

@@ -24,13 +24,17 @@ Matrix<float> random_matrix(Index rows, Index cols) {
   return matrix_view(elements.data(), rows, cols);
 }
 
-void sum_row(const GpuBench& gpu, const std::string& size, int m, int n, const std::string& target) {
+void sum_row(const GpuBench& gpu, const std::string& size, int m, int n,
+             const std::string& target) {
   const Matrix<float> A = random_matrix(m, n);
   const Matrix<float> B = random_matrix(m, n);
   Matrix<float> C;
   Matrix<float> R(m, n);
   gpu.compare({"`2*A + B`, " + size, [&] { C = 2 * A + B; }, "cublasSgeam",
-               [&] { check(cublasSgeam(gpu.blas(), N, N, m, n, &two, A.data(), m, &one, B.data(), m, R.data(), m)); },
+               [&] {
+                 check(cublasSgeam(gpu.blas(), N, N, m, n, &two, A.data(), m, &one, B.data(), m,
+                                   R.data(), m));
+               },
                [&] { return agree(C, R); }, m * n > 1 << 20 ? 12.0 * m * n : 0, target});
 }
 
@@ -44,24 +48,32 @@ void elementwise_rows(const GpuBench& gpu) {
   Matrix<float> C;
   Matrix<float> R(n, n);
   const auto same = [&] { return agree(C, R); };
-  const auto geam = [&](cublasOperation_t op_a, const float& alpha, const Matrix<float>& a, const float& beta, const Matrix<float>& b) {
-    check(cublasSgeam(gpu.blas(), op_a, N, n, n, &alpha, a.data(), n, &beta, b.data(), n, R.data(), n));
+  const auto geam = [&](cublasOperation_t op_a, const float& alpha, const Matrix<float>& a,
+                        const float& beta, const Matrix<float>& b) {
+    check(cublasSgeam(gpu.blas(), op_a, N, n, n, &alpha, a.data(), n, &beta, b.data(), n, R.data(),
+                      n));
   };
   const auto unfused = [&](cublasOperation_t op_b) {
-    check(cublasSdgmm(gpu.blas(), CUBLAS_SIDE_LEFT, n * n, 1, D.data(), n * n, E.data(), 1, R.data(), n * n));
+    check(cublasSdgmm(gpu.blas(), CUBLAS_SIDE_LEFT, n * n, 1, D.data(), n * n, E.data(), 1,
+                      R.data(), n * n));
     geam(N, two, A, minus_one, R);
     geam(op_b, one, B, one, R);
   };
 
-  gpu.compare({"`A.t()`, 8192²", [&] { C = A.t(); }, "cublasSgeam", [&] { geam(T, one, A, zero, R); }, same, 2 * bytes, as_fast});
-  gpu.compare({"`2*A + B - D%E`, 8192²", [&] { C = 2 * A + B - D % E; }, "dgmm, geam, geam", [&] { unfused(N); }, same, 5 * bytes, "0.97 of copy"});
-  gpu.compare({"`2*A + B.t() - D%E`, 8192²", [&] { C = 2 * A + B.t() - D % E; }, "dgmm, geam, geam", [&] { unfused(T); }, same, 5 * bytes});
+  gpu.compare({"`A.t()`, 8192²", [&] { C = A.t(); }, "cublasSgeam",
+               [&] { geam(T, one, A, zero, R); }, same, 2 * bytes, as_fast});
+  gpu.compare({"`2*A + B - D%E`, 8192²", [&] { C = 2 * A + B - D % E; }, "dgmm, geam, geam",
+               [&] { unfused(N); }, same, 5 * bytes, "0.97 of copy"});
+  gpu.compare({"`2*A + B.t() - D%E`, 8192²", [&] { C = 2 * A + B.t() - D % E; }, "dgmm, geam, geam",
+               [&] { unfused(T); }, same, 5 * bytes});
 
   const auto x = A.col(0);
   const auto y = A.col(1);
   R = C;
-  gpu.compare({"`C += 2*x*y.t()`, 8192²", [&] { C += 2 * x * y.t(); }, "cublasSger",
-               [&] { check(cublasSger(gpu.blas(), n, n, &two, x.data(), 1, y.data(), 1, R.data(), n)); }, same, 2 * bytes});
+  gpu.compare(
+      {"`C += 2*x*y.t()`, 8192²", [&] { C += 2 * x * y.t(); }, "cublasSger",
+       [&] { check(cublasSger(gpu.blas(), n, n, &two, x.data(), 1, y.data(), 1, R.data(), n)); },
+       same, 2 * bytes});
 }
 
 void complex_rows(const GpuBench& gpu) {
@@ -74,7 +86,11 @@ void complex_rows(const GpuBench& gpu) {
   const cuComplex alpha{1, 0};
   const cuComplex beta{0, 0};
   gpu.compare({"`Z.h()`, complex, 4096²", [&] { C = Z.h(); }, "cublasCgeam",
-               [&] { check(cublasCgeam(gpu.blas(), CUBLAS_OP_C, N, n, n, &alpha, reinterpret_cast<const cuComplex*>(Z.data()), n, &beta, result, n, result, n)); },
+               [&] {
+                 check(cublasCgeam(gpu.blas(), CUBLAS_OP_C, N, n, n, &alpha,
+                                   reinterpret_cast<const cuComplex*>(Z.data()), n, &beta, result,
+                                   n, result, n));
+               },
                [&] { return agree(C, R); }, 16.0 * n * n});
 }
 
@@ -84,7 +100,10 @@ void product_row(const GpuBench& gpu, int n) {
   Matrix<float> C;
   Matrix<float> R(n, n);
   gpu.compare({text("`A*B`, ", n, "²"), [&] { C = A * B; }, "cublasSgemm",
-               [&] { check(cublasSgemm(gpu.blas(), N, N, n, n, n, &one, A.data(), n, B.data(), n, &zero, R.data(), n)); },
+               [&] {
+                 check(cublasSgemm(gpu.blas(), N, N, n, n, n, &one, A.data(), n, B.data(), n, &zero,
+                                   R.data(), n));
+               },
                [&] { return agree(C, R); }, 0, as_fast});
 }
 
@@ -95,9 +114,13 @@ void transform_row(const GpuBench& gpu) {
   Vector<std::complex<float>> R(n);
   cufftHandle plan{};
   check(cufftPlan1d(&plan, n, CUFFT_C2C, 1));
-  const std::unique_ptr<cufftHandle, void (*)(const cufftHandle*)> owner(&plan, [](const cufftHandle* p) { check(cufftDestroy(*p)); });
+  const std::unique_ptr<cufftHandle, void (*)(const cufftHandle*)> owner(
+      &plan, [](const cufftHandle* p) { check(cufftDestroy(*p)); });
   gpu.compare({"`dft(x)`, 2²⁴ points", [&] { X = dft(x); }, "cufftExecC2C",
-               [&] { check(cufftExecC2C(plan, reinterpret_cast<cufftComplex*>(x.data()), reinterpret_cast<cufftComplex*>(R.data()), CUFFT_FORWARD)); },
+               [&] {
+                 check(cufftExecC2C(plan, reinterpret_cast<cufftComplex*>(x.data()),
+                                    reinterpret_cast<cufftComplex*>(R.data()), CUFFT_FORWARD));
+               },
                [&] { return agree(X, R); }, 16.0 * n, as_fast});
 }
 
@@ -109,7 +132,8 @@ const char* packed_target(int n, bool is_float) {
 }
 
 template <class Real>
-void packed_rows(const GpuBench& gpu, std::initializer_list<int> orders, const char* name, auto spmv) {
+void packed_rows(const GpuBench& gpu, std::initializer_list<int> orders, const char* name,
+                 auto spmv) {
   constexpr bool is_float = std::same_as<Real, float>;
   const Real alpha = 2;
   const Real beta = 0.5;
@@ -121,11 +145,16 @@ void packed_rows(const GpuBench& gpu, std::initializer_list<int> orders, const c
       Vector<Real> r = x;
       const auto fill = triangle == upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
       const bool exceeds_l2 = n >= 8192;
-      gpu.compare({text(is_float ? "float" : "double", triangle == upper ? ", upper" : ", lower", ", n = ", n),
-                   [&] { y = alpha * spmat(Ap, triangle) * x + beta * y; }, name,
-                   [&] { check(spmv(gpu.blas(), fill, n, &alpha, Ap.data(), x.data(), 1, &beta, r.data(), 1)); },
-                   [&] { return agree(y, r); },
-                   exceeds_l2 ? static_cast<double>((Ap.size() + 3 * x.size()) * Index{sizeof(Real)}) : 0, packed_target(n, is_float)});
+      gpu.compare(
+          {text(is_float ? "float" : "double", triangle == upper ? ", upper" : ", lower",
+                ", n = ", n),
+           [&] { y = alpha * spmat(Ap, triangle) * x + beta * y; }, name,
+           [&] {
+             check(spmv(gpu.blas(), fill, n, &alpha, Ap.data(), x.data(), 1, &beta, r.data(), 1));
+           },
+           [&] { return agree(y, r); },
+           exceeds_l2 ? static_cast<double>((Ap.size() + 3 * x.size()) * Index{sizeof(Real)}) : 0,
+           packed_target(n, is_float)});
     }
   }
 }
@@ -180,7 +209,8 @@ void run_gpu_rows() {
   transform_row(gpu);
 
   print_heading("`y = alpha*spmat(Ap, triangle)*x + beta*y`");
-  packed_rows<float>(gpu, {16384, 16383, 8192, 4096, 1024, 256, 128, 64, 32, 4}, "cublasSspmv", cublasSspmv);
+  packed_rows<float>(gpu, {16384, 16383, 8192, 4096, 1024, 256, 128, 64, 32, 4}, "cublasSspmv",
+                     cublasSspmv);
   packed_rows<double>(gpu, {16384, 16383}, "cublasDspmv", cublasDspmv);
 
   print_heading("First use");

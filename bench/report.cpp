@@ -24,10 +24,12 @@ void print_heading(const std::string& title) {
 }
 
 void print(const Row& row) {
-  const auto ratio = row.baseline_micros ? std::optional(row.micros / *row.baseline_micros) : std::nullopt;
+  const auto ratio =
+      row.baseline_micros ? std::optional(row.micros / *row.baseline_micros) : std::nullopt;
   std::cout << "| " << row.work << " | " << micros(row.micros) << " | " << fixed(row.of_copy, 2)
             << " | " << row.baseline << " | " << micros(row.baseline_micros) << " | "
-            << fixed(ratio, 3) << " | " << row.target << " |\n" << std::flush;
+            << fixed(ratio, 3) << " | " << row.target << " |\n"
+            << std::flush;
 }
 
 void require(bool is_right, const std::string& work) {
@@ -44,7 +46,8 @@ double median(std::vector<double> values) {
 double wall_micros(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 std::pair<double, double> in_turns(int rounds, const std::function<double()>& ours,

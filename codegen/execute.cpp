@@ -15,7 +15,8 @@ namespace {
 
 void run(const Region& destination, const Formula& formula) {
   const std::shared_ptr<const ReadyPlan> plan = ready_plan(destination, formula);
-  const auto temporaries = allocate_bytes(destination.device(), plan->temporary_bytes);
+  const Index bytes = plan->temporary_bytes;
+  const auto temporaries = bytes > 0 ? allocate_bytes(destination.device(), bytes) : nullptr;
   plan->runner({destination.first(), formula.arguments, static_cast<std::byte*>(temporaries.get()),
                 plan->temporary_offsets});
 }

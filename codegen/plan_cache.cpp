@@ -6,6 +6,7 @@
 #include <lazuli/core/immortal.hpp>
 #include <lazuli/core/lru_cache.hpp>
 
+#include <bit>
 #include <mutex>
 
 namespace lazuli::detail {
@@ -13,10 +14,21 @@ namespace {
 
 constexpr std::size_t most_plans = 1024;
 
+// A general-purpose hash of a signature takes as long as all the rest of a lookup.
+struct QuickHash {
+  std::size_t operator()(const Signature& signature) const {
+    std::size_t hash = 0;
+    for (const Index fact : signature) {
+      hash = std::rotl(hash, 7) + static_cast<std::size_t>(fact);
+    }
+    return hash;
+  }
+};
+
 struct PlanCache {
   std::mutex mutex;
   Signature signature;  // reused, so that a lookup does not allocate
-  LruCache<Signature, std::shared_ptr<const ReadyPlan>> plans{most_plans};
+  LruCache<Signature, std::shared_ptr<const ReadyPlan>, QuickHash> plans{most_plans};
 };
 
 std::shared_ptr<const ReadyPlan> prepare(PlanData plan, Device device) {

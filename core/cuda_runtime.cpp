@@ -30,8 +30,9 @@ void check_release(bool succeeded, const char* call) noexcept {
 
 CurrentDevice::CurrentDevice(Device device) : index_(device.index()) {
   check(cudaGetDevice(&previous_), "cudaGetDevice");
-  // Also when it is current already: a new thread has no context yet, and cuFFT needs one.
-  check(cudaSetDevice(index_), "cudaSetDevice");
+  if (previous_ != index_) {
+    check(cudaSetDevice(index_), "cudaSetDevice");
+  }
 }
 
 CurrentDevice::~CurrentDevice() {

@@ -11,7 +11,7 @@ namespace lazuli::detail {
 
 // Drops the least recently used entries once their weights pass a limit, but never the newest.
 // A hit does not allocate. Callers do the locking.
-template <class Key, class Value>
+template <class Key, class Value, class Hash = boost::hash<Key>>
 class LruCache {
  public:
   explicit LruCache(std::size_t weight_limit) : weight_limit_(weight_limit) {}
@@ -54,7 +54,7 @@ class LruCache {
   std::size_t weight_limit_;
   std::size_t weight_ = 0;
   std::list<Entry> entries_;  // newest first
-  std::unordered_map<Key, typename std::list<Entry>::iterator, boost::hash<Key>> index_;
+  std::unordered_map<Key, typename std::list<Entry>::iterator, Hash> index_;
 };
 
 }  // namespace lazuli::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <functional>
 #include <numeric>
 
 namespace lazuli::detail {
@@ -51,10 +52,15 @@ Comb comb_of(const Region& region) {
   return comb;
 }
 
+// Settles nearly every pair, and runs for each operand of each statement.
+bool ends_before(const Region& a, const Region& b) {
+  const Strided& strided = a.strided();
+  const Index last = (strided.shape.rows - 1) * std::abs(strided.row_stride) +
+                     (strided.shape.cols - 1) * std::abs(strided.col_stride);
+  return std::less_equal{}(a.lowest() + (last + 1) * size_of(a.type()), b.lowest());
+}
+
 bool combs_meet(const Comb& a, const Comb& b) {
-  if (a.end() <= b.start || b.end() <= a.start) {
-    return false;
-  }
   if (a.count == 1) {
     return b.meets(a.start, a.end());
   }
@@ -79,7 +85,8 @@ Overlap overlap_of(const Region& a, const Region& b) {
   if (a.first() == b.first()) {
     return Overlap::same_start;
   }
-  return combs_meet(comb_of(a), comb_of(b)) ? Overlap::partial : Overlap::none;
+  const bool meet = !ends_before(a, b) && !ends_before(b, a) && combs_meet(comb_of(a), comb_of(b));
+  return meet ? Overlap::partial : Overlap::none;
 }
 
 bool overlaps_itself(const Strided& strided) {

@@ -54,12 +54,6 @@ Region::Region(const void* first, const Strided& strided, ElementType type, Layo
       layout_(layout),
       device_(device) {}
 
-Region::Region(const Region& other) = default;
-Region::Region(Region&& other) noexcept = default;
-Region& Region::operator=(const Region& other) = default;
-Region& Region::operator=(Region&& other) noexcept = default;
-Region::~Region() = default;
-
 Region Region::unallocated(Shape shape, ElementType type, Layout layout, Device device) {
   return {nullptr, tight(shape, layout), type, layout, device};
 }
@@ -100,8 +94,6 @@ Region Region::borrow_vector(const void* lowest, ElementType type, Index size, I
 Region Region::borrow_host(const void* data, ElementType type, Shape shape, Layout layout) {
   return {data, tight(shape, layout), type, layout, Device::cpu()};
 }
-
-std::byte* Region::lowest() const { return first_ + strided_.lowest_offset() * size_of(type_); }
 
 Region Region::part(const Window& window) const {
   Region region = *this;

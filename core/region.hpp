@@ -35,16 +35,11 @@ class Region {
   // Tight memory that is known to be the host's.
   static Region borrow_host(const void* data, ElementType type, Shape shape, Layout layout);
 
-  // Out of line: inlined into every tree node, these would double a statement's compile time.
-  Region(const Region& other);
-  Region(Region&& other) noexcept;
-  Region& operator=(const Region& other);
-  Region& operator=(Region&& other) noexcept;
-  ~Region();
-
   // Element (0, 0).
   [[nodiscard]] std::byte* first() const { return first_; }
-  [[nodiscard]] std::byte* lowest() const;
+  [[nodiscard]] std::byte* lowest() const {
+    return first_ + strided_.lowest_offset() * size_of(type_);
+  }
   [[nodiscard]] const Strided& strided() const { return strided_; }
   [[nodiscard]] const Shape& shape() const { return strided_.shape; }
   [[nodiscard]] ElementType type() const { return type_; }

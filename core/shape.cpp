@@ -12,14 +12,6 @@ std::ostream& operator<<(std::ostream& out, const Shape& shape) {
   return out << shape.rows << "×" << shape.cols;
 }
 
-Index Strided::lowest_offset() const {
-  if (shape.empty()) {
-    return 0;
-  }
-  return std::min<Index>(offset(shape.rows - 1, 0), 0) +
-         std::min<Index>(offset(0, shape.cols - 1), 0);
-}
-
 bool Strided::walks_like(const Strided& other) const {
   return shape == other.shape && (shape.rows <= 1 || row_stride == other.row_stride) &&
          (shape.cols <= 1 || col_stride == other.col_stride);

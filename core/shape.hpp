@@ -64,7 +64,11 @@ struct Strided {
     return shape.rows == 1 && shape.cols != 1 ? col_stride : row_stride;
   }
   // Zero unless a stride is negative.
-  [[nodiscard]] Index lowest_offset() const;
+  [[nodiscard]] constexpr Index lowest_offset() const {
+    return shape.empty()
+               ? 0
+               : offset(row_stride < 0 ? shape.rows - 1 : 0, col_stride < 0 ? shape.cols - 1 : 0);
+  }
   // Whether both visit the same offsets in the same order. A stride along a size of 1 is moot.
   [[nodiscard]] bool walks_like(const Strided& other) const;
 };

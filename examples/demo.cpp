@@ -23,7 +23,8 @@ double seconds_for(const Statement& statement) {
       statement();
     }
     synchronize();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / repeats;
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
+           repeats;
   };
   time(1);
   const int repeats = static_cast<int>(std::clamp(0.005 / time(1), 1.0, 100.0));
@@ -73,9 +74,12 @@ class Demo {
   void time(const char* statement, D& destination, const E& e) {
     const Plan plan = explain(destination, e);
     const double seconds = seconds_for([&] { destination = e; });
-    std::cout << '\n' << statement << '\n' << plan << std::fixed << std::setprecision(1) << seconds * 1e6 << " µs, "
-              << 100 * static_cast<double>(plan.bytes()) / seconds / copy_rate_ << "% of copy bandwidth, "
-              << static_cast<double>(plan.flops()) / seconds / 1e9 << " GFLOP/s\n"
+    std::cout << '\n'
+              << statement << '\n'
+              << plan << std::fixed << std::setprecision(1) << seconds * 1e6 << " µs, "
+              << 100 * static_cast<double>(plan.bytes()) / seconds / copy_rate_
+              << "% of copy bandwidth, " << static_cast<double>(plan.flops()) / seconds / 1e9
+              << " GFLOP/s\n"
               << std::defaultfloat << std::setprecision(2);
   }
 
@@ -110,9 +114,10 @@ class Demo {
     const Index count = std::min<Index>(n, 8);
     const Index first = (n - count) / 3;
     const Eigen::VectorXcd signal = a.reshaped().head(n);
-    const MatrixXcd error = to_reference(X.segment(first, count)) -
-                            DirectDft(signal).bins(first, count);
-    verdict_.check("X", error.isZero(0) ? 0 : error.cwiseAbs().maxCoeff() / signal.stableNorm(), tolerance_);
+    const MatrixXcd error =
+        to_reference(X.segment(first, count)) - DirectDft(signal).bins(first, count);
+    verdict_.check("X", error.isZero(0) ? 0 : error.cwiseAbs().maxCoeff() / signal.stableNorm(),
+                   tolerance_);
   }
 
   double copy_rate_;

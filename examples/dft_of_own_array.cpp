@@ -40,7 +40,8 @@ int main() {
   const auto memory = allocate(n * sizeof(Sample));
   const std::span samples(static_cast<Sample*>(memory.get()), n);
   const Eigen::VectorXcf signal = Eigen::VectorXcf::Random(n);
-  std::ranges::transform(signal, samples.begin(), [](auto z) { return Sample{z.real(), z.imag()}; });
+  std::ranges::transform(signal, samples.begin(),
+                         [](auto z) { return Sample{z.real(), z.imag()}; });
 
   // A Sample is laid out like a std::complex<float>.
   const auto x = vector_view(reinterpret_cast<std::complex<float>*>(samples.data()), n);

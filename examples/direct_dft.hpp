@@ -20,7 +20,8 @@ class DirectDft {
     const Eigen::Index n = signal_.size();
     Eigen::VectorXcd result(count);
     for (Eigen::Index k = first; k < first + count; ++k) {
-      const auto wave = Eigen::VectorXcd::NullaryExpr(n, [&](Eigen::Index j) { return roots_(j * k % n); });
+      const auto wave =
+          Eigen::VectorXcd::NullaryExpr(n, [&](Eigen::Index j) { return roots_(j * k % n); });
       result(k - first) = signal_.cwiseProduct(wave).sum();
     }
     return result;

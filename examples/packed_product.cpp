@@ -9,8 +9,8 @@ int main() {
   const auto x = vector_view(spaced.data(), 4, 2);
   const float alpha = 2;
   const float beta = 3;
-  const Eigen::VectorXcd expected =
-      alpha * to_reference(A) * Eigen::Vector4cd(1, 2, 3, 4) + beta * Eigen::Vector4cd(40, 30, 20, 10);
+  const Eigen::VectorXcd expected = alpha * to_reference(A) * Eigen::Vector4cd(1, 2, 3, 4) +
+                                    beta * Eigen::Vector4cd(40, 30, 20, 10);
 
   Verdict verdict;
   for (const Triangle triangle : {upper, lower}) {

@@ -8,36 +8,40 @@ namespace lazuli::detail {
 // Complex if either side is, in the precision of the array.
 template <class A, class B>
 struct Mixed {
-  using Left = typename A::value_type;
-  using Right = typename B::value_type;
+  using Left = ValueOf<A>;
+  using Right = ValueOf<B>;
   static_assert(std::same_as<Real<Left>, Real<Right>> ||
-                    (A::rank == Rank::scalar) != (B::rank == Rank::scalar),
+                    (rank_of<A> == Rank::scalar) != (rank_of<B> == Rank::scalar),
                 "lazuli: float and double operands do not mix; give both the same precision");
 
-  using Precision = Real<std::conditional_t<A::rank == Rank::scalar, Right, Left>>;
+  using Precision = Real<std::conditional_t<rank_of<A> == Rank::scalar, Right, Left>>;
   using Type = std::conditional_t<is_complex_v<Left> || is_complex_v<Right>,
                                   std::complex<Precision>, Precision>;
 };
 
 template <Function F, class A>
-auto apply(const A& a) {
-  return Node<Elementwise<F>, typename A::value_type, A::rank, A>(a.extent(), a);
+auto apply(A&& a) {
+  return make_node<Operation::elementwise, ValueOf<A>, rank_of<A>, F>(a.extent(),
+                                                                      std::forward<A>(a));
 }
 
 template <Function F, class A, class B>
-auto apply(const A& a, const B& b) {
-  static_assert(A::rank == B::rank || A::rank == Rank::scalar || B::rank == Rank::scalar,
+auto apply(A&& a, B&& b) {
+  constexpr Rank left = rank_of<A>;
+  constexpr Rank right = rank_of<B>;
+  static_assert(left == right || left == Rank::scalar || right == Rank::scalar,
                 "lazuli: an elementwise operation needs two matrices, two columns or two rows; "
                 "transpose a vector with .t()");
-  constexpr Rank rank = A::rank == Rank::scalar ? B::rank : A::rank;
-  return Node<Elementwise<F>, typename Mixed<A, B>::Type, rank, A, B>(
-      elementwise_extent(F, a.extent(), A::rank, b.extent(), B::rank), a, b);
+  constexpr Rank rank = left == Rank::scalar ? right : left;
+  return make_node<Operation::elementwise, typename Mixed<A, B>::Type, rank, F>(
+      elementwise_extent(F, a.extent(), left, b.extent(), right), std::forward<A>(a),
+      std::forward<B>(b));
 }
 
 template <Rank R, class A, class B>
-auto make_product(const A& a, const B& b) {
+auto make_product(A&& a, B&& b) {
   return make_node<Operation::product, typename Mixed<A, B>::Type, R>(
-      product_extent(a.extent(), b.extent()), a, b);
+      product_extent(a.extent(), b.extent()), std::forward<A>(a), std::forward<B>(b));
 }
 
 constexpr Rank product_rank(Rank left, Rank right) {
@@ -60,19 +64,26 @@ constexpr int scalar_likeness() {
 }
 
 template <class A, class B>
-auto multiply(const A& a, const B& b) {
-  if constexpr (scalar_likeness<A>() > scalar_likeness<B>()) {
-    return detail::apply<Function::scale>(a, b);
-  } else if constexpr (scalar_likeness<A>() < scalar_likeness<B>()) {
-    return detail::apply<Function::scale>(b, a);
-  } else if constexpr (A::rank == Rank::scalar) {
-    return detail::apply<Function::multiply>(a, b);
+auto multiply(A&& a, B&& b) {
+  constexpr int lead = scalar_likeness<Plain<A>>() - scalar_likeness<Plain<B>>();
+  if constexpr (lead > 0) {
+    return detail::apply<Function::scale>(std::forward<A>(a), std::forward<B>(b));
+  } else if constexpr (lead < 0) {
+    return detail::apply<Function::scale>(std::forward<B>(b), std::forward<A>(a));
+  } else if constexpr (rank_of<A> == Rank::scalar) {
+    return detail::apply<Function::multiply>(std::forward<A>(a), std::forward<B>(b));
   } else {
-    static_assert((A::rank == Rank::column) == (B::rank == Rank::row),
+    static_assert((rank_of<A> == Rank::column) == (rank_of<B> == Rank::row),
                   "lazuli: these ranks have no matrix product; write A*x, x.t()*A, x.t()*y, "
                   "x*y.t(), or x % y for the elementwise product");
-    return make_product<product_rank(A::rank, B::rank)>(a, b);
+    return make_product<product_rank(rank_of<A>, rank_of<B>)>(std::forward<A>(a),
+                                                              std::forward<B>(b));
   }
+}
+
+template <Function F, class L, class R>
+auto apply_to_operands(L&& a, R&& b) {
+  return detail::apply<F>(tree_beside(std::forward<L>(a), b), tree_beside(std::forward<R>(b), a));
 }
 
 template <Expression E>

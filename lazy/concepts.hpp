@@ -11,25 +11,32 @@ namespace detail {
 
 struct ExpressionTag {};
 
+template <class T>
+using Plain = std::remove_cvref_t<T>;
+template <class E>
+using ValueOf = typename Plain<E>::value_type;
+template <class E>
+inline constexpr Rank rank_of = Plain<E>::rank;
+
 }  // namespace detail
 
 // An array, a view, or any formula of them. It has a `value_type` and a `rank`.
 template <class E>
-concept Expression = std::derived_from<std::remove_cvref_t<E>, detail::ExpressionTag>;
+concept Expression = std::derived_from<detail::Plain<E>, detail::ExpressionTag>;
 
 template <class E>
-concept MatrixExpression = Expression<E> && std::remove_cvref_t<E>::rank == Rank::matrix;
+concept MatrixExpression = Expression<E> && detail::rank_of<E> == Rank::matrix;
 
 // A column or a row.
 template <class E>
-concept VectorExpression = Expression<E> && detail::is_vector(std::remove_cvref_t<E>::rank);
+concept VectorExpression = Expression<E> && detail::is_vector(detail::rank_of<E>);
 
 template <class E>
-concept ScalarExpression = Expression<E> && std::remove_cvref_t<E>::rank == Rank::scalar;
+concept ScalarExpression = Expression<E> && detail::rank_of<E> == Rank::scalar;
 
 // A C++ number, real or complex.
 template <class N>
-concept Numeric = std::is_arithmetic_v<N> || detail::is_complex_v<N>;
+concept Numeric = std::is_arithmetic_v<detail::Plain<N>> || detail::is_complex_v<detail::Plain<N>>;
 
 namespace detail {
 
@@ -40,7 +47,7 @@ concept Operands =
 
 // An array or a view.
 template <class E>
-concept Stored = Expression<E> && requires(const std::remove_cvref_t<E>& e) { e.region(); };
+concept Stored = Expression<E> && requires(const Plain<E>& e) { e.region(); };
 
 }  // namespace detail
 }  // namespace lazuli

@@ -17,9 +17,6 @@ struct Tag {
   static constexpr Function function = F;
 };
 
-template <Function F>
-using Elementwise = Tag<Operation::elementwise, F>;
-
 template <Rank R, class E, class W>
 auto part_of(const E& e, const W& window);
 
@@ -30,10 +27,12 @@ class Node : public ExpressionBase<Node<Op, T, R, Children...>, T, R> {
  public:
   using Tag = Op;
 
-  explicit Node(const Extent& extent, const Children&... children)
-      : extent_(extent), children_(children...) {}
+  template <class... Given>
+  explicit Node(const Extent& extent, Given&&... children)
+      : extent_(extent), children_(std::forward<Given>(children)...) {}
 
   Node(const Node&) = default;
+  Node(Node&&) noexcept = default;
   ~Node() = default;
   Node& operator=(const Node&) = delete;       // lazuli: only an array or a view can be assigned to
   void operator=(const auto&) const = delete;  // lazuli: only an array or a view can be assigned to
@@ -51,9 +50,10 @@ class Node : public ExpressionBase<Node<Op, T, R, Children...>, T, R> {
   hana::tuple<Children...> children_;
 };
 
-template <Operation Op, Element T, Rank R, class... Children>
-auto make_node(const Extent& extent, const Children&... children) {
-  return Node<Tag<Op>, T, R, Children...>(extent, children...);
+// Subtrees are moved where they can be: each copy of a leaf costs two atomic operations.
+template <Operation Op, Element T, Rank R, Function F = Function{}, class... Children>
+auto make_node(const Extent& extent, Children&&... children) {
+  return Node<Tag<Op, F>, T, R, Plain<Children>...>(extent, std::forward<Children>(children)...);
 }
 
 template <Element T, Rank R>
@@ -64,16 +64,16 @@ auto make_leaf(const Region& region) {
 
 // An array or a view becomes a leaf; a formula is a tree already.
 template <Expression E>
-decltype(auto) tree_of(const E& e) {
+decltype(auto) tree_of(E&& e) {
   if constexpr (Stored<E>) {
-    return make_leaf<typename E::value_type, E::rank>(e.region());
+    return make_leaf<ValueOf<E>, rank_of<E>>(e.region());
   } else {
-    return (e);
+    return std::forward<E>(e);
   }
 }
 
 template <class E>
-using Tree = std::remove_cvref_t<decltype(tree_of(std::declval<const E&>()))>;
+using Tree = Plain<decltype(tree_of(std::declval<E>()))>;
 
 // A number takes the precision of the elements `T` that it meets.
 template <Element T, Numeric N>
@@ -85,11 +85,11 @@ auto make_number(const N& number, const Extent& extent) {
 
 // One side of a binary operator, as a tree.
 template <class Side, class Other>
-decltype(auto) tree_beside(const Side& side, const Other& other) {
+decltype(auto) tree_beside(Side&& side, const Other& other) {
   if constexpr (Numeric<Side>) {
-    return make_number<typename Other::value_type>(side, {{1, 1}, other.device()});
+    return make_number<ValueOf<Other>>(side, {{1, 1}, other.device()});
   } else {
-    return tree_of(side);
+    return tree_of(std::forward<Side>(side));
   }
 }
 

@@ -6,44 +6,45 @@
 namespace lazuli {
 
 template <Expression E>
-[[nodiscard]] auto operator-(const E& e) {
-  return detail::apply<detail::Function::negate>(detail::tree_of(e));
+[[nodiscard]] auto operator-(E&& e) {
+  return detail::apply<detail::Function::negate>(detail::tree_of(std::forward<E>(e)));
 }
 
 template <class L, class R>
   requires detail::Operands<L, R>
-[[nodiscard]] auto operator+(const L& a, const R& b) {
-  return detail::apply<detail::Function::add>(detail::tree_beside(a, b), detail::tree_beside(b, a));
+[[nodiscard]] auto operator+(L&& a, R&& b) {
+  return detail::apply_to_operands<detail::Function::add>(std::forward<L>(a), std::forward<R>(b));
 }
 
 template <class L, class R>
   requires detail::Operands<L, R>
-[[nodiscard]] auto operator-(const L& a, const R& b) {
-  return detail::apply<detail::Function::subtract>(detail::tree_beside(a, b),
-                                                   detail::tree_beside(b, a));
+[[nodiscard]] auto operator-(L&& a, R&& b) {
+  return detail::apply_to_operands<detail::Function::subtract>(std::forward<L>(a),
+                                                               std::forward<R>(b));
 }
 
 // The matrix product, or scaling if one side is a scalar.
 template <class L, class R>
   requires detail::Operands<L, R>
-[[nodiscard]] auto operator*(const L& a, const R& b) {
-  return detail::multiply(detail::tree_beside(a, b), detail::tree_beside(b, a));
+[[nodiscard]] auto operator*(L&& a, R&& b) {
+  return detail::multiply(detail::tree_beside(std::forward<L>(a), b),
+                          detail::tree_beside(std::forward<R>(b), a));
 }
 
 // The elementwise product.
 template <class L, class R>
   requires detail::Operands<L, R>
-[[nodiscard]] auto operator%(const L& a, const R& b) {
-  return detail::apply<detail::Function::multiply>(detail::tree_beside(a, b),
-                                                   detail::tree_beside(b, a));
+[[nodiscard]] auto operator%(L&& a, R&& b) {
+  return detail::apply_to_operands<detail::Function::multiply>(std::forward<L>(a),
+                                                               std::forward<R>(b));
 }
 
 // The elementwise quotient.
 template <class L, class R>
   requires detail::Operands<L, R>
-[[nodiscard]] auto operator/(const L& a, const R& b) {
-  return detail::apply<detail::Function::divide>(detail::tree_beside(a, b),
-                                                 detail::tree_beside(b, a));
+[[nodiscard]] auto operator/(L&& a, R&& b) {
+  return detail::apply_to_operands<detail::Function::divide>(std::forward<L>(a),
+                                                             std::forward<R>(b));
 }
 
 template <Expression E>

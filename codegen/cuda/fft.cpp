@@ -56,6 +56,8 @@ const FftPlan& FftPlans::of(ElementType type, Index n) {
 }
 
 void reserve(const Fft& call, Context& context) {
+  // A new thread has no CUDA context yet, and cuFFT does not ask for one.
+  gpu::check(cudaSetDevice(context.device.index()), "cudaSetDevice");
   context.workspace.reserve(context.fft_plans.of(call.type, call.n).work_bytes());
 }
 

@@ -28,14 +28,16 @@ PlanData make_plan(const Region& destination, const Formula& formula, Kernels ke
 
 void write_signature(const Region& destination, const Formula& formula, Kernels kernels,
                      Signature& signature) {
-  const auto add = [&](auto... facts) { (signature.push_back(static_cast<Index>(facts)), ...); };
+  constexpr std::size_t most_facts_of_a_slot = 9;
+  signature.resize((formula.arguments.size() + 2) * most_facts_of_a_slot);
+  auto next = signature.begin();
+  const auto add = [&](auto... facts) { ((*next++ = static_cast<Index>(facts)), ...); };
   const auto add_region = [&](const Region& region) {
     const Strided& strided = region.strided();
     add(strided.shape.rows, strided.shape.cols, strided.shape.count, strided.row_stride,
         strided.col_stride, strided.batch_stride, alignment_of(region));
   };
 
-  signature.clear();
   add(reinterpret_cast<std::intptr_t>(formula.schedule.nodes.data()), kernels,
       destination.device().index(), destination.type());
   add_region(destination);
@@ -59,6 +61,7 @@ void write_signature(const Region& destination, const Formula& formula, Kernels 
       add(std::get<Triangle>(argument));
     }
   }
+  signature.erase(next, signature.end());
 }
 
 }  // namespace lazuli::detail

@@ -76,9 +76,9 @@ PackedKernel tune_packed(ElementType type, Triangle triangle, Index order) {
   }
   switch (size_of(type)) {
     case 4:
-      return variant(128, 4, 4);
+      return order < 12288 ? variant(128, 4, 3) : PackedKernel{type, triangle, 512, 256, 2, 2};
     case 8:
-      return variant(128, 8, 2);
+      return variant(128, 4, 2);
     default:
       return variant(128, 2, 2);
   }

@@ -19,8 +19,7 @@ class View : public detail::StoredBase<View<T, R>, std::remove_const_t<T>, R> {
 
   // A whole array, or the read-only form of a view.
   template <detail::Stored Source>
-    requires(std::remove_cvref_t<Source>::rank == R &&
-             !std::same_as<std::remove_cvref_t<Source>, View> &&
+    requires(detail::rank_of<Source> == R && !std::same_as<detail::Plain<Source>, View> &&
              std::convertible_to<decltype(std::declval<Source&>().data()), T*>)
   View(Source&& source) : Base(source.region()) {}
 
