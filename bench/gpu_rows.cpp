@@ -165,6 +165,7 @@ void kernel_rows() {
   require(mkdtemp(directory.data()) != nullptr, "a folder for the kernel cache");
   setenv("LAZULI_CACHE_DIR", directory.c_str(), 1);
   const Matrix<float> A = random_matrix(64, 64);
+  const Matrix<float> B = random_matrix(64, 64);
   const Vector<float> Ap = random_vector<float>(Index{8192} * 8193 / 2);
   const Vector<float> x = random_vector<float>(8192);
   Matrix<float> C(64, 64);
@@ -186,8 +187,8 @@ void kernel_rows() {
     print({.work = "a new " + kind + " kernel", .micros = compiled, .target = "150 ms"});
     print({.work = "the same from the disk cache", .micros = cached, .target = "5 ms"});
   };
-  rows_for("elementwise", [&] { C = 2 * A + A - A % A; });
-  rows_for("tiled", [&] { C = 2 * A + A.t() - A % A; });
+  rows_for("elementwise", [&] { C = 2 * A + B - A % B; });
+  rows_for("tiled", [&] { C = 2 * A + B.t() - A % B; });
   rows_for("packed", [&] { y = spmat(Ap, upper) * x; });
   std::filesystem::remove_all(directory);
 }

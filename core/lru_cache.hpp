@@ -1,7 +1,5 @@
 #pragma once
 
-#include <boost/container_hash/hash.hpp>
-
 #include <cstddef>
 #include <list>
 #include <unordered_map>
@@ -11,7 +9,7 @@ namespace lazuli::detail {
 
 // Drops the least recently used entries once their weights pass a limit, but never the newest.
 // A hit does not allocate. Callers do the locking.
-template <class Key, class Value, class Hash = boost::hash<Key>>
+template <class Key, class Value, class Hash = std::hash<Key>>
 class LruCache {
  public:
   explicit LruCache(std::size_t weight_limit) : weight_limit_(weight_limit) {}

@@ -18,6 +18,7 @@ struct Comb {
   [[nodiscard]] Index end() const { return start + (count - 1) * pitch + width; }
 
   [[nodiscard]] bool meets(Index from, Index to) const {
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a pitch is at least an element's size
     const Index first_unfinished = from < start + width ? 0 : (from - start - width) / pitch + 1;
     return first_unfinished < count && start + first_unfinished * pitch < to;
   }

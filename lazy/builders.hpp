@@ -51,7 +51,7 @@ constexpr Rank product_rank(Rank left, Rank right) {
   return right == Rank::column ? Rank::column : Rank::matrix;
 }
 
-// In a product, the more scalar-like side is the coefficient, whose 0 drops the other side.
+// In a product, the more scalar-like side, or else the left, is the coefficient.
 template <class A>
 constexpr int scalar_likeness() {
   if (A::rank != Rank::scalar) {
@@ -66,12 +66,10 @@ constexpr int scalar_likeness() {
 template <class A, class B>
 auto multiply(A&& a, B&& b) {
   constexpr int lead = scalar_likeness<Plain<A>>() - scalar_likeness<Plain<B>>();
-  if constexpr (lead > 0) {
+  if constexpr (lead >= 0 && rank_of<A> == Rank::scalar) {
     return detail::apply<Function::scale>(std::forward<A>(a), std::forward<B>(b));
   } else if constexpr (lead < 0) {
     return detail::apply<Function::scale>(std::forward<B>(b), std::forward<A>(a));
-  } else if constexpr (rank_of<A> == Rank::scalar) {
-    return detail::apply<Function::multiply>(std::forward<A>(a), std::forward<B>(b));
   } else {
     static_assert((rank_of<A> == Rank::column) == (rank_of<B> == Rank::row),
                   "lazuli: these ranks have no matrix product; write A*x, x.t()*A, x.t()*y, "
@@ -81,9 +79,20 @@ auto multiply(A&& a, B&& b) {
   }
 }
 
+// The two sides of an operator, of which one may be a number. Function::scale stands for `*`.
 template <Function F, class L, class R>
-auto apply_to_operands(L&& a, R&& b) {
-  return detail::apply<F>(tree_beside(std::forward<L>(a), b), tree_beside(std::forward<R>(b), a));
+auto combine(L&& a, R&& b) {
+  if constexpr (Numeric<L>) {
+    const auto number = make_number<ValueOf<R>>(a, {{1, 1}, b.device()});
+    return combine<F>(number, std::forward<R>(b));
+  } else if constexpr (Numeric<R>) {
+    const auto number = make_number<ValueOf<L>>(b, {{1, 1}, a.device()});
+    return combine<F>(std::forward<L>(a), number);
+  } else if constexpr (F == Function::scale) {
+    return multiply(tree_of(std::forward<L>(a)), tree_of(std::forward<R>(b)));
+  } else {
+    return detail::apply<F>(tree_of(std::forward<L>(a)), tree_of(std::forward<R>(b)));
+  }
 }
 
 template <Expression E>

@@ -83,14 +83,4 @@ auto make_number(const N& number, const Extent& extent) {
                                                              Number(static_cast<Rounded>(number)));
 }
 
-// One side of a binary operator, as a tree.
-template <class Side, class Other>
-decltype(auto) tree_beside(Side&& side, const Other& other) {
-  if constexpr (Numeric<Side>) {
-    return make_number<ValueOf<Other>>(side, {{1, 1}, other.device()});
-  } else {
-    return tree_of(std::forward<Side>(side));
-  }
-}
-
 }  // namespace lazuli::detail

@@ -8,6 +8,7 @@
 
 namespace lazuli::detail {
 
+// A part of spmat(Ap)*x stays whole: cutting the matrix would unpack it.
 template <class Child>
 inline constexpr bool has_packed_matrix = false;
 template <class Op, class T, Rank R, class... Children>
@@ -64,7 +65,7 @@ auto part_of(const E& e, const W& window) {
   } else if constexpr (operation == Operation::transpose) {
     return part_of_transpose<R>(first, window);
   } else if constexpr (operation == Operation::product && std::same_as<W, Rectangle> &&
-                       !has_packed_matrix<E>) {
+                       (E::rank == Rank::matrix || !has_packed_matrix<E>)) {
     return part_of_product<R>(first, hana::at_c<1>(e.children()), window);
   } else {
     // The whole is computed, and the part read from it.

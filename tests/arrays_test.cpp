@@ -66,7 +66,7 @@ TEST_CASE("copies are deep") {
   CHECK(t.value() == 2);
 }
 
-// NOLINTBEGIN(bugprone-use-after-move, clang-analyzer-cplusplus.Move): that state is under test
+// NOLINTBEGIN(bugprone-use-after-move): that state is under test
 TEST_CASE("a move takes buffer and layout, and leaves an array that can be used again") {
   Matrix<float> A({{1, 2}, {3, 4}}, row_major);
   const float* buffer = A.data();
@@ -84,7 +84,7 @@ TEST_CASE("a move takes buffer and layout, and leaves an array that can be used 
   s = 5;
   CHECK((s + t).value() == 7);
 }
-// NOLINTEND(bugprone-use-after-move, clang-analyzer-cplusplus.Move)
+// NOLINTEND(bugprone-use-after-move)
 
 TEST_CASE("assignment resizes, and an unchanged shape keeps the buffer") {
   const Matrix<float> R{{1, 2, 3}, {4, 5, 6}};
@@ -103,7 +103,7 @@ TEST_CASE("a formula reads values when it runs, and keeps the buffer and shape i
   Matrix<float> A{{1, 2}};
   Scalar<float> s;
   const auto e = s * A;
-  s = 3;
+  s = {3};
   A.set(0, 1, 5);
   CHECK(listed(e) == Floats{3, 15});
   const auto row = A.row(0);
@@ -114,7 +114,7 @@ TEST_CASE("a formula reads values when it runs, and keeps the buffer and shape i
 
 TEST_CASE("compound assignment") {
   Matrix<float> A{{1, 2}, {3, 4}};
-  A += A;
+  A += +A;
   A -= 1;
   CHECK(listed(A) == Floats{1, 3, 5, 7});
   A *= Matrix<float>{{1}, {1}};

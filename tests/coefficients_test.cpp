@@ -43,6 +43,12 @@ TEST_CASE_TEMPLATE("a coefficient of 0 drops its term on every lowering", Zero, 
     CHECK(listed(y) == Floats{6, 10});
     CHECK((zero * bad.row(0) * x).value() == 0);
     CHECK((zero * (bad.row(0) * x)).value() == 0);
+    const auto bad_scalar = bad.row(0) * x;
+    CHECK((-zero * bad_scalar).value() == 0);
+    CHECK((2 * zero * bad_scalar).value() == 0);
+    CHECK(listed(bad_scalar * (zero * x)) == Floats{0, 0});
+    CHECK(listed((bad_scalar * P) * (zero * x)) == Floats{0, 0});
+    CHECK(listed(not_a_number * -(zero * x)) == Floats{0, 0});
     CHECK(eval(zero * dft(bad.col(0))).at(1) == cfloat(0));
   }
 }

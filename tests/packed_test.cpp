@@ -89,6 +89,7 @@ TEST_CASE_TEMPLATE("a packed matrix is an operand like any other", T, float, cdo
     CHECK(agree(reference_of(spmat(packed.view + packed.view, triangle) * (S * x.view)),
                 2.0L * A * Ax));
     CHECK(agree(reference_of((S * x.view).segment(3, 5)), Ax.middleRows(3, 5)));
+    CHECK(agree(reference_of((b.view * S).col(2)), b.value() * A.col(2)));
     CHECK(agree(reference_of(S.row(4)), A.row(4)));
   }
 }

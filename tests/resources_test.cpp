@@ -49,6 +49,7 @@ TEST_CASE("a warm statement does not allocate") {
   Matrix<float> C;
   CHECK(allocations_once_warm([&](float s) { C = s * A + B; }) == 0);
   CHECK(allocations_once_warm([&](float /*s*/) { C = A.t(); }) == 0);
+  CHECK(allocations_once_warm([&](float s) { C = s * 1e-30F * A + s * 1e-30F * B; }) == 0);
   if (default_device().is_gpu()) {
     CHECK(allocations_once_warm([&](float s) { C = s * A + B - A % B; }) == 0);
   }

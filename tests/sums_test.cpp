@@ -42,6 +42,16 @@ TEST_CASE("complex sums reach cuBLAS when it is asked for") {
   CHECK(c.holds(Wide(0, 2) * a.value().adjoint()));
 }
 
+TEST_CASE("cuBLAS is not asked to conjugate in place, which it refuses") {
+  const Scope scope{Kernels::vendor};
+  Vector<cfloat> z{{1, 2}, {3, 4}};
+  CHECK(run(z, conj(z)).steps().front().provider == "generated kernel");
+  CHECK(listed(z) == std::vector<cfloat>{{1, -2}, {3, -4}});
+  Vector<cfloat> y;
+  CHECK(run(y, conj(dft(z)) + z).steps().back().provider == "generated kernel");
+  CHECK(listed(y) == std::vector<cfloat>{{5, 4}, {1, -6}});
+}
+
 TEST_CASE("vectors with any increment") {
   for (const Index size : {1, 5, 70'001}) {
     for (const Index inc : {1, 3, -1, -2}) {

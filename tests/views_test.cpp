@@ -34,7 +34,9 @@ TEST_CASE("assigning to a view writes, swap exchanges, rebind re-points") {
   first = last;
   first.rebind(M.row(1));
   first.fill(0);
-  CHECK(listed(M) == Floats{1, 2, 0, 0, 1, 2});
+  M.col(1).reversed() = {9, 8, 7};
+  CHECK(listed(M) == Floats{1, 7, 0, 8, 1, 9});
+  CHECK_ERROR((M.col(1) = {1, 2}), ShapeError, "3×1", "2×1");
 }
 
 TEST_CASE("constness follows the array") {

@@ -55,7 +55,7 @@ class Array {
   template <class Move>
   void visit(const Block& block, void* buffer, const Move& move) const {
     with_element_type(kind_.type, [&]<class T>(T /*zero*/) {
-      T* stored = static_cast<T*>(static_cast<void*>(data_));
+      T* stored = reinterpret_cast<T*>(data_);
       T* buffered = static_cast<T*>(buffer);
       const auto walk = [&](const auto& offset, const auto& holds) {
         for (Index j = block.left; j < block.left + block.shape.cols; ++j) {

@@ -7,9 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <fstream>
 #include <iomanip>
+#include <iostream>
 #include <random>
 
 namespace lazuli::detail::cuda_backend {
@@ -46,9 +48,17 @@ DiskCache DiskCache::of_user() {
 // Entries are run as code, so a directory that others can write is not used.
 bool DiskCache::is_trusted() const {
   struct stat status{};
-  return stat(directory_.c_str(), &status) == 0 &&
-         (status.st_uid == geteuid() || status.st_uid == 0) &&
-         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  if (stat(directory_.c_str(), &status) != 0) {
+    return false;
+  }
+  const bool is_private = (status.st_uid == geteuid() || status.st_uid == 0) &&
+                          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  static std::atomic_flag warned;
+  if (!is_private && !warned.test_and_set()) {
+    std::cerr << "lazuli: kernels are not cached in " << directory_
+              << ", because others can write to it\n";
+  }
+  return is_private;
 }
 
 fs::path DiskCache::file_of(const std::string& key) const {

@@ -45,14 +45,15 @@ void FftPlan::execute(Direction direction, void* from, void* to, void* work_area
 }
 
 const FftPlan& FftPlans::of(ElementType type, Index n) {
-  if (const auto* known = cache_.find({type, n})) {
+  const Index key = is_double_precision(type) ? -n : n;
+  if (const auto* known = cache_.find(key)) {
     return **known;
   }
   auto plan = std::make_unique<FftPlan>(type, n);
   // cuFFT does not say how large a plan's tables are; they grow with its work area.
   const auto weight =
       std::max(static_cast<std::size_t>(plan->work_bytes()), most_bytes / most_plans);
-  return *cache_.insert({type, n}, std::move(plan), weight);
+  return *cache_.insert(key, std::move(plan), weight);
 }
 
 void reserve(const Fft& call, Context& context) {

@@ -37,7 +37,8 @@ class FftPlans {
   static constexpr std::size_t most_plans = 64;
   static constexpr std::size_t most_bytes = std::size_t{1} << 30;
 
-  LruCache<std::pair<ElementType, Index>, std::unique_ptr<FftPlan>> cache_{most_bytes};
+  // Keyed on the length, which is negated for double precision.
+  LruCache<Index, std::unique_ptr<FftPlan>> cache_{most_bytes};
 };
 
 }  // namespace lazuli::detail::cuda_backend

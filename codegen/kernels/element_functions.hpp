@@ -7,16 +7,17 @@
 #include <string_view>
 
 // ROW(name, operands, form on a GPU's elements a and b, form on Eigen arrays a and b)
-// `scale` is the product with a coefficient, where a zero drops the other side.
+// `scale` is a product whose first operand is a coefficient; `unless_zero` lets a 0 drop its term.
 // clang-format off
-#define LAZULI_ELEMENT_FUNCTIONS(ROW)                                                         \
-  ROW(negate,    1, -a,                                     -a)                               \
-  ROW(conjugate, 1, conj(a),                                a.conjugate())                    \
-  ROW(add,       2, a + b,                                  a + b)                            \
-  ROW(subtract,  2, a - b,                                  a - b)                            \
-  ROW(multiply,  2, a * b,                                  a * b)                            \
-  ROW(divide,    2, a / b,                                  quotient(a, b))                   \
-  ROW(scale,     2, is_zero(a) ? decltype(a * b){} : a * b, (a != zero(a)).select(a * b, 0))
+#define LAZULI_ELEMENT_FUNCTIONS(ROW)                                                  \
+  ROW(negate,      1, -a,                             -a)                              \
+  ROW(conjugate,   1, conj(a),                        a.conjugate())                   \
+  ROW(add,         2, a + b,                          a + b)                           \
+  ROW(subtract,    2, a - b,                          a - b)                           \
+  ROW(multiply,    2, a * b,                          a * b)                           \
+  ROW(divide,      2, a / b,                          quotient(a, b))                  \
+  ROW(scale,       2, a * b,                          a * b)                           \
+  ROW(unless_zero, 2, is_zero(a) ? decltype(b){} : b, (a != zero(a)).select(b, 0))
 // clang-format on
 
 namespace lazuli::detail {

@@ -15,7 +15,7 @@ struct Bindings {
 
   template <class T = void>
   [[nodiscard]] T* pointer(const Address& address) const {
-    return static_cast<T*>(static_cast<void*>(start_of(address) + address.offset));
+    return reinterpret_cast<T*>(start_of(address) + address.offset);
   }
 
   template <Element T>

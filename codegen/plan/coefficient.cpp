@@ -6,13 +6,33 @@
 namespace lazuli::detail {
 namespace {
 
-// Within a factor of 2 of the modulus, and NaN if either part is.
-double magnitude(Number value) { return std::abs(value.real()) + std::abs(value.imag()); }
+// The extremes that multiplying a term's numbers can reach, in any order.
+struct Spread {
+  int count = 0;
+  double largest = 1;
+  double smallest = 1;
 
-bool is_normal(Number value, ElementType type) {
-  const double size = magnitude(value);
-  return is_double_precision(type) ? std::isnormal(size) : std::isnormal(static_cast<float>(size));
-}
+  void include(const Formula& formula, NodeId id) {
+    const ScheduleNode& node = formula.schedule[id];
+    if (node.is(Function::scale)) {
+      include_coefficient(formula, formula.schedule[node.child[0]]);
+      include(formula, node.child[1]);
+    } else if (node.is(Function::negate) || node.operation == Operation::product) {
+      for (const NodeId child : node.children()) {
+        include(formula, child);
+      }
+    }
+  }
+
+  void include_coefficient(const Formula& formula, const ScheduleNode& node) {
+    if (node.operation == Operation::number) {
+      const Number number = std::get<Number>(formula.arguments[node.slot]);
+      const double size = number.imag() == 0 ? std::abs(number.real()) : std::abs(number);
+      (size < 1 ? smallest : largest) *= size;
+      ++count;
+    }
+  }
+};
 
 }  // namespace
 
@@ -37,28 +57,14 @@ Number Coefficient::value(Arguments arguments) const {
   return product * constant;
 }
 
-bool Coefficient::merges_safely(Arguments arguments, ElementType type) const {
-  Coefficient partial;
-  return std::ranges::all_of(numbers, [&](const NumberSlot& number) {
-    partial.numbers.push_back(number);
-    return partial.numbers.size() == 1 || is_normal(partial.value(arguments), type);
-  });
-}
-
-bool all_numbers_merge_safely(Arguments arguments) {
-  int count = 0;
-  double largest = 1;
-  double smallest = 1;
-  for (const Argument& argument : arguments) {
-    const auto* number = std::get_if<Number>(&argument);
-    if (number != nullptr && *number != 0.0) {
-      ++count;
-      largest *= std::max(2 * magnitude(*number), 1.0);
-      smallest *= std::min(magnitude(*number) / 2, 1.0);
-    }
-  }
-  return count < 2 ||
-         (is_normal(largest, ElementType::float32) && is_normal(smallest, ElementType::float32));
+bool numbers_merge_safely(const Formula& formula, NodeId id) {
+  Spread spread;
+  spread.include(formula, id);
+  const auto is_normal = [&](double size) {
+    return is_double_precision(formula.schedule[id].type) ? std::isnormal(size)
+                                                          : std::isnormal(static_cast<float>(size));
+  };
+  return spread.count < 2 || (is_normal(spread.largest) && is_normal(spread.smallest));
 }
 
 }  // namespace lazuli::detail

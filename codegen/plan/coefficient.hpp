@@ -24,11 +24,9 @@ struct Coefficient {
   [[nodiscard]] bool is_one() const { return constant == 1 && numbers.empty(); }
   [[nodiscard]] bool is_complex() const;
   [[nodiscard]] Number value(Arguments arguments) const;
-  // Whether multiplying the numbers together stays among the normal values of `type`.
-  [[nodiscard]] bool merges_safely(Arguments arguments, ElementType type) const;
 };
 
-// Whether every product of a statement's non-zero numbers is normal, even in float.
-bool all_numbers_merge_safely(Arguments arguments);
+// Whether the numbers of the term at `id` may become one: every product of them must be normal.
+bool numbers_merge_safely(const Formula& formula, NodeId id);
 
 }  // namespace lazuli::detail

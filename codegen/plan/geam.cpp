@@ -14,7 +14,9 @@ bool plan_geam(std::vector<ScaledPlace> terms, Place target, PlanData& plan) {
   }
 
   const auto as_input = [&](const Place& place) {
-    return place.type == target.type ? as_blas_input(place) : std::nullopt;
+    // A conjugated vector passes as the adjoint of a row, and geam cannot turn that in place.
+    const bool turns_in_place = place.conjugated && place.coincides_with(target);
+    return place.type == target.type && !turns_in_place ? as_blas_input(place) : std::nullopt;
   };
   const bool has_b = terms.size() == 2;
   const auto c = as_blas_output(target);

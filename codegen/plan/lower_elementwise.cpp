@@ -7,18 +7,33 @@ using Value = PassBuilder::Value;
 
 void Lowering::compute_in_one_pass(NodeId id, const Place& target, Label label,
                                    std::optional<Place> spare) {
-  OpenPass pass{.builder = {}, .root = id, .spare = spare};
+  OpenPass pass{.root = id, .spare = spare};
   const Value result = emit(id, pass);
   pass.builder.store(result, target, label, plan_);
 }
 
+// A coefficient of 0 drops the whole term, its other coefficients included. A number is tested
+// now, and a Scalar by the kernel.
 Value Lowering::emit(NodeId id, OpenPass& pass) {
+  if (const auto known = pass.values.find(id); known != pass.values.end()) {
+    return known->second;
+  }
+  const ElementType type = statement_[id].type;
+  const Term term = statement_.term_of(id);
+  if (statement_.vanishes(term)) {
+    return pass.builder.number({0}, type);
+  }
+  Value value = emit_as_written(id, pass);
+  for (const NodeId scalar : term.scalars) {
+    value = pass.builder.apply(Function::unless_zero, type, emit(scalar, pass), value);
+  }
+  return pass.values[id] = value;
+}
+
+Value Lowering::emit_as_written(NodeId id, OpenPass& pass) {
   const ScheduleNode& node = statement_[id];
   if (node.operation == Operation::number) {
     return pass.builder.number(statement_.number(id), node.type);
-  }
-  if (statement_.vanishes(statement_.term_of(id))) {
-    return pass.builder.number({0}, node.type);
   }
   if (node.operation == Operation::product) {
     return emit_product(id, pass);
@@ -26,20 +41,18 @@ Value Lowering::emit(NodeId id, OpenPass& pass) {
   // A sum of products accumulates in one array, and this pass reads that.
   const bool accumulates =
       id != pass.root && node.routine && statement_.schedule().product_side(id);
-  if (node.operation == Operation::elementwise && !accumulates) {
-    return emit_function(id, pass);
+  if (node.operation != Operation::elementwise || accumulates) {
+    return pass.builder.load(stored(id, pass.spare));
   }
-  return pass.builder.load(stored(id, pass.spare));
-}
 
-Value Lowering::emit_function(NodeId id, OpenPass& pass) {
-  const ScheduleNode& node = statement_[id];
-  const Value a = emit(node.child[0], pass);
-  const auto b = node.child_count == 2 ? std::optional(emit(node.child[1], pass)) : std::nullopt;
-  // A number that is 0 has dropped its term already, so the kernel need not test it.
-  const bool is_plain_product =
-      node.is(Function::scale) && statement_[node.child[0]].operation == Operation::number;
-  return pass.builder.apply(is_plain_product ? Function::multiply : node.function, node.type, a, b);
+  const auto [left, right] = node.child;
+  if (node.child_count == 1) {
+    const Value a = node.is(Function::negate) ? emit_as_written(left, pass) : emit(left, pass);
+    return pass.builder.apply(node.function, node.type, a);
+  }
+  const Value a = emit(left, pass);
+  const Value b = node.is(Function::scale) ? emit_as_written(right, pass) : emit(right, pass);
+  return pass.builder.apply(node.function, node.type, a, b);
 }
 
 // BLAS multiplies the factors, and the pass applies the coefficients that BLAS cannot be given.
@@ -48,7 +61,7 @@ Value Lowering::emit_product(NodeId id, OpenPass& pass) {
   const Term term = statement_.term_of(id);
   PassBuilder& builder = pass.builder;
 
-  Product product = last_product(term, type);
+  Product product = last_product(term);
   Value value = 0;
   Coefficient left_to_apply;
   if (reason_to_fuse_outer(term)) {

@@ -17,12 +17,12 @@ void Lowering::compute_product(NodeId id, const Place& target) {
   }
   // A pass finishes the product where BLAS's alpha cannot. With alpha in device memory, cuBLAS
   // keeps the factors' NaN even if it is 0.
-  if (statement_.vanishes(term) || !term.scalars.empty() || !statement_.merged(term, target.type) ||
+  if (statement_.vanishes(term) || !term.scalars.empty() || !term.merged ||
       statement_[statement_.schedule().core_of(product_id)].type != target.type) {
     return compute_in_one_pass(id, target, {Routine::fused}, spare_room(target));
   }
 
-  Product product = last_product(term, target.type);
+  Product product = last_product(term);
   product.target = target;
   if (side) {
     product.beta = prepare_addend(node.child[1 - *side], target);
@@ -43,9 +43,8 @@ Coefficient Lowering::prepare_addend(NodeId id, const Place& target) {
   if (term.factors.size() == 1 && term.scalars.empty() &&
       statement_[first].operation == Operation::operand) {
     const Place addend = stored(first);
-    const auto beta = statement_.merged(term, target.type);
-    if (beta && !addend.conjugated && addend.coincides_with(target)) {
-      return *beta;
+    if (term.merged && !addend.conjugated && addend.coincides_with(target)) {
+      return *term.merged;
     }
   }
   compute(id, target);
@@ -53,8 +52,8 @@ Coefficient Lowering::prepare_addend(NodeId id, const Place& target) {
 }
 
 // Plans all of a term but its last multiplication, whose target the caller fills in.
-Product Lowering::last_product(const Term& term, ElementType type) {
-  const auto alpha = statement_.merged(term, type);
+Product Lowering::last_product(const Term& term) {
+  const auto& alpha = term.merged;
   std::vector<Place> factors;
   factors.reserve(term.factors.size());
   for (const Factor& factor : term.factors) {

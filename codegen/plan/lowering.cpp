@@ -114,7 +114,9 @@ void Lowering::compute_sum(NodeId id, const Place& target) {
   for (const NodeId side : node.is_sum() ? node.children() : std::span(&id, 1)) {
     terms.push_back(statement_.term_of(side));
   }
-  terms.back().negated = terms.back().negated != node.is(Function::subtract);
+  if (auto& last = terms.back().merged; last && node.is(Function::subtract)) {
+    last->constant *= -1;
+  }
   std::erase_if(terms, [&](const Term& term) { return statement_.vanishes(term); });
   if (terms.empty()) {
     return instead("every term is dropped");
@@ -125,11 +127,10 @@ void Lowering::compute_sum(NodeId id, const Place& target) {
     if (!term.scalars.empty()) {
       return instead("cuBLAS keeps NaN under a Scalar coefficient of 0");
     }
-    const auto coefficient = statement_.merged(term, target.type);
-    if (!coefficient) {
+    if (!term.merged) {
       return instead("the coefficients' product is not a normal number");
     }
-    scaled.push_back({*coefficient, stored(term.factors.front().node, spare)});
+    scaled.push_back({*term.merged, stored(term.factors.front().node, spare)});
   }
   if (!plan_geam(std::move(scaled), target, plan_)) {
     instead("BLAS cannot read these operands as they lie");

@@ -7,6 +7,8 @@
 #include <lazuli/codegen/plan/statement.hpp>
 #include <lazuli/codegen/plan/steps.hpp>
 
+#include <map>
+
 namespace lazuli::detail {
 
 class Lowering {
@@ -18,9 +20,10 @@ class Lowering {
  private:
   // A pass under construction. Its output may hold one intermediate result until the pass runs.
   struct OpenPass {
-    PassBuilder builder;
     NodeId root;
     std::optional<Place> spare;
+    PassBuilder builder = {};
+    std::map<NodeId, PassBuilder::Value> values = {};
   };
 
   // lowering.cpp
@@ -34,13 +37,13 @@ class Lowering {
   // lower_elementwise.cpp
   void compute_in_one_pass(NodeId id, const Place& target, Label label, std::optional<Place> spare);
   PassBuilder::Value emit(NodeId id, OpenPass& pass);
-  PassBuilder::Value emit_function(NodeId id, OpenPass& pass);
+  PassBuilder::Value emit_as_written(NodeId id, OpenPass& pass);
   PassBuilder::Value emit_product(NodeId id, OpenPass& pass);
 
   // lower_product.cpp
   void compute_product(NodeId id, const Place& target);
   Coefficient prepare_addend(NodeId id, const Place& target);
-  Product last_product(const Term& term, ElementType type);
+  Product last_product(const Term& term);
   Place scaled_as_written(const Factor& factor);
   [[nodiscard]] std::optional<std::string_view> reason_to_fuse_outer(const Term& term) const;
 

@@ -3,8 +3,6 @@
 #include <lazuli/codegen/plan/hazards.hpp>
 #include <lazuli/codegen/plan/lowering.hpp>
 
-#include <bit>
-
 namespace lazuli::detail {
 
 PlanData make_plan(const Region& destination, const Formula& formula, Kernels kernels) {
@@ -29,7 +27,8 @@ PlanData make_plan(const Region& destination, const Formula& formula, Kernels ke
 void write_signature(const Region& destination, const Formula& formula, Kernels kernels,
                      Signature& signature) {
   constexpr std::size_t most_facts_of_a_slot = 9;
-  signature.resize((formula.arguments.size() + 2) * most_facts_of_a_slot);
+  const auto nodes = formula.schedule.nodes;
+  signature.resize((formula.arguments.size() + 2) * most_facts_of_a_slot + nodes.size());
   auto next = signature.begin();
   const auto add = [&](auto... facts) { ((*next++ = static_cast<Index>(facts)), ...); };
   const auto add_region = [&](const Region& region) {
@@ -38,11 +37,14 @@ void write_signature(const Region& destination, const Formula& formula, Kernels 
         strided.col_stride, strided.batch_stride, alignment_of(region));
   };
 
-  add(reinterpret_cast<std::intptr_t>(formula.schedule.nodes.data()), kernels,
-      destination.device().index(), destination.type());
+  add(reinterpret_cast<std::intptr_t>(nodes.data()), kernels, destination.device().index(),
+      destination.type());
   add_region(destination);
-  const bool merges = all_numbers_merge_safely(formula.arguments);
-  add(merges);
+  for (NodeId id = 0; id < nodes.size(); ++id) {
+    if (nodes[id].is(Function::scale) || nodes[id].operation == Operation::product) {
+      add(numbers_merge_safely(formula, id));
+    }
+  }
 
   for (std::size_t slot = 0; slot < formula.arguments.size(); ++slot) {
     const Argument& argument = formula.arguments[slot];
@@ -51,9 +53,6 @@ void write_signature(const Region& destination, const Formula& formula, Kernels 
       add(overlap_of(**region, destination), first_slot_like(formula.arguments, slot));
     } else if (const auto* number = std::get_if<Number>(&argument)) {
       add(*number == 0.0);
-      if (!merges) {
-        add(std::bit_cast<Index>(number->real()), std::bit_cast<Index>(number->imag()));
-      }
     } else if (const auto* window = std::get_if<const Window*>(&argument)) {
       const auto& [shape, top, left, row_step, col_step, shear] = **window;
       add(shape.rows, shape.cols, top, left, row_step, col_step, shear);

@@ -15,7 +15,7 @@ std::size_t first_slot_like(Arguments arguments, std::size_t slot) {
 
 Shape Statement::shape_of(NodeId id) const {
   const ScheduleNode& node = schedule()[id];
-  const auto [left, right] = node.child;
+  const NodeId left = node.child[0];
   const auto before_flip = [&]() -> Shape {
     switch (node.operation) {
       case Operation::operand:
@@ -25,7 +25,7 @@ Shape Statement::shape_of(NodeId id) const {
       case Operation::elementwise:
         return shape_of(schedule()[left].rank == Rank::scalar ? node.children().back() : left);
       case Operation::product:
-        return {shape_of(left).rows, shape_of(right).cols};
+        return {shape_of(left).rows, shape_of(node.child[1]).cols};
       case Operation::spmat: {
         const Index order = packed_order(shape_of(left).size());
         return {order, order};
@@ -88,22 +88,20 @@ void Statement::collect(NodeId id, std::vector<NodeId> numbers, Term& term) cons
 Term Statement::term_of(NodeId id) const {
   Term term;
   collect(id, {}, term);
+  if (numbers_merge_safely(formula_, id)) {
+    auto& numbers = term.merged.emplace(Coefficient{term.negated ? -1.0 : 1.0}).numbers;
+    for (const Factor& factor : term.factors) {
+      for (const NodeId node : factor.numbers) {
+        numbers.push_back(number(node).numbers.front());
+      }
+    }
+  }
   return term;
 }
 
 Coefficient Statement::number(NodeId id) const {
   const ScheduleNode& node = schedule()[id];
   return {1, {{node.slot, is_complex(node.type), node.flip.conjugated}}};
-}
-
-std::optional<Coefficient> Statement::merged(const Term& term, ElementType type) const {
-  Coefficient product{term.negated ? -1.0 : 1.0};
-  for (const Factor& factor : term.factors) {
-    for (const NodeId id : factor.numbers) {
-      product.numbers.push_back(number(id).numbers.front());
-    }
-  }
-  return product.merges_safely(arguments(), type) ? std::optional(product) : std::nullopt;
 }
 
 bool Statement::vanishes(const Term& term) const {

@@ -18,6 +18,8 @@ struct Term {
   std::vector<Factor> factors;
   std::vector<NodeId> scalars;  // in device memory, so their values are unknown; innermost first
   bool negated = false;
+  // The sign and the numbers as one, unless that could overflow or underflow.
+  std::optional<Coefficient> merged;
 };
 
 // The first slot that starts at the same address, so that repeated operands are read once.
@@ -45,8 +47,6 @@ class Statement {
 
   [[nodiscard]] Term term_of(NodeId id) const;
   [[nodiscard]] Coefficient number(NodeId id) const;
-  // The term's sign and numbers as one, unless that would overflow or underflow.
-  [[nodiscard]] std::optional<Coefficient> merged(const Term& term, ElementType type) const;
   // Whether it has a coefficient of 0, or is a sum over nothing.
   [[nodiscard]] bool vanishes(const Term& term) const;
 

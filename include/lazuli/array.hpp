@@ -18,6 +18,7 @@ class Array : public StoredBase<Derived, T, R> {
       : Base(other.take()), freedom_(std::exchange(other.freedom_, Freedom::shape_and_device)) {}
 
   // Keeps this array's layout and device.
+  // NOLINTNEXTLINE(cert-oop54-cpp): every assignment allows for overlap
   Array& operator=(const Array& other) {
     assign_from(other.self());
     return *this;

@@ -42,6 +42,12 @@ class Scalar : public detail::Array<Scalar<T>, T, Rank::scalar> {
     return *this;
   }
 
+  // Or `s = {3}` would move in a new buffer, which stored formulas do not share.
+  Scalar& operator=(const T& number) {
+    operator= <T>(number);
+    return *this;
+  }
+
  private:
   static detail::Region zero_on(Device device) { return Base::zeros({1, 1}, col_major, device); }
 };

@@ -23,11 +23,19 @@ class View : public detail::StoredBase<View<T, R>, std::remove_const_t<T>, R> {
              std::convertible_to<decltype(std::declval<Source&>().data()), T*>)
   View(Source&& source) : Base(source.region()) {}
 
+  // NOLINTNEXTLINE(cert-oop54-cpp): every assignment allows for overlap
   const View& operator=(const View& other) const { return assign(other); }
 
   template <Expression E>
   const View& operator=(const E& e) const {
     return assign(e);
+  }
+
+  const View& operator=(std::initializer_list<Value> elements) const
+    requires(detail::is_vector(R))
+  {
+    return assign(
+        View(this->on_host(elements.begin(), detail::vector_shape(R, std::ssize(elements)))));
   }
 
   // Points this view at another's elements.
