@@ -131,7 +131,8 @@ Header read_header(TextFile& file) {
   }
   header.entries = is_array ? stored_in_array(header) : size(2);
   // A number takes a digit and a separator, but for the last.
-  if (header.entries > (file.bytes_left() + 1) / static_cast<Index>(2 * header.words_per_entry())) {
+  if (header.entries > file.bytes_left() ||
+      header.entries * static_cast<Index>(2 * header.words_per_entry()) > file.bytes_left() + 1) {
     file.fail(text("the header promises ", header.entries, " entries, but only ", file.bytes_left(),
                    " bytes follow it"));
   }

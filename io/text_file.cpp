@@ -33,6 +33,27 @@ std::errc parse_whole(std::string_view word, N& value) {
   return stop == word.data() + word.size() ? error : std::errc::invalid_argument;
 }
 
+std::errc parse(std::string_view digits, Index& value) { return parse_whole(digits, value); }
+
+template <std::floating_point N>
+std::errc parse(std::string_view digits, N& value) {
+  std::errc error = parse_whole(digits, value);
+  std::string respelt;
+  if (error == std::errc::invalid_argument) {  // Fortran writes 1.5D+03
+    respelt = digits;
+    std::ranges::replace_if(respelt, [](char c) { return c == 'D' || c == 'd'; }, 'e');
+    digits = respelt;
+    error = parse_whole(digits, value);
+  }
+  // from_chars refuses what is too small as well, but that has a nearest value.
+  if (long double wide = 0; error == std::errc::result_out_of_range &&
+                            parse_whole(digits, wide) == std::errc{} && std::abs(wide) < 1) {
+    value = static_cast<N>(wide);
+    return {};
+  }
+  return error;
+}
+
 }  // namespace
 
 TextFile::TextFile(const std::filesystem::path& path)
@@ -65,24 +86,8 @@ bool TextFile::next_line() {
 template <class N>
 N TextFile::number(std::string_view word) const {
   const bool has_plus = word.starts_with('+') && !word.starts_with("+-");
-  std::string_view digits = word.substr(has_plus ? 1 : 0);
   N value{};
-  std::errc error = parse_whole(digits, value);
-
-  if constexpr (std::floating_point<N>) {
-    std::string respelt;
-    if (error == std::errc::invalid_argument) {  // Fortran writes 1.5D+03
-      respelt = digits;
-      std::ranges::replace_if(respelt, [](char c) { return c == 'D' || c == 'd'; }, 'e');
-      digits = respelt;
-      error = parse_whole(digits, value);
-    }
-    // from_chars refuses what is too small as well, but that has a nearest value.
-    if (long double wide = 0; error == std::errc::result_out_of_range &&
-                              parse_whole(digits, wide) == std::errc{} && std::abs(wide) < 1) {
-      return static_cast<N>(wide);
-    }
-  }
+  const std::errc error = parse(word.substr(has_plus ? 1 : 0), value);
   if (error == std::errc::result_out_of_range) {
     fail(text(excerpt(word), " is out of range", std::same_as<N, float> ? " for float" : ""));
   }

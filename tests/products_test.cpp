@@ -164,8 +164,8 @@ TEST_CASE("a long float sum keeps counting past 2^24") {
   Matrix<float> ones(2, n);
   ones.fill(1);
   CHECK((ones.row(0) * ones.row(1).t()).value() == n);
-  // Past 2^24 a partial sum of odd length rounds, and cuBLAS's gemv has those.
-  CHECK(std::abs(eval(ones * ones.row(1).t()).at(1) - n) <= 4 * epsilon<float> * n);
+  // cuBLAS's gemv rounds here, by an amount that depends on the card: allow a pairwise sum's bound.
+  CHECK(std::abs(eval(ones * ones.row(1).t()).at(1) - n) <= std::log2(n) * epsilon<float> * n);
 }
 
 TEST_SUITE_END();

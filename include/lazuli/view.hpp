@@ -24,18 +24,20 @@ class View : public detail::StoredBase<View<T, R>, std::remove_const_t<T>, R> {
   View(Source&& source) : Base(source.region()) {}
 
   // NOLINTNEXTLINE(cert-oop54-cpp): every assignment allows for overlap
-  const View& operator=(const View& other) const { return assign(other); }
+  const View& operator=(const View& other) const { return operator= <View>(other); }
 
   template <Expression E>
   const View& operator=(const E& e) const {
-    return assign(e);
+    detail::Region destination = writable().region();
+    detail::assign<Value, R>(destination, freedom(), e);
+    return *this;
   }
 
   const View& operator=(std::initializer_list<Value> elements) const
     requires(detail::is_vector(R))
   {
-    return assign(
-        View(this->on_host(elements.begin(), detail::vector_shape(R, std::ssize(elements)))));
+    return *this =
+               View(this->on_host(elements.begin(), detail::vector_shape(R, std::ssize(elements))));
   }
 
   // Points this view at another's elements.
@@ -70,13 +72,6 @@ class View : public detail::StoredBase<View<T, R>, std::remove_const_t<T>, R> {
   [[nodiscard]] const View& writable() const {
     static_assert(!std::is_const_v<T>,
                   "lazuli: this view is read-only, because its elements are const");
-    return *this;
-  }
-
-  template <Expression E>
-  const View& assign(const E& e) const {
-    detail::Region destination = writable().region();
-    detail::assign<Value, R>(destination, freedom(), e);
     return *this;
   }
 };
