@@ -18,66 +18,86 @@ foreach(folder core codegen lazy io)
        SYMBOLIC)
 endforeach()
 
-lazuli_embed_device_headers(${PROJECT_BINARY_DIR}/device_headers.cpp
-                            element indexing access map tile packed)
+lazuli_embed_device_headers(${PROJECT_BINARY_DIR}/device_headers.cpp)
 
 set(eigen_sources
+    codegen/cpu/eigen_operations.cpp
     codegen/cpu/fft.cpp
     codegen/cpu/geam.cpp
     codegen/cpu/gemm.cpp
-    codegen/cpu/operations.cpp
-    codegen/cpu/vector_products.cpp)
+    codegen/cpu/vector_products.cpp
+    core/half.cpp)
 
 # Shared, with Eigen's symbols hidden, so that a user's Eigen may be built with other flags.
 add_library(lazuli SHARED
   ${eigen_sources}
   ${PROJECT_BINARY_DIR}/device_headers.cpp
   codegen/cpu/backend.cpp
+  codegen/cpu/block_access.cpp
+  codegen/cpu/interpreter.cpp
+  codegen/cpu/operations.cpp
   codegen/cpu/pass.cpp
+  codegen/cpu/reducers.cpp
   codegen/cuda/disk_cache.cpp
   codegen/execute.cpp
+  codegen/fixed_statements.cpp
   codegen/kernels/kernel.cpp
   codegen/kernels/printer.cpp
+  codegen/kernels/stage_printer.cpp
   codegen/plan/blas_arguments.cpp
   codegen/plan/chain.cpp
   codegen/plan/coefficient.cpp
   codegen/plan/costs.cpp
   codegen/plan/describe.cpp
   codegen/plan/geam.cpp
+  codegen/plan/generated.cpp
+  codegen/plan/generators.cpp
   codegen/plan/hazards.cpp
   codegen/plan/lower_elementwise.cpp
   codegen/plan/lower_product.cpp
+  codegen/plan/lower_vector_product.cpp
   codegen/plan/lowering.cpp
-  codegen/plan/pass_builder.cpp
+  codegen/plan/merging.cpp
+  codegen/plan/open_pass.cpp
+  codegen/plan/passes.cpp
   codegen/plan/place.cpp
   codegen/plan/plan.cpp
   codegen/plan/planner.cpp
   codegen/plan/product.cpp
   codegen/plan/providers.cpp
   codegen/plan/routine.cpp
+  codegen/plan/shapes.cpp
+  codegen/plan/stage_builder.cpp
   codegen/plan/statement.cpp
   codegen/plan/steps.cpp
   codegen/plan/transform.cpp
   codegen/plan/tuning.cpp
   codegen/plan_cache.cpp
+  codegen/recording.cpp
+  codegen/transfer.cpp
+  core/buffer.cpp
   core/device.cpp
-  core/memory.cpp
   core/overlap.cpp
+  core/queue.cpp
   core/region.cpp
   core/settings.cpp
   core/shape.cpp
+  core/stream.cpp
   core/window.cpp
   io/load.cpp
   io/matrix_market.cpp
   io/print.cpp
   io/text_file.cpp
-  lazy/extents.cpp)
+  lazy/extents.cpp
+  lazy/generators.cpp)
 add_library(lazuli::lazuli ALIAS lazuli)
 set_source_files_properties(${eigen_sources} PROPERTIES COMPILE_OPTIONS -fvisibility=hidden)
 
 target_compile_features(lazuli PUBLIC cxx_std_20)
 target_include_directories(lazuli PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(lazuli PUBLIC Boost::headers PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
+# Without errno and traps, loops over square roots and selections vectorise. No result changes.
+target_compile_options(lazuli PRIVATE -fno-math-errno -fno-trapping-math)
 # Calls within the library need not go through its symbol table.
 target_compile_options(lazuli PRIVATE -fno-semantic-interposition)
 target_link_options(lazuli PRIVATE LINKER:-Bsymbolic-functions)
@@ -91,6 +111,7 @@ if(LAZULI_HAS_CUDA)
     codegen/cuda/compiler.cpp
     codegen/cuda/fft.cpp
     codegen/cuda/generated.cpp
+    codegen/cuda/graph.cpp
     codegen/cuda/kernel_library.cpp
     core/cuda_runtime.cpp
     core/gpu_cuda.cpp)

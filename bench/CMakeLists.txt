@@ -3,7 +3,8 @@ target_link_libraries(lazuli_bench PRIVATE lazuli::lazuli Eigen3::Eigen OpenMP::
 lazuli_enable_warnings(lazuli_bench)
 lazuli_use_cuda_runtime(lazuli_bench)
 if(LAZULI_HAS_CUDA)
-  target_sources(lazuli_bench PRIVATE gpu_bench.cpp gpu_rows.cpp)
+  target_sources(lazuli_bench PRIVATE elementwise_rows.cpp gpu_bench.cpp gpu_rows.cpp
+                                      reduction_rows.cpp)
   target_link_libraries(lazuli_bench PRIVATE CUDA::cublas CUDA::cufft)
 endif()
 

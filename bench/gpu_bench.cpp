@@ -60,6 +60,12 @@ GpuBench::GpuBench() {
             << static_cast<int>(copy_bytes_per_micro_ / 1e3) << " GB/s.\n";
 }
 
+void GpuBench::geam(cublasOperation_t op, const float& alpha, const View& A, const float& beta,
+                    const View& B, const lazuli::MatrixView<float>& R) const {
+  check(cublasSgeam_64(blas(), op, N, R.rows(), R.cols(), &alpha, A.data(), A.ld(), &beta, B.data(),
+                       B.ld(), R.data(), R.ld()));
+}
+
 void GpuBench::compare(const Comparison& comparison) const {
   comparison.ours();
   comparison.theirs();

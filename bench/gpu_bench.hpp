@@ -8,7 +8,6 @@
 #include <cublas_v2.h>
 
 #include <memory>
-#include <random>
 
 namespace bench {
 
@@ -23,33 +22,35 @@ void check(Status status) {
   }
 }
 
-// From -1 to 1.
-template <lazuli::Element T>
-lazuli::Vector<T> random_vector(Index size) {
-  static std::minstd_rand generator;  // NOLINT(cert-msc32-c, cert-msc51-cpp): runs must repeat
-  const auto draw = [] { return static_cast<double>(generator()) * 0x1p-30 - 1; };
-  std::vector<T> host(static_cast<std::size_t>(size));
-  for (T& element : host) {
-    element = lazuli::detail::narrow<T>({draw(), lazuli::detail::is_complex_v<T> ? draw() : 0});
-  }
-  return lazuli::Vector<T>(host);
+// From -1 to 1 in the real part.
+template <lazuli::Element E>
+lazuli::Vector<E> random_vector(Index size) {
+  return 2 * lazuli::randu<E>(size) - 1;
 }
 
-// In the 2-norm, on the host.
-template <lazuli::Expression A, lazuli::Expression B>
-bool agree(const A& actual, const B& expected) {
-  const auto ours = actual.to_host();
-  const auto theirs = expected.to_host();
-  double difference = 0;
-  double size = 0;
-  for (std::size_t k = 0; k < ours.size(); ++k) {
-    difference += std::norm(ours[k] - theirs[k]);
-    size += std::norm(theirs[k]);
-  }
-  const double tolerance =
-      100 * std::numeric_limits<lazuli::detail::Real<typename A::value_type>>::epsilon();
-  return size > 0 && difference <= tolerance * tolerance * size;
+template <lazuli::Element E = float>
+lazuli::Matrix<E> random_matrix(Index rows, Index cols) {
+  return 2 * lazuli::randu<E>(rows, cols) - 1;
 }
+
+// In the 2-norm, to within a number of roundings in float, or in double if the elements are that.
+template <lazuli::Expression A, lazuli::Expression B>
+bool agree(const A& actual, const B& expected, double roundings = 100) {
+  const bool is_double =
+      lazuli::detail::is_double_precision(lazuli::detail::element_type_of<typename A::value_type>);
+  const double tolerance = roundings * (is_double ? 0x1p-52 : 0x1p-23);
+  return (norm(expected) > 0 && norm(actual - expected) <= tolerance * norm(expected)).value();
+}
+
+// cuBLAS takes its scalars by address.
+inline constexpr float zero = 0;
+inline constexpr float one = 1;
+inline constexpr float two = 2;
+inline constexpr float minus_one = -1;
+inline constexpr auto N = CUBLAS_OP_N;
+inline constexpr auto T = CUBLAS_OP_T;
+
+inline constexpr const char* as_fast = "ratio ≤ 1.02";
 
 struct Comparison {
   std::string work;
@@ -63,14 +64,23 @@ struct Comparison {
 
 class GpuBench {
  public:
+  using View = lazuli::MatrixView<const float>;
+
   GpuBench();
 
   [[nodiscard]] cublasHandle_t blas() const { return blas_.get(); }
   void compare(const Comparison& comparison) const;
 
+  // R = alpha*op(A) + beta*B
+  void geam(cublasOperation_t op, const float& alpha, const View& A, const float& beta,
+            const View& B, const lazuli::MatrixView<float>& R) const;
+
  private:
   std::unique_ptr<cublasContext, decltype(&cublasDestroy)> blas_{nullptr, cublasDestroy};
   double copy_bytes_per_micro_ = 0;
 };
+
+void elementwise_rows(const GpuBench& gpu);
+void reduction_rows(const GpuBench& gpu);
 
 }  // namespace bench

@@ -11,89 +11,6 @@ namespace {
 
 using namespace lazuli;
 
-constexpr auto N = CUBLAS_OP_N;
-constexpr auto T = CUBLAS_OP_T;
-constexpr float zero = 0;
-constexpr float one = 1;
-constexpr float two = 2;
-constexpr float minus_one = -1;
-constexpr const char* as_fast = "ratio ≤ 1.02";
-
-Matrix<float> random_matrix(Index rows, Index cols) {
-  const Vector<float> elements = random_vector<float>(rows * cols);
-  return matrix_view(elements.data(), rows, cols);
-}
-
-void sum_row(const GpuBench& gpu, const std::string& size, int m, int n,
-             const std::string& target) {
-  const Matrix<float> A = random_matrix(m, n);
-  const Matrix<float> B = random_matrix(m, n);
-  Matrix<float> C;
-  Matrix<float> R(m, n);
-  gpu.compare({"`2*A + B`, " + size, [&] { C = 2 * A + B; }, "cublasSgeam",
-               [&] {
-                 check(cublasSgeam(gpu.blas(), N, N, m, n, &two, A.data(), m, &one, B.data(), m,
-                                   R.data(), m));
-               },
-               [&] { return agree(C, R); }, m * n > 1 << 20 ? 12.0 * m * n : 0, target});
-}
-
-void elementwise_rows(const GpuBench& gpu) {
-  constexpr int n = 8192;
-  constexpr double bytes = 4.0 * n * n;
-  const Matrix<float> A = random_matrix(n, n);
-  const Matrix<float> B = random_matrix(n, n);
-  const Matrix<float> D = random_matrix(n, n);
-  const Matrix<float> E = random_matrix(n, n);
-  Matrix<float> C;
-  Matrix<float> R(n, n);
-  const auto same = [&] { return agree(C, R); };
-  const auto geam = [&](cublasOperation_t op_a, const float& alpha, const Matrix<float>& a,
-                        const float& beta, const Matrix<float>& b) {
-    check(cublasSgeam(gpu.blas(), op_a, N, n, n, &alpha, a.data(), n, &beta, b.data(), n, R.data(),
-                      n));
-  };
-  const auto unfused = [&](cublasOperation_t op_b) {
-    check(cublasSdgmm(gpu.blas(), CUBLAS_SIDE_LEFT, n * n, 1, D.data(), n * n, E.data(), 1,
-                      R.data(), n * n));
-    geam(N, two, A, minus_one, R);
-    geam(op_b, one, B, one, R);
-  };
-
-  gpu.compare({"`A.t()`, 8192²", [&] { C = A.t(); }, "cublasSgeam",
-               [&] { geam(T, one, A, zero, R); }, same, 2 * bytes, as_fast});
-  gpu.compare({"`2*A + B - D%E`, 8192²", [&] { C = 2 * A + B - D % E; }, "dgmm, geam, geam",
-               [&] { unfused(N); }, same, 5 * bytes, "0.97 of copy"});
-  gpu.compare({"`2*A + B.t() - D%E`, 8192²", [&] { C = 2 * A + B.t() - D % E; }, "dgmm, geam, geam",
-               [&] { unfused(T); }, same, 5 * bytes});
-
-  const auto x = A.col(0);
-  const auto y = A.col(1);
-  R = C;
-  gpu.compare(
-      {"`C += 2*x*y.t()`, 8192²", [&] { C += 2 * x * y.t(); }, "cublasSger",
-       [&] { check(cublasSger(gpu.blas(), n, n, &two, x.data(), 1, y.data(), 1, R.data(), n)); },
-       same, 2 * bytes});
-}
-
-void complex_rows(const GpuBench& gpu) {
-  constexpr int n = 4096;
-  const auto elements = random_vector<std::complex<float>>(Index{n} * n);
-  const auto Z = matrix_view(elements.data(), n, n);
-  Matrix<std::complex<float>> C;
-  Matrix<std::complex<float>> R(n, n);
-  auto* const result = reinterpret_cast<cuComplex*>(R.data());
-  const cuComplex alpha{1, 0};
-  const cuComplex beta{0, 0};
-  gpu.compare({"`Z.h()`, complex, 4096²", [&] { C = Z.h(); }, "cublasCgeam",
-               [&] {
-                 check(cublasCgeam(gpu.blas(), CUBLAS_OP_C, N, n, n, &alpha,
-                                   reinterpret_cast<const cuComplex*>(Z.data()), n, &beta, result,
-                                   n, result, n));
-               },
-               [&] { return agree(C, R); }, 16.0 * n * n});
-}
-
 void product_row(const GpuBench& gpu, int n) {
   const Matrix<float> A = random_matrix(n, n);
   const Matrix<float> B = random_matrix(n, n);
@@ -189,6 +106,7 @@ void kernel_rows() {
   };
   rows_for("elementwise", [&] { C = 2 * A + B - A % B; });
   rows_for("tiled", [&] { C = 2 * A + B.t() - A % B; });
+  rows_for("reducing", [&] { C.col(0) = norm(A - B, per_row); });
   rows_for("packed", [&] { y = spmat(Ap, upper) * x; });
   std::filesystem::remove_all(directory);
 }
@@ -198,13 +116,12 @@ void kernel_rows() {
 void run_gpu_rows() {
   const Scope scope{Device::gpu()};
   const GpuBench gpu;
-  print_heading("Dense statements");
-  sum_row(gpu, "8192²", 8192, 8192, as_fast);
-  sum_row(gpu, "32×32", 32, 32, "at most 1 µs more");
-  sum_row(gpu, "2²⁶ × 1", 1 << 26, 1, "");
-  sum_row(gpu, "16 × 2²²", 16, 1 << 22, "");
+  print_heading("Elementwise statements");
   elementwise_rows(gpu);
-  complex_rows(gpu);
+  print_heading("Reductions and loops");
+  reduction_rows(gpu);
+
+  print_heading("Products and transforms");
   product_row(gpu, 4096);
   product_row(gpu, 8192);
   transform_row(gpu);

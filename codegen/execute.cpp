@@ -4,36 +4,16 @@
 #include <lazuli/codegen/cuda/backend.hpp>
 #include <lazuli/codegen/plan/describe.hpp>
 #include <lazuli/codegen/plan/planner.hpp>
-#include <lazuli/codegen/plan_cache.hpp>
+#include <lazuli/codegen/recording.hpp>
+#include <lazuli/codegen/transfer.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/gpu.hpp>
-#include <lazuli/core/memory.hpp>
 #include <lazuli/core/text.hpp>
+
+#include <boost/container/small_vector.hpp>
 
 namespace lazuli::detail {
 namespace {
-
-void run(const Region& destination, const Formula& formula) {
-  const std::shared_ptr<const ReadyPlan> plan = ready_plan(destination, formula);
-  const Index bytes = plan->temporary_bytes;
-  const auto temporaries = bytes > 0 ? allocate_bytes(destination.device(), bytes) : nullptr;
-  plan->runner({destination.first(), formula.arguments, static_cast<std::byte*>(temporaries.get()),
-                plan->temporary_offsets});
-}
-
-template <Element T>
-constexpr ScheduleNode copy_node{.operation = Operation::operand,
-                                 .type = element_type_of<T>,
-                                 .rank = Rank::matrix,
-                                 .flip = {},
-                                 .routine = Routine::copy};
-
-void copy_on_one_device(const Region& from, const Region& to) {
-  const ScheduleNode* node =
-      with_element_type(from.type(), []<class T>(T /*zero*/) { return &copy_node<T>; });
-  const Argument operand = &from;
-  run(to, {{{node, 1}}, {&operand, 1}, from.extent()});
-}
 
 // The array or view that a formula is, if it is nothing more.
 const Region* plain_operand(const Formula& formula) {
@@ -43,98 +23,161 @@ const Region* plain_operand(const Formula& formula) {
   return is_plain ? std::get<const Region*>(formula.arguments[node.slot]) : nullptr;
 }
 
-struct Assignment {
-  Device device;
-  bool reallocates;
-  const Region* transferred;  // the right side, if it is an array on another device
-};
-
-Assignment checked(const Region& destination, Freedom freedom, const Formula& formula) {
-  const Extent& right = formula.extent;
-  if (freedom == Freedom::elements) {
-    if (destination.shape() != right.shape) {
-      throw ShapeError(text("[assign] ", destination.shape(), " view = ", right.shape,
-                            ": a view cannot change its shape"));
+Shape result_shape(const Storage& destination, Shape right) {
+  const Region& region = destination.region;
+  const Shape shape = destination.freedom == Freedom::shape_and_device
+                          ? known("assign", right)
+                          : right.completed_by(region.shape());
+  if (destination.freedom == Freedom::elements) {
+    if (region.shape() != shape) {
+      throw ShapeError(
+          text("[assign] ", region.shape(), " view = ", right, ": a view cannot change its shape"));
     }
-    if (overlaps_itself(destination.strided())) {
-      throw ShapeError(text("[assign] the ", destination.shape(),
-                            " destination has a stride of 0, ",
+    if (overlaps_itself(region.strided())) {
+      throw ShapeError(text("[assign] the ", shape, " destination has a stride of 0, ",
                             "so its elements share one address"));
     }
   }
-  const Device device = freedom == Freedom::shape_and_device ? right.device : destination.device();
-  const bool fits_either_device =
-      !right.is_tied_to_device || (freedom == Freedom::elements && destination.shape().empty());
-  const Region* transferred = nullptr;
-  if (right.device != device && !fits_either_device) {
-    transferred = plain_operand(formula);
-    if (transferred == nullptr) {
-      throw DeviceError(text("[assign] the destination is on ", device, " and the expression on ",
-                             right.device, ": only an array or a view crosses, so use eval()"));
+  return shape;
+}
+
+// The right side, if it is an array that has to cross to the device.
+const Region* transferred(const Request& request, Device device) {
+  const Extent& right = request.formula.extent;
+  const Storage& left = *request.destination;
+  if (right.tie != Tie::firm || right.device == device ||
+      (left.freedom == Freedom::elements && left.region.shape().empty())) {
+    return nullptr;
+  }
+  const Region* operand = plain_operand(request.formula);
+  if (operand == nullptr) {
+    throw DeviceError(text("[assign] the destination is on ", device, " and the expression on ",
+                           right.device, ": only an array or a view crosses, so use eval()"));
+  }
+  return operand;
+}
+
+void require_made_in_this_capture(const Storage& destination, Shape shape, Device device) {
+  const RecordingId recording = current_recording();
+  if (recording != no_recording && destination.made_in != recording) {
+    const Region& region = destination.region;
+    throw ShapeError(text("[capture] resizing an outer array, from ", region.shape(), " on ",
+                          region.device(), " to ", shape, " on ", device,
+                          ", cannot be replayed: give it its size before the capture"));
+  }
+}
+
+// An expression keeps the buffer that it was built from, so it would miss the new one.
+void require_unused_later(const Storage& resized, Shape shape, std::span<const Request> later) {
+  const Region& old = resized.region;
+  for (const Request& request : later) {
+    bool is_used = request.destination == &resized ||
+                   overlap_of(request.destination->region, old) != Overlap::none;
+    const Assignment reader{nullptr, request.formula};
+    for_each_operand({&reader, 1}, [&](Slot /*slot*/, const Region& operand) {
+      const bool may_be_it =
+          old.shape().empty() && operand.shape().empty() && operand.type() == old.type();
+      is_used = is_used || may_be_it || overlap_of(operand, old) != Overlap::none;
+    });
+    if (is_used) {
+      throw ShapeError(text("[fuse] an array is resized from ", old.shape(), " to ", shape,
+                            ", and a later statement uses it: give it its size before the fuse"));
     }
   }
-  return {device, destination.shape() != right.shape || destination.device() != device,
-          transferred};
 }
+
+// Requests that have passed every check, with new buffers for the arrays that change.
+class Checked {
+ public:
+  using Allocate = Region (*)(Shape, ElementType, Layout, Device);
+
+  Checked(std::span<const Request> requests, Allocate allocate) : requests_(requests) {
+    replacements_.resize(requests.size());
+    for (std::size_t k = 0; k < requests.size(); ++k) {
+      const auto& [storage, formula] = requests[k];
+      const Region& old = storage->region;
+      const Shape shape = result_shape(*storage, formula.extent.shape);
+      const Device device =
+          storage->freedom == Freedom::shape_and_device ? formula.extent.home() : old.device();
+      const bool crosses = transferred(requests[k], device) != nullptr;
+      if (shape != old.shape() || device != old.device()) {
+        require_made_in_this_capture(*storage, shape, device);
+        require_unused_later(*storage, shape, requests.subspan(k + 1));
+        replacements_[k] = allocate(shape, old.type(), old.layout(), device);
+      }
+      job_.push_back({replacements_[k] ? &*replacements_[k] : &old, formula});
+      is_one_job_ = is_one_job_ && !crosses && device == job_.front().destination->device();
+      uses_gpu_ = uses_gpu_ || crosses || device.is_gpu();
+    }
+  }
+
+  [[nodiscard]] Job job() const { return {job_.data(), job_.size()}; }
+  [[nodiscard]] bool uses_gpu() const { return uses_gpu_; }
+
+  void carry_out() {
+    if (is_one_job_) {
+      submit(job());
+    } else {
+      submit_one_by_one();
+    }
+    for (std::size_t k = 0; k < requests_.size(); ++k) {
+      Storage& storage = *requests_[k].destination;
+      if (std::optional<Region>& replacement = replacements_[k]) {
+        storage.region = std::move(*replacement);
+      }
+      storage.freedom = std::min(storage.freedom, Freedom::shape);
+    }
+  }
+
+ private:
+  static constexpr std::size_t few = 8;  // for which a warm statement does not allocate
+
+  void submit_one_by_one() const {
+    for (std::size_t k = 0; k < requests_.size(); ++k) {
+      const Region& destination = *job_[k].destination;
+      if (const Region* source = transferred(requests_[k], destination.device())) {
+        copy_elements(*source, destination);
+      } else {
+        submit(job().subspan(k, 1));
+      }
+    }
+  }
+
+  std::span<const Request> requests_;
+  boost::container::small_vector<std::optional<Region>, few> replacements_;
+  boost::container::small_vector<Assignment, few> job_;
+  bool is_one_job_ = true;
+  bool uses_gpu_ = false;
+};
 
 }  // namespace
 
-void assign(Region& destination, Freedom freedom, const Formula& formula) {
-  const Assignment assignment = checked(destination, freedom, formula);
-  const auto write = [&](const Region& target) {
-    if (assignment.transferred != nullptr) {
-      copy_elements(*assignment.transferred, target);
-    } else {
-      run(target, formula);
+void execute(std::span<const Request> requests) {
+  Checked(requests, Region::uninitialised).carry_out();
+}
+
+Plan explain(std::span<const Request> requests, std::optional<Target> target) {
+  const Checked checked(requests, Region::unallocated);
+  return describe(make_plan(checked.job(), current_planning()), checked.job(),
+                  target.value_or(checked.uses_gpu() ? Target::cuda : Target::cpu));
+}
+
+bool records_move(const Storage& from, const Storage& to) noexcept {
+  Recording* recording = Recording::current();
+  // std::swap empties each array before it moves into it.
+  if (recording == nullptr || to.made_in == recording->id() || to.region.shape().empty() ||
+      &from == &to) {
+    return false;
+  }
+  try {
+    if (from.region.shape() != to.region.shape()) {
+      require_made_in_this_capture(to, from.region.shape(), from.region.device());
     }
-  };
-  if (!assignment.reallocates) {
-    return write(destination);
+    copy_elements(from.region, to.region);
+  } catch (...) {
+    recording->fail_at_end(std::current_exception());
   }
-  Region result = Region::uninitialised(formula.extent.shape, destination.type(),
-                                        destination.layout(), assignment.device);
-  write(result);
-  destination = std::move(result);
-}
-
-Plan explain(const Region& destination, Freedom freedom, const Formula& formula,
-             std::optional<Target> target) {
-  const Assignment assignment = checked(destination, freedom, formula);
-  const Region result = assignment.reallocates
-                            ? Region::unallocated(formula.extent.shape, destination.type(),
-                                                  destination.layout(), assignment.device)
-                            : destination;
-  const bool uses_gpu = assignment.device.is_gpu() || assignment.transferred != nullptr;
-  return describe(make_plan(result, formula, settings().kernels), formula.arguments,
-                  target.value_or(uses_gpu ? Target::cuda : Target::cpu));
-}
-
-void copy_elements(const Region& from, const Region& to) {
-  if (from.device() == to.device() || to.shape().empty()) {
-    return copy_on_one_device(from, to);
-  }
-  // Only a tight block crosses. Each side gathers or scatters its own elements.
-  const auto staging = [&](Device device) {
-    return Region::uninitialised(to.shape(), from.type(), to.layout(), device);
-  };
-  const bool gathers = !is_tight(from.strided(), to.layout());
-  const bool scatters = !is_tight(to.strided(), to.layout()) || from.type() != to.type();
-  const Region sent = gathers ? staging(from.device()) : from;
-  const Region received = scatters ? staging(to.device()) : to;
-  if (gathers) {
-    copy_on_one_device(from, sent);
-  }
-  copy_bytes(to.device(), received.first(), from.device(), sent.first(),
-             bytes_for(to.shape(), from.type()));
-  if (scatters) {
-    copy_on_one_device(received, to);
-  }
-}
-
-Region copy_to(const Region& from, Device device, Layout layout) {
-  Region to = Region::uninitialised(from.shape(), from.type(), layout, device);
-  copy_elements(from, to);
-  return to;
+  return true;
 }
 
 }  // namespace lazuli::detail

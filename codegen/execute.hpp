@@ -3,6 +3,7 @@
 
 #include <lazuli/codegen/plan/formula.hpp>
 #include <lazuli/codegen/plan/plan.hpp>
+#include <lazuli/codegen/recorder.hpp>
 
 #include <optional>
 
@@ -20,17 +21,26 @@ enum class Freedom : std::uint8_t {
   shape_and_device,  // an array that has not had a value yet
 };
 
-// If this throws, the destination is as it was.
-void assign(Region& destination, Freedom freedom, const Formula& formula);
+// What an array or a view holds.
+struct Storage {
+  Region region;
+  Freedom freedom = Freedom::elements;
+  RecordingId made_in = freedom == Freedom::elements ? no_recording : current_recording();
+};
 
-Plan explain(const Region& destination, Freedom freedom, const Formula& formula,
-             std::optional<Target> target);
+struct Request {
+  Storage* destination;
+  Formula formula;
+};
 
-// Copies between regions of one shape, on any devices.
-void copy_elements(const Region& from, const Region& to);
+// In order. If a check fails or memory runs out, every destination is as it was.
+void execute(std::span<const Request> requests);
 
-// A tight copy.
-Region copy_to(const Region& from, Device device, Layout layout);
+Plan explain(std::span<const Request> requests, std::optional<Target> target);
+
+// For moving one array into another. A capture must not lose a buffer that it has frozen, so there
+// the elements are copied instead, and this returns true.
+bool records_move(const Storage& from, const Storage& to) noexcept;
 
 }  // namespace detail
 }  // namespace lazuli

@@ -1,12 +1,16 @@
 #include <lazuli/codegen/plan_cache.hpp>
 
 #include <lazuli/codegen/cpu/backend.hpp>
-#include <lazuli/codegen/cuda/backend.hpp>
+#include <lazuli/codegen/plan/describe.hpp>
 #include <lazuli/codegen/plan/planner.hpp>
 #include <lazuli/core/immortal.hpp>
 #include <lazuli/core/lru_cache.hpp>
+#include <lazuli/core/text.hpp>
 
+#include <algorithm>
 #include <bit>
+#include <cstdlib>
+#include <iostream>
 #include <mutex>
 
 namespace lazuli::detail {
@@ -31,21 +35,63 @@ struct PlanCache {
   LruCache<Signature, std::shared_ptr<const ReadyPlan>, QuickHash> plans{most_plans};
 };
 
-std::shared_ptr<const ReadyPlan> prepare(PlanData plan, Device device) {
-  const bool needs_gpu = device.is_gpu() && !plan.steps.empty();
-  Runner runner = needs_gpu ? cuda_backend::prepare(std::move(plan.steps), device)
-                            : cpu_backend::prepare(std::move(plan.steps));
-  return std::make_shared<ReadyPlan>(
-      ReadyPlan{std::move(runner), std::move(plan.temporary_offsets), plan.temporary_bytes});
+bool is_logging() {
+  const char* value = std::getenv("LAZULI_LOG");
+  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
+}
+
+std::shared_ptr<const ReadyPlan> prepare(Job job, Planning planning) {
+  PlanData plan = make_plan(job, planning);
+  const Device device = job.front().destination->device();
+  ReadyPlan ready{device, plan.steps, nullptr, plan.temporary_offsets, plan.temporary_bytes, {}};
+  if (!plan.steps.empty()) {
+    if (device.is_gpu()) {
+      ready.on_gpu = cuda_backend::load(plan.steps, device);
+    } else {
+      cpu_backend::check(plan.steps);
+    }
+    if (is_logging()) {
+      ready.log = text("lazuli on ", device, ":\n",
+                       describe(plan, job, device.is_gpu() ? Target::cuda : Target::cpu));
+    }
+  }
+  return std::make_shared<const ReadyPlan>(std::move(ready));
 }
 
 }  // namespace
 
-std::shared_ptr<const ReadyPlan> ready_plan(const Region& destination, const Formula& formula) {
+bool ReadyPlan::reads_replays() const {
+  return std::ranges::any_of(steps, [](const StepData& step) {
+    return std::ranges::any_of(
+        step.inputs, [](const Place& input) { return input.address.home == Home::replays; });
+  });
+}
+
+void ReadyPlan::begin(Job job) const {
+  if (!log.empty()) {
+    std::cerr << log;
+  }
+  if (on_gpu) {
+    for_each_operand(
+        job, [](Slot /*slot*/, const Region& operand) { operand.claim(Access::read_only); });
+    for (const Assignment& assignment : job) {
+      assignment.destination->claim(Access::writable);
+    }
+  }
+}
+
+void ReadyPlan::run(const Bindings& bindings) const {
+  if (on_gpu) {
+    cuda_backend::run(*on_gpu, bindings);
+  } else {
+    cpu_backend::run(steps, bindings);
+  }
+}
+
+std::shared_ptr<const ReadyPlan> ready_plan(Job job, Planning planning) {
   auto& cache = immortal<PlanCache>();
-  const Kernels kernels = settings().kernels;
   std::unique_lock lock(cache.mutex);
-  write_signature(destination, formula, kernels, cache.signature);
+  write_signature(job, planning, cache.signature);
   if (const auto* plan = cache.plans.find(cache.signature)) {
     return *plan;
   }
@@ -53,7 +99,7 @@ std::shared_ptr<const ReadyPlan> ready_plan(const Region& destination, const For
   // Compiling takes tens of milliseconds, which other threads' warm statements must not wait for.
   const Signature signature = cache.signature;
   lock.unlock();
-  auto plan = prepare(make_plan(destination, formula, kernels), destination.device());
+  auto plan = prepare(job, planning);
   lock.lock();
   if (cache.plans.find(signature) == nullptr) {
     cache.plans.insert(signature, plan, 1);

@@ -1,6 +1,7 @@
 #include <lazuli/core/cuda_runtime.hpp>
 
 #include <lazuli/core/error.hpp>
+#include <lazuli/core/gpu.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <iostream>
@@ -20,11 +21,17 @@ void check(cudaError_t status, const char* call) {
   throw DeviceError(message);
 }
 
-void check_release(bool succeeded, const char* call) noexcept {
+void report_failed_release(const char* what) noexcept {
   int device = 0;
-  if (!succeeded && cudaGetDevice(&device) != cudaErrorCudartUnloading) {
-    std::cerr << "lazuli: " << call << " failed: " << cudaGetErrorString(cudaGetLastError())
-              << '\n';
+  if (cudaGetDevice(&device) != cudaErrorCudartUnloading) {
+    std::cerr << "lazuli: a release failed: " << what << '\n';
+  }
+}
+
+void check_release(bool succeeded, const char* call) noexcept {
+  if (!succeeded) {
+    static_cast<void>(cudaGetLastError());
+    report_failed_release(call);
   }
 }
 

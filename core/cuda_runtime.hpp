@@ -10,11 +10,8 @@ namespace lazuli::detail::gpu {
 // Throws OutOfMemory or DeviceError, naming the call.
 void check(cudaError_t status, const char* call);
 
-// For destructors, which cannot throw: a failure goes to stderr, unless the process is ending.
+// For destructors, which cannot throw.
 void check_release(bool succeeded, const char* call) noexcept;
-
-// CUDA's default stream, so that our work stays in order with Thrust and cudaMemcpy.
-inline cudaStream_t stream() { return nullptr; }
 
 // Makes a GPU current, then gives the caller's back.
 class [[nodiscard]] CurrentDevice {

@@ -2,26 +2,33 @@
 #include <lazuli/core/gpu.hpp>
 
 namespace lazuli::detail::gpu {
+namespace {
+
+[[noreturn]] void refuse() { throw DeviceError(inventory()); }
+
+}  // namespace
 
 int count() { return 0; }
-
 std::string inventory() { return "lazuli was built without the CUDA toolkit"; }
-
 Device owner_of(const void* /*pointer*/) { return Device::cpu(); }
+Device owner_of(CUstream_st* /*stream*/) { refuse(); }
 
-std::shared_ptr<void> allocate(Device /*device*/, Index /*bytes*/) {
-  throw DeviceError(inventory());
-}
+std::shared_ptr<CUstream_st> make_stream(Device /*device*/) { refuse(); }
+std::shared_ptr<CUevent_st> make_event(Device /*device*/) { refuse(); }
+void record(Lane /*lane*/, CUevent_st* /*event*/) { refuse(); }
+void follow(Lane /*lane*/, CUevent_st* /*event*/) { refuse(); }
+void wait_for(Lane /*lane*/) { refuse(); }
 
-void clear(Device /*device*/, void* /*data*/, Index /*bytes*/) { throw DeviceError(inventory()); }
-
-void copy(Device /*to_device*/, void* /*to*/, Device /*from_device*/, const void* /*from*/,
-          Index /*bytes*/) {
-  throw DeviceError(inventory());
-}
+void* allocate(Lane /*lane*/, Index /*bytes*/) { refuse(); }
+void release(Lane /*lane*/, void* /*data*/) { refuse(); }
+void clear(Lane /*lane*/, void* /*data*/, Index /*bytes*/) { refuse(); }
+void copy(Lane /*lane*/, void* /*to*/, const void* /*from*/, Index /*bytes*/) { refuse(); }
 
 void synchronize() {}
-
 void release_pooled_memory() {}
+void report_failed_release(const char* /*what*/) noexcept {}
+
+ProfilerRange::ProfilerRange(const char* /*name*/) {}
+ProfilerRange::~ProfilerRange() = default;
 
 }  // namespace lazuli::detail::gpu

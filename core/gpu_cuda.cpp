@@ -4,6 +4,8 @@
 #include <lazuli/core/immortal.hpp>
 #include <lazuli/core/text.hpp>
 
+#include <nvtx3/nvToolsExt.h>
+
 #include <cstdint>
 #include <limits>
 #include <map>
@@ -56,18 +58,16 @@ class Pools {
   std::map<int, cudaMemPool_t> pools_;
 };
 
-void wait_for(Device device) {
+void wait_for_all_of(Device device) {
   const CurrentDevice current(device);
   check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
 }
 
-void return_to_pool(Device device, void* data) noexcept {
-  try {
-    const CurrentDevice current(device);
-    check(cudaFreeAsync(data, stream()), "cudaFreeAsync");
-  } catch (...) {
-    check_release(false, "cudaFreeAsync");
-  }
+// So that synchronize() knows of a GPU that has only borrowed memory and streams.
+Device in_use(int index) {
+  const Device device = Device::gpu(index);
+  immortal<Pools>().of(device);
+  return device;
 }
 
 }  // namespace
@@ -90,52 +90,97 @@ Device owner_of(const void* pointer) {
   if (attributes.type != cudaMemoryTypeDevice && attributes.type != cudaMemoryTypeManaged) {
     return Device::cpu();
   }
-  const Device device = Device::gpu(attributes.device);
-  immortal<Pools>().of(device);  // so that synchronize() knows of a GPU with only borrowed memory
-  return device;
+  return in_use(attributes.device);
 }
 
-std::shared_ptr<void> allocate(Device device, Index bytes) {
+Device owner_of(CUstream_st* stream) {
+  if (stream == cudaStreamPerThread) {
+    throw DeviceError(
+        "[Stream] cudaStreamPerThread is another stream on each thread: make a Stream for each");
+  }
+  int index = 0;
+  check(cudaStreamGetDevice(stream, &index), "cudaStreamGetDevice");
+  return in_use(index);
+}
+
+// It stays in order with the default stream, so that Thrust and cudaMemcpy see its results.
+std::shared_ptr<CUstream_st> make_stream(Device device) {
   const CurrentDevice current(device);
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreate(&stream), "cudaStreamCreate");
+  return {stream, [](cudaStream_t made) {
+            check_release(cudaStreamDestroy(made) == cudaSuccess, "cudaStreamDestroy");
+          }};
+}
+
+std::shared_ptr<CUevent_st> make_event(Device device) {
+  const CurrentDevice current(device);
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreateWithFlags");
+  return {event, [](cudaEvent_t made) {
+            check_release(cudaEventDestroy(made) == cudaSuccess, "cudaEventDestroy");
+          }};
+}
+
+void record(Lane lane, CUevent_st* event) {
+  const CurrentDevice current(lane.device);
+  check(cudaEventRecord(event, lane.stream), "cudaEventRecord");
+}
+
+void follow(Lane lane, CUevent_st* event) {
+  const CurrentDevice current(lane.device);
+  check(cudaStreamWaitEvent(lane.stream, event), "cudaStreamWaitEvent");
+}
+
+void wait_for(Lane lane) {
+  const CurrentDevice current(lane.device);
+  check(cudaStreamSynchronize(lane.stream), "cudaStreamSynchronize");
+}
+
+void* allocate(Lane lane, Index bytes) {
+  const CurrentDevice current(lane.device);
   void* data = nullptr;
   try {
     check(cudaMallocFromPoolAsync(&data, static_cast<std::size_t>(bytes),
-                                  immortal<Pools>().of(device), stream()),
+                                  immortal<Pools>().of(lane.device), lane.stream),
           "cudaMallocFromPoolAsync");
   } catch (const OutOfMemory&) {
-    throw OutOfMemory(text("[allocate] ", device, " has no room for ", bytes, " bytes"));
+    throw OutOfMemory(text("[allocate] ", lane.device, " has no room for ", bytes, " bytes"));
   }
-  return {data, [device](void* block) { return_to_pool(device, block); }};
+  return data;
 }
 
-void clear(Device device, void* data, Index bytes) {
-  const CurrentDevice current(device);
-  check(cudaMemsetAsync(data, 0, static_cast<std::size_t>(bytes), stream()), "cudaMemsetAsync");
+void release(Lane lane, void* data) {
+  const CurrentDevice current(lane.device);
+  check(cudaFreeAsync(data, lane.stream), "cudaFreeAsync");
 }
 
-void copy(Device to_device, void* to, Device from_device, const void* from, Index bytes) {
-  const auto size = static_cast<std::size_t>(bytes);
-  const CurrentDevice current(to_device.is_gpu() ? to_device : from_device);
-  if (to_device == from_device) {
-    check(cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToDevice, stream()), "cudaMemcpyAsync");
-  } else if (to_device.is_gpu() && from_device.is_gpu()) {
-    check(cudaMemcpyPeer(to, to_device.index(), from, from_device.index(), size), "cudaMemcpyPeer");
-  } else {
-    check(cudaMemcpy(to, from, size, cudaMemcpyDefault), "cudaMemcpy");
-  }
+void clear(Lane lane, void* data, Index bytes) {
+  const CurrentDevice current(lane.device);
+  check(cudaMemsetAsync(data, 0, static_cast<std::size_t>(bytes), lane.stream), "cudaMemsetAsync");
+}
+
+void copy(Lane lane, void* to, const void* from, Index bytes) {
+  const CurrentDevice current(lane.device);
+  check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDefault, lane.stream),
+        "cudaMemcpyAsync");
 }
 
 void synchronize() {
   for (const auto& [index, pool] : immortal<Pools>().all()) {
-    wait_for(Device::gpu(index));
+    wait_for_all_of(Device::gpu(index));
   }
 }
 
 void release_pooled_memory() {
   for (const auto& [index, pool] : immortal<Pools>().all()) {
-    wait_for(Device::gpu(index));  // queued frees have to reach the pool first
+    wait_for_all_of(Device::gpu(index));  // queued frees have to reach the pool first
     check(cudaMemPoolTrimTo(pool, 0), "cudaMemPoolTrimTo");
   }
 }
+
+ProfilerRange::ProfilerRange(const char* name) { nvtxRangePushA(name); }
+
+ProfilerRange::~ProfilerRange() { nvtxRangePop(); }
 
 }  // namespace lazuli::detail::gpu

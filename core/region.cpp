@@ -1,8 +1,8 @@
 #include <lazuli/core/region.hpp>
 
+#include <lazuli/core/buffer.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/gpu.hpp>
-#include <lazuli/core/memory.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <algorithm>
@@ -45,6 +45,18 @@ Device lender_of(const char* operation, const void* data, ElementType type,
 
 }  // namespace
 
+Index bytes_for(Shape shape, ElementType type) {
+  if (shape.rows < 0 || shape.cols < 0) {
+    throw ShapeError(text("[allocate] a size cannot be negative: ", shape));
+  }
+  Index bytes = 0;
+  if (__builtin_mul_overflow(shape.rows, shape.cols, &bytes) ||
+      __builtin_mul_overflow(bytes, shape.count * size_of(type), &bytes)) {
+    throw OutOfMemory(text("[allocate] ", shape, " elements are more than 64 bits can address"));
+  }
+  return bytes;
+}
+
 Region::Region(const void* first, const Strided& strided, ElementType type, Layout layout,
                Device device)
     // Constness is kept by the typed views above this class.
@@ -60,14 +72,16 @@ Region Region::unallocated(Shape shape, ElementType type, Layout layout, Device 
 
 Region Region::uninitialised(Shape shape, ElementType type, Layout layout, Device device) {
   Region region = unallocated(shape, type, layout, device);
-  region.owner_ = allocate_bytes(device, bytes_for(shape, type));
-  region.first_ = static_cast<std::byte*>(region.owner_.get());
+  const Index bytes = bytes_for(shape, type);
+  require_present(device);
+  region.owner_ = std::make_shared<Buffer>(device, bytes);
+  region.first_ = region.owner_->data();
   return region;
 }
 
 Region Region::zeros(Shape shape, ElementType type, Layout layout, Device device) {
   Region region = uninitialised(shape, type, layout, device);
-  clear_bytes(device, region.first_, bytes_for(shape, type));
+  region.owner_->clear();
   return region;
 }
 
@@ -93,6 +107,12 @@ Region Region::borrow_vector(const void* lowest, ElementType type, Index size, I
 
 Region Region::borrow_host(const void* data, ElementType type, Shape shape, Layout layout) {
   return {data, tight(shape, layout), type, layout, Device::cpu()};
+}
+
+void Region::claim(Access access) const {
+  if (owner_) {
+    owner_->claim(access);
+  }
 }
 
 Region Region::part(const Window& window) const {

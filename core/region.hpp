@@ -12,14 +12,29 @@
 
 namespace lazuli::detail {
 
+// How strongly a value belongs to a device.
+enum class Tie : std::uint8_t {
+  none,   // a number or a generator
+  loose,  // an empty array, which fits either device
+  firm,
+};
+
 // What is known of a value before it is computed.
 struct Extent {
   Shape shape;
   Device device = Device::cpu();
-  bool is_tied_to_device = false;  // not until it reads memory: an empty array fits either device
+  Tie tie = Tie::none;
+
+  // Where it is computed, unless its destination says otherwise.
+  [[nodiscard]] Device home() const { return tie == Tie::none ? default_device() : device; }
 };
 
 enum class Access : std::uint8_t { read_only, writable };
+
+// Throws a ShapeError for a negative size, and OutOfMemory if the product overflows.
+Index bytes_for(Shape shape, ElementType type);
+
+class Buffer;
 
 class Region {
  public:
@@ -45,7 +60,12 @@ class Region {
   [[nodiscard]] ElementType type() const { return type_; }
   [[nodiscard]] Layout layout() const { return layout_; }
   [[nodiscard]] Device device() const { return device_; }
-  [[nodiscard]] Extent extent() const { return {shape(), device_, !shape().empty()}; }
+  [[nodiscard]] Extent extent() const {
+    return {shape(), device_, shape().empty() ? Tie::loose : Tie::firm};
+  }
+
+  // Comes before each use on a GPU, and orders it after other streams' uses of an owned buffer.
+  void claim(Access access) const;
 
   // Shares the memory.
   [[nodiscard]] Region part(const Window& window) const;
@@ -53,7 +73,7 @@ class Region {
  private:
   Region(const void* first, const Strided& strided, ElementType type, Layout layout, Device device);
 
-  std::shared_ptr<void> owner_;  // null for borrowed memory
+  std::shared_ptr<Buffer> owner_;  // null for borrowed memory
   std::byte* first_;
   Strided strided_;
   ElementType type_;

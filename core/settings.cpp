@@ -1,5 +1,7 @@
 #include <lazuli/core/settings.hpp>
 
+#include <lazuli/core/queue.hpp>
+
 namespace lazuli {
 namespace {
 
@@ -16,6 +18,22 @@ Scope::Scope(Device device) {
 
 Scope::Scope(Kernels kernels) { current.kernels = kernels; }
 
-Scope::~Scope() { current = outer_; }
+Scope::Scope(const Stream& stream) : opened_(stream.queue_) {
+  if (opened_) {
+    opened_->open();
+  }
+  current.queue = opened_.get();
+}
+
+Scope::~Scope() {
+  current = outer_;
+  try {
+    if (opened_) {
+      opened_->close();
+    }
+  } catch (const std::exception& error) {
+    detail::gpu::report_failed_release(error.what());
+  }
+}
 
 }  // namespace lazuli

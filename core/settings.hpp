@@ -1,7 +1,7 @@
 // Per-thread choices that steer allocation and lowering.
 #pragma once
 
-#include <lazuli/core/device.hpp>
+#include <lazuli/core/stream.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -18,6 +18,7 @@ namespace detail {
 struct Settings {
   std::optional<Device> device;
   Kernels kernels = Kernels::fastest;
+  Queue* queue = nullptr;
 };
 
 const Settings& settings();
@@ -29,12 +30,14 @@ class [[nodiscard]] Scope {
  public:
   explicit Scope(Device device);
   explicit Scope(Kernels kernels);
+  explicit Scope(const Stream& stream);
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
   ~Scope();
 
  private:
   detail::Settings outer_ = detail::settings();
+  std::shared_ptr<detail::Queue> opened_;
 };
 
 }  // namespace lazuli

@@ -9,7 +9,16 @@
 namespace lazuli::detail {
 
 std::ostream& operator<<(std::ostream& out, const Shape& shape) {
-  return out << shape.rows << "×" << shape.cols;
+  const auto size = [](Index count) { return count == any_size ? "any" : text(count); };
+  return out << size(shape.rows) << "×" << size(shape.cols);
+}
+
+const Shape& known(std::string_view operation, const Shape& shape) {
+  if (!shape.is_known()) {
+    throw ShapeError(text('[', operation, "] ", shape, " is not a whole shape: each_row, each_col ",
+                          "and eye() take their size from a matrix beside them"));
+  }
+  return shape;
 }
 
 bool Strided::walks_like(const Strided& other) const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <string_view>
 
 namespace lazuli {
 
@@ -18,7 +19,15 @@ enum class Triangle : std::uint8_t { upper, lower };
 inline constexpr Triangle upper = Triangle::upper;
 inline constexpr Triangle lower = Triangle::lower;
 
+// One result for each row, or for each column.
+enum class Axis : std::uint8_t { per_row, per_col };
+inline constexpr Axis per_row = Axis::per_row;
+inline constexpr Axis per_col = Axis::per_col;
+
 namespace detail {
+
+// A size that a neighbour has yet to give, such as the number of rows of each_row(v).
+inline constexpr Index any_size = INT64_MIN;
 
 constexpr bool is_vector(Rank rank) { return rank == Rank::column || rank == Rank::row; }
 
@@ -37,10 +46,29 @@ struct Shape {
   [[nodiscard]] constexpr Index size() const { return rows * cols * count; }
   [[nodiscard]] constexpr bool empty() const { return rows == 0 || cols == 0 || count == 0; }
   [[nodiscard]] constexpr Shape transposed() const { return {cols, rows, count}; }
+  [[nodiscard]] constexpr bool is_known() const { return rows != any_size && cols != any_size; }
+  // With the other's sizes where it has none.
+  [[nodiscard]] constexpr Shape completed_by(const Shape& other) const {
+    return {rows == any_size ? other.rows : rows, cols == any_size ? other.cols : cols, count};
+  }
   bool operator==(const Shape&) const = default;
 };
 
+// Throws a ShapeError, which names the operation, unless both sizes are known.
+const Shape& known(std::string_view operation, const Shape& shape);
+
 std::ostream& operator<<(std::ostream& out, const Shape& shape);
+
+constexpr Index inner_size(Shape left, Shape right) {
+  return left.cols == any_size ? right.rows : left.cols;
+}
+
+// A factor with no size at all, which is eye(), is square.
+constexpr Shape product_shape(Shape left, Shape right) {
+  const Shape open{any_size, any_size};
+  const Index inner = inner_size(left, right);
+  return {left == open ? inner : left.rows, right == open ? inner : right.cols};
+}
 
 constexpr Shape vector_shape(Rank rank, Index size) {
   return rank == Rank::row ? Shape{1, size} : Shape{size, 1};

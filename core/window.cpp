@@ -14,6 +14,7 @@ bool fits(Index first, Index size, Index limit) {
 }
 
 Rectangle checked(const char* operation, Shape whole, Index i, Index j, Shape part) {
+  known(operation, whole);
   if (!fits(i, part.rows, whole.rows) || !fits(j, part.cols, whole.cols)) {
     throw ShapeError(
         text('[', operation, "] ", part, " at (", i, ", ", j, ") does not fit inside ", whole));
@@ -54,6 +55,7 @@ Rectangle reversed_window(Shape whole, Rank rank) {
 }
 
 Diagonal diagonal_window(Shape whole) {
+  known("diag", whole);
   return {{.shape = {std::min(whole.rows, whole.cols), 1}, .shear = 1}};
 }
 

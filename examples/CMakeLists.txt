@@ -13,12 +13,16 @@ add_example(packed_product.cpp cpu gpu)
 add_example(dft_of_own_array.cpp cpu gpu)
 lazuli_use_cuda_runtime(dft_of_own_array)
 
-add_example(demo.cpp cpu gpu)
-foreach(device cpu gpu)
-  lazuli_add_test(${device} example.demo_on_file demo ${LAZULI_SAMPLE_DATA}/494_bus.mtx)
-  if(LAZULI_TESTS AND NOT EXISTS ${LAZULI_SAMPLE_DATA}/494_bus.mtx)
-    set_tests_properties(${device}.example.demo_on_file PROPERTIES DISABLED ON)
-  endif()
+add_example(two_layer_network.cpp cpu gpu)
+
+foreach(name conjugate_gradients demo)
+  add_example(${name}.cpp cpu gpu)
+  foreach(device cpu gpu)
+    lazuli_add_test(${device} example.${name}_on_file ${name} ${LAZULI_SAMPLE_DATA}/494_bus.mtx)
+    if(LAZULI_TESTS AND NOT EXISTS ${LAZULI_SAMPLE_DATA}/494_bus.mtx)
+      set_tests_properties(${device}.example.${name}_on_file PROPERTIES DISABLED ON)
+    endif()
+  endforeach()
 endforeach()
 
 # Only this example needs nvcc. It has no device code of its own, so any architecture does.

@@ -1,6 +1,6 @@
 #include <lazuli/io/load.hpp>
 
-#include <lazuli/codegen/execute.hpp>
+#include <lazuli/codegen/transfer.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 #include <lazuli/io/matrix_market.hpp>
@@ -18,14 +18,14 @@ Region load(const std::filesystem::path& path, ElementType type, Rank rank) {
   const Region matrix = read_matrix_market(file, type);
   const Device device = default_device();
   if (rank == Rank::matrix) {
-    return device.is_gpu() ? copy_to(matrix, device, col_major) : matrix;
+    return copy_from_host(matrix, device, col_major);
   }
 
   const Shape shape = matrix.shape();
   if (shape.rows > 1 && shape.cols > 1) {
     throw FileError(text(path.string(), ": it holds a ", shape, " matrix, not a vector"));
   }
-  return copy_to(
+  return copy_from_host(
       Region::borrow_host(matrix.first(), type, vector_shape(rank, shape.size()), col_major),
       device, col_major);
 }

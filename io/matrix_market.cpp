@@ -257,7 +257,7 @@ Region read_matrix_market(TextFile& file, ElementType type) {
     file.fail("the matrix is complex; load it with std::complex elements");
   }
   Region matrix = zeros_for(header, type, file);
-  with_element_type(type, [&]<class T>(T /*zero*/) {
+  with_blas_type(type, [&]<class T>(T /*zero*/) {
     EntryReader<T>(file, header, reinterpret_cast<T*>(matrix.first())).read_all();
   });
   return matrix;

@@ -1,6 +1,6 @@
 #include <lazuli/io/print.hpp>
 
-#include <lazuli/codegen/execute.hpp>
+#include <lazuli/codegen/transfer.hpp>
 
 #include <algorithm>
 #include <sstream>
@@ -10,7 +10,9 @@
 namespace lazuli::detail {
 
 void print(std::ostream& out, const Region& region) {
-  const Region host = copy_to(region, Device::cpu(), row_major);
+  const Region host =
+      Region::uninitialised(region.shape(), region.type(), row_major, Device::cpu());
+  read_on_host(region, host);
   const auto cols = static_cast<std::size_t>(host.shape().cols);
   std::vector<std::string> cells(static_cast<std::size_t>(host.shape().size()));
   std::vector<std::size_t> widths(cells.empty() ? 0 : cols, static_cast<std::size_t>(out.width(0)));

@@ -36,14 +36,20 @@ concept ScalarExpression = Expression<E> && detail::rank_of<E> == Rank::scalar;
 
 // A C++ number, real or complex.
 template <class N>
-concept Numeric = std::is_arithmetic_v<detail::Plain<N>> || detail::is_complex_v<detail::Plain<N>>;
+concept Numeric = std::is_arithmetic_v<detail::Plain<N>> ||
+                  detail::is_complex_v<detail::Plain<N>> || detail::is_half_v<detail::Plain<N>>;
 
 namespace detail {
 
-// At least one is an expression, and the other may be a number.
+// At least one is an expression, and the others may be numbers.
+template <class... Xs>
+concept Operands = (Expression<Xs> || ...) && ((Expression<Xs> || Numeric<Xs>) && ...);
+
+// A C++ bool beside a scalar is left to C++, so that `k < limit && norm(r) > tolerance` stops
+// early.
 template <class L, class R>
-concept Operands =
-    (Expression<L> && (Expression<R> || Numeric<R>)) || (Numeric<L> && Expression<R>);
+concept LogicalOperands =
+    Operands<L, R> && !(Numeric<L> && ScalarExpression<R>) && !(ScalarExpression<L> && Numeric<R>);
 
 // An array or a view.
 template <class E>

@@ -1,6 +1,7 @@
 // Hands a tree to the compiled library.
 #pragma once
 
+#include <lazuli/lazy/builders.hpp>
 #include <lazuli/lazy/schedule.hpp>
 
 namespace lazuli::detail {
@@ -27,26 +28,34 @@ constexpr void check_assignable() {
   static_assert(R == E::rank || (R == Rank::matrix && is_vector(E::rank)),
                 "lazuli: the two sides of this assignment differ in rank; a Vector takes a column "
                 "(turn a row with .t()), a Scalar a scalar, and a Matrix a matrix or a vector");
-  static_assert(std::same_as<Real<T>, Real<From>>,
-                "lazuli: float and double operands do not mix; give both the same precision");
+  static_assert(
+      FloatingElement<T> || std::same_as<T, From> || std::same_as<From, bool>,
+      "lazuli: this result does not fit Index or bool elements; convert it with cast<T>(e)");
+  static_assert(!FloatingElement<T> || strength_of<E>() < Strength::scalar ||
+                    std::same_as<Real<T>, Real<From>>,
+                "lazuli: two precisions do not mix; convert one with cast<T>(e)");
   static_assert(is_complex_v<T> || !is_complex_v<From>,
                 "lazuli: a complex result cannot be assigned to real elements; make the "
                 "destination std::complex");
 }
 
+template <class Root>
+void execute_one(Storage& destination, const Root& tree) {
+  const Flattened<Root> flattened(tree);
+  const Request request{&destination, flattened.formula()};
+  execute({&request, 1});
+}
+
 template <Element T, Rank R, Expression E>
-void assign(Region& destination, Freedom freedom, const E& e) {
+void assign(Storage& destination, const E& e) {
   check_assignable<T, R, E>();
-  assign(destination, freedom, Flattened(tree_of(e)).formula());
+  execute_one(destination, tree_of(e));
 }
 
 template <Element T, Numeric N>
-void fill(Region destination, const N& number) {
-  static_assert(is_complex_v<T> || !is_complex_v<N>,
-                "lazuli: a complex number cannot be assigned to real elements; make the "
-                "destination std::complex");
-  assign(destination, Freedom::elements,
-         Flattened(make_number<T>(number, destination.extent())).formula());
+void fill(const Region& region, const N& number) {
+  Storage destination{region};
+  execute_one(destination, make_constant<T, Rank::matrix>(region.shape(), number));
 }
 
 // The elements of `e`, computed now unless they are stored already.
@@ -56,9 +65,10 @@ Region evaluate(const E& e) {
     return hana::at_c<0>(tree_of(e).children());
   } else {
     using T = typename E::value_type;
-    Region result = Region::unallocated({}, element_type_of<T>, col_major, e.device());
-    assign<T, E::rank>(result, Freedom::shape_and_device, e);
-    return result;
+    Storage result{Region::unallocated({}, element_type_of<T>, col_major, Device::cpu()),
+                   Freedom::shape_and_device};
+    assign<T, E::rank>(result, e);
+    return result.region;
   }
 }
 

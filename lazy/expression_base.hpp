@@ -2,6 +2,7 @@
 #pragma once
 
 #include <lazuli/codegen/execute.hpp>
+#include <lazuli/codegen/transfer.hpp>
 #include <lazuli/core/window.hpp>
 #include <lazuli/lazy/concepts.hpp>
 
@@ -26,10 +27,10 @@ class ExpressionBase : public detail::ExpressionTag {
   using value_type = T;
   static constexpr Rank rank = R;
 
-  [[nodiscard]] Index rows() const { return shape().rows; }
-  [[nodiscard]] Index cols() const { return shape().cols; }
-  [[nodiscard]] Index size() const { return shape().size(); }
-  [[nodiscard]] Device device() const { return self().extent().device; }
+  [[nodiscard]] Index rows() const { return detail::known("rows", shape()).rows; }
+  [[nodiscard]] Index cols() const { return detail::known("cols", shape()).cols; }
+  [[nodiscard]] Index size() const { return detail::known("size", shape()).size(); }
+  [[nodiscard]] Device device() const { return self().extent().home(); }
 
   [[nodiscard]] auto t() const { return detail::transpose(self()); }
   [[nodiscard]] auto h() const { return detail::transpose(detail::conjugate(self())); }
@@ -68,9 +69,24 @@ class ExpressionBase : public detail::ExpressionTag {
 
   [[nodiscard]] std::vector<T> to_host(Layout layout = col_major) const {
     const detail::Region result = detail::evaluate(self());
-    std::vector<T> elements(static_cast<std::size_t>(size()));
-    detail::copy_elements(result, on_host(elements.data(), shape(), layout));
-    return elements;
+    // A vector of bool has no bytes to write.
+    std::vector<std::conditional_t<std::same_as<T, bool>, char, T>> elements(
+        static_cast<std::size_t>(size()));
+    detail::read_on_host(result, on_host(elements.data(), shape(), layout));
+    if constexpr (std::same_as<T, bool>) {
+      return {elements.begin(), elements.end()};
+    } else {
+      return elements;
+    }
+  }
+
+  // For `if (norm(r) < tolerance)`.
+  explicit operator bool() const
+    requires std::same_as<T, bool>
+  {
+    static_assert(R == Rank::scalar,
+                  "lazuli: an array is not true or false; write all_of(e) or any_of(e)");
+    return value();
   }
 
  protected:
@@ -78,7 +94,7 @@ class ExpressionBase : public detail::ExpressionTag {
   [[nodiscard]] const Derived& self() const { return static_cast<const Derived&>(*this); }
   [[nodiscard]] detail::Shape shape() const { return self().extent().shape; }
 
-  static detail::Region on_host(const T* data, detail::Shape shape, Layout layout = col_major) {
+  static detail::Region on_host(const void* data, detail::Shape shape, Layout layout = col_major) {
     return detail::Region::borrow_host(data, detail::element_type_of<T>, shape, layout);
   }
 
@@ -86,7 +102,7 @@ class ExpressionBase : public detail::ExpressionTag {
   template <class E>
   static T read(const E& element) {
     T value{};
-    detail::copy_elements(detail::evaluate(element), on_host(&value, {1, 1}));
+    detail::read_on_host(detail::evaluate(element), on_host(&value, {1, 1}));
     return value;
   }
 

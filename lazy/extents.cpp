@@ -7,18 +7,26 @@ namespace lazuli::detail {
 namespace {
 
 Extent joined(std::string_view operation, Shape shape, const Extent& a, const Extent& b) {
-  if (a.is_tied_to_device && b.is_tied_to_device && a.device != b.device) {
+  if (a.tie == Tie::firm && b.tie == Tie::firm && a.device != b.device) {
     throw DeviceError(text('[', operation, "] one operand is on ", a.device, " and the other on ",
                            b.device, ": copy one with .to(device)"));
   }
-  return reshaped_extent(b.is_tied_to_device ? b : a, shape);
+  return reshaped_extent(b.tie > a.tie ? b : a, shape);
+}
+
+bool fit(Index a, Index b) { return a == b || a == any_size || b == any_size; }
+
+// Of two shapes that stand side by side, if they can.
+std::optional<Shape> beside(Shape a, Shape b) {
+  if (a.cols == any_size || b.cols == any_size || !fit(a.rows, b.rows)) {
+    return std::nullopt;
+  }
+  return Shape{a.completed_by(b).rows, a.cols + b.cols};
 }
 
 }  // namespace
 
-Extent reshaped_extent(const Extent& a, Shape shape) {
-  return {shape, a.device, a.is_tied_to_device};
-}
+Extent reshaped_extent(const Extent& a, Shape shape) { return {shape, a.device, a.tie}; }
 
 Extent scalar_extent(const Region& scalar) {
   if (scalar.shape().empty()) {
@@ -29,20 +37,73 @@ Extent scalar_extent(const Region& scalar) {
 
 Extent transposed_extent(const Extent& a) { return reshaped_extent(a, a.shape.transposed()); }
 
-Extent elementwise_extent(Function function, const Extent& a, Rank a_rank, const Extent& b,
-                          Rank b_rank) {
-  const std::string_view name = entry_of(function).name;
-  if (a_rank != Rank::scalar && b_rank != Rank::scalar && a.shape != b.shape) {
-    throw ShapeError(text('[', name, "] ", a.shape, " and ", b.shape, ": shapes differ"));
+Extent generated_extent(Shape shape, ElementType type) {
+  bytes_for(shape, type);  // it is never stored, but its elements are counted
+  return {shape};
+}
+
+Extent recounted_extent(const Extent& a, Shape shape) {
+  Index size = 0;
+  if (shape.rows < 0 || shape.cols < 0 || __builtin_mul_overflow(shape.rows, shape.cols, &size) ||
+      size != known("reshape", a.shape).size()) {
+    throw ShapeError(
+        text("[reshape] ", a.shape, " to ", shape, ": the numbers of elements differ"));
   }
-  return joined(name, a_rank == Rank::scalar ? b.shape : a.shape, a, b);
+  return reshaped_extent(a, shape);
+}
+
+Extent pointwise_extent(std::string_view operation, std::initializer_list<RankedExtent> operands) {
+  Extent result{{any_size, any_size}};
+  bool is_scalar = true;
+  for (const auto& [extent, rank] : operands) {
+    Shape shape = result.shape;
+    if (rank != Rank::scalar) {
+      if (!fit(shape.rows, extent.shape.rows) || !fit(shape.cols, extent.shape.cols)) {
+        throw ShapeError(
+            text('[', operation, "] ", shape, " and ", extent.shape, ": shapes differ"));
+      }
+      shape = shape.completed_by(extent.shape);
+      is_scalar = false;
+    }
+    result = joined(operation, shape, result, extent);
+  }
+  return is_scalar ? reshaped_extent(result, {1, 1}) : result;
 }
 
 Extent product_extent(const Extent& a, const Extent& b) {
-  if (a.shape.cols != b.shape.rows) {
+  if (!fit(a.shape.cols, b.shape.rows)) {
     throw ShapeError(text("[matmul] ", a.shape, " times ", b.shape, ": inner sizes differ"));
   }
-  return joined("matmul", {a.shape.rows, b.shape.cols}, a, b);
+  if (inner_size(a.shape, b.shape) == any_size) {
+    known("matmul", a.shape);
+  }
+  return joined("matmul", product_shape(a.shape, b.shape), a, b);
+}
+
+Extent reduced_extent(std::string_view operation, Reducer reducer, const Extent& a, Keep keep) {
+  const Shape shape = known(operation, a.shape);
+  if (reducer != Reducer::sum && reducer != Reducer::norm && terms_per_result(shape, keep) == 0) {
+    throw ShapeError(text('[', operation, "] ", shape, " has no elements to choose from"));
+  }
+  const Index lines = keep == Keep::rows ? shape.rows : shape.cols;
+  return reshaped_extent(a, {keep == Keep::nothing ? 1 : lines, 1});
+}
+
+Extent hstack_extent(const Extent& a, const Extent& b) {
+  const auto shape = beside(a.shape, b.shape);
+  if (!shape) {
+    throw ShapeError(text("[hstack] ", a.shape, " and ", b.shape, " do not fit side by side"));
+  }
+  return joined("hstack", *shape, a, b);
+}
+
+Extent vstack_extent(const Extent& a, const Extent& b) {
+  const auto shape = beside(a.shape.transposed(), b.shape.transposed());
+  if (!shape) {
+    throw ShapeError(
+        text("[vstack] ", a.shape, " and ", b.shape, " do not fit one above the other"));
+  }
+  return joined("vstack", shape->transposed(), a, b);
 }
 
 Extent spmat_extent(const Extent& packed) {
@@ -51,10 +112,21 @@ Extent spmat_extent(const Extent& packed) {
 }
 
 Extent pack_extent(const Extent& square) {
-  if (square.shape.rows != square.shape.cols) {
-    throw ShapeError(text("[pack] ", square.shape, " is not square"));
-  }
+  check_square("pack", square.shape);
   return reshaped_extent(square, {packed_size(square.shape.rows), 1});
+}
+
+Index terms_per_result(Shape shape, Keep keep) {
+  if (keep == Keep::nothing) {
+    return shape.size();
+  }
+  return keep == Keep::rows ? shape.cols : shape.rows;
+}
+
+void check_square(std::string_view operation, Shape shape) {
+  if (known(operation, shape).rows != shape.cols) {
+    throw ShapeError(text('[', operation, "] ", shape, " is not square"));
+  }
 }
 
 void check_row_length(Index row, Index length, Index first_length) {

@@ -2,20 +2,34 @@
 // mistake is reported on the line that makes it.
 #pragma once
 
-#include <lazuli/codegen/kernels/element_functions.hpp>
-#include <lazuli/core/region.hpp>
+#include <lazuli/codegen/plan/formula.hpp>
+
+#include <initializer_list>
 
 namespace lazuli::detail {
 
+struct RankedExtent {
+  const Extent& extent;
+  Rank rank;
+};
+
 Extent scalar_extent(const Region& scalar);
+Extent generated_extent(Shape shape, ElementType type);
 Extent transposed_extent(const Extent& a);
-Extent elementwise_extent(Function function, const Extent& a, Rank a_rank, const Extent& b,
-                          Rank b_rank);
+Extent pointwise_extent(std::string_view operation, std::initializer_list<RankedExtent> operands);
 Extent product_extent(const Extent& a, const Extent& b);
+Extent reduced_extent(std::string_view operation, Reducer reducer, const Extent& a, Keep keep);
+Extent hstack_extent(const Extent& a, const Extent& b);
+Extent vstack_extent(const Extent& a, const Extent& b);
 Extent spmat_extent(const Extent& packed);
 Extent pack_extent(const Extent& square);
 Extent reshaped_extent(const Extent& a, Shape shape);
+// The same, if the shape has as many elements.
+Extent recounted_extent(const Extent& a, Shape shape);
 
+Index terms_per_result(Shape shape, Keep keep);
+
+void check_square(std::string_view operation, Shape shape);
 // For a matrix that is written out row by row.
 void check_row_length(Index row, Index length, Index first_length);
 

@@ -14,7 +14,13 @@ struct FlatTree {
   std::size_t slot_count = 0;
 };
 
-// A Region, Number, Triangle or Window.
+constexpr void set_detail(ScheduleNode& /*node*/, std::nullptr_t /*none*/) {}
+constexpr void set_detail(ScheduleNode& node, Function function) { node.function = function; }
+constexpr void set_detail(ScheduleNode& node, const UserFunction* user) { node.user = user; }
+constexpr void set_detail(ScheduleNode& node, Reducer reducer) { node.reducer = reducer; }
+constexpr void set_detail(ScheduleNode& node, Generator generator) { node.generator = generator; }
+
+// What an Argument holds.
 template <class Child>
 struct Syntax {
   static constexpr std::size_t nodes = 0;
@@ -33,7 +39,8 @@ struct Syntax<Node<Op, T, R, Children...>> {
   static constexpr NodeId append(FlatTree& tree) {
     ScheduleNode node;
     node.operation = Op::operation;
-    node.function = Op::function;
+    set_detail(node, Op::detail);
+    node.working = Op::working;
     node.type = element_type_of<T>;
     node.rank = R;
     (Syntax<Children>::attach(node, tree), ...);
@@ -49,6 +56,8 @@ struct Syntax<Node<Op, T, R, Children...>> {
 // Each writes its arguments at `next`, and moves that on.
 inline void gather(const Region& region, Argument*& next) { *next++ = Argument(&region); }
 inline void gather(const Window& window, Argument*& next) { *next++ = Argument(&window); }
+inline void gather(const Shape& shape, Argument*& next) { *next++ = Argument(&shape); }
+inline void gather(Keep keep, Argument*& next) { *next++ = Argument(keep); }
 inline void gather(Number number, Argument*& next) { *next++ = Argument(number); }
 inline void gather(Triangle triangle, Argument*& next) { *next++ = Argument(triangle); }
 

@@ -7,25 +7,58 @@
 #include <boost/hana/at.hpp>
 #include <boost/hana/tuple.hpp>
 
+#include <algorithm>
+
 namespace lazuli::detail {
 
 namespace hana = boost::hana;
 
-template <Operation Op, Function F = Function{}>
+// `Detail` is the operation's Function, UserFunction, Reducer or Generator, if it has one.
+template <Operation Op, auto Detail = nullptr, ElementType Working = ElementType{}>
 struct Tag {
   static constexpr Operation operation = Op;
-  static constexpr Function function = F;
+  static constexpr auto detail = Detail;
+  static constexpr ElementType working = Working;
 };
+
+// The tag of eye(), which has no type of its own.
+using OpenIdentity = Tag<Operation::generate, Generator::identity, ElementType::boolean>;
+
+// Who gives way when types meet: the strongest operand decides the precision. Masks, indices and
+// eye() have none of their own, and nor do formulas of them and numbers.
+enum class Strength : std::uint8_t { integer, number, adopted, scalar, array };
+
+// For an expression, or any other child of a node.
+template <class X>
+constexpr Strength strength_of() {
+  if constexpr (requires { X::strength; }) {
+    return X::strength;
+  } else if constexpr (Expression<X>) {
+    const Strength own = X::rank == Rank::scalar ? Strength::scalar : Strength::array;
+    return FloatingElement<typename X::value_type> ? own : Strength::integer;
+  } else {
+    return Strength::integer;
+  }
+}
 
 template <Rank R, class E, class W>
 auto part_of(const E& e, const W& window);
 
-// The children are nodes, then at most one Region, Number, Triangle or Window. A node holds them
+// The children are nodes, then at most one of the things that an Argument holds. A node holds them
 // by value, and a Region shares its buffer, so a tree never dangles.
 template <class Op, Element T, Rank R, class... Children>
 class Node : public ExpressionBase<Node<Op, T, R, Children...>, T, R> {
  public:
   using Tag = Op;
+  static constexpr Strength strength = [] {
+    constexpr Strength most = strength_of<ExpressionBase<Node, T, R>>();
+    constexpr bool names_its_type =
+        Op::operation == Operation::operand || Op::operation == Operation::cast ||
+        (Op::operation == Operation::generate && !std::same_as<Op, OpenIdentity>);
+    return names_its_type
+               ? most
+               : std::min(most, std::max({Strength::adopted, strength_of<Children>()...}));
+  }();
 
   template <class... Given>
   explicit Node(const Extent& extent, Given&&... children)
@@ -51,14 +84,14 @@ class Node : public ExpressionBase<Node<Op, T, R, Children...>, T, R> {
 };
 
 // Subtrees are moved where they can be: each copy of a leaf costs two atomic operations.
-template <Operation Op, Element T, Rank R, Function F = Function{}, class... Children>
+template <class Op, Element T, Rank R, class... Children>
 auto make_node(const Extent& extent, Children&&... children) {
-  return Node<Tag<Op, F>, T, R, Plain<Children>...>(extent, std::forward<Children>(children)...);
+  return Node<Op, T, R, Plain<Children>...>(extent, std::forward<Children>(children)...);
 }
 
 template <Element T, Rank R>
 auto make_leaf(const Region& region) {
-  return make_node<Operation::operand, T, R>(
+  return make_node<Tag<Operation::operand>, T, R>(
       R == Rank::scalar ? scalar_extent(region) : region.extent(), region);
 }
 
@@ -75,12 +108,12 @@ decltype(auto) tree_of(E&& e) {
 template <class E>
 using Tree = Plain<decltype(tree_of(std::declval<E>()))>;
 
-// A number takes the precision of the elements `T` that it meets.
-template <Element T, Numeric N>
-auto make_number(const N& number, const Extent& extent) {
-  using Rounded = std::conditional_t<is_complex_v<N>, std::complex<Real<T>>, Real<T>>;
-  return make_node<Operation::number, Rounded, Rank::scalar>(extent,
-                                                             Number(static_cast<Rounded>(number)));
+// A number takes the precision of the elements that it meets.
+template <ElementType Meets, Numeric N>
+auto make_number(const N& number) {
+  using Rounded = TypeOf<is_complex_v<N> ? complex_type(Meets) : real_type(computed_type(Meets))>;
+  return make_node<Tag<Operation::number>, Rounded, Rank::scalar>(
+      {{1, 1}}, widen(static_cast<Rounded>(number)));
 }
 
 }  // namespace lazuli::detail

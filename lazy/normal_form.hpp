@@ -8,6 +8,13 @@
 
 namespace lazuli::detail {
 
+// conj(f(A, B)) = f(conj(A), conj(B)). A function with a branch cut is not among these.
+constexpr bool commutes_with_conjugation(const ScheduleNode& node) {
+  return node.is_sum() || node.is(Function::negate) || node.is(Function::scale) ||
+         node.is(Function::multiply) || node.is(Function::divide) ||
+         node.operation == Operation::product || is_view(node.operation);
+}
+
 // Rewrites the subtree at `id` as flip(subtree), and returns its new root.
 constexpr NodeId normalise(std::span<ScheduleNode> nodes, NodeId id, Flip flip = {}) {
   ScheduleNode& node = nodes[id];
@@ -30,9 +37,12 @@ constexpr NodeId normalise(std::span<ScheduleNode> nodes, NodeId id, Flip flip =
   if (node.operation == Operation::product && flip.transposed) {
     std::swap(node.child[0], node.child[1]);
   }
-  // f(A, B)' = f(A', B'), and conjugation commutes with arithmetic. All else keeps the flip.
-  if (node.operation != Operation::elementwise && node.operation != Operation::product) {
-    node.flip = std::exchange(flip, {});
+  // f(A, B)' = f(A', B'). What cannot sink stays on the node.
+  if (!is_pointwise(node.operation) && node.operation != Operation::product) {
+    node.flip.transposed = std::exchange(flip.transposed, false);
+  }
+  if (!commutes_with_conjugation(node)) {
+    node.flip.conjugated = std::exchange(flip.conjugated, false);
   }
   for (std::size_t k = 0; k < node.child_count; ++k) {
     node.child[k] = normalise(nodes, node.child[k], flip);

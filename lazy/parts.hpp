@@ -17,7 +17,7 @@ inline constexpr bool has_packed_matrix<Node<Op, T, R, Children...>> =
 
 // f(A, s)[w] = f(A[w], s)
 template <Rank R, class E, class W>
-auto part_of_elementwise(const E& e, const W& window) {
+auto part_of_pointwise(const E& e, const W& window) {
   const auto cut = [&]<class Child>(const Child& child) {
     if constexpr (Child::rank == Rank::scalar) {
       return child;
@@ -26,7 +26,8 @@ auto part_of_elementwise(const E& e, const W& window) {
     }
   };
   return hana::unpack(e.children(), [&](const auto&... children) {
-    return detail::apply<E::Tag::function>(cut(children)...);
+    return make_node<typename E::Tag, typename E::value_type, R>(
+        reshaped_extent(e.extent(), window.shape), cut(children)...);
   });
 }
 
@@ -47,8 +48,9 @@ template <Rank R, class A, class B>
 auto part_of_product(const A& a, const B& b, const Rectangle& window) {
   constexpr Rank left = R == Rank::row ? Rank::row : Rank::matrix;
   constexpr Rank right = R == Rank::column ? Rank::column : Rank::matrix;
-  return make_product<R>(part_of<left>(a, window.across(a.cols())),
-                         part_of<right>(b, window.down(b.rows())));
+  const Index inner = inner_size(a.extent().shape, b.extent().shape);
+  return make_product<R>(part_of<left>(a, window.across(inner)),
+                         part_of<right>(b, window.down(inner)));
 }
 
 template <Rank R, class E, class W>
@@ -58,8 +60,8 @@ auto part_of(const E& e, const W& window) {
   const auto& first = hana::at_c<0>(e.children());
   if constexpr (operation == Operation::operand) {
     return make_leaf<T, R>(first.part(window));
-  } else if constexpr (operation == Operation::elementwise && E::rank != Rank::scalar) {
-    return part_of_elementwise<R>(e, window);
+  } else if constexpr (is_pointwise(operation) && E::rank != Rank::scalar) {
+    return part_of_pointwise<R>(e, window);
   } else if constexpr (operation == Operation::conjugate) {
     return conjugate(part_of<R>(first, window));
   } else if constexpr (operation == Operation::transpose) {
@@ -68,9 +70,9 @@ auto part_of(const E& e, const W& window) {
                        (E::rank == Rank::matrix || !has_packed_matrix<E>)) {
     return part_of_product<R>(first, hana::at_c<1>(e.children()), window);
   } else {
-    // The whole is computed, and the part read from it.
-    return make_node<Operation::part, T, R>(reshaped_extent(e.extent(), window.shape), e,
-                                            Window(window));
+    // The planner cuts a generator or a view. Of anything else, it computes the whole.
+    return make_node<Tag<Operation::part>, T, R>(reshaped_extent(e.extent(), window.shape), e,
+                                                 Window(window));
   }
 }
 

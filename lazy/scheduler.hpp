@@ -27,8 +27,15 @@ class Scheduler {
         return turns || node.flip.conjugated ? Routine::geam : Routine::copy;
       }
       case Operation::part:
-        store_dense(node.child[0]);
-        return Routine::copy;
+      case Operation::reshape:
+        fuse(id);
+        return tree_.is_formula(id) ? Routine::fused : Routine::copy;
+      case Operation::hstack:
+      case Operation::vstack:
+        for (const NodeId piece : node.children()) {
+          end_routine_at(piece);
+        }
+        return Routine::stack;
       case Operation::spmat:
         store(node.child[0]);
         return Routine::unpack;
@@ -46,7 +53,8 @@ class Scheduler {
 
   constexpr Routine schedule_arithmetic(NodeId id) {
     const ScheduleNode& node = nodes_[id];
-    if (node.operation == Operation::product || tree_.is_product_term(id)) {
+    if (tree_.is_product_term(id) ||
+        (node.operation == Operation::product && !is_inner_product(id))) {
       return schedule_product(id);
     }
     if (const auto side = tree_.product_side(id)) {
@@ -57,6 +65,10 @@ class Scheduler {
         end_routine_at(addend);
       }
       return schedule_product(node.child[*side]);
+    }
+    if (ends_in_reduction(id)) {
+      schedule_reductions(id);
+      return Routine::reduce;
     }
     for (const NodeId child : node.children()) {
       fuse(child);
@@ -73,14 +85,22 @@ class Scheduler {
     if (factors.count > 2) {
       return Routine::chain;
     }
-    switch (nodes_[term].rank) {
-      case Rank::scalar:
-        return Routine::reduce;
-      case Rank::matrix:
-        store_factors_dense(term);
-        return factors.first == Rank::column ? Routine::ger : Routine::gemm;
-      default:
-        return factors.has_packed ? Routine::spmv : Routine::gemv;
+    if (nodes_[term].rank != Rank::matrix) {
+      return factors.has_packed ? Routine::spmv : Routine::gemv;
+    }
+    store_factors_dense(term);
+    return factors.first == Rank::column ? Routine::ger : Routine::gemm;
+  }
+
+  // The reductions under `id` share a routine with the arithmetic that follows and feeds them.
+  constexpr void schedule_reductions(NodeId id) {
+    const ScheduleNode& node = nodes_[id];
+    if (is_inner_product(id)) {
+      return for_each_factor(id, [&](NodeId factor) { fuse(factor); });
+    }
+    for (const NodeId child : node.children()) {
+      const bool follows = is_pointwise(node.operation) && nodes_[child].rank == node.rank;
+      follows&& ends_in_reduction(child) ? schedule_reductions(child) : fuse(child);
     }
   }
 
@@ -104,7 +124,8 @@ class Scheduler {
     for_each_factor(term, [&](NodeId id) {
       factors.first = factors.count++ == 0 ? nodes_[id].rank : factors.first;
       factors.has_packed = factors.has_packed || nodes_[id].operation == Operation::spmat;
-      store(id);
+      // A matrix that meets a vector is used once, so its formula need not be stored.
+      nodes_[term].rank != Rank::matrix&& nodes_[id].rank == Rank::matrix ? fuse(id) : store(id);
     });
   }
 
@@ -119,27 +140,50 @@ class Scheduler {
   // The value has to be in memory. A view of something stored needs no routine of its own.
   constexpr void store(NodeId id) {
     const Operation operation = nodes_[id].operation;
-    if (operation == Operation::spmat || operation == Operation::part) {
+    if (operation == Operation::spmat) {
       schedule(id);
-    } else if (operation != Operation::operand && operation != Operation::number) {
-      end_routine_at(id);
-    }
-  }
-
-  constexpr void store_dense(NodeId id) {
-    if (nodes_[id].operation != Operation::operand) {
+    } else if (is_view(operation) && !tree_.is_formula(nodes_[id].child[0])) {
+      fuse(id);
+    } else if (operation != Operation::operand && operation != Operation::number &&
+               operation != Operation::drawn_seed) {
       end_routine_at(id);
     }
   }
 
   // The value is computed inside a pass, apart from whatever is not elementwise.
   constexpr void fuse(NodeId id) {
-    if (nodes_[id].operation != Operation::elementwise || is_sum_of_products(id)) {
+    const ScheduleNode& node = nodes_[id];
+    if (is_view(node.operation) && nodes_[node.child[0]].operation == Operation::spmat) {
+      return end_routine_at(node.child[0]);
+    }
+    if (!(is_view(node.operation) || tree_.is_formula(id)) || is_sum_of_products(id) ||
+        ends_in_reduction(id)) {
       return store(id);
     }
-    for (const NodeId child : nodes_[id].children()) {
+    for (const NodeId child : node.children()) {
       fuse(child);
     }
+  }
+
+  // A row times a column.
+  [[nodiscard]] constexpr bool is_inner_product(NodeId id) const {
+    const auto is_one_factor = [&](NodeId child) {
+      return nodes_[tree_.core_of(child)].operation != Operation::product;
+    };
+    const ScheduleNode& node = nodes_[id];
+    return node.operation == Operation::product && node.rank == Rank::scalar &&
+           is_one_factor(node.child[0]) && is_one_factor(node.child[1]);
+  }
+
+  // Whether it is a reduction, or elementwise work on the results of one.
+  [[nodiscard]] constexpr bool ends_in_reduction(NodeId id) const {
+    const ScheduleNode& node = nodes_[id];
+    bool found = node.operation == Operation::reduce || is_inner_product(id);
+    for (const NodeId child : node.children()) {
+      found = found || (is_pointwise(node.operation) && nodes_[child].rank == node.rank &&
+                        ends_in_reduction(child));
+    }
+    return found;
   }
 
   [[nodiscard]] constexpr bool is_sum_of_products(NodeId id) const {
@@ -152,9 +196,9 @@ class Scheduler {
   }
 
   [[nodiscard]] constexpr bool is_scaled_array(NodeId id) const {
-    const ScheduleNode& core = nodes_[tree_.core_of(id)];
-    return core.rank != Rank::scalar && core.operation != Operation::elementwise &&
-           core.operation != Operation::spmat;
+    const NodeId core = tree_.core_of(id);
+    return nodes_[core].rank != Rank::scalar && !tree_.is_formula(core) &&
+           nodes_[core].operation != Operation::spmat;
   }
 
   std::span<ScheduleNode> nodes_;

@@ -10,8 +10,9 @@ template <Expression E>
 [[nodiscard]] auto spmat(const E& packed, Triangle triangle) {
   static_assert(VectorExpression<E>,
                 "lazuli: spmat takes a packed vector; make one with pack(A, upper)");
-  return detail::make_node<detail::Operation::spmat, typename E::value_type, Rank::matrix>(
-      detail::spmat_extent(packed.extent()), detail::tree_of(packed), triangle);
+  return detail::make_node<detail::Tag<detail::Operation::spmat>, typename E::value_type,
+                           Rank::matrix>(detail::spmat_extent(packed.extent()),
+                                         detail::tree_of(packed), triangle);
 }
 
 // One triangle of a square matrix, as the vector that spmat takes.
@@ -19,8 +20,9 @@ template <Expression E>
 [[nodiscard]] auto pack(const E& square, Triangle triangle) {
   static_assert(MatrixExpression<E>,
                 "lazuli: pack takes a square matrix, not a vector or a scalar");
-  return detail::make_node<detail::Operation::pack, typename E::value_type, Rank::column>(
-      detail::pack_extent(square.extent()), detail::tree_of(square), triangle);
+  return detail::make_node<detail::Tag<detail::Operation::pack>, typename E::value_type,
+                           Rank::column>(detail::pack_extent(square.extent()),
+                                         detail::tree_of(square), triangle);
 }
 
 }  // namespace lazuli

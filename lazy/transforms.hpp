@@ -8,7 +8,8 @@ namespace detail {
 template <Operation Op, Expression E>
 auto make_transform(const E& x) {
   static_assert(VectorExpression<E>, "lazuli: dft and idft take a vector, such as A.col(j)");
-  return make_node<Op, std::complex<Real<typename E::value_type>>, E::rank>(x.extent(), tree_of(x));
+  return make_node<Tag<Op>, TypeOf<complex_type(element_type_of<ValueOf<E>>)>, E::rank>(x.extent(),
+                                                                                        tree_of(x));
 }
 
 }  // namespace detail

@@ -5,20 +5,22 @@ set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
     "Public Matrix Market files; their tests are skipped if the folder is absent")
 
 # Each suite is the file <suite>_test.cpp.
-set(device_suites arrays coefficients devices dft elementwise files huge overlap packed pitfalls
-                  products resources samples sums views)
+set(device_suites arrays capture coefficients devices dft elementwise files functions fuse generators
+                  half huge masks overlap packed pitfalls products reductions resources samples
+                  shaping sums vector_products views)
 set(host_suites disk_cache explain)
 set(gpu_suites "")
 if(LAZULI_HAS_CUDA)
   list(APPEND host_suites nvrtc)
-  list(APPEND gpu_suites cuda)
+  list(APPEND gpu_suites cuda streams)
 endif()
 
 set(sources ${device_suites} ${host_suites} ${gpu_suites})
 list(TRANSFORM sources APPEND _test.cpp)
 add_executable(lazuli_tests ${sources} must_not_compile.cpp schedule_checks.cpp
                support/main.cpp support/memory.cpp support/reference.cpp support/support.cpp)
-target_link_libraries(lazuli_tests PRIVATE lazuli doctest::doctest Eigen3::Eigen Threads::Threads)
+target_link_libraries(lazuli_tests PRIVATE lazuli doctest::doctest Eigen3::Eigen OpenMP::OpenMP_CXX
+                                           Threads::Threads)
 # The work is done in the library, so optimising the tests harder only slows the build.
 target_compile_options(lazuli_tests PRIVATE -O1)
 target_compile_definitions(lazuli_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
@@ -50,6 +52,10 @@ endfunction()
 add_environment_test(cpu cpu "^on cpu")
 add_environment_test(missing_gpu gpu:99 "there is no gpu:99")
 add_environment_test(misspelt cuda "write cpu, gpu or gpu:<number>")
+
+add_test(NAME environment.log COMMAND default_device)
+set_tests_properties(environment.log PROPERTIES ENVIRONMENT "LAZULI_DEVICE=cpu;LAZULI_LOG=1"
+                                                PASS_REGULAR_EXPRESSION "on cpu:.*1 +copy.*dst 2×1")
 
 set(mistakes ${CMAKE_CURRENT_SOURCE_DIR}/must_not_compile.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${mistakes})

@@ -55,7 +55,7 @@ TEST_CASE_TEMPLATE("a coefficient of 0 drops its term on every lowering", Zero, 
 
 TEST_CASE("a dropped term is not read") {
   const Matrix<float> A(4, 4);
-  Matrix<float> C;
+  const Matrix<float> C;
   CHECK(explain(C, 0 * A * A * A + A % A).flops() < explain(C, A * A).flops());
   CHECK(explain(C, A + 0 * eval(A)).bytes() == 2 * 16 * 4);
 }

@@ -14,6 +14,7 @@ namespace {
 Reference direct_dft(const Reference& x) {
   const Index n = x.size();
   std::vector<Wide> roots;
+  roots.reserve(static_cast<std::size_t>(n));
   for (Index k = 0; k < n; ++k) {
     roots.push_back(std::polar(1.0L, -2 * std::numbers::pi_v<long double> * k / n));
   }
@@ -50,8 +51,8 @@ TEST_CASE_TEMPLATE("any length, real or complex", T, ALL_ELEMENT_TYPES) {
 }
 
 TEST_CASE("a complex vector takes one call and no temporary, also in place") {
-  Vector<cfloat> x(64);
-  Vector<cfloat> X;
+  const Vector<cfloat> x(64);
+  const Vector<cfloat> X;
   for (const Plan& plan : {explain(X, dft(x)), explain(x, dft(x))}) {
     CHECK(routines_of(plan) == Routines{Routine::fft});
     CHECK(plan.temporary_bytes() == 0);

@@ -31,7 +31,7 @@ TEST_CASE("aligned blocks move 16 bytes at a time") {
   Matrix<float> M(16, 8);
   M += 1;
   const Plan plan = run(M.block(4, 1, 8, 2), M.block(8, 4, 8, 2) + 2);
-  CHECK(plan.source().find("map<256, 4, 1>") != std::string::npos);
+  CHECK(plan.source().find("Patch<64, 4, 4, ") != std::string::npos);
   CHECK(reference_of(M).sum() == Wide(16 * 8 + 2 * 16));
   CHECK(M.at(4, 1) == 3);
 }

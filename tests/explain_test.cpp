@@ -13,7 +13,7 @@ TEST_CASE("steps, providers and costs") {
   const Matrix<float> A(100, 50);
   const Matrix<float> B(50, 20);
   const Vector<float> x(20);
-  Vector<float> y;
+  const Vector<float> y;
   const Plan plan = explain(y, A * B * x, Target::cuda);
   CHECK(y.size() == 0);
   CHECK(routines_of(plan) == Routines{Routine::gemv, Routine::gemv});

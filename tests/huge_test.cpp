@@ -27,7 +27,7 @@ bool is_everywhere(const Vector<float>& x, float expected) {
 
 }  // namespace
 
-TEST_CASE("2*x + 1 on 2^31 + 8 ones") {
+TEST_CASE("2*x + 1 on 2^31 + 8 ones, and reductions of that") {
   release_caches();
   if (free_bytes() < bytes_needed) {
     return skip("memory is short");
@@ -36,6 +36,12 @@ TEST_CASE("2*x + 1 on 2^31 + 8 ones") {
   x.fill(1);
   x = 2 * x + 1;
   CHECK(is_everywhere(x, 3));
+
+  const Index last = x.size() - 1;
+  x.set(last, 4);
+  CHECK(argmax(x).value() == last);
+  CHECK(count(x == 3).value() == last);
+  CHECK(listed(max(reshape(x, 2, x.size() / 2), per_row)) == std::vector<float>{3, 4});
 }
 
 TEST_CASE("a packed matrix of ones at n = 65536") {

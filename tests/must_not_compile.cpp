@@ -4,12 +4,23 @@
 
 using namespace lazuli;
 
+// clang-format off
+#if defined(FUNCTION_NAMES_VARIABLE)  // may name only its parameters, literals and built-in functions
+constexpr float slope = 2;
+LAZULI_FUNCTION(line, (a), slope * a)
+#elif defined(FUNCTION_NAMES_MACRO)  // may name only its parameters, literals and built-in functions
+LAZULI_FUNCTION(turn, (a), M_PI * a)
+#endif
+// clang-format on
+LAZULI_FUNCTION(twice, (a), 2 * a)
+
+// NOLINTNEXTLINE(misc-use-internal-linkage): it would then be unused
 void mistakes([[maybe_unused]] Matrix<float>& A, [[maybe_unused]] const Matrix<double>& D,
               [[maybe_unused]] Vector<float>& x) {
   // clang-format off
-#if defined(MIXED_PRECISIONS)  // float and double operands do not mix
+#if defined(MIXED_PRECISIONS)  // two precisions do not mix
   A = A + D;
-#elif defined(ASSIGNED_PRECISION)  // float and double operands do not mix
+#elif defined(ASSIGNED_PRECISION)  // two precisions do not mix
   A = 2 * D;
 #elif defined(COMPLEX_TO_REAL)  // a complex result cannot be assigned to real elements
   x = std::complex<float>(0, 1) * x;
@@ -35,6 +46,24 @@ void mistakes([[maybe_unused]] Matrix<float>& A, [[maybe_unused]] const Matrix<d
   x = spmat(A, upper) * x;
 #elif defined(VALUE_OF_VECTOR)  // needs a scalar
   A.fill(x.value());
+#elif defined(FUNCTION_OPERANDS)  // takes another number of operands
+  x = twice(x, x);
+#elif defined(HALF_WITH_FLOAT)  // two precisions do not mix
+  x = x + cast<float16>(x);
+#elif defined(ORDER_OF_COMPLEX)  // this needs real elements
+  x = real(max(dft(x), 0));
+#elif defined(LOGIC_OF_NUMBERS)  // logic needs bool elements
+  x = !x;
+#elif defined(ARRAY_AS_CONDITION)  // an array is not true or false
+  x.fill(x > 0 ? 1 : 2);
+#elif defined(CAST_OF_COMPLEX)  // cast does not drop an imaginary part
+  x = cast<float>(dft(x));
+#elif defined(FLOAT_TO_INDEX)  // does not fit Index or bool elements
+  Vector<Index>{} = x;
+#elif defined(EACH_ROW_OF_MATRIX)  // each_row and each_col take a vector
+  A = each_row(A);
+#elif defined(ASSIGN_TO_CONST)  // assign takes an array or a view that can be written
+  fuse(assign(D, 2 * D));
 #endif
   // clang-format on
 }

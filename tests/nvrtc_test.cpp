@@ -15,9 +15,10 @@ using detail::cuda_backend::compile;
 
 TEST_CASE("every skeleton compiles for old and new cards") {
   const Matrix<cdouble> A(40, 40);
-  const Plan plan = explain(Vector<cdouble>(),
-                            spmat(pack(A / A.t(), lower), lower) * (A.col(0) + 1), Target::cuda);
-  check_words(plan.source(), {"lazuli_map_", "lazuli_tile_", "lazuli_packed_"});
+  const Plan plan =
+      explain(Vector<cdouble>(), spmat(pack(A / A.t(), lower), lower) * (sum(A, per_row) + 1),
+              Target::cuda);
+  check_words(plan.source(), {"lazuli_map_", "lazuli_reduce_", "lazuli_packed_"});
   for (const int architecture : {75, 90, 120}) {
     const auto [cubin, warnings] = compile(plan.source(), architecture);
     CHECK(cubin.starts_with("\177ELF"));

@@ -76,8 +76,10 @@ TEST_CASE("one statement may meet any overlap, in any order") {
   const auto square = [](const MatrixView<float>& to, const MatrixView<float>& from) {
     to = from * from;
   };
+  // NOLINTBEGIN(misc-const-correctness): they are written through views
   Matrix<float> P{{1, 2}, {3, 4}};
   Matrix<float> C(2, 2);
+  // NOLINTEND(misc-const-correctness)
   square(C, P);
   square(P, P);
   CHECK(listed(P) == listed(C));

@@ -89,7 +89,8 @@ TEST_CASE("overlap at a size where luck runs out") {
   Floats expected(n * n);
   for (Index k = 0; k < n * n; ++k) {
     counting[k] = static_cast<float>(k);
-    expected[k] = static_cast<float>(k + k % n * n + k / n);
+    const auto mirrored = k % n * n + k / n;
+    expected[k] = static_cast<float>(k + mirrored);
   }
   for (const Layout layout : layouts) {
     Matrix<float> P = matrix_view(counting.data(), n, n, layout).to(default_device());

@@ -44,6 +44,33 @@ static_assert(lowers_to<decltype(A % B + A * B), fused, gemm>);
 static_assert(lowers_to<decltype((A * B) % A), gemm, fused>);
 static_assert(lowers_to<decltype((x.t() * x) * x), Routine::reduce, geam>);
 
+static_assert(lowers_to<decltype(tanh(A + each_row(2 * x))), fused>);
+static_assert(lowers_to<decltype(where(A > 0, A, randn<float>(2, 2)) - 2 * eye()), fused>);
+static_assert(lowers_to<decltype(reshape(x, 2, 2)), Routine::copy>);
+static_assert(lowers_to<decltype(reshape(x, 2, 2) * x), gemv>);
+static_assert(lowers_to<decltype(hstack(A, 2 * B)), Routine::copy, geam, Routine::stack>);
+static_assert(lowers_to<decltype(norm(A - B)), Routine::reduce>);
+static_assert(lowers_to<decltype(sqrt(sum(A % A, per_row)) + x), Routine::reduce>);
+static_assert(lowers_to<decltype(dot(x, x + x) / max(x)), Routine::reduce>);
+static_assert(lowers_to<decltype(A - each_row(mean(A, per_col))), Routine::reduce, fused>);
+static_assert(lowers_to<decltype(sum(A * B)), gemm, Routine::reduce>);
+static_assert(lowers_to<decltype((A + B) * x), gemv>);
+static_assert(lowers_to<decltype(A * (x + x)), geam, gemv>);
+
+// These have to win over the standard library's.
+static_assert(lowers_to<decltype(clamp(min(A, A), max(A, A), max(A, 0))), fused>);
+static_assert(lowers_to<decltype(clamp(A, A, A) + pow(abs(Z), 2) + arg(Z) + real(Z) + norm(Z)),
+                        Routine::reduce, fused>);
+
+template <class E>
+using Elements = typename E::value_type;
+static_assert(same_as<Elements<decltype(A > 0 && !(A == B))>, bool>);
+static_assert(same_as<Elements<decltype((A > 0) % A + 0.5 * (A < 0))>, float>);
+static_assert(same_as<Elements<decltype(count(A > 0) + argmax(x))>, Index>);
+static_assert(same_as<Elements<decltype(count(A > 0) / 3)>, double>);
+static_assert(same_as<Elements<decltype(norm(Z) * abs(Z))>, float>);
+static_assert(same_as<Elements<decltype(0.5 * cast<float16>(A) + s * eye())>, float16>);
+
 static_assert(lowers_to<decltype(2 * spmat(x, upper) * x + 3 * x), spmv>);
 static_assert(lowers_to<decltype(x.t() * spmat(x, lower)), spmv>);
 static_assert(lowers_to<decltype(spmat(x, upper)), unpack>);

@@ -40,7 +40,7 @@ TEST_CASE("assigning to a view writes, swap exchanges, rebind re-points") {
 }
 
 TEST_CASE("constness follows the array") {
-  Matrix<float> A(2, 2);
+  Matrix<float> A(2, 2);  // NOLINT(misc-const-correctness): both forms are under test
   static_assert(std::same_as<decltype(A.col(0)), VectorView<float>>);
   static_assert(std::same_as<decltype(std::as_const(A).col(0)), VectorView<const float>>);
   static_assert(!std::convertible_to<const Matrix<float>&, MatrixView<float>>);
@@ -107,7 +107,7 @@ TEST_CASE_TEMPLATE("parts of formulas", T, float, cdouble) {
   CHECK(agree(reference_of((x.view * A.row(0)).row(2)), x.value()(2) * a.value().row(0)));
   CHECK(Wide((A * B).at(4, 1)) == product(4, 1));
 
-  Vector<T> y;
+  const Vector<T> y;
   CHECK(explain(y, (A * B).col(2)).flops() == explain(y, A * x.view).flops());
 }
 

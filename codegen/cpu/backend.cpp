@@ -1,29 +1,30 @@
 #include <lazuli/codegen/cpu/backend.hpp>
 
 #include <lazuli/codegen/cpu/routines.hpp>
-#include <lazuli/core/memory.hpp>
+#include <lazuli/core/gpu.hpp>
+
+#include <cstring>
 
 namespace lazuli::detail::cpu_backend {
-namespace {
 
 void run(const Copy& call, const Bindings& bindings) {
-  copy_bytes(Device::cpu(), bindings.pointer(call.to), Device::cpu(), bindings.pointer(call.from),
-             call.bytes);
+  std::memcpy(bindings.pointer(call.to), bindings.pointer(call.from),
+              static_cast<std::size_t>(call.bytes));
 }
 
-}  // namespace
-
-Runner prepare(std::vector<StepData> steps) {
+void check(const std::vector<StepData>& steps) {
   for (const StepData& step : steps) {
     if (const auto* fft = std::get_if<Fft>(&step.call)) {
       check_length(*fft);
     }
   }
-  return [steps = std::move(steps)](const Bindings& bindings) {
-    for (const StepData& step : steps) {
-      std::visit([&](const auto& call) { run(call, bindings); }, step.call);
-    }
-  };
+}
+
+void run(const std::vector<StepData>& steps, const Bindings& bindings) {
+  for (const StepData& step : steps) {
+    const gpu::ProfilerRange range(name_of(step.label.routine));
+    std::visit([&](const auto& call) { run(call, bindings); }, step.call);
+  }
 }
 
 void release_caches() { forget_fft_plans(); }

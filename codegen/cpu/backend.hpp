@@ -5,7 +5,10 @@
 
 namespace lazuli::detail::cpu_backend {
 
-Runner prepare(std::vector<StepData> steps);
+// Throws for steps that are past this back end's limits.
+void check(const std::vector<StepData>& steps);
+
+void run(const std::vector<StepData>& steps, const Bindings& bindings);
 
 void release_caches();
 

@@ -60,7 +60,7 @@ void geam(const Geam& call, const Bindings& bindings) {
 }  // namespace
 
 void run(const Geam& call, const Bindings& bindings) {
-  with_element_type(call.type, [&]<class T>(T /*zero*/) { geam<T>(call, bindings); });
+  with_blas_type(call.type, [&]<class T>(T /*zero*/) { geam<T>(call, bindings); });
 }
 
 }  // namespace lazuli::detail::cpu_backend

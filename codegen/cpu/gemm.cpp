@@ -3,9 +3,33 @@
 
 namespace lazuli::detail::cpu_backend {
 
+namespace {
+
+// Through float copies, which cost little beside the product.
+template <class Half>
+void half_gemm(const Gemm& call, const Bindings& bindings) {
+  const auto widened = [&](const BlasMatrix& matrix, Index rows, Index cols) {
+    const DenseMatrix<float> stored =
+        map_of<Half>(matrix, rows, cols, bindings).template cast<float>();
+    return matrix.op == Op::none ? stored : DenseMatrix<float>(stored.transpose());
+  };
+  const DenseMatrix<float> a = widened(call.a, call.m, call.k);
+  const DenseMatrix<float> b = widened(call.b, call.k, call.n);
+  DenseMatrix<float> c = widened(call.c, call.m, call.n);
+  scale_by_beta(c, bindings.value<float>(call.beta));
+  c.noalias() += bindings.value<float>(call.alpha) * a * b;
+  map_of<Half>(call.c, call.m, call.n, bindings) = c.cast<Half>();
+}
+
+}  // namespace
+
 // Eigen spreads a large product over the OpenMP threads by itself.
 void run(const Gemm& call, const Bindings& bindings) {
-  with_element_type(call.type, [&]<class T>(T /*zero*/) {
+  if (is_half(call.type)) {
+    return call.type == ElementType::float16 ? half_gemm<Eigen::half>(call, bindings)
+                                             : half_gemm<Eigen::bfloat16>(call, bindings);
+  }
+  with_blas_type(call.type, [&]<class T>(T /*zero*/) {
     const T alpha = bindings.value<T>(call.alpha);
     MatrixMap<T> c = map_of<T>(call.c, call.m, call.n, bindings);
     scale_by_beta(c, bindings.value<T>(call.beta));

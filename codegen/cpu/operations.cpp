@@ -1,84 +1,85 @@
 #include <lazuli/codegen/cpu/operations.hpp>
 
-#include <Eigen/Core>
+#include <algorithm>
 
 namespace lazuli::detail::cpu_backend {
 namespace {
 
-template <class T>
-using Block = Eigen::Map<Eigen::Array<T, Eigen::Dynamic, 1>>;
-template <class T>
-using ConstBlock = Eigen::Map<const Eigen::Array<T, Eigen::Dynamic, 1>>;
-
-template <class T>
-T zero(const ConstBlock<T>& /*like*/) {
-  return T{};
-}
-
-// Eigen's vectorised complex division squares the divisor, which overflows early.
-template <class A, class B>
-auto quotient(const ConstBlock<A>& a, const ConstBlock<B>& b) {
-  if constexpr (is_complex_v<B>) {
-    return a.template cast<B>().binaryExpr(b, [](B x, B y) { return x / y; });
+// Given the type that it works in and which of two operands is real, if one is.
+template <Function F, class W>
+BlockOperation application(ElementType a, ElementType b) {
+  constexpr FunctionEntry entry = entry_of(F);
+  using Result = Computed<TypeOf<yielded(entry.yield, element_type_of<W>)>>;
+  using Full = Computed<W>;
+  if constexpr (entry.operands == 1) {
+    return &for_each_element<form_of<F>, Result, Full>;
+  } else if constexpr (entry.operands == 3) {
+    return &for_each_element<form_of<F>, Result, Full, Full, Full>;
   } else {
-    return a / b;
+    if constexpr (is_complex_v<W>) {
+      if (!is_complex(a)) {
+        return &for_each_element<form_of<F>, Result, Real<W>, Full>;
+      }
+      // Its result is as wide as its second operand.
+      if constexpr (F != Function::unless_zero) {
+        if (!is_complex(b)) {
+          return &for_each_element<form_of<F>, Result, Full, Real<W>>;
+        }
+      }
+    }
+    return &for_each_element<form_of<F>, Result, Full, Full>;
   }
 }
 
-template <Function F, class A, class B>
-void apply(void* result, const void* left, const void* right, Index size) {
-  using Result = decltype(A{} * B{});
-  const ConstBlock<A> a(static_cast<const A*>(left), size);
-  [[maybe_unused]] const ConstBlock<B> b(static_cast<const B*>(right), size);
-#define LAZULI_APPLY(name, operands, device_form, eigen_form)         \
-  if constexpr (F == Function::name) {                                \
-    Block<Result>(static_cast<Result*>(result), size) = (eigen_form); \
-  }
-  LAZULI_ELEMENT_FUNCTIONS(LAZULI_APPLY)
-#undef LAZULI_APPLY
-}
-
-// The operands of a function share one precision.
 template <Function F>
 BlockOperation application(ElementType a, ElementType b) {
-  return with_element_type(a, [&]<class A>(A /*zero*/) -> BlockOperation {
-    if constexpr (entry_of(F).operands == 1) {
-      return &apply<F, A, A>;
+  return with_element_type(is_complex(a) ? a : b, [&]<class W>(W /*zero*/) -> BlockOperation {
+    if constexpr (!is_half_v<W> && is_in(entry_of(F).domain, element_type_of<W>)) {
+      return application<F, W>(a, b);
     } else {
-      return is_complex(b) ? &apply<F, A, std::complex<Real<A>>> : &apply<F, A, Real<A>>;
+      return nullptr;
     }
   });
 }
 
-template <class To, class From>
-void convert(void* result, const void* from, const void* /*unused*/, Index size) {
-  Block<To>(static_cast<To*>(result), size) =
-      ConstBlock<From>(static_cast<const From*>(from), size).unaryExpr([](From x) {
-        return narrow<To>(Number(x));
-      });
-}
+template <class To>
+constexpr auto converted = [](auto from) { return device::Convert<To>::from(from); };
 
 BlockOperation conversion(ElementType to, ElementType from) {
   return with_element_type(to, [&]<class To>(To /*zero*/) {
-    return with_element_type(
-        from, []<class From>(From /*zero*/) -> BlockOperation { return &convert<To, From>; });
+    return with_element_type(from, [&]<class From>(From /*zero*/) -> BlockOperation {
+      if constexpr (is_half_v<To> || is_half_v<From>) {
+        return half_conversion(to, from);
+      } else if constexpr (is_complex_v<From> && !is_complex_v<To> && !std::same_as<To, bool>) {
+        return nullptr;
+      } else {
+        return &for_each_element<converted<Computed<To>>, Computed<To>, Computed<From>>;
+      }
+    });
   });
 }
 
 }  // namespace
 
 BlockOperation operation_for(const Instruction& instruction, const Program& program) {
-  const ElementType a = program[instruction.operands[0]].type;
-  const ElementType b = program[instruction.operands[1]].type;
+  const ElementType a = program[instruction.operands.front()].type;
+  const ElementType b = program[instruction.operands.back()].type;
   if (instruction.kind == Instruction::Kind::convert) {
     return conversion(instruction.type, a);
   }
-  constexpr std::array applications{
-#define LAZULI_APPLICATION(name, operands, device_form, eigen_form) &application<Function::name>,
+  if (instruction.kind == Instruction::Kind::call) {
+    return instruction.user->on_cpu;
+  }
+  if (const BlockOperation vectorised = eigen_operation(instruction.function, a)) {
+    return vectorised;
+  }
+  using Choice = BlockOperation (*)(ElementType, ElementType);
+  constexpr std::array<Choice, function_table.size()> choices{
+#define LAZULI_APPLICATION(name, ...) &application<Function::name>,
       LAZULI_ELEMENT_FUNCTIONS(LAZULI_APPLICATION)
 #undef LAZULI_APPLICATION
   };
-  return applications[static_cast<std::size_t>(instruction.function)](a, b);
+  return choices[static_cast<std::size_t>(instruction.function)](a, b);
 }
 
 }  // namespace lazuli::detail::cpu_backend

@@ -1,178 +1,170 @@
-// Interprets an element program over blocks small enough to stay in cache.
-#include <lazuli/codegen/cpu/operations.hpp>
+// Cuts a pass into blocks, and deals them to threads. The cuts depend on sizes alone, so the number
+// of threads does not change a result.
+#include <lazuli/codegen/cpu/interpreter.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
+#include <lazuli/codegen/cpu/reducers.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
 #include <lazuli/codegen/kernels/device/indexing.cuh>
+#include <lazuli/codegen/plan/generated.hpp>
 
 #include <algorithm>
-#include <vector>
 
 namespace lazuli::detail::cpu_backend {
 namespace {
 
 using device::divide_up;
-using device::PackedLower;
-using device::PackedUpper;
 
-constexpr Index block_size = 1024;
-
-struct Block {
-  Index top;
-  Index left;
-  Shape shape;
-};
-
-// An array of the pass, at its address for this run.
-class Array {
+class Blocks {
  public:
-  Array(const PassArray& array, KernelArray kind, Index order, const Bindings& bindings)
-      : data_(bindings.pointer<std::byte>(array.address)),
-        strided_{{}, array.row_stride, array.col_stride},
-        kind_(kind),
-        order_(order) {}
-
-  // Where the block is, if it is one run of memory.
-  [[nodiscard]] void* in_place(const Block& block) const {
-    const bool is_one_run = kind_.accessor == Accessor::contiguous &&
-                            (block.shape.cols == 1 || strided_.col_stride == block.shape.rows);
-    return is_one_run ? data_ + strided_.offset(block.top, block.left) * size_of(kind_.type)
-                      : nullptr;
+  explicit Blocks(const Pass& pass) : whole_(pass.shape) {
+    constexpr Index block_size = 1024;
+    // Squares keep both grains in cache when the layouts are mixed.
+    const bool is_mixed =
+        std::ranges::count(pass.body.inputs, Accessor::transposed, accessor_for) > 0;
+    const Index tallest = is_mixed ? std::max<Index>(64, block_size / whole_.cols) : block_size;
+    full.rows = std::min(whole_.rows, tallest);
+    full.cols = std::min(whole_.cols, block_size / full.rows);
+    down = divide_up(whole_.rows, full.rows);
+    across = divide_up(whole_.cols, full.cols);
   }
 
-  void gather(const Block& block, void* buffer) const {
-    visit(block, buffer, [](auto& buffered, auto& stored, bool /*held*/) { buffered = stored; });
+  [[nodiscard]] Block at(Index i, Index j) const {
+    const Index top = i * full.rows;
+    const Index left = j * full.cols;
+    return {top,
+            left,
+            {std::min(full.rows, whole_.rows - top), std::min(full.cols, whole_.cols - left)}};
   }
 
-  void scatter(const Block& block, void* buffer) const {
-    visit(block, buffer, [](auto& buffered, auto& stored, bool held) {
-      if (held) {
-        stored = buffered;
-      }
-    });
-  }
+  [[nodiscard]] Block at(Index k) const { return at(k % down, k / down); }
+
+  Shape full;
+  Index down;
+  Index across;
 
  private:
-  template <class Move>
-  void visit(const Block& block, void* buffer, const Move& move) const {
-    with_element_type(kind_.type, [&]<class T>(T /*zero*/) {
-      T* stored = reinterpret_cast<T*>(data_);
-      T* buffered = static_cast<T*>(buffer);
-      const auto walk = [&](const auto& offset, const auto& holds) {
-        for (Index j = block.left; j < block.left + block.shape.cols; ++j) {
-          for (Index i = block.top; i < block.top + block.shape.rows; ++i) {
-            move(*buffered++, stored[offset(i, j)], holds(i, j));
-          }
+  Shape whole_;
+};
+
+// The blocks that share results form a band. Their states are merged pairwise, so a sum's error
+// grows like log n.
+class Reduction {
+ public:
+  Reduction(const Pass& pass, const Bindings& bindings)
+      : pass_(pass), bindings_(bindings), blocks_(pass) {
+    if (pass.keep != Keep::nothing) {
+      bands_ = pass.keep == Keep::rows ? blocks_.down : blocks_.across;
+      lines_ = pass.keep == Keep::rows ? blocks_.full.rows : blocks_.full.cols;
+    }
+    std::ranges::transform(pass.accumulators, std::back_inserter(reducers_), reducer_for);
+  }
+
+  void run() const {
+    constexpr Index enough_tasks = 64;
+    const Index length = blocks_.down * blocks_.across / bands_;
+    const Index parts = std::min(length, divide_up(enough_tasks, bands_));
+    std::vector<States> partial(parts > 1 ? static_cast<std::size_t>(bands_ * parts) : 0);
+
+    parallel_ranges(bands_ * parts, pass_.shape.size(), [&](Index first_task, Index last_task) {
+      Interpreter body(pass_.body, bindings_, blocks_.full.size());
+      Interpreter finisher(pass_.finish, bindings_, lines_);
+      Stack stack;
+      for (Index task = first_task; task < last_task; ++task) {
+        const Index band = task / parts;
+        const Index first = length * (task % parts) / parts;
+        const Index last = length * (task % parts + 1) / parts;
+        pairwise(band, first, last, stack, 0,
+                 [&](Index k, States& states) { fold(body, band, k, states); });
+        if (parts > 1) {
+          partial[task] = stack.front();
+        } else {
+          finish(finisher, band, stack.front());
         }
-      };
-      const auto walk_packed = [&]<class Packing>(Packing /*tag*/) {
-        walk(
-            [&](Index i, Index j) {
-              return device::symmetric_offset<Packing>(order_, i, j) * strided_.row_stride;
-            },
-            Packing::holds);
-      };
-      if (kind_.accessor == Accessor::packed_upper) {
-        walk_packed(PackedUpper{});
-      } else if (kind_.accessor == Accessor::packed_lower) {
-        walk_packed(PackedLower{});
-      } else {
-        walk([&](Index i, Index j) { return strided_.offset(i, j); },
-             [](Index /*i*/, Index /*j*/) { return true; });
       }
     });
-  }
 
-  std::byte* data_;
-  Strided strided_;
-  KernelArray kind_;
-  Index order_;
-};
-
-// One thread's registers: a block of elements for each instruction.
-class Interpreter {
- public:
-  Interpreter(const Pass& pass, const Bindings& bindings, Index capacity)
-      : pass_(pass),
-        program_(pass.kernel.program),
-        bindings_(bindings),
-        capacity_(static_cast<std::size_t>(capacity)),
-        buffers_(program_.size() * capacity_),
-        values_(program_.size()) {
-    for (std::size_t k = 0; k < program_.size(); ++k) {
-      values_[k] = buffer(k);
-      if (program_[k].kind == Instruction::Kind::number) {
-        with_element_type(program_[k].type, [&]<class T>(T /*zero*/) {
-          const T number = bindings.value<T>(pass.numbers[program_[k].operands[0]]);
-          std::fill_n(static_cast<T*>(buffer(k)), capacity, number);
-        });
-      }
+    if (parts == 1) {
+      return;
     }
-  }
-
-  void run(const Block& block) {
-    const Array output(pass_.output, pass_.kernel.output, pass_.shape.rows, bindings_);
-    void* const in_place = output.in_place(block);
-    for (std::size_t k = 0; k < program_.size(); ++k) {
-      const bool is_last = k + 1 == program_.size();
-      compute(k, block, is_last && in_place != nullptr ? in_place : buffer(k));
-    }
-    if (values_.back() != in_place) {
-      output.scatter(block, values_.back());
+    Interpreter finisher(pass_.finish, bindings_, lines_);
+    Stack stack;
+    for (Index band = 0; band < bands_; ++band) {
+      pairwise(band, 0, parts, stack, 0,
+               [&](Index k, States& states) { states = partial[band * parts + k]; });
+      finish(finisher, band, stack.front());
     }
   }
 
  private:
-  void* buffer(std::size_t k) { return &buffers_[k * capacity_]; }
+  using States = std::vector<Number>;    // [accumulator][line of the band]
+  using Stack = std::array<States, 64>;  // one for each halving of an Index
 
-  void compute(std::size_t k, const Block& block, void* room) {
-    const Instruction& instruction = program_[k];
-    const auto [a, b] = instruction.operands;
-    if (instruction.kind == Instruction::Kind::load) {
-      const Array input(pass_.inputs[a], pass_.kernel.inputs[a], pass_.shape.rows, bindings_);
-      values_[k] = input.in_place(block);
-      if (values_[k] == nullptr) {
-        input.gather(block, room);
-        values_[k] = room;
-      }
-    } else if (instruction.kind != Instruction::Kind::number) {
-      operation_for(instruction, program_)(room, values_[a], values_[b], block.shape.size());
-      values_[k] = room;
+  [[nodiscard]] Index start_of(std::size_t accumulator) const {
+    return static_cast<Index>(accumulator) * lines_ * words_per_state;
+  }
+
+  [[nodiscard]] Index lines_in(Index band) const {
+    return std::min(lines_, pass_.result_count() - band * lines_);
+  }
+
+  // Leaves the merged states of leaves `first` to `last` at stack[depth].
+  template <class Leaf>
+  void pairwise(Index band, Index first, Index last, Stack& stack, std::size_t depth,
+                const Leaf& leaf) const {
+    stack[depth].resize(start_of(reducers_.size()));
+    if (last - first == 1) {
+      return leaf(first, stack[depth]);
     }
+    const Index middle = first + (last - first) / 2;
+    pairwise(band, first, middle, stack, depth, leaf);
+    pairwise(band, middle, last, stack, depth + 1, leaf);
+    for (std::size_t k = 0; k < reducers_.size(); ++k) {
+      reducers_[k].merge(&stack[depth][start_of(k)], &stack[depth + 1][start_of(k)],
+                         lines_in(band));
+    }
+  }
+
+  void fold(Interpreter& body, Index band, Index position, States& states) const {
+    const Block block = pass_.keep == Keep::rows ? blocks_.at(band, position)
+                                                 : blocks_.at(band * blocks_.down + position);
+    body.compute(block);
+    for (std::size_t k = 0; k < reducers_.size(); ++k) {
+      const std::vector<Value>& operands = pass_.accumulators[k].operands;
+      const void* positions = operands.size() > 1 ? body.value(operands.back()) : nullptr;
+      reducers_[k].fold(&states[start_of(k)], body.value(operands.front()),
+                        static_cast<const Index*>(positions), block.shape, pass_.keep);
+    }
+    body.store(block);
+  }
+
+  void finish(Interpreter& finisher, Index band, const States& states) const {
+    for (std::size_t k = 0; k < reducers_.size(); ++k) {
+      reducers_[k].results(finisher.room_for_reduced(k), &states[start_of(k)], lines_in(band));
+    }
+    finisher.compute_and_store({band * lines_, 0, {lines_in(band), 1}});
   }
 
   const Pass& pass_;
-  const Program& program_;
   const Bindings& bindings_;
-  std::size_t capacity_;
-  std::vector<Number> buffers_;  // of the widest element
-  std::vector<void*> values_;
+  Blocks blocks_;
+  Index bands_ = 1;
+  Index lines_ = 1;
+  std::vector<BlockReducer> reducers_;
 };
-
-Shape block_shape(const Pass& pass) {
-  // Squares keep both grains in cache when the layouts are mixed.
-  const bool is_mixed = std::holds_alternative<TileSkeleton>(pass.kernel.skeleton);
-  const Index rows = std::min(pass.shape.rows, is_mixed ? 32 : block_size);
-  return {rows, std::min(pass.shape.cols, block_size / rows)};
-}
 
 }  // namespace
 
 void run(const Pass& call, const Bindings& bindings) {
-  const Shape whole = call.shape;
-  const Shape full = block_shape(call);
-  const Index down = divide_up(whole.rows, full.rows);
-  const auto run_blocks = [&](Index first, Index last) {
-    Interpreter interpreter(call, bindings, full.size());
+  if (call.reduces()) {
+    return Reduction(call, bindings).run();
+  }
+  const Blocks blocks(call);
+  parallel_ranges(blocks.down * blocks.across, call.shape.size(), [&](Index first, Index last) {
+    Interpreter body(call.body, bindings, blocks.full.size());
     for (Index k = first; k < last; ++k) {
-      const Index top = k % down * full.rows;
-      const Index left = k / down * full.cols;
-      interpreter.run(
-          {top,
-           left,
-           {std::min(full.rows, whole.rows - top), std::min(full.cols, whole.cols - left)}});
+      body.compute_and_store(blocks.at(k));
     }
-  };
-  parallel_ranges(down * divide_up(whole.cols, full.cols), whole.size(), run_blocks);
+  });
 }
 
 }  // namespace lazuli::detail::cpu_backend

@@ -5,6 +5,7 @@
 
 namespace lazuli::detail::cpu_backend {
 
+void run(const Copy& call, const Bindings& bindings);
 void run(const Geam& call, const Bindings& bindings);
 void run(const Gemm& call, const Bindings& bindings);
 void run(const Gemv& call, const Bindings& bindings);

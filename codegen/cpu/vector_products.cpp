@@ -106,15 +106,15 @@ void spmv(const Spmv& call, const Bindings& bindings) {
 }  // namespace
 
 void run(const Gemv& call, const Bindings& bindings) {
-  with_element_type(call.type, [&]<class T>(T /*zero*/) { gemv<T>(call, bindings); });
+  with_blas_type(call.type, [&]<class T>(T /*zero*/) { gemv<T>(call, bindings); });
 }
 
 void run(const Dot& call, const Bindings& bindings) {
-  with_element_type(call.type, [&]<class T>(T /*zero*/) { dot<T>(call, bindings); });
+  with_blas_type(call.type, [&]<class T>(T /*zero*/) { dot<T>(call, bindings); });
 }
 
 void run(const Spmv& call, const Bindings& bindings) {
-  with_element_type(call.type, [&]<class T>(T /*zero*/) { spmv<T>(call, bindings); });
+  with_blas_type(call.type, [&]<class T>(T /*zero*/) { spmv<T>(call, bindings); });
 }
 
 }  // namespace lazuli::detail::cpu_backend

@@ -1,9 +1,7 @@
-#include <lazuli/codegen/cuda/backend.hpp>
+#include <lazuli/codegen/cuda/loaded.hpp>
 
-#include <lazuli/codegen/cuda/routines.hpp>
 #include <lazuli/codegen/plan/generated.hpp>
 #include <lazuli/core/cuda_runtime.hpp>
-#include <lazuli/core/gpu.hpp>
 #include <lazuli/core/immortal.hpp>
 
 #include <deque>
@@ -21,44 +19,54 @@ struct Contexts {
   std::deque<Context> of_device;
 };
 
-void run(const Copy& call, const Launch& launch) {
-  const Device device = launch.context.device;
-  gpu::copy(device, launch.bindings.pointer(call.to), device, launch.bindings.pointer(call.from),
-            call.bytes);
-}
-
-struct LoadedStep {
-  Call call;
-  std::shared_ptr<const Kernel> kernel;
-};
-
-void run_steps(const std::vector<LoadedStep>& steps, Context& context, const Bindings& bindings) {
-  const gpu::CurrentDevice current(context.device);
-  const std::scoped_lock lock(context.mutex);
-  // Whatever can run out of memory comes first, while the destination is still whole.
-  for (const LoadedStep& step : steps) {
-    std::visit([&](const auto& call) { reserve(call, context); }, step.call);
-  }
-  for (const LoadedStep& step : steps) {
-    const Launch launch{context, bindings, step.kernel.get()};
-    std::visit([&](const auto& call) { run(call, launch); }, step.call);
-  }
+Workspace& workspace_of(const Queue& queue, Context& context) {
+  Workspace* known = context.workspaces.find(queue.serial());
+  return known != nullptr ? *known
+                          : context.workspaces.insert(queue.serial(), Workspace(context.device), 1);
 }
 
 }  // namespace
 
-Runner prepare(std::vector<StepData> steps, Device device) {
+void run(const Copy& call, const Launch& launch) {
+  gpu::copy({launch.context.device, launch.stream}, launch.bindings.pointer(call.to),
+            launch.bindings.pointer(call.from), call.bytes);
+}
+
+void Loaded::reserve_in(Workspace& workspace) const {
+  for (const Step& step : steps) {
+    std::visit([&](const auto& call) { reserve(call, context, workspace); }, step.call);
+  }
+}
+
+void Loaded::queue(Launch launch) const {
+  for (const Step& step : steps) {
+    const gpu::ProfilerRange range(name_of(step.routine));
+    launch.kernel = step.kernel.get();
+    std::visit([&](const auto& call) { run(call, launch); }, step.call);
+  }
+}
+
+std::shared_ptr<const Loaded> load(const std::vector<StepData>& steps, Device device) {
   Context& context = immortal<Contexts>().of_device.at(static_cast<std::size_t>(device.index()));
   const gpu::CurrentDevice current(device);
-  std::vector<LoadedStep> loaded;
-  loaded.reserve(steps.size());
-  for (StepData& step : steps) {
+  auto loaded = std::make_shared<Loaded>(Loaded{context, {}});
+  for (const StepData& step : steps) {
     const auto text = generated_kernel(step.call);
-    loaded.push_back({std::move(step.call), text ? context.kernels.load(*text) : nullptr});
+    loaded->steps.push_back(
+        {step.label.routine, step.call, text ? context.kernels.load(*text) : nullptr});
   }
-  return [loaded = std::move(loaded), &context](const Bindings& bindings) {
-    run_steps(loaded, context, bindings);
-  };
+  return loaded;
+}
+
+void run(const Loaded& plan, const Bindings& bindings) {
+  Context& context = plan.context;
+  const Queue& queue = Queue::current(context.device);
+  const gpu::CurrentDevice current(context.device);
+  const std::scoped_lock lock(context.mutex);
+  Workspace& workspace = workspace_of(queue, context);
+  // Whatever can run out of memory comes first, while the destination is still whole.
+  plan.reserve_in(workspace);
+  plan.queue({context, workspace, queue.lane().stream, nullptr, bindings});
 }
 
 void release_caches() {
@@ -66,8 +74,7 @@ void release_caches() {
     const std::scoped_lock lock(context.mutex);
     context.kernels.clear();
     context.fft_plans.clear();
-    context.workspace.release();
-    context.arrivals.release();
+    context.workspaces.clear();
   }
 }
 

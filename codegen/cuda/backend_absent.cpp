@@ -6,8 +6,15 @@
 
 namespace lazuli::detail::cuda_backend {
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the real back end keeps the steps
-Runner prepare(std::vector<StepData> /*steps*/, Device /*device*/) {
+std::shared_ptr<const Loaded> load(const std::vector<StepData>& /*steps*/, Device /*device*/) {
+  throw DeviceError(gpu::inventory());
+}
+
+void run(const Loaded& /*plan*/, const Bindings& /*bindings*/) {
+  throw DeviceError(gpu::inventory());
+}
+
+std::function<void()> make_graph(std::span<const Recorded> /*runs*/) {
   throw DeviceError(gpu::inventory());
 }
 

@@ -42,11 +42,15 @@ class Typed {
   const Bindings& bindings_;
 };
 
+cublasHandle_t handle_for(const Launch& launch) {
+  return launch.context.blas.aimed_at(launch.stream, launch.workspace.blas.data());
+}
+
 // Calls queue(handle, typed) and checks the status that it returns.
 template <class Queue>
 void call_cublas(const char* name, ElementType type, const Launch& launch, const Queue& queue) {
-  with_element_type(type, [&]<class T>(T /*zero*/) {
-    check(queue(launch.context.blas.get(), Typed<T>(launch.bindings)), name);
+  with_blas_type(type, [&]<class T>(T /*zero*/) {
+    check(queue(handle_for(launch), Typed<T>(launch.bindings)), name);
   });
 }
 
@@ -63,13 +67,31 @@ void real_spmv(const Spmv& call, const Launch& launch) {
   const T alpha = typed.value(call.alpha);
   const T beta = typed.value(call.beta);
   const auto triangle = call.triangle == upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
-  check(typed.routine(spmv)(launch.context.blas.get(), triangle, call.n, &alpha,
-                            typed.at(call.packed), typed.at(call.x.lowest), call.x.inc, &beta,
-                            typed.at(call.y.lowest), call.y.inc),
+  check(typed.routine(spmv)(handle_for(launch), triangle, call.n, &alpha, typed.at(call.packed),
+                            typed.at(call.x.lowest), call.x.inc, &beta, typed.at(call.y.lowest),
+                            call.y.inc),
         "spmv");
 }
 
+void half_gemm(const Gemm& call, const Launch& launch) {
+  const Bindings& bindings = launch.bindings;
+  const cudaDataType type = call.type == ElementType::float16 ? CUDA_R_16F : CUDA_R_16BF;
+  const auto alpha = bindings.value<float>(call.alpha);
+  const auto beta = bindings.value<float>(call.beta);
+  check(cublasGemmEx_64(handle_for(launch), native(call.a.op), native(call.b.op), call.m, call.n,
+                        call.k, &alpha, bindings.pointer(call.a.address), type, call.a.ld,
+                        bindings.pointer(call.b.address), type, call.b.ld, &beta,
+                        bindings.pointer(call.c.address), type, call.c.ld, CUBLAS_COMPUTE_32F,
+                        CUBLAS_GEMM_DEFAULT),
+        "gemm");
+}
+
 }  // namespace
+
+void reserve_cublas(Context& context, Workspace& workspace) {
+  context.blas.create();
+  workspace.blas.reserve(BlasHandle::workspace_bytes);
+}
 
 void run(const Geam& call, const Launch& launch) {
   call_cublas("geam", call.type, launch, [&](cublasHandle_t handle, auto typed) {
@@ -82,6 +104,9 @@ void run(const Geam& call, const Launch& launch) {
 }
 
 void run(const Gemm& call, const Launch& launch) {
+  if (is_half(call.type)) {
+    return half_gemm(call, launch);
+  }
   call_cublas("gemm", call.type, launch, [&](cublasHandle_t handle, auto typed) {
     const auto alpha = typed.value(call.alpha);
     const auto beta = typed.value(call.beta);

@@ -17,12 +17,25 @@ void check(cublasStatus_t status, const char* call) {
   throw DeviceError(message);
 }
 
-cublasHandle_t BlasHandle::get() {
+void BlasHandle::create() {
   if (!handle_) {
     cublasHandle_t handle = nullptr;
     check(cublasCreate(&handle), "cublasCreate");
-    handle_.reset(handle);
-    check(cublasSetStream(handle, gpu::stream()), "cublasSetStream");
+    std::unique_ptr<cublasContext, Destroy> made(handle);
+    // Else a 16-bit product may be summed in 16 bits.
+    check(cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
+          "cublasSetMathMode");
+    handle_ = std::move(made);
+  }
+}
+
+cublasHandle_t BlasHandle::aimed_at(cudaStream_t stream, void* workspace) {
+  if (stream != stream_ || workspace != workspace_) {
+    // In this order, because setting the stream drops the workspace.
+    check(cublasSetStream(handle_.get(), stream), "cublasSetStream");
+    check(cublasSetWorkspace(handle_.get(), workspace, workspace_bytes), "cublasSetWorkspace");
+    stream_ = stream;
+    workspace_ = workspace;
   }
   return handle_.get();
 }

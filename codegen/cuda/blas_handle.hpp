@@ -2,6 +2,7 @@
 
 #include <cublas_v2.h>
 
+#include <cstdint>
 #include <memory>
 
 namespace lazuli::detail::cuda_backend {
@@ -9,10 +10,15 @@ namespace lazuli::detail::cuda_backend {
 // Throws OutOfMemory or DeviceError, naming the call.
 void check(cublasStatus_t status, const char* call);
 
-// Made at first use, on the current device: it takes a tenth of a second.
+// One serves all of a device's streams. Each brings its own workspace, which keeps results
+// repeatable when they run together, and keeps allocations out of graphs.
 class BlasHandle {
  public:
-  cublasHandle_t get();
+  static constexpr std::int64_t workspace_bytes = 32 << 20;  // as NVIDIA advises for Hopper
+
+  // On the current device, unless it exists. It takes a tenth of a second.
+  void create();
+  cublasHandle_t aimed_at(cudaStream_t stream, void* workspace);
 
  private:
   struct Destroy {
@@ -20,6 +26,8 @@ class BlasHandle {
   };
 
   std::unique_ptr<cublasContext, Destroy> handle_;
+  cudaStream_t stream_ = nullptr;
+  void* workspace_ = nullptr;
 };
 
 }  // namespace lazuli::detail::cuda_backend

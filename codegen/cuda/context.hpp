@@ -1,10 +1,10 @@
-// What the back end keeps for one GPU. All its work goes to one stream, so one of each suffices.
+// What the back end keeps for one GPU.
 #pragma once
 
 #include <lazuli/codegen/cuda/blas_handle.hpp>
 #include <lazuli/codegen/cuda/fft_plans.hpp>
 #include <lazuli/codegen/cuda/kernel_library.hpp>
-#include <lazuli/core/memory.hpp>
+#include <lazuli/core/buffer.hpp>
 
 #include <mutex>
 
@@ -17,27 +17,40 @@ class Scratch {
 
   void reserve(Index bytes) {
     if (bytes > capacity_) {
-      release();
-      memory_ = allocate_bytes(device_, bytes);
-      clear_bytes(device_, memory_.get(), bytes);
+      capacity_ = 0;
+      memory_.reset();
+      memory_ = std::make_unique<Buffer>(device_, bytes);
+      memory_->clear();
       capacity_ = bytes;
     }
   }
 
-  void release() {
-    memory_.reset();
-    capacity_ = 0;
+  void claim() const {
+    if (memory_) {
+      memory_->claim(Access::writable);
+    }
   }
 
-  [[nodiscard]] void* data() const { return memory_.get(); }
+  [[nodiscard]] void* data() const { return memory_ ? memory_->data() : nullptr; }
 
  private:
   Device device_;
-  std::shared_ptr<void> memory_;
+  std::unique_ptr<Buffer> memory_;
   Index capacity_ = 0;
 };
 
+// Each stream and each graph has its own, so that they can run together.
+struct Workspace {
+  explicit Workspace(Device device) : general(device), arrivals(device), blas(device) {}
+
+  Scratch general;
+  Scratch arrivals;  // counters that kernels leave at zero
+  Scratch blas;
+};
+
 struct Context {
+  static constexpr std::size_t most_workspaces = 16;
+
   explicit Context(Device gpu) : device(gpu) {}
 
   Device device;
@@ -46,8 +59,7 @@ struct Context {
   std::mutex mutex;  // held while a plan is queued; guards the rest
   BlasHandle blas;
   FftPlans fft_plans;
-  Scratch workspace{device};
-  Scratch arrivals{device};  // counters that kernels leave at zero
+  LruCache<std::uint64_t, Workspace> workspaces{most_workspaces};  // by the queue's serial number
   ArgumentList arguments;
 };
 

@@ -31,12 +31,13 @@ FftPlan::FftPlan(ElementType type, Index n) : FftPlan() {
   check(cufftMakePlanMany64(handle_, 1, &length, nullptr, 1, length, nullptr, 1, length,
                             is_double_precision(type) ? CUFFT_Z2Z : CUFFT_C2C, 1, &work_bytes_),
         "cufftMakePlanMany64");
-  check(cufftSetStream(handle_, gpu::stream()), "cufftSetStream");
 }
 
 FftPlan::~FftPlan() { gpu::check_release(cufftDestroy(handle_) == CUFFT_SUCCESS, "cufftDestroy"); }
 
-void FftPlan::execute(Direction direction, void* from, void* to, void* work_area) const {
+void FftPlan::execute(Direction direction, void* from, void* to, void* work_area,
+                      cudaStream_t stream) const {
+  check(cufftSetStream(handle_, stream), "cufftSetStream");
   if (work_bytes_ > 0) {
     check(cufftSetWorkArea(handle_, work_area), "cufftSetWorkArea");
   }
@@ -44,28 +45,31 @@ void FftPlan::execute(Direction direction, void* from, void* to, void* work_area
   check(cufftXtExec(handle_, from, to, sign), "cufftXtExec");
 }
 
-const FftPlan& FftPlans::of(ElementType type, Index n) {
+const std::shared_ptr<const FftPlan>& FftPlans::of(ElementType type, Index n) {
   const Index key = is_double_precision(type) ? -n : n;
   if (const auto* known = cache_.find(key)) {
-    return **known;
+    return *known;
   }
-  auto plan = std::make_unique<FftPlan>(type, n);
+  auto plan = std::make_shared<FftPlan>(type, n);
   // cuFFT does not say how large a plan's tables are; they grow with its work area.
   const auto weight =
       std::max(static_cast<std::size_t>(plan->work_bytes()), most_bytes / most_plans);
-  return *cache_.insert(key, std::move(plan), weight);
+  return cache_.insert(key, std::move(plan), weight);
 }
 
-void reserve(const Fft& call, Context& context) {
+void reserve(const Fft& call, Context& context, Workspace& workspace) {
   // A new thread has no CUDA context yet, and cuFFT does not ask for one.
   gpu::check(cudaSetDevice(context.device.index()), "cudaSetDevice");
-  context.workspace.reserve(context.fft_plans.of(call.type, call.n).work_bytes());
+  workspace.general.reserve(context.fft_plans.of(call.type, call.n)->work_bytes());
 }
 
 void run(const Fft& call, const Launch& launch) {
-  launch.context.fft_plans.of(call.type, call.n)
-      .execute(call.direction, launch.bindings.pointer(call.from), launch.bindings.pointer(call.to),
-               launch.context.workspace.data());
+  const auto& plan = launch.context.fft_plans.of(call.type, call.n);
+  if (launch.kept_by_graph != nullptr) {
+    launch.kept_by_graph->push_back(plan);
+  }
+  plan->execute(call.direction, launch.bindings.pointer(call.from),
+                launch.bindings.pointer(call.to), launch.workspace.general.data(), launch.stream);
 }
 
 }  // namespace lazuli::detail::cuda_backend

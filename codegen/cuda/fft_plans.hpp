@@ -10,7 +10,7 @@
 
 namespace lazuli::detail::cuda_backend {
 
-// Owns no work area: all the plans of a device borrow one.
+// Owns no work area: each run borrows that of its stream.
 class FftPlan {
  public:
   FftPlan(ElementType type, Index n);
@@ -19,7 +19,8 @@ class FftPlan {
   ~FftPlan();
 
   [[nodiscard]] Index work_bytes() const { return static_cast<Index>(work_bytes_); }
-  void execute(Direction direction, void* from, void* to, void* work_area) const;
+  void execute(Direction direction, void* from, void* to, void* work_area,
+               cudaStream_t stream) const;
 
  private:
   FftPlan();
@@ -30,7 +31,7 @@ class FftPlan {
 
 class FftPlans {
  public:
-  const FftPlan& of(ElementType type, Index n);
+  const std::shared_ptr<const FftPlan>& of(ElementType type, Index n);
   void clear() { cache_.clear(); }
 
  private:
@@ -38,7 +39,7 @@ class FftPlans {
   static constexpr std::size_t most_bytes = std::size_t{1} << 30;
 
   // Keyed on the length, which is negated for double precision.
-  LruCache<Index, std::unique_ptr<FftPlan>> cache_{most_bytes};
+  LruCache<Index, std::shared_ptr<const FftPlan>> cache_{most_bytes};
 };
 
 }  // namespace lazuli::detail::cuda_backend

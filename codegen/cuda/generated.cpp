@@ -11,50 +11,81 @@ struct ArrayArgument {
   Index col_stride;
 };
 
+// device::Split
+struct SplitArgument {
+  int blocks_per_band;
+  int patches_per_block;
+  void* partials;
+  void* arrivals;
+};
+
 void add_number(const Coefficient& number, ElementType type, const Launch& launch) {
   with_element_type(type, [&]<class T>(T /*zero*/) {
     launch.context.arguments.add(launch.bindings.value<T>(number));
   });
 }
 
-void add_array(const PassArray& array, const Launch& launch) {
-  launch.context.arguments.add(
-      ArrayArgument{launch.bindings.pointer(array.address), array.row_stride, array.col_stride});
+void add_array(const Place& place, const Launch& launch) {
+  const Strided& strided = place.strided;
+  if (place.is_counter()) {
+    const Index first = place.address.offset / size_of(place.type);
+    launch.context.arguments.add(std::array{first, strided.row_stride, strided.col_stride});
+  } else {
+    launch.context.arguments.add(ArrayArgument{launch.bindings.pointer(place.address),
+                                               strided.row_stride, strided.col_stride});
+  }
+}
+
+void add_stage(const Stage& stage, const Launch& launch) {
+  for (const std::vector<Place>* places : {&stage.inputs, &stage.outputs}) {
+    for (const Place& place : *places) {
+      add_array(place, launch);
+    }
+  }
+  for (const Instruction& instruction : stage.program) {
+    if (instruction.kind == Instruction::Kind::number) {
+      add_number(stage.numbers[instruction.source], instruction.type, launch);
+    }
+  }
 }
 
 void add_vector(const BlasVector& vector, const Spmv& call, const Launch& launch) {
   Address first = vector.lowest;
   first.offset += vector.first_offset(call.n) * size_of(call.type);
-  add_array({first, vector.inc, 0}, launch);
+  launch.context.arguments.add(ArrayArgument{launch.bindings.pointer(first), vector.inc, 0});
 }
 
 }  // namespace
+
+void reserve(const Pass& call, Context& /*context*/, Workspace& workspace) {
+  if (call.grid.partial_bytes > 0) {
+    workspace.general.reserve(call.grid.partial_bytes);
+    workspace.arrivals.reserve(call.grid.blocks() * Index{sizeof(unsigned)});
+  }
+}
 
 void run(const Pass& call, const Launch& launch) {
   ArgumentList& arguments = launch.context.arguments;
   arguments.clear();
   arguments.add(call.shape.rows);
   arguments.add(call.shape.cols);
-  add_array(call.output, launch);
-  for (const PassArray& input : call.inputs) {
-    add_array(input, launch);
+  add_stage(call.body, launch);
+  if (call.reduces()) {
+    arguments.add(SplitArgument{call.grid.blocks_per_band, call.grid.patches_per_block,
+                                launch.workspace.general.data(), launch.workspace.arrivals.data()});
+    add_stage(call.finish, launch);
   }
-  for (const Instruction& instruction : call.kernel.program) {
-    if (instruction.kind == Instruction::Kind::number) {
-      add_number(call.numbers[instruction.operands[0]], instruction.type, launch);
-    }
-  }
-  launch.kernel->launch(call.kernel.blocks(call.shape), call.kernel.threads, arguments);
+  launch.kernel->launch(call.grid.blocks(), call.patch.threads(), call.grid.shared_bytes, arguments,
+                        launch.stream);
 }
 
-void reserve(const Spmv& call, Context& context) {
+void reserve(const Spmv& call, Context& context, Workspace& workspace) {
   if (!call.kernel) {
-    context.blas.get();
-    return;
+    return reserve_cublas(context, workspace);
   }
   const Index bands = call.kernel->bands(call.n);
-  context.workspace.reserve(bands * bands * call.kernel->side * size_of(call.type));
-  context.arrivals.reserve(bands * Index{sizeof(unsigned)});
+  workspace.general.reserve(bands * bands * call.kernel->side * size_of(call.type));
+  workspace.arrivals.reserve(bands * Index{sizeof(unsigned)});
 }
 
 void run(const Spmv& call, const Launch& launch) {
@@ -69,9 +100,10 @@ void run(const Spmv& call, const Launch& launch) {
   arguments.add(launch.bindings.pointer(call.packed));
   add_vector(call.x, call, launch);
   add_vector(call.y, call, launch);
-  arguments.add(launch.context.workspace.data());
-  arguments.add(launch.context.arrivals.data());
-  launch.kernel->launch(packed_size(call.kernel->bands(call.n)), call.kernel->threads, arguments);
+  arguments.add(launch.workspace.general.data());
+  arguments.add(launch.workspace.arrivals.data());
+  launch.kernel->launch(packed_size(call.kernel->bands(call.n)), call.kernel->threads, 0, arguments,
+                        launch.stream);
 }
 
 }  // namespace lazuli::detail::cuda_backend

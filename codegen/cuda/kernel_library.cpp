@@ -40,10 +40,11 @@ void Kernel::Unload::operator()(cudaLibrary_t library) const {
   gpu::check_release(cudaLibraryUnload(library) == cudaSuccess, "cudaLibraryUnload");
 }
 
-void Kernel::launch(Index blocks, int threads, ArgumentList& arguments) const {
+void Kernel::launch(Index blocks, int threads, Index shared_bytes, ArgumentList& arguments,
+                    cudaStream_t stream) const {
   check(cudaLaunchKernel(function_, dim3(static_cast<unsigned>(blocks)),
-                         dim3(static_cast<unsigned>(threads)), arguments.pointers(), 0,
-                         gpu::stream()),
+                         dim3(static_cast<unsigned>(threads)), arguments.pointers(),
+                         static_cast<std::size_t>(shared_bytes), stream),
         "cudaLaunchKernel");
 }
 

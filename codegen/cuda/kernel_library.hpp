@@ -39,7 +39,8 @@ class Kernel {
  public:
   Kernel(const std::string& cubin, const std::string& name);
 
-  void launch(Index blocks, int threads, ArgumentList& arguments) const;
+  void launch(Index blocks, int threads, Index shared_bytes, ArgumentList& arguments,
+              cudaStream_t stream) const;
 
  private:
   struct Unload {

@@ -8,19 +8,26 @@ namespace lazuli::detail::cuda_backend {
 
 struct Launch {
   Context& context;
+  Workspace& workspace;
+  cudaStream_t stream;
+  std::vector<std::shared_ptr<const void>>* kept_by_graph;  // null unless one is being captured
   const Bindings& bindings;
-  const Kernel* kernel;  // null for a vendor's routine
+  const Kernel* kernel = nullptr;  // null for a vendor's routine
 };
 
-inline void reserve(const Copy& /*call*/, Context& /*context*/) {}
-inline void reserve(const Pass& /*call*/, Context& /*context*/) {}
-inline void reserve(const Geam& /*call*/, Context& context) { context.blas.get(); }
-inline void reserve(const Gemm& /*call*/, Context& context) { context.blas.get(); }
-inline void reserve(const Gemv& /*call*/, Context& context) { context.blas.get(); }
-inline void reserve(const Dot& /*call*/, Context& context) { context.blas.get(); }
-void reserve(const Spmv& call, Context& context);
-void reserve(const Fft& call, Context& context);
+template <class C>
+concept BlasCall = TypeList<Geam, Gemm, Gemv, Dot>::has<C>;
 
+void reserve_cublas(Context& context, Workspace& workspace);
+void reserve(const BlasCall auto& /*call*/, Context& context, Workspace& workspace) {
+  reserve_cublas(context, workspace);
+}
+inline void reserve(const Copy& /*call*/, Context& /*context*/, Workspace& /*workspace*/) {}
+void reserve(const Spmv& call, Context& context, Workspace& workspace);
+void reserve(const Fft& call, Context& context, Workspace& workspace);
+void reserve(const Pass& call, Context& context, Workspace& workspace);
+
+void run(const Copy& call, const Launch& launch);
 void run(const Geam& call, const Launch& launch);
 void run(const Gemm& call, const Launch& launch);
 void run(const Gemv& call, const Launch& launch);

@@ -1,10 +1,16 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 namespace lazuli::detail {
 
-// The text of device/<name>.cuh without its includes, embedded by cmake/EmbedDeviceHeaders.cmake.
-std::string_view device_header(std::string_view name);
+struct DeviceHeader {
+  std::vector<std::string_view> includes;
+  std::string_view text;  // without those lines
+};
+
+// device/<name>.cuh, embedded by cmake/EmbedDeviceHeaders.cmake.
+DeviceHeader device_header(std::string_view name);
 
 }  // namespace lazuli::detail

@@ -2,16 +2,44 @@
 
 #include <lazuli/codegen/kernels/device/indexing.cuh>
 
+#include <algorithm>
+
 namespace lazuli::detail {
 
 using device::divide_up;
 
-Index ElementwiseKernel::blocks(Shape shape) const {
-  if (const auto* tile = std::get_if<TileSkeleton>(&skeleton)) {
-    return divide_up(shape.rows, tile->side) * divide_up(shape.cols, tile->side);
+std::vector<bool> KernelStage::uniform_values() const {
+  std::vector<bool> uniform;
+  uniform.reserve(program.size());
+  for (const Instruction& instruction : program) {
+    uniform.push_back(instruction.kind == Instruction::Kind::load
+                          ? inputs[instruction.source].is_uniform
+                          : instruction.kind != Instruction::Kind::reduced &&
+                                std::ranges::all_of(instruction.operands,
+                                                    [&](Value v) -> bool { return uniform[v]; }));
   }
-  const auto& map = std::get<MapSkeleton>(skeleton);
-  return divide_up(shape.size(), Index{threads} * map.width * map.runs);
+  return uniform;
+}
+
+Index PassKernel::state_bytes() const {
+  constexpr Index widest_alignment = 16;
+  Index bytes = 0;
+  for (const auto& [reducer, type, operands] : accumulators) {
+    const Index of_value = reducer == Reducer::norm ? 3 * size_of(real_type(type)) : size_of(type);
+    const Index size = finds_position(reducer) ? 2 * Index{sizeof(Index)} : of_value;
+    bytes += accumulators.size() == 1 ? size : divide_up(size, widest_alignment) * widest_alignment;
+  }
+  return bytes;
+}
+
+Index PassKernel::shared_bytes() const {
+  Index bytes = patch.threads() * state_bytes();
+  for (const KernelArray& input : body.inputs) {
+    if (input.accessor == Accessor::transposed) {
+      bytes = std::max(bytes, patch.height() * (patch.breadth() + 1) * size_of(input.type));
+    }
+  }
+  return bytes;
 }
 
 Index PackedKernel::bands(Index order) const { return divide_up(order, side); }

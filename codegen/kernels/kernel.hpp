@@ -3,10 +3,8 @@
 #pragma once
 
 #include <lazuli/codegen/kernels/program.hpp>
-#include <lazuli/core/shape.hpp>
 
 #include <cstdint>
-#include <variant>
 #include <vector>
 
 namespace lazuli::detail {
@@ -17,6 +15,7 @@ enum class Accessor : std::uint8_t {
   transposed,
   repeated,
   strided,
+  counter,
   packed_upper,
   packed_lower,
 };
@@ -24,28 +23,56 @@ enum class Accessor : std::uint8_t {
 struct KernelArray {
   ElementType type;
   Accessor accessor;
+  bool is_uniform = false;  // the same for every element, so read once
 };
 
-// device/map.cuh
-struct MapSkeleton {
-  int width;
-  int runs;
+// The arguments of device/patch.cuh.
+struct PatchShape {
+  int down = 1;
+  int across = 1;
+  int width = 1;
+  int runs_down = 1;
+  int runs_across = 1;
+
+  [[nodiscard]] int threads() const { return down * across; }
+  [[nodiscard]] Index height() const { return Index{down} * width * runs_down; }
+  [[nodiscard]] Index breadth() const { return Index{across} * runs_across; }
 };
 
-// device/tile.cuh
-struct TileSkeleton {
-  int side;
-};
-
-// Its arguments are rows, cols, the output, the inputs, then the program's numbers in order.
-struct ElementwiseKernel {
-  std::variant<MapSkeleton, TileSkeleton> skeleton;
-  int threads;
-  KernelArray output;
-  std::vector<KernelArray> inputs;
+// Its arguments are the inputs, the outputs, then the program's numbers in order.
+struct KernelStage {
   Program program;
+  std::vector<KernelArray> inputs;
+  std::vector<KernelArray> outputs;
+  std::vector<Value> results;  // one for each output
 
-  [[nodiscard]] Index blocks(Shape shape) const;
+  // For each instruction, whether it is the same for every element.
+  [[nodiscard]] std::vector<bool> uniform_values() const;
+};
+
+// device/map.cuh, or device/reduce.cuh if it has accumulators. Its arguments are rows, cols and
+// the body's, and then a reduction's Split and the finish's.
+struct PassKernel {
+  PatchShape patch;
+  KernelStage body;
+  Keep keep;
+  std::vector<Accumulator> accumulators;
+  KernelStage finish;
+
+  // At least the size of the accumulators' joint state.
+  [[nodiscard]] Index state_bytes() const;
+  [[nodiscard]] Index shared_bytes() const;
+};
+
+// How a pass is cut into blocks. Without a reduction, each patch is a band and a block.
+struct Grid {
+  Index bands = 0;
+  int blocks_per_band = 1;
+  int patches_per_block = 1;
+  Index shared_bytes = 0;
+  Index partial_bytes = 0;  // of the workspace in which blocks meet
+
+  [[nodiscard]] Index blocks() const { return bands * blocks_per_band; }
 };
 
 // device/packed.cuh. Its arguments are the members of PackedProduct, in order.

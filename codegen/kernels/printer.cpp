@@ -1,70 +1,15 @@
 #include <lazuli/codegen/kernels/printer.hpp>
 
 #include <lazuli/codegen/kernels/device_headers.hpp>
+#include <lazuli/codegen/kernels/stage_printer.hpp>
 #include <lazuli/core/text.hpp>
 
+#include <algorithm>
 #include <functional>
 #include <set>
 
 namespace lazuli::detail {
 namespace {
-
-std::string type_name(ElementType type) {
-  const char* real = is_double_precision(type) ? "double" : "float";
-  return is_complex(type) ? text("Complex<", real, '>') : real;
-}
-
-std::string accessor(const KernelArray& array, const std::string& name) {
-  const std::string type = type_name(array.type);
-  switch (array.accessor) {
-    case Accessor::contiguous:
-      return text("Contiguous<", type, ">{{", name, "}}");
-    case Accessor::transposed:
-      return text("Transposed<", type, ">{{", name, "}}");
-    case Accessor::repeated:
-      return text("Repeated<", type, ">{{", name, "}}");
-    case Accessor::strided:
-      return text("Strided<", type, ">{", name, '}');
-    case Accessor::packed_upper:
-      return text("Packed<", type, ", PackedUpper>{", name, ", rows}");
-    case Accessor::packed_lower:
-      break;
-  }
-  return text("Packed<", type, ", PackedLower>{", name, ", rows}");
-}
-
-std::string value_of(const Instruction& instruction, const Program& program) {
-  const auto [a, b] = instruction.operands;
-  switch (instruction.kind) {
-    case Instruction::Kind::load:
-      return text("element", a);
-    case Instruction::Kind::number:
-      return text("number", a);
-    case Instruction::Kind::convert:
-      return text("Convert<", type_name(instruction.type), ">::from(v", a, ')');
-    case Instruction::Kind::apply:
-      break;
-  }
-  const FunctionEntry& entry = entry_of(instruction.function);
-  const bool is_binary = entry.operands == 2;
-  return text("[](", type_name(program[a].type), " a",
-              is_binary ? text(", ", type_name(program[b].type), " b") : "", ") { return ",
-              entry.device_form, "; }(v", a, is_binary ? text(", v", b) : "", ')');
-}
-
-std::string formula(const ElementwiseKernel& kernel) {
-  std::string lines = "  const auto formula = [=](";
-  for (std::size_t k = 0; k < kernel.inputs.size(); ++k) {
-    lines += text(k == 0 ? "" : ", ", type_name(kernel.inputs[k].type), " element", k);
-  }
-  lines += ") {\n";
-  for (std::size_t k = 0; k < kernel.program.size(); ++k) {
-    const Instruction& instruction = kernel.program[k];
-    lines += text("    const ", type_name(instruction.type), " v", k, " = ",
-                  value_of(instruction, kernel.program), ";\n");
-  }
-  return lines + text("    return v", kernel.program.size() - 1, ";\n  };\n");
-}
 
 KernelText named(std::string_view skeleton, const std::string& launch_bounds,
                  const std::string& parameters, const std::string& body) {
@@ -72,34 +17,58 @@ KernelText named(std::string_view skeleton, const std::string& launch_bounds,
   const std::string name =
       text("lazuli_", skeleton, '_', std::hex, std::hash<std::string>{}(launch_bounds + rest));
   return {
-      name, skeleton,
+      name,
+      {skeleton},
       text("extern \"C\" __global__ void __launch_bounds__(", launch_bounds, ")\n", name, rest)};
+}
+
+const char* name_of(Keep keep) {
+  if (keep == Keep::nothing) {
+    return "Keep::nothing";
+  }
+  return keep == Keep::rows ? "Keep::rows" : "Keep::cols";
+}
+
+bool calls_user_function(const KernelStage& stage) {
+  return std::ranges::count(stage.program, Instruction::Kind::call, &Instruction::kind) > 0;
+}
+
+// Appends a header after those that it includes, unless it is there already.
+void include(std::string_view name, std::set<std::string_view>& included, std::string& source) {
+  if (!included.insert(name).second) {
+    return;
+  }
+  const DeviceHeader header = device_header(name);
+  for (const std::string_view dependency : header.includes) {
+    include(dependency, included, source);
+  }
+  source += header.text;
 }
 
 }  // namespace
 
-KernelText print(const ElementwiseKernel& kernel) {
-  std::string parameters =
-      text("Index rows, Index cols, Array<", type_name(kernel.output.type), "> output");
-  std::string arrays = accessor(kernel.output, "output");
-  for (std::size_t k = 0; k < kernel.inputs.size(); ++k) {
-    parameters += text(",\n    Array<", type_name(kernel.inputs[k].type), "> input", k);
-    arrays += ",\n      " + accessor(kernel.inputs[k], text("input", k));
-  }
-  for (const Instruction& instruction : kernel.program) {
-    if (instruction.kind == Instruction::Kind::number) {
-      parameters +=
-          text(",\n    ", type_name(instruction.type), ' ', value_of(instruction, kernel.program));
-    }
-  }
+KernelText print(const PassKernel& kernel) {
+  const auto& [down, across, width, runs_down, runs_across] = kernel.patch;
+  const std::string patch =
+      text("Patch<", down, ", ", across, ", ", width, ", ", runs_down, ", ", runs_across, '>');
+  std::string parameters = "Index rows, Index cols" + body_parameters(kernel);
+  std::string body =
+      text("  using State = ", state_type(kernel), ";\n", formula_definition(kernel));
 
-  const auto* map = std::get_if<MapSkeleton>(&kernel.skeleton);
-  const std::string_view skeleton = map != nullptr ? "map" : "tile";
-  const std::string tuning = map != nullptr ? text(map->width, ", ", map->runs)
-                                            : text(std::get<TileSkeleton>(kernel.skeleton).side);
-  return named(skeleton, text(kernel.threads), parameters,
-               text(formula(kernel), "  ", skeleton, '<', kernel.threads, ", ", tuning,
-                    ">(rows, cols, formula, ", arrays, ");\n"));
+  const bool reduces = !kernel.accumulators.empty();
+  if (reduces) {
+    parameters += ",\n    Split split" + finish_parameters(kernel);
+    body += text(finish_definition(kernel), "  Reduction<", patch, ", ", name_of(kernel.keep),
+                 ", State>(rows, cols, split).run(formula, finish");
+  } else {
+    body += text("  map<", patch, ">(rows, cols, formula");
+  }
+  KernelText printed = named(reduces ? "reduce" : "map", text(kernel.patch.threads()), parameters,
+                             text(body, formula_arrays(kernel), ");\n"));
+  printed.headers.emplace_back("half");
+  const bool calls = calls_user_function(kernel.body) || calls_user_function(kernel.finish);
+  printed.headers.emplace_back(calls ? "built_ins" : "functions");
+  return printed;
 }
 
 KernelText print(const PackedKernel& kernel) {
@@ -117,12 +86,11 @@ std::string translation_unit(std::span<const KernelText> kernels) {
   if (kernels.empty()) {
     return {};
   }
-  std::string source =
-      text(device_header("element"), device_header("indexing"), device_header("access"));
+  std::string source = "#define LAZULI_KERNEL\n";
   std::set<std::string_view> printed;
   for (const KernelText& kernel : kernels) {
-    if (printed.insert(kernel.skeleton).second) {
-      source += device_header(kernel.skeleton);
+    for (const std::string_view header : kernel.headers) {
+      include(header, printed, source);
     }
   }
   source += "\nnamespace lazuli::detail::device {\n";

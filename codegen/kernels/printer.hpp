@@ -10,12 +10,12 @@
 namespace lazuli::detail {
 
 struct KernelText {
-  std::string name;           // follows from the definition, so different kernels never share one
-  std::string_view skeleton;  // the device header that it calls
+  std::string name;  // follows from the definition, so different kernels never share one
+  std::vector<std::string_view> headers;  // the device headers that it needs
   std::string definition;
 };
 
-KernelText print(const ElementwiseKernel& kernel);
+KernelText print(const PassKernel& kernel);
 KernelText print(const PackedKernel& kernel);
 
 // One translation unit that needs no header, or nothing if there are no kernels.

@@ -1,32 +1,46 @@
-// What an elementwise pass computes for one element.
+// What a pass computes for one element.
 #pragma once
 
+#include <lazuli/codegen/kernels/device/reducers.cuh>
 #include <lazuli/codegen/kernels/element_functions.hpp>
-#include <lazuli/core/element.hpp>
+#include <lazuli/codegen/kernels/reducer.hpp>
 
-#include <array>
-#include <cstdint>
 #include <vector>
 
 namespace lazuli::detail {
 
+// An instruction of a program, and what it computes.
+using Value = std::size_t;
+
 struct Instruction {
   enum class Kind : std::uint8_t {
-    load,     // input array operands[0]
-    number,   // number operands[0]
-    convert,  // instruction operands[0], to `type`
-    apply,    // `function` of the instructions in `operands`
+    load,     // input array `source`
+    number,   // number `source`
+    reduced,  // the result of accumulator `source`
+    convert,  // the operand, to `type`
+    apply,    // `function` of the operands
+    call,     // `user` of the operands
   };
 
   Kind kind;
   ElementType type;
-  std::array<std::size_t, 2> operands{};
+  std::size_t source = 0;
+  std::vector<Value> operands = {};
   Function function{};
+  const UserFunction* user = nullptr;
 
   bool operator==(const Instruction&) const = default;
 };
 
-// Instructions read only earlier ones, and the last is the result.
+// Instructions read only earlier ones.
 using Program = std::vector<Instruction>;
+
+struct Accumulator {
+  Reducer reducer;
+  ElementType type;             // of its terms
+  std::vector<Value> operands;  // the term, and its position if the reducer finds one
+
+  bool operator==(const Accumulator&) const = default;
+};
 
 }  // namespace lazuli::detail

@@ -3,15 +3,13 @@
 
 #include <lazuli/codegen/plan/steps.hpp>
 
-#include <functional>
-
 namespace lazuli::detail {
 
 struct Bindings {
-  std::byte* destination;
-  Arguments arguments;
+  Job job;
   std::byte* temporaries;
   std::span<const Index> temporary_offsets;
+  std::byte* replays = nullptr;
 
   template <class T = void>
   [[nodiscard]] T* pointer(const Address& address) const {
@@ -20,24 +18,24 @@ struct Bindings {
 
   template <Element T>
   [[nodiscard]] T value(const Coefficient& coefficient) const {
-    return narrow<T>(coefficient.value(arguments));
+    return narrow<T>(coefficient.value(job));
   }
 
  private:
   [[nodiscard]] std::byte* start_of(const Address& address) const {
     switch (address.home) {
       case Home::destination:
-        return destination;
+        return job[address.slot.assignment].destination->first();
       case Home::operand:
-        return std::get<const Region*>(arguments[address.slot])->first();
+        return argument_at<const Region*>(job, address.slot)->first();
+      case Home::replays:
+        return replays;
+      case Home::counter:  // which has no memory, so nothing asks
       case Home::temporary:
         break;
     }
-    return temporaries + temporary_offsets[address.slot];
+    return temporaries + temporary_offsets[address.slot.index];
   }
 };
-
-// A plan's steps, made ready by a back end.
-using Runner = std::function<void(const Bindings&)>;
 
 }  // namespace lazuli::detail

@@ -48,7 +48,7 @@ struct Geam {
 
 // C = alpha*op(A)*op(B) + beta*C. Here and below, the old result is unread if beta is 0.
 struct Gemm {
-  ElementType type;
+  ElementType type;  // the only call that takes 16-bit elements too; it computes in float
   Index m;
   Index n;
   Index k;
@@ -105,20 +105,39 @@ struct Fft {
   Address to;
 };
 
-struct PassArray {
-  Address address;
-  Index row_stride;
-  Index col_stride;
+// An element program with its arrays, which all have one shape. Every input is read before any
+// output is written, so an output may coincide with an input.
+struct Stage {
+  Program program;
+  std::vector<Place> inputs;
+  std::vector<Coefficient> numbers;
+  std::vector<Place> outputs;
+  std::vector<Value> results;  // one for each output
 };
 
-// One pass of an element program over `shape`. The output may coincide with any input.
+// Runs `body` on each element of `shape`. If it has accumulators, it then runs `finish` on each
+// of their results, which form a column.
 struct Pass {
   Shape shape;
-  PassArray output;
-  std::vector<PassArray> inputs;
-  std::vector<Coefficient> numbers;
-  ElementwiseKernel kernel;
+  Stage body = {};
+  Keep keep = Keep::nothing;
+  std::vector<Accumulator> accumulators = {};
+  Stage finish = {};
+  // Chosen last, when no more passes will be merged into this one.
+  PatchShape patch = {};
+  Grid grid = {};
+
+  [[nodiscard]] bool reduces() const { return !accumulators.empty(); }
+  [[nodiscard]] Index result_count() const {
+    if (keep == Keep::nothing) {
+      return 1;
+    }
+    return keep == Keep::rows ? shape.rows : shape.cols;
+  }
 };
+
+// Their joint state has to fit in a thread's registers and a block's shared memory.
+inline constexpr std::size_t most_accumulators = 4;
 
 using Call = std::variant<Copy, Geam, Gemm, Gemv, Dot, Spmv, Fft, Pass>;
 

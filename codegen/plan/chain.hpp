@@ -1,14 +1,29 @@
 // Orders a product of any number of factors by operation count.
 #pragma once
 
-#include <lazuli/codegen/plan/steps.hpp>
+#include <lazuli/core/shape.hpp>
 
 #include <span>
-#include <utility>
+#include <vector>
 
 namespace lazuli::detail {
 
-// Plans every multiplication of the cheapest order but the last, and returns that one's factors.
-std::pair<Place, Place> reduce_to_two_factors(std::span<const Place> factors, PlanData& plan);
+class ChainOrder {
+ public:
+  explicit ChainOrder(std::span<const Shape> factors);
+
+  // The last factor of the left half, in the cheapest order for factors `first` to `last`.
+  [[nodiscard]] std::size_t middle(std::size_t first, std::size_t last) const {
+    return best_[first][last].middle;
+  }
+
+ private:
+  struct Split {
+    double cost = 0;
+    std::size_t middle = 0;
+  };
+
+  std::vector<std::vector<Split>> best_;  // [first][last]
+};
 
 }  // namespace lazuli::detail

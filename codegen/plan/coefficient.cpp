@@ -36,8 +36,8 @@ struct Spread {
 
 }  // namespace
 
-Number NumberSlot::value(Arguments arguments) const {
-  const Number number = std::get<Number>(arguments[slot]);
+Number NumberSlot::value(Job job) const {
+  const Number number = argument_at<Number>(job, slot);
   return conjugated ? std::conj(number) : number;
 }
 
@@ -45,14 +45,14 @@ bool Coefficient::is_complex() const {
   return std::ranges::any_of(numbers, &NumberSlot::is_complex);
 }
 
-Number Coefficient::value(Arguments arguments) const {
+Number Coefficient::value(Job job) const {
   if (numbers.empty()) {
     return constant;
   }
   // Starting from a complex 1 would turn an infinite coefficient into NaN.
-  Number product = numbers.front().value(arguments);
+  Number product = numbers.front().value(job);
   for (const NumberSlot& number : std::span(numbers).subspan(1)) {
-    product *= number.value(arguments);
+    product *= number.value(job);
   }
   return product * constant;
 }

@@ -9,11 +9,11 @@
 namespace lazuli::detail {
 
 struct NumberSlot {
-  std::size_t slot;
+  Slot slot;
   bool is_complex;
   bool conjugated;
 
-  [[nodiscard]] Number value(Arguments arguments) const;
+  [[nodiscard]] Number value(Job job) const;
 };
 
 struct Coefficient {
@@ -23,7 +23,7 @@ struct Coefficient {
   [[nodiscard]] bool is_zero() const { return constant == 0; }
   [[nodiscard]] bool is_one() const { return constant == 1 && numbers.empty(); }
   [[nodiscard]] bool is_complex() const;
-  [[nodiscard]] Number value(Arguments arguments) const;
+  [[nodiscard]] Number value(Job job) const;
 };
 
 // Whether the numbers of the term at `id` may become one: every product of them must be normal.

@@ -24,14 +24,20 @@ Index flops(const Fft& call) {
   return std::llround(5 * n * std::log2(n));
 }
 
-Index flops(const Pass& call) {
-  Index for_each = 0;
-  for (const Instruction& instruction : call.kernel.program) {
-    if (instruction.kind == Instruction::Kind::apply) {
-      for_each += is_complex(instruction.type) ? 2 : 1;
+Index flops(const Stage& stage) {
+  Index count = 0;
+  for (const Instruction& instruction : stage.program) {
+    if (instruction.kind == Instruction::Kind::apply ||
+        instruction.kind == Instruction::Kind::call) {
+      count += is_complex(instruction.type) ? 2 : 1;
     }
   }
-  return for_each * call.shape.size();
+  return count;
+}
+
+Index flops(const Pass& call) {
+  return (flops(call.body) + std::ssize(call.accumulators)) * call.shape.size() +
+         flops(call.finish) * call.result_count();
 }
 
 template <class C>
@@ -52,7 +58,10 @@ Index flops_of(const StepData& step) {
 Index bytes_of(const StepData& step) {
   const bool updates =
       std::visit([](const auto& call) { return reads_its_output(call); }, step.call);
-  Index bytes = (updates ? 2 : 1) * step.output.bytes();
+  Index bytes = 0;
+  for (const Place& output : step.outputs) {
+    bytes += (updates ? 2 : 1) * output.bytes();
+  }
   for (const Place& input : step.inputs) {
     bytes += input.bytes();
   }

@@ -16,7 +16,9 @@ std::string cublas(ElementType type, const char* routine) {
 
 std::string on_cuda(const Copy& /*call*/) { return "cudaMemcpy"; }
 std::string on_cuda(const Geam& call) { return cublas(call.type, "geam"); }
-std::string on_cuda(const Gemm& call) { return cublas(call.type, "gemm"); }
+std::string on_cuda(const Gemm& call) {
+  return is_half(call.type) ? "cublasGemmEx" : cublas(call.type, "gemm");
+}
 std::string on_cuda(const Gemv& call) { return cublas(call.type, "gemv"); }
 std::string on_cuda(const Dot& call) { return cublas(call.type, "dot"); }
 std::string on_cuda(const Spmv& call) {
@@ -32,31 +34,38 @@ std::string provider_of(const Call& call, Target target) {
   return std::visit([](const auto& routine) { return on_cuda(routine); }, call);
 }
 
-std::string name_of(const Address& address, Arguments arguments) {
-  switch (address.home) {
-    case Home::destination:
-      return "dst";
-    case Home::temporary:
-      return text("tmp", address.slot);
-    case Home::operand:
-      break;
+std::string name_of(const Address& address, Job job) {
+  if (address.home == Home::destination) {
+    return job.size() == 1 ? "dst" : text("dst", address.slot.assignment);
   }
-  int earlier = 0;
-  for (std::size_t slot = 0; slot < address.slot; ++slot) {
-    if (std::holds_alternative<const Region*>(arguments[slot]) &&
-        first_slot_like(arguments, slot) == slot) {
-      ++earlier;
+  if (address.home == Home::temporary) {
+    return text("tmp", address.slot.index);
+  }
+  int distinct = 0;
+  std::string name;
+  for_each_operand(job, [&](Slot slot, const Region& region) {
+    if (slot == address.slot) {
+      name = text("in", distinct);
+    }
+    distinct += first_slot_like(job, region) == slot ? 1 : 0;
+  });
+  return name;
+}
+
+std::vector<Step::Array> arrays_of(const std::vector<Place>& places, Job job) {
+  std::vector<Step::Array> arrays;
+  for (const Place& place : places) {
+    if (!place.is_counter() && place.address.home != Home::replays) {
+      const Shape shape = place.distinct_shape();
+      arrays.push_back({name_of(place.address, job), shape.rows, shape.cols});
     }
   }
-  return text("in", earlier);
+  return arrays;
 }
 
 }  // namespace
 
-Plan describe(const PlanData& plan, Arguments arguments, Target target) {
-  const auto array = [&](const Place& place) {
-    return Step::Array{name_of(place.address, arguments), place.shape().rows, place.shape().cols};
-  };
+Plan describe(const PlanData& plan, Job job, Target target) {
   const bool is_cuda = target == Target::cuda;
   std::vector<Step> steps;
   std::vector<KernelText> kernels;
@@ -64,13 +73,10 @@ Plan describe(const PlanData& plan, Arguments arguments, Target target) {
     steps.push_back({.routine = step.label.routine,
                      .provider = provider_of(step.call, target),
                      .reason = std::string(is_cuda ? step.label.reason : ""),
-                     .output = array(step.output),
-                     .inputs = {},
+                     .outputs = arrays_of(step.outputs, job),
+                     .inputs = arrays_of(step.inputs, job),
                      .flops = flops_of(step),
                      .bytes = bytes_of(step)});
-    for (const Place& input : step.inputs) {
-      steps.back().inputs.push_back(array(input));
-    }
     if (auto kernel = is_cuda ? generated_kernel(step.call) : std::nullopt) {
       kernels.push_back(std::move(*kernel));
     }

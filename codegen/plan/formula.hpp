@@ -1,6 +1,7 @@
-// A right-hand side without its C++ type.
+// Statements without their C++ types.
 #pragma once
 
+#include <lazuli/codegen/kernels/device/reducers.cuh>
 #include <lazuli/codegen/plan/schedule.hpp>
 #include <lazuli/core/region.hpp>
 
@@ -10,13 +11,46 @@
 namespace lazuli::detail {
 
 // The run-time content of one slot of a schedule.
-using Argument = std::variant<const Region*, Number, Triangle, const Window*>;
-using Arguments = std::span<const Argument>;
+using Argument = std::variant<const Region*, Number, Triangle, Keep, const Shape*, const Window*>;
 
+// A right-hand side.
 struct Formula {
   Schedule schedule;
-  Arguments arguments;
+  std::span<const Argument> arguments;
   Extent extent;
 };
+
+struct Assignment {
+  const Region* destination;
+  Formula formula;
+};
+
+// What one plan carries out, in order: a single assignment, or those of a `fuse`.
+using Job = std::span<const Assignment>;
+
+struct Slot {
+  std::size_t assignment = 0;
+  std::size_t index = 0;
+
+  bool operator==(const Slot&) const = default;
+};
+
+template <class T>
+T argument_at(Job job, Slot slot) {
+  return std::get<T>(job[slot.assignment].formula.arguments[slot.index]);
+}
+
+// Calls visit(slot, region) on each array or view that the job reads.
+template <class Visit>
+void for_each_operand(Job job, const Visit& visit) {
+  for (std::size_t assignment = 0; assignment < job.size(); ++assignment) {
+    const std::span<const Argument> arguments = job[assignment].formula.arguments;
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+      if (const auto* region = std::get_if<const Region*>(&arguments[index])) {
+        visit(Slot{assignment, index}, **region);
+      }
+    }
+  }
+}
 
 }  // namespace lazuli::detail

@@ -4,7 +4,27 @@
 
 namespace lazuli::detail {
 
+Work geam_work(const std::vector<ScaledPlace>& terms, const Place& target) {
+  const auto by_grain = [](const Place& place) {
+    return place.grain() == row_major ? place.transposed() : place;
+  };
+  const auto is_aligned = [&](const Place& place) {
+    return place.alignment == widest_access &&
+           by_grain(place).strided.col_stride * size_of(place.type) % widest_access == 0;
+  };
+  Work work{
+      .type = target.type, .shape = by_grain(target).shape(), .is_aligned = is_aligned(target)};
+  for (const ScaledPlace& term : terms) {
+    work.turns = work.turns || term.place.grain() != target.grain();
+    work.is_aligned = work.is_aligned && is_aligned(term.place);
+  }
+  return work;
+}
+
 bool plan_geam(std::vector<ScaledPlace> terms, Place target, PlanData& plan) {
+  if (!is_blas_type(target.type)) {
+    return false;
+  }
   // (A + B)' = A' + B'
   if (!as_blas_output(target)) {
     target = target.transposed();
@@ -35,7 +55,7 @@ bool plan_geam(std::vector<ScaledPlace> terms, Place target, PlanData& plan) {
                   .beta = has_b ? terms.back().coefficient : Coefficient{0},
                   .b = *b,
                   .c = *c};
-  plan.steps.push_back({{Routine::geam}, call, target, {}});
+  plan.steps.push_back({{Routine::geam}, call, {target}, {}});
   for (const ScaledPlace& term : terms) {
     plan.steps.back().inputs.push_back(term.place);
   }

@@ -1,3 +1,4 @@
+// The kernels that run a plan's calls on a GPU, where no vendor library does.
 #pragma once
 
 #include <lazuli/codegen/kernels/printer.hpp>
@@ -5,13 +6,11 @@
 
 namespace lazuli::detail {
 
-// The kernel that runs a call on a GPU, unless a vendor library does.
-inline std::optional<KernelText> generated_kernel(const Call& call) {
-  if (const auto* pass = std::get_if<Pass>(&call)) {
-    return print(pass->kernel);
-  }
-  const auto* spmv = std::get_if<Spmv>(&call);
-  return spmv != nullptr && spmv->kernel ? std::optional(print(*spmv->kernel)) : std::nullopt;
-}
+Accessor accessor_for(const Place& place);
+
+KernelStage kernel_of(const Stage& stage);
+PassKernel kernel_of(const Pass& pass);
+
+std::optional<KernelText> generated_kernel(const Call& call);
 
 }  // namespace lazuli::detail

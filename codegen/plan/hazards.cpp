@@ -3,20 +3,28 @@
 namespace lazuli::detail {
 namespace {
 
-bool works_in_place(const Call& call) {
-  return std::holds_alternative<Pass>(call) || std::holds_alternative<Geam>(call) ||
-         std::holds_alternative<Fft>(call);
+// Whether the step has read all of input `k` that it is about to write over.
+bool reads_in_time(const StepData& step, std::size_t k) {
+  const auto* pass = std::get_if<Pass>(&step.call);
+  if (pass != nullptr && pass->reduces() && k < pass->body.inputs.size()) {
+    return pass->keep == Keep::nothing;  // else one result is written while another is summed
+  }
+  const bool works_in_place = pass != nullptr || std::holds_alternative<Geam>(step.call) ||
+                              std::holds_alternative<Fft>(step.call);
+  return works_in_place && step.inputs[k].coincides_with(step.outputs.front());
 }
 
 }  // namespace
 
-bool overwrites_an_unread_operand(const PlanData& plan) {
+bool overwrites_an_unread_operand(std::span<const StepData> steps, const Place& destination) {
   bool written = false;
-  for (const StepData& step : plan.steps) {
-    const bool writes = step.output.address.home == Home::destination;
-    for (const Place& input : step.inputs) {
-      const bool in_step = works_in_place(step.call) && input.coincides_with(step.output);
-      if (input.overlap != Overlap::none && (written || (writes && !in_step))) {
+  for (const StepData& step : steps) {
+    const bool writes = step.outputs.front().address.home == Home::destination;
+    for (std::size_t k = 0; k < step.inputs.size(); ++k) {
+      const Place& input = step.inputs[k];
+      const bool is_at_risk =
+          input.address.home == Home::operand && input.overlap_with(destination) != Overlap::none;
+      if (is_at_risk && (written || (writes && !reads_in_time(step, k)))) {
         return true;
       }
     }

@@ -2,10 +2,12 @@
 
 #include <lazuli/codegen/plan/steps.hpp>
 
+#include <span>
+
 namespace lazuli::detail {
 
-// Whether a step could read an operand after the plan has written over it. This judges finished
+// Whether one statement's steps could read an operand after writing over it. This judges finished
 // steps, so that no lowering has to get overlap right for the result to be right.
-bool overwrites_an_unread_operand(const PlanData& plan);
+bool overwrites_an_unread_operand(std::span<const StepData> steps, const Place& destination);
 
 }  // namespace lazuli::detail

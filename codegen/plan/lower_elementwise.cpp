@@ -1,87 +1,120 @@
-// An elementwise tree becomes one program, operation for operation as it was written.
+// An elementwise tree becomes one program, operation for operation as it was written. So do the
+// reductions in it, with what feeds them.
 #include <lazuli/codegen/plan/lowering.hpp>
+
+#include <lazuli/codegen/plan/generators.hpp>
 
 namespace lazuli::detail {
 
-using Value = PassBuilder::Value;
-
 void Lowering::compute_in_one_pass(NodeId id, const Place& target, Label label,
                                    std::optional<Place> spare) {
-  OpenPass pass{.root = id, .spare = spare};
+  OpenPass pass(target.shape(), label, id, std::move(spare));
   const Value result = emit(id, pass);
-  pass.builder.store(result, target, label, plan_);
+  pass.close(result, target, plan_);
+}
+
+Value Lowering::emit(NodeId id, OpenPass& pass) {
+  if (!pass.values.contains(id)) {
+    const auto term = [&] { return emit_term(id, pass); };
+    pass.values.emplace(id,
+                        statement_[id].rank == Rank::scalar ? pass.without_views(term) : term());
+  }
+  return pass.values.at(id);
 }
 
 // A coefficient of 0 drops the whole term, its other coefficients included. A number is tested
 // now, and a Scalar by the kernel.
-Value Lowering::emit(NodeId id, OpenPass& pass) {
-  if (const auto known = pass.values.find(id); known != pass.values.end()) {
-    return known->second;
-  }
-  const ElementType type = statement_[id].type;
+Value Lowering::emit_term(NodeId id, OpenPass& pass) {
+  const ScheduleNode& node = statement_[id];
   const Term term = statement_.term_of(id);
   if (statement_.vanishes(term)) {
-    return pass.builder.number({0}, type);
+    return pass.builder.number({0}, node.type);
+  }
+  if (node.routine == Routine::reduce && id != pass.root) {
+    return pass.load(stored(id, pass.spare()));
   }
   Value value = emit_as_written(id, pass);
   for (const NodeId scalar : term.scalars) {
-    value = pass.builder.apply(Function::unless_zero, type, emit(scalar, pass), value);
+    value = pass.builder.apply(Function::unless_zero, node.type, {emit(scalar, pass), value});
   }
-  return pass.values[id] = value;
+  return value;
 }
 
 Value Lowering::emit_as_written(NodeId id, OpenPass& pass) {
   const ScheduleNode& node = statement_[id];
-  if (node.operation == Operation::number) {
-    return pass.builder.number(statement_.number(id), node.type);
-  }
-  if (node.operation == Operation::product) {
-    return emit_product(id, pass);
-  }
+  const auto conjugated_if_asked = [&](Value value) {
+    return node.flip.conjugated ? pass.builder.apply(Function::conj, node.type, {value}) : value;
+  };
   // A sum of products accumulates in one array, and this pass reads that.
-  const bool accumulates =
-      id != pass.root && node.routine && statement_.schedule().product_side(id);
-  if (node.operation != Operation::elementwise || accumulates) {
-    return pass.builder.load(stored(id, pass.spare));
+  const bool accumulates = node.routine && statement_.schedule().product_side(id);
+  if (id != pass.root && (accumulates || node.routine == Routine::reduce)) {
+    return pass.load(stored(id, pass.spare()));
   }
-
-  const auto [left, right] = node.child;
-  if (node.child_count == 1) {
-    const Value a = node.is(Function::negate) ? emit_as_written(left, pass) : emit(left, pass);
-    return pass.builder.apply(node.function, node.type, a);
+  if (is_pointwise(node.operation)) {
+    return conjugated_if_asked(emit_pointwise(id, pass));
   }
-  const Value a = emit(left, pass);
-  const Value b = node.is(Function::scale) ? emit_as_written(right, pass) : emit(right, pass);
-  return pass.builder.apply(node.function, node.type, a, b);
+  if (is_view(node.operation)) {
+    return pass.through([&](const Place& place) { return viewed(id, place); },
+                        [&] { return emit(node.child[0], pass); });
+  }
+  switch (node.operation) {
+    case Operation::number:
+      return pass.builder.number(statement_.number(id), node.type);
+    case Operation::generate:
+      return conjugated_if_asked(emit_generator(statement_, id, plan_.planning.timing, pass));
+    case Operation::reduce:
+      return conjugated_if_asked(emit_reduction(id, pass));
+    case Operation::product:
+      return emit_product(id, pass);
+    default:
+      return pass.load(stored(id, pass.spare()));
+  }
 }
 
-// BLAS multiplies the factors, and the pass applies the coefficients that BLAS cannot be given.
-Value Lowering::emit_product(NodeId id, OpenPass& pass) {
-  const ElementType type = statement_[id].type;
-  const Term term = statement_.term_of(id);
-  PassBuilder& builder = pass.builder;
-
-  Product product = last_product(term);
-  Value value = 0;
-  Coefficient left_to_apply;
-  if (reason_to_fuse_outer(term)) {
-    const Value column = builder.load(product.a);
-    value = builder.apply(Function::multiply, type, column, builder.load(product.b));
-    left_to_apply = product.alpha;
-  } else {
-    product.target = room_for(type, statement_.shape_of(id), pass.spare);
-    if (statement_[id].rank == Rank::scalar) {
-      std::swap(left_to_apply, product.alpha);  // dot takes no coefficient
-    }
-    plan_product(product, plan_);
-    value = builder.load(product.target);
+Value Lowering::emit_pointwise(NodeId id, OpenPass& pass) {
+  const ScheduleNode& node = statement_[id];
+  const bool continues_term = node.is(Function::negate) || node.is(Function::scale);
+  std::vector<Value> operands;
+  for (const NodeId child : node.children()) {
+    const bool is_rest_of_term = continues_term && child == node.children().back();
+    operands.push_back(is_rest_of_term ? emit_as_written(child, pass) : emit(child, pass));
   }
-
-  value = builder.multiply(left_to_apply, type, value);
-  for (const NodeId scalar : term.scalars) {
-    value = builder.apply(Function::scale, type, emit(scalar, pass), value);
+  switch (node.operation) {
+    case Operation::cast:
+      return pass.builder.convert(operands.front(), node.type);
+    case Operation::call:
+      return pass.builder.call(*node.user, node.working, operands);
+    default:
+      return pass.builder.apply(node.function, node.working, operands);
   }
-  return value;
+}
+
+Value Lowering::emit_reduction(NodeId id, OpenPass& pass) {
+  const ScheduleNode& node = statement_[id];
+  const NodeId operand = node.child[0];
+  // The reducers that have no value for no terms were refused when the tree was built.
+  if (statement_.shape_of(operand).empty()) {
+    return pass.builder.number({0}, node.type);
+  }
+  return emit_fold({.label = {Routine::reduce},
+                    .reducer = node.reducer,
+                    .terms = statement_.shape_of(operand),
+                    .keep = statement_.argument<Keep>(id),
+                    .result = statement_.shape_of(id),
+                    .type = node.working,
+                    .emit_term = [&](OpenPass& terms) { return emit(operand, terms); }},
+                   pass);
+}
+
+Value Lowering::emit_fold(const Fold& fold, OpenPass& pass) {
+  return pass.can_take(fold) ? pass.take(fold) : pass.load(stored_fold(fold));
+}
+
+Place Lowering::stored_fold(const Fold& fold) {
+  Place result = plan_.temporary(reduced_type(fold.reducer, fold.type), fold.result);
+  OpenPass pass(fold.result, fold.label);
+  pass.close(pass.take(fold), result, plan_);
+  return result;
 }
 
 }  // namespace lazuli::detail

@@ -2,7 +2,7 @@
 #include <lazuli/codegen/plan/lowering.hpp>
 
 #include <lazuli/codegen/plan/chain.hpp>
-#include <lazuli/codegen/plan/providers.hpp>
+#include <lazuli/codegen/plan/passes.hpp>
 
 namespace lazuli::detail {
 
@@ -18,11 +18,12 @@ void Lowering::compute_product(NodeId id, const Place& target) {
   // A pass finishes the product where BLAS's alpha cannot. With alpha in device memory, cuBLAS
   // keeps the factors' NaN even if it is 0.
   if (statement_.vanishes(term) || !term.scalars.empty() || !term.merged ||
-      statement_[statement_.schedule().core_of(product_id)].type != target.type) {
+      statement_[statement_.schedule().core_of(product_id)].type != target.type ||
+      reason_to_fold(last_multiplication(product_id))) {
     return compute_in_one_pass(id, target, {Routine::fused}, spare_room(target));
   }
 
-  Product product = last_product(term);
+  Product product = placed(last_multiplication(product_id));
   product.target = target;
   if (side) {
     product.beta = prepare_addend(node.child[1 - *side], target);
@@ -40,52 +41,121 @@ Coefficient Lowering::prepare_addend(NodeId id, const Place& target) {
     return {0};
   }
   const NodeId first = term.factors.front().node;
-  if (term.factors.size() == 1 && term.scalars.empty() &&
-      statement_[first].operation == Operation::operand) {
-    const Place addend = stored(first);
-    if (term.merged && !addend.conjugated && addend.coincides_with(target)) {
-      return *term.merged;
-    }
+  if (term.factors.size() != 1 || statement_[first].operation != Operation::operand) {
+    compute(id, target);
+    return {1};
   }
-  compute(id, target);
+  const Place addend = stored(first);
+  if (term.scalars.empty() && term.merged && !addend.conjugated && addend.coincides_with(target)) {
+    return *term.merged;
+  }
+  compute_sum(id, target);
   return {1};
 }
 
-// Plans all of a term but its last multiplication, whose target the caller fills in.
-Product Lowering::last_product(const Term& term) {
-  const auto& alpha = term.merged;
-  std::vector<Place> factors;
-  factors.reserve(term.factors.size());
+// Plans all of a term but its last multiplication.
+const Lowering::Multiplication& Lowering::last_multiplication(NodeId id) {
+  const NodeId core = statement_.schedule().core_of(id);
+  if (const auto known = last_multiplications_.find(id); known != last_multiplications_.end()) {
+    return known->second;
+  }
+  const Term term = statement_.term_of(id);
+  std::vector<Multiplicand> factors;
+  std::vector<Shape> shapes;
   for (const Factor& factor : term.factors) {
-    factors.push_back(alpha ? stored(factor.node) : scaled_as_written(factor));
+    shapes.push_back(factors.emplace_back(multiplicand(factor, term)).shape);
   }
-  const auto [a, b] = reduce_to_two_factors(factors, plan_);
-  return {alpha.value_or(Coefficient{term.negated ? -1.0 : 1.0}), a, b, {0}, {}};
+
+  const ChainOrder order(shapes);
+  const auto multiply = [&](const auto& self, std::size_t first,
+                            std::size_t last) -> Multiplication {
+    const auto half = [&](std::size_t from, std::size_t to) {
+      return from == to ? factors[from] : stored_product(self(self, from, to));
+    };
+    const std::size_t middle = order.middle(first, last);
+    Multiplication product{};
+    product.a = half(first, middle);
+    product.b = half(middle + 1, last);
+    product.type = in_precision(statement_[core].type,
+                                is_complex(product.a.type) ? product.a.type : product.b.type);
+    return product;
+  };
+  Multiplication product = multiply(multiply, 0, factors.size() - 1);
+  product.alpha = term.merged.value_or(Coefficient{term.negated ? -1.0 : 1.0});
+  return last_multiplications_.emplace(id, std::move(product)).first->second;
 }
 
-Place Lowering::scaled_as_written(const Factor& factor) {
+// Where a term's numbers cannot be merged, each factor is scaled as it was written.
+Lowering::Multiplicand Lowering::multiplicand(const Factor& factor, const Term& term) {
+  const Shape shape = statement_.shape_of(factor.node);
+  if (term.merged || factor.numbers.empty()) {
+    return {shape, statement_[factor.node].type, factor.node};
+  }
   const Place unscaled = stored(factor.node);
-  if (factor.numbers.empty()) {
-    return unscaled;
-  }
-  PassBuilder pass;
-  auto value = pass.load(unscaled);
+  const ElementType precision = is_integer(unscaled.type) ? ElementType::float64 : unscaled.type;
+  StageBuilder pass(shape);
+  Value value = pass.load(unscaled);
   for (const NodeId number : factor.numbers) {
-    value = pass.multiply(statement_.number(number), unscaled.type, value);
+    value = pass.multiply(statement_.number(number), precision, value);
   }
-  const Place scaled = plan_.temporary(pass.type_of(value), unscaled.shape(), unscaled.grain());
-  pass.store(value, scaled, {Routine::fused}, plan_);
-  return scaled;
+  const Place scaled = plan_.temporary(pass.type_of(value), shape, unscaled.grain());
+  pass.store(value, scaled);
+  plan_pass({Routine::fused}, {shape, pass.stage()}, plan_);
+  return {shape, scaled.type, scaled};
 }
 
-// A column times a row is elementwise work on two repeated vectors.
-std::optional<std::string_view> Lowering::reason_to_fuse_outer(const Term& term) const {
-  const NodeId left = term.factors.front().node;
-  if (term.factors.size() != 2 || statement_[left].rank != Rank::column) {
-    return std::nullopt;
+Lowering::Multiplicand Lowering::stored_product(const Multiplication& product) {
+  if (const auto reason = reason_to_fold(product)) {
+    const Place result = stored_fold(fold_of(product, *reason));
+    return {product.shape(), result.type, result};
   }
-  const Shape shape{statement_.shape_of(left).rows, statement_.shape_of(term.factors[1].node).cols};
-  return reason_for_own_kernel(Routine::ger, statement_[left].type, shape, plan_.kernels);
+  Product call = placed(product);
+  call.target = plan_.temporary(product.type, product.shape());
+  plan_product(call, plan_);
+  return {product.shape(), product.type, call.target};
+}
+
+Place Lowering::placed(const Multiplicand& factor) {
+  const auto* id = std::get_if<NodeId>(&factor.source);
+  return id != nullptr ? stored(*id) : std::get<Place>(factor.source);
+}
+
+// The caller fills in the target.
+Product Lowering::placed(const Multiplication& product) {
+  Product call{};
+  call.alpha = product.alpha;
+  call.a = placed(product.a);
+  call.b = placed(product.b);
+  call.beta.constant = 0;
+  return call;
+}
+
+// The pass applies the coefficients that BLAS cannot be given.
+Value Lowering::emit_product(NodeId id, OpenPass& pass) {
+  const ElementType type = statement_[id].type;
+  const Term term = statement_.term_of(id);
+  const Multiplication& last = last_multiplication(id);
+
+  Value value = 0;
+  Coefficient left_to_apply = last.alpha;
+  if (reason_to_fuse_outer(term)) {
+    value = emit_outer(last, pass);
+  } else if (const auto reason = reason_to_fold_into(pass, last)) {
+    value = emit_fold(fold_of(last, *reason), pass);
+  } else {
+    Product call = placed(last);
+    call.target = room_for(type, last.shape(), pass.spare());
+    // dot takes no coefficient.
+    (statement_[id].rank == Rank::scalar ? call.alpha : left_to_apply) = Coefficient{};
+    plan_product(call, plan_);
+    value = pass.load(call.target);
+  }
+
+  value = pass.builder.multiply(left_to_apply, type, value);
+  for (const NodeId scalar : term.scalars) {
+    value = pass.builder.apply(Function::scale, type, {emit(scalar, pass), value});
+  }
+  return value;
 }
 
 }  // namespace lazuli::detail

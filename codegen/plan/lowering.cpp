@@ -1,6 +1,7 @@
 #include <lazuli/codegen/plan/lowering.hpp>
 
 #include <lazuli/codegen/plan/geam.hpp>
+#include <lazuli/codegen/plan/passes.hpp>
 #include <lazuli/codegen/plan/providers.hpp>
 #include <lazuli/codegen/plan/transform.hpp>
 
@@ -9,9 +10,8 @@
 namespace lazuli::detail {
 
 void Lowering::compute(NodeId id, const Place& target) {
-  const ScheduleNode& node = statement_[id];
-  // Only a term that is added to a product comes without a routine.
-  switch (node.routine.value_or(Routine::geam)) {
+  // A formula comes without a routine where the schedule hoped not to store it.
+  switch (statement_[id].routine.value_or(Routine::fused)) {
     case Routine::geam:
       return compute_sum(id, target);
     case Routine::gemm:
@@ -27,9 +27,10 @@ void Lowering::compute(NodeId id, const Place& target) {
     case Routine::unpack:
     case Routine::pack:
     case Routine::fft:
+    case Routine::stack:
       break;
   }
-  // These write the result once, after reading all that they need, so the target is always free.
+  // These keep nothing in the target but their result, so it is always free.
   std::optional<Place> spare = target;
   copy(stored(id, spare), target, plan_);
 }
@@ -41,30 +42,60 @@ Place Lowering::stored(NodeId id) {
 
 // Where the value of a node can be read, after planning whatever it takes to put it there.
 Place Lowering::stored(NodeId id, std::optional<Place>& spare) {
-  if (const std::optional<Place>& place = known_[id]) {
-    return *place;
+  if (!stored_.contains(id)) {
+    stored_.emplace(id, newly_stored(id, spare));
   }
+  return stored_.at(id);
+}
+
+Place Lowering::newly_stored(NodeId id, std::optional<Place>& spare) {
   const ScheduleNode& node = statement_[id];
-  const auto before_flip = [&] {
-    switch (node.operation) {
-      case Operation::operand:
-        return statement_.operand(id);
-      case Operation::spmat:
-        return stored(node.child[0]).as_packed(statement_.argument<Triangle>(id));
-      case Operation::part: {
-        const Place whole = stored(node.child[0]);
-        return (whole.packed ? copy_to_temporary(whole, whole.type, plan_) : whole)
-            .part(*statement_.argument<const Window*>(id));
-      }
-      default: {
-        const Place room = room_for(node.type, statement_.shape_of(id), spare)
-                               .flipped({.transposed = node.flip.transposed});
-        compute_unflipped(id, room);
-        return room;
-      }
+  const Shape shape = statement_.shape_of(id);
+  switch (node.operation) {
+    case Operation::operand:
+      return statement_.operand(id).flipped(node.flip);
+    case Operation::spmat:
+      return stored(node.child[0]).as_packed(statement_.argument<Triangle>(id)).flipped(node.flip);
+    case Operation::hstack:
+    case Operation::vstack:
+    case Operation::pack:
+    case Operation::dft:
+    case Operation::idft: {
+      const Place room =
+          room_for(node.type, shape, spare).flipped({.transposed = node.flip.transposed});
+      compute_unflipped(id, room);
+      return room.flipped(node.flip);
     }
-  };
-  return known_[id].emplace(before_flip().flipped(node.flip));
+    default:
+      break;
+  }
+  if (is_view(node.operation) && !statement_.schedule().is_formula(node.child[0])) {
+    return viewed(id, stored(node.child[0]));
+  }
+  // A long sum would overflow 16 bits on its way to, say, a mean.
+  const bool stays_wide = node.routine == Routine::reduce;
+  Place room = room_for(stays_wide ? computed_type(node.type) : node.type, shape, spare);
+  compute(id, room);
+  return room;
+}
+
+// Where a view finds its elements, given where its child's are.
+Place Lowering::viewed(NodeId view, Place child) {
+  const ScheduleNode& node = statement_[view];
+  const Shape shape = statement_.unflipped_shape_of(view);
+  if (child.packed || (node.operation == Operation::reshape && !child.is_one_line())) {
+    child = copy_to_temporary(child, child.type, plan_);
+  }
+  switch (node.operation) {
+    case Operation::part:
+      return child.part(*statement_.argument<const Window*>(view)).flipped(node.flip);
+    case Operation::reshape:
+      return child.reshaped(shape).flipped(node.flip);
+    case Operation::each_row:
+      return child.as_column().transposed().repeated_over(shape).flipped(node.flip);
+    default:
+      return child.as_column().repeated_over(shape).flipped(node.flip);
+  }
 }
 
 void Lowering::compute_unflipped(NodeId id, const Place& target) {
@@ -78,13 +109,28 @@ void Lowering::compute_unflipped(NodeId id, const Place& target) {
       return compute_in_one_pass(node.child[0], target.as_packed(statement_.argument<Triangle>(id)),
                                  {Routine::pack}, std::nullopt);
     default:
-      return compute(id, target);
+      return compute_stack(id, target);
+  }
+}
+
+void Lowering::compute_stack(NodeId id, const Place& target) {
+  Window window;
+  for (const NodeId piece : statement_[id].children()) {
+    window.shape = statement_.shape_of(piece);
+    if (!window.shape.empty()) {
+      compute(piece, target.part(window));
+    }
+    if (statement_[id].operation == Operation::hstack) {
+      window.left += window.shape.cols;
+    } else {
+      window.top += window.shape.rows;
+    }
   }
 }
 
 Place Lowering::room_for(ElementType type, Shape shape, std::optional<Place>& spare) {
   if (spare && spare->type == type && spare->shape() == shape) {
-    const Place room = *spare;
+    Place room = std::move(*spare);
     spare.reset();
     return room;
   }
@@ -104,10 +150,8 @@ void Lowering::compute_sum(NodeId id, const Place& target) {
   const auto instead = [&](std::string_view reason) {
     compute_in_one_pass(id, target, {Routine::geam, reason}, spare);
   };
-  const Shape by_grain = target.grain() == row_major ? target.shape().transposed() : target.shape();
-  if (const auto reason =
-          reason_for_own_kernel(Routine::geam, target.type, by_grain, plan_.kernels)) {
-    return instead(*reason);
+  if (statement_.is_fused_with_others()) {
+    return instead("so that it can share a pass with its neighbours");
   }
 
   std::vector<Term> terms;
@@ -132,8 +176,12 @@ void Lowering::compute_sum(NodeId id, const Place& target) {
     }
     scaled.push_back({*term.merged, stored(term.factors.front().node, spare)});
   }
+  if (const auto reason =
+          reason_for_own_kernel(Routine::geam, geam_work(scaled, target), plan_.planning.kernels)) {
+    return instead(*reason);
+  }
   if (!plan_geam(std::move(scaled), target, plan_)) {
-    instead("BLAS cannot read these operands as they lie");
+    instead("BLAS cannot read these operands as they are");
   }
 }
 

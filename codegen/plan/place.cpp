@@ -10,8 +10,23 @@ Index alignment_of(const Region& region) {
   return static_cast<Index>(bits & -bits);
 }
 
+Place Place::counter(Shape shape, Index first, Index row_step, Index col_step) {
+  return Place{{Home::counter}, ElementType::index, {shape, row_step, col_step}}.shifted(first);
+}
+
+Shape Place::distinct_shape() const {
+  return {strided.row_stride == 0 ? 1 : shape().rows,
+          strided.col_stride == 0 && !packed ? 1 : shape().cols};
+}
+
 Index Place::bytes() const {
-  return (packed ? packed_size(shape().rows) : shape().size()) * size_of(type);
+  const Index elements = packed ? packed_size(shape().rows) : distinct_shape().size();
+  return is_counter() ? 0 : elements * size_of(type);
+}
+
+bool Place::is_one_line() const {
+  return !packed && (shape().rows == 1 || shape().cols == 1 ||
+                     strided.col_stride == shape().rows * strided.row_stride);
 }
 
 Place Place::flipped(Flip flip) const {
@@ -36,6 +51,24 @@ Place Place::part(const Window& window) const {
   return place;
 }
 
+Place Place::repeated_over(Shape whole) const {
+  Place place = *this;
+  if (shape().size() == 1) {
+    place.packed.reset();
+  }
+  if (!place.packed) {
+    place.strided = {whole, shape().rows == 1 ? 0 : strided.row_stride,
+                     shape().cols == 1 ? 0 : strided.col_stride};
+  }
+  return place;
+}
+
+Place Place::reshaped(Shape other) const {
+  Place place = *this;
+  place.strided = {other, strided.increment(), other.rows * strided.increment()};
+  return place;
+}
+
 Place Place::as_packed(Triangle triangle) const {
   const Index order = packed_order(shape().size());
   Place place = *this;
@@ -53,13 +86,17 @@ Layout Place::grain() const {
   return by_rows ? row_major : col_major;
 }
 
-bool Place::coincides_with(const Place& target) const {
-  Address start = address;
-  if (overlap == Overlap::same_start) {
-    start = {Home::destination, 0, address.offset};
+Overlap Place::overlap_with(const Place& target) const {
+  if (target.address.home == Home::destination) {
+    return overlaps.empty() ? Overlap::none : overlaps[target.address.slot.assignment];
   }
-  return start == target.address && type == target.type && packed == target.packed &&
-         strided.walks_like(target.strided);
+  const bool is_same = address.home == target.address.home && address.slot == target.address.slot;
+  return is_same ? Overlap::same_start : Overlap::none;
+}
+
+bool Place::coincides_with(const Place& target) const {
+  return overlap_with(target) == Overlap::same_start && address.offset == target.address.offset &&
+         type == target.type && packed == target.packed && strided.walks_like(target.strided);
 }
 
 }  // namespace lazuli::detail

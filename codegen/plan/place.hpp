@@ -1,19 +1,26 @@
 // Where a plan finds a value. Plans hold no pointers, so one serves many statements.
 #pragma once
 
-#include <lazuli/codegen/plan/schedule.hpp>
+#include <lazuli/codegen/plan/formula.hpp>
 #include <lazuli/core/overlap.hpp>
 
 #include <optional>
+#include <vector>
 
 namespace lazuli::detail {
 
-enum class Home : std::uint8_t { destination, operand, temporary };
+enum class Home : std::uint8_t {
+  destination,  // of assignment `slot.assignment`
+  operand,
+  temporary,  // number `slot.index`
+  counter,    // no memory: each element is its own offset, as an Index
+  replays,    // how often the capture that holds this job has run
+};
 
 struct Address {
   Home home;
-  std::size_t slot = 0;  // which operand or temporary
-  Index offset = 0;      // in bytes, from its first element
+  Slot slot = {};
+  Index offset = 0;  // in bytes, from its first element
 
   bool operator==(const Address&) const = default;
 };
@@ -31,18 +38,35 @@ struct Place {
   // A symmetric matrix in packed storage. Its row stride is then the packed vector's increment.
   std::optional<Triangle> packed = std::nullopt;
   bool conjugated = false;
-  Overlap overlap = Overlap::none;  // of an operand with the destination
+  std::vector<Overlap> overlaps = {};  // of an operand or a destination, with each destination
+
+  // Element (i, j) is first + i*row_step + j*col_step.
+  static Place counter(Shape shape, Index first, Index row_step, Index col_step);
 
   [[nodiscard]] const Shape& shape() const { return strided.shape; }
+  [[nodiscard]] bool is_counter() const { return address.home == Home::counter; }
+  // Without the rows or columns that only repeat others.
+  [[nodiscard]] Shape distinct_shape() const;
   [[nodiscard]] Index bytes() const;
-  [[nodiscard]] Place flipped(Flip flip) const;
-  [[nodiscard]] Place transposed() const { return flipped({.transposed = true}); }
-  [[nodiscard]] Place shifted(Index elements) const;
-  [[nodiscard]] Place part(const Window& window) const;
-  // This vector, as the matrix that it packs.
-  [[nodiscard]] Place as_packed(Triangle triangle) const;
   // The order in which its elements lie in memory.
   [[nodiscard]] Layout grain() const;
+  // Whether one increment walks all of it, column by column.
+  [[nodiscard]] bool is_one_line() const;
+
+  [[nodiscard]] Place flipped(Flip flip) const;
+  [[nodiscard]] Place transposed() const { return flipped({.transposed = true}); }
+  [[nodiscard]] Place as_column() const { return shape().cols == 1 ? *this : transposed(); }
+  [[nodiscard]] Place shifted(Index elements) const;
+  [[nodiscard]] Place part(const Window& window) const;
+  // A single row, column or element is repeated to fill the shape.
+  [[nodiscard]] Place repeated_over(Shape whole) const;
+  // It must be one line.
+  [[nodiscard]] Place reshaped(Shape other) const;
+  // This vector, as the matrix that it packs.
+  [[nodiscard]] Place as_packed(Triangle triangle) const;
+
+  // These compare it with a place that a step writes.
+  [[nodiscard]] Overlap overlap_with(const Place& target) const;
   // Whether element (i, j) of this is stored in element (i, j) of `target`, for all i and j.
   [[nodiscard]] bool coincides_with(const Place& target) const;
 };

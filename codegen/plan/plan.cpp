@@ -5,6 +5,7 @@
 #include <iomanip>
 #include <map>
 #include <numeric>
+#include <set>
 #include <utility>
 
 namespace lazuli {
@@ -14,6 +15,14 @@ using detail::text;
 
 std::string with_shape(const Step::Array& array) {
   return text(array.name, ' ', detail::Shape{array.rows, array.cols});
+}
+
+std::string listed(const std::vector<Step::Array>& arrays) {
+  std::string list;
+  for (const Step::Array& array : arrays) {
+    list += (list.empty() ? "" : ", ") + with_shape(array);
+  }
+  return list;
 }
 
 Index total(const std::vector<Step>& steps, Index Step::* cost) {
@@ -43,23 +52,23 @@ std::string Plan::graphviz() const {
   for (const Step& step : steps_) {
     const std::string node = text("step", ++number);
     graph += text("  ", node, " [label=\"", step.routine, "\\n", step.provider, "\\n",
-                  with_shape(step.output), "\"];\n");
-    const auto depend_on = [&](const std::string& source) {
-      graph += text("  ", source, " -> ", node, ";\n");
-    };
-    bool follows_earlier_write = false;
+                  listed(step.outputs), "\"];\n");
+    std::set<std::string> sources;
     for (const Step::Array& input : step.inputs) {
-      if (!last_writer.contains(input.name)) {
+      if (last_writer.try_emplace(input.name, input.name).second) {
         graph += text("  ", input.name, " [shape=ellipse, label=\"", with_shape(input), "\"];\n");
-        last_writer[input.name] = input.name;
       }
-      depend_on(last_writer[input.name]);
-      follows_earlier_write = follows_earlier_write || input.name == step.output.name;
+      sources.insert(last_writer[input.name]);
     }
-    if (!follows_earlier_write && last_writer.contains(step.output.name)) {
-      depend_on(last_writer[step.output.name]);
+    for (const Step::Array& output : step.outputs) {
+      if (last_writer.contains(output.name)) {
+        sources.insert(last_writer[output.name]);
+      }
+      last_writer[output.name] = node;
     }
-    last_writer[step.output.name] = node;
+    for (const std::string& source : sources) {
+      graph += text("  ", source, " -> ", node, ";\n");
+    }
   }
   return graph + "}\n";
 }
@@ -69,11 +78,8 @@ std::ostream& operator<<(std::ostream& out, const Plan& plan) {
   std::string notes;
   int number = 0;
   for (const Step& step : plan.steps()) {
-    std::string arrays = with_shape(step.output);
-    const char* separator = " <- ";
-    for (const Step::Array& input : step.inputs) {
-      arrays += std::exchange(separator, ", ") + with_shape(input);
-    }
+    const std::string arrays =
+        listed(step.outputs) + (step.inputs.empty() ? "" : " <- " + listed(step.inputs));
     out << table_row(++number, step.routine, step.provider, step.flops, step.bytes, arrays);
     if (!step.reason.empty()) {
       notes += text("step ", number, " is generated: ", step.reason, '\n');

@@ -14,7 +14,8 @@ namespace lazuli {
 enum class Target : std::uint8_t { cpu, cuda };
 
 struct Step {
-  // `dst`, an operand (`in0`, `in1`, ... as they first appear) or a temporary (`tmp0`, ...).
+  // `dst` (`dst0`, `dst1`, ... in a fuse), an operand (`in0`, `in1`, ... as they first appear) or a
+  // temporary (`tmp0`, ...).
   struct Array {
     std::string name;
     Index rows;
@@ -24,7 +25,7 @@ struct Step {
   Routine routine;
   std::string provider;  // such as "cublasSgemm", "generated kernel" or "Eigen"
   std::string reason;    // why a generated kernel stands in for the vendor's routine, if it does
-  Array output;
+  std::vector<Array> outputs;  // several where statements are fused
   std::vector<Array> inputs;
   Index flops;
   Index bytes;  // each input read once and the output written once

@@ -2,65 +2,113 @@
 
 #include <lazuli/codegen/plan/hazards.hpp>
 #include <lazuli/codegen/plan/lowering.hpp>
+#include <lazuli/codegen/plan/merging.hpp>
+#include <lazuli/codegen/plan/passes.hpp>
+#include <lazuli/codegen/plan/tuning.hpp>
 
 namespace lazuli::detail {
+namespace {
 
-PlanData make_plan(const Region& destination, const Formula& formula, Kernels kernels) {
-  PlanData direct{kernels};
-  if (destination.shape().empty()) {
-    return direct;
-  }
-  const Statement statement(destination, formula);
+void plan_statement(const Statement& statement, PlanData& plan) {
+  const NodeId root = statement.schedule().root;
   const Place target = statement.destination();
-  Lowering(statement, direct).compute(formula.schedule.root, target);
-  if (!overwrites_an_unread_operand(direct)) {
-    return direct;
+  PlanData direct = plan;
+  Lowering(statement, direct).compute(root, target);
+  if (!overwrites_an_unread_operand(std::span(direct.steps).subspan(plan.steps.size()), target)) {
+    plan = std::move(direct);
+    return;
   }
-
-  PlanData staged{kernels};
-  const Place result = staged.temporary(target.type, target.shape(), target.grain());
-  Lowering(statement, staged).compute(formula.schedule.root, result);
-  copy(result, target, staged);
-  return staged;
+  const Place result = plan.temporary(target.type, target.shape(), target.grain());
+  Lowering(statement, plan).compute(root, result);
+  copy(result, target, plan);
 }
 
-void write_signature(const Region& destination, const Formula& formula, Kernels kernels,
-                     Signature& signature) {
-  constexpr std::size_t most_facts_of_a_slot = 9;
-  const auto nodes = formula.schedule.nodes;
-  signature.resize((formula.arguments.size() + 2) * most_facts_of_a_slot + nodes.size());
-  auto next = signature.begin();
-  const auto add = [&](auto... facts) { ((*next++ = static_cast<Index>(facts)), ...); };
-  const auto add_region = [&](const Region& region) {
+class SignatureWriter {
+ public:
+  SignatureWriter(Job job, Signature& signature) : job_(job), signature_(signature) {}
+
+  void write(Planning planning) {
+    constexpr std::size_t most_facts_of_a_slot = 10;
+    std::size_t most_facts = 0;
+    for (const auto& [destination, formula] : job_) {
+      most_facts += (formula.arguments.size() + 2) * (most_facts_of_a_slot + job_.size()) +
+                    formula.schedule.nodes.size();
+    }
+    signature_.resize(most_facts);
+    next_ = signature_.data();
+    add(planning.kernels, planning.timing, job_.size());
+    for (const auto& [destination, formula] : job_) {
+      add(reinterpret_cast<std::intptr_t>(formula.schedule.nodes.data()),
+          destination->device().index(), destination->type());
+      add_layout(*destination);
+      add_formula(formula);
+    }
+    signature_.resize(static_cast<std::size_t>(next_ - signature_.data()));
+  }
+
+ private:
+  void add(auto... facts) { ((*next_++ = static_cast<Index>(facts)), ...); }
+
+  void add_layout(const Region& region) {
     const Strided& strided = region.strided();
     add(strided.shape.rows, strided.shape.cols, strided.shape.count, strided.row_stride,
         strided.col_stride, strided.batch_stride, alignment_of(region));
-  };
-
-  add(reinterpret_cast<std::intptr_t>(nodes.data()), kernels, destination.device().index(),
-      destination.type());
-  add_region(destination);
-  for (NodeId id = 0; id < nodes.size(); ++id) {
-    if (nodes[id].is(Function::scale) || nodes[id].operation == Operation::product) {
-      add(numbers_merge_safely(formula, id));
+    for (const Assignment& assignment : job_) {
+      add(overlap_of(region, *assignment.destination));
     }
   }
 
-  for (std::size_t slot = 0; slot < formula.arguments.size(); ++slot) {
-    const Argument& argument = formula.arguments[slot];
-    if (const auto* region = std::get_if<const Region*>(&argument)) {
-      add_region(**region);
-      add(overlap_of(**region, destination), first_slot_like(formula.arguments, slot));
-    } else if (const auto* number = std::get_if<Number>(&argument)) {
-      add(*number == 0.0);
-    } else if (const auto* window = std::get_if<const Window*>(&argument)) {
-      const auto& [shape, top, left, row_step, col_step, shear] = **window;
-      add(shape.rows, shape.cols, top, left, row_step, col_step, shear);
-    } else {
-      add(std::get<Triangle>(argument));
+  void add_formula(const Formula& formula) {
+    const auto nodes = formula.schedule.nodes;
+    for (NodeId id = 0; id < nodes.size(); ++id) {
+      if (nodes[id].is(Function::scale) || nodes[id].operation == Operation::product) {
+        add(numbers_merge_safely(formula, id));
+      }
+    }
+    for (const Argument& argument : formula.arguments) {
+      std::visit([this](const auto& content) { this->add_argument(content); }, argument);
     }
   }
-  signature.erase(next, signature.end());
+
+  void add_argument(const Region* region) {
+    add_layout(*region);
+    const Slot first = first_slot_like(job_, *region);
+    add(first.assignment, first.index);
+  }
+  void add_argument(const Window* window) {
+    const auto& [shape, top, left, row_step, col_step, shear] = *window;
+    add(shape.rows, shape.cols, top, left, row_step, col_step, shear);
+  }
+  void add_argument(const Shape* shape) { add(shape->rows, shape->cols); }
+  void add_argument(Number number) { add(number == 0.0); }
+  void add_argument(Triangle triangle) { add(triangle); }
+  void add_argument(Keep keep) { add(keep); }
+
+  Job job_;
+  Signature& signature_;
+  Index* next_ = nullptr;
+};
+
+}  // namespace
+
+PlanData make_plan(Job job, Planning planning) {
+  PlanData plan{planning};
+  for (std::size_t k = 0; k < job.size(); ++k) {
+    if (!job[k].destination->shape().empty()) {
+      plan_statement(Statement(job, k), plan);
+    }
+  }
+  merge_passes(plan.steps);
+  for (StepData& step : plan.steps) {
+    if (auto* pass = std::get_if<Pass>(&step.call)) {
+      tune(*pass);
+    }
+  }
+  return plan;
+}
+
+void write_signature(Job job, Planning planning, Signature& signature) {
+  SignatureWriter(job, signature).write(planning);
 }
 
 }  // namespace lazuli::detail

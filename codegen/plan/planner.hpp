@@ -4,12 +4,11 @@
 
 namespace lazuli::detail {
 
-// The steps of `destination = formula`. Shapes and devices have been checked.
-PlanData make_plan(const Region& destination, const Formula& formula, Kernels kernels);
+// Shapes and devices have been checked.
+PlanData make_plan(Job job, Planning planning);
 
-// Everything that make_plan looks at: statements with equal signatures can share a plan.
+// Everything that make_plan looks at: jobs with equal signatures can share a plan.
 using Signature = std::vector<Index>;
-void write_signature(const Region& destination, const Formula& formula, Kernels kernels,
-                     Signature& signature);
+void write_signature(Job job, Planning planning, Signature& signature);
 
 }  // namespace lazuli::detail

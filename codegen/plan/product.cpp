@@ -1,7 +1,7 @@
 #include <lazuli/codegen/plan/product.hpp>
 
 #include <lazuli/codegen/plan/blas_arguments.hpp>
-#include <lazuli/codegen/plan/pass_builder.hpp>
+#include <lazuli/codegen/plan/passes.hpp>
 #include <lazuli/codegen/plan/providers.hpp>
 #include <lazuli/codegen/plan/tuning.hpp>
 #include <lazuli/core/error.hpp>
@@ -15,7 +15,7 @@ Product transposed(const Product& p) {
 }
 
 void add_step(Label label, Call call, const Product& p, PlanData& plan) {
-  plan.steps.push_back({label, std::move(call), p.target, {p.a, p.b}});
+  plan.steps.push_back({label, std::move(call), {p.target}, {p.a, p.b}});
 }
 
 bool try_dot(const Product& p, PlanData& plan) {
@@ -68,9 +68,9 @@ bool try_spmv(const Product& p, PlanData& plan) {
   }
   const ElementType type = p.a.type;
   const Index n = p.a.shape().rows;
-  const auto reason = is_complex(type)
-                          ? "cuBLAS has no complex symmetric spmv"
-                          : reason_for_own_kernel(Routine::spmv, type, {n, 1}, plan.kernels);
+  const auto reason = is_complex(type) ? "cuBLAS has no complex symmetric spmv"
+                                       : reason_for_own_kernel(Routine::spmv, {type, {n, 1}},
+                                                               plan.planning.kernels);
   const auto kernel = reason ? std::optional(tune_packed(type, *p.a.packed, n)) : std::nullopt;
   add_step({Routine::spmv, reason.value_or("")},
            Spmv{type, *p.a.packed, n, p.alpha, p.a.address, *x, p.beta, *y, kernel}, p, plan);

@@ -5,8 +5,16 @@
 
 namespace lazuli::detail {
 
-// Why our kernel should write this column-major result, if it should.
-std::optional<std::string_view> reason_for_own_kernel(Routine routine, ElementType type,
-                                                      Shape shape, Kernels kernels);
+struct Work {
+  ElementType type;
+  Shape shape;                // of the column-major result
+  bool turns = false;         // an operand runs the other way in memory
+  bool is_aligned = true;     // every column of every array starts on 16 bytes
+  bool saves_a_pass = false;  // our kernel would also do the elementwise work that follows
+};
+
+// Why our kernel should do this work, if it should.
+std::optional<std::string_view> reason_for_own_kernel(Routine routine, const Work& work,
+                                                      Kernels kernels);
 
 }  // namespace lazuli::detail

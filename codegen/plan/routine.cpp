@@ -4,24 +4,29 @@
 
 namespace lazuli {
 
-std::ostream& operator<<(std::ostream& out, Routine routine) {
+const char* detail::name_of(Routine routine) {
   // clang-format off
   switch (routine) {
-    case Routine::copy:   return out << "copy";
-    case Routine::geam:   return out << "geam";
-    case Routine::gemm:   return out << "gemm";
-    case Routine::gemv:   return out << "gemv";
-    case Routine::ger:    return out << "ger";
-    case Routine::spmv:   return out << "spmv";
-    case Routine::reduce: return out << "reduce";
-    case Routine::chain:  return out << "chain";
-    case Routine::fft:    return out << "fft";
-    case Routine::fused:  return out << "fused";
-    case Routine::pack:   return out << "pack";
-    case Routine::unpack: return out << "unpack";
+    case Routine::copy:   return "copy";
+    case Routine::geam:   return "geam";
+    case Routine::gemm:   return "gemm";
+    case Routine::gemv:   return "gemv";
+    case Routine::ger:    return "ger";
+    case Routine::spmv:   return "spmv";
+    case Routine::reduce: return "reduce";
+    case Routine::chain:  return "chain";
+    case Routine::fft:    return "fft";
+    case Routine::fused:  return "fused";
+    case Routine::pack:   return "pack";
+    case Routine::unpack: return "unpack";
+    case Routine::stack:  break;
   }
   // clang-format on
-  return out;
+  return "stack";
+}
+
+std::ostream& operator<<(std::ostream& out, Routine routine) {
+  return out << detail::name_of(routine);
 }
 
 }  // namespace lazuli

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <lazuli/codegen/kernels/element_functions.hpp>
+#include <lazuli/codegen/kernels/reducer.hpp>
 #include <lazuli/codegen/plan/routine.hpp>
 #include <lazuli/core/element.hpp>
 #include <lazuli/core/shape.hpp>
@@ -15,17 +16,49 @@
 namespace lazuli::detail {
 
 enum class Operation : std::uint8_t {
-  operand,      // the Region in `slot`
-  number,       // the Number in `slot`
-  elementwise,  // `function` of the children; a scalar child is repeated
-  transpose,    // not in the normal form
-  conjugate,    // not in the normal form
+  operand,     // the Region in `slot`
+  number,      // the Number in `slot`
+  drawn_seed,  // the same, but each replay of a capture moves it on
+  generate,    // `generator` of the children, with the Shape in `slot`
+  transpose,   // not in the normal form
+  conjugate,   // not in the normal form
+
+  // Pointwise. A scalar child is repeated.
+  apply,  // `function` of the children
+  call,   // `user` of the children
+  cast,
+
+  // Views: the child's elements under other indices.
+  part,     // its Window in `slot`
+  reshape,  // to the Shape in `slot`
+  each_row,
+  each_col,
+
+  reduce,  // `reducer` of the child, with the Keep in `slot`
   product,
+  hstack,
+  vstack,
   spmat,  // the symmetric matrix packed in the child, by the Triangle in `slot`
   pack,   // the child's Triangle in `slot`
-  part,   // the child's Window in `slot`
   dft,
   idft,
+};
+
+constexpr bool is_pointwise(Operation operation) {
+  return Operation::apply <= operation && operation <= Operation::cast;
+}
+
+constexpr bool is_view(Operation operation) {
+  return Operation::part <= operation && operation <= Operation::each_col;
+}
+
+// With their children.
+enum class Generator : std::uint8_t {
+  constant,  // the number
+  identity,
+  linspace,  // the first and last numbers
+  uniform,   // the seed
+  normal,    // the seed
 };
 
 struct Flip {
@@ -38,16 +71,20 @@ using NodeId = std::size_t;
 struct ScheduleNode {
   Operation operation{};
   Function function{};
+  Reducer reducer{};
+  Generator generator{};
   ElementType type{};
+  ElementType working{};  // what `function` or `user` computes in
   Rank rank{};
-  Flip flip;  // applied to the operation's result; never set on elementwise nodes or products
-  std::optional<Routine> routine;  // set where a routine ends and its result is stored
+  Flip flip = {};  // what is left to apply to the result, once all that can has sunk to the leaves
+  std::optional<Routine> routine = {};  // set where a routine ends and its result is stored
+  const UserFunction* user = nullptr;
   std::size_t slot = 0;
   std::size_t child_count = 0;
-  std::array<NodeId, 2> child{};
+  std::array<NodeId, most_operands> child{};
 
   [[nodiscard]] constexpr bool is(Function f) const {
-    return operation == Operation::elementwise && function == f;
+    return operation == Operation::apply && function == f;
   }
   [[nodiscard]] constexpr bool is_sum() const {
     return is(Function::add) || is(Function::subtract);
@@ -69,6 +106,15 @@ struct Schedule {
       id = nodes[id].children().back();
     }
     return id;
+  }
+
+  // Whether a pass computes its elements one by one, so that they need never be stored.
+  [[nodiscard]] constexpr bool is_formula(NodeId id) const {
+    const Operation operation = nodes[id].operation;
+    if (operation == Operation::part || operation == Operation::reshape) {
+      return is_formula(nodes[id].child[0]);
+    }
+    return is_pointwise(operation) || is_view(operation) || operation == Operation::generate;
   }
 
   [[nodiscard]] constexpr bool is_product_term(NodeId id) const {

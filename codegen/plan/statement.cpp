@@ -1,75 +1,63 @@
 #include <lazuli/codegen/plan/statement.hpp>
 
+#include <lazuli/codegen/plan/shapes.hpp>
+
 #include <algorithm>
 
 namespace lazuli::detail {
 
-std::size_t first_slot_like(Arguments arguments, std::size_t slot) {
-  const std::byte* first = std::get<const Region*>(arguments[slot])->first();
-  const auto found = std::ranges::find_if(arguments, [&](const Argument& argument) {
-    const auto* region = std::get_if<const Region*>(&argument);
-    return region != nullptr && (*region)->first() == first;
+Slot first_slot_like(Job job, const Region& operand) {
+  std::optional<Slot> first;
+  for_each_operand(job, [&](Slot slot, const Region& region) {
+    if (!first && region.first() == operand.first()) {
+      first = slot;
+    }
   });
-  return static_cast<std::size_t>(found - arguments.begin());
+  return first.value_or(Slot{});
 }
 
-Shape Statement::shape_of(NodeId id) const {
-  const ScheduleNode& node = schedule()[id];
-  const NodeId left = node.child[0];
-  const auto before_flip = [&]() -> Shape {
-    switch (node.operation) {
-      case Operation::operand:
-        return argument<const Region*>(id)->shape();
-      case Operation::number:
-        return {1, 1};
-      case Operation::elementwise:
-        return shape_of(schedule()[left].rank == Rank::scalar ? node.children().back() : left);
-      case Operation::product:
-        return {shape_of(left).rows, shape_of(node.child[1]).cols};
-      case Operation::spmat: {
-        const Index order = packed_order(shape_of(left).size());
-        return {order, order};
-      }
-      case Operation::pack:
-        return {packed_size(shape_of(left).rows), 1};
-      case Operation::part:
-        return argument<const Window*>(id)->shape;
-      case Operation::transpose:
-        return shape_of(left).transposed();
-      case Operation::conjugate:
-      case Operation::dft:
-      case Operation::idft:
-        break;
-    }
-    return shape_of(left);
-  };
-  return node.flip.transposed ? before_flip().transposed() : before_flip();
+Statement::Statement(Job job, std::size_t assignment)
+    : job_(job),
+      assignment_(assignment),
+      formula_(job[assignment].formula),
+      shapes_(shapes_of(job[assignment])) {}
+
+Shape Statement::unflipped_shape_of(NodeId id) const {
+  return schedule()[id].flip.transposed ? shapes_[id].transposed() : shapes_[id];
+}
+
+Place Statement::place_of(const Region& region, Address address) const {
+  Place place{address, region.type(), region.strided(), alignment_of(region)};
+  for (const Assignment& assignment : job_) {
+    // explain() plans for a destination that has no memory yet.
+    place.overlaps.push_back(&region == assignment.destination
+                                 ? Overlap::same_start
+                                 : overlap_of(region, *assignment.destination));
+  }
+  return place;
 }
 
 Place Statement::destination() const {
-  return {
-      {Home::destination}, destination_.type(), destination_.strided(), alignment_of(destination_)};
+  return place_of(*job_[assignment_].destination, {Home::destination, {assignment_}});
 }
 
 Place Statement::operand(NodeId id) const {
   const Region& region = *argument<const Region*>(id);
-  return {.address = {Home::operand, first_slot_like(arguments(), schedule()[id].slot)},
-          .type = region.type(),
-          .strided = region.strided(),
-          .alignment = alignment_of(region),
-          .overlap = overlap_of(region, destination_)};
+  return place_of(region, {Home::operand, first_slot_like(job_, region)});
 }
 
 bool Statement::reads_destination() const {
-  return std::ranges::any_of(arguments(), [&](const Argument& argument) {
-    const auto* region = std::get_if<const Region*>(&argument);
-    return region != nullptr && overlap_of(**region, destination_) != Overlap::none;
+  bool reads = false;
+  for_each_operand(job_.subspan(assignment_, 1), [&](Slot /*slot*/, const Region& region) {
+    reads = reads || overlap_of(region, *job_[assignment_].destination) != Overlap::none;
   });
+  return reads;
 }
 
 void Statement::collect(NodeId id, std::vector<NodeId> numbers, Term& term) const {
   const ScheduleNode& node = schedule()[id];
-  const auto [left, right] = node.child;
+  const NodeId left = node.child[0];
+  const NodeId right = node.child[1];
   if (node.is(Function::negate)) {
     term.negated = !term.negated;
     collect(left, std::move(numbers), term);
@@ -101,7 +89,7 @@ Term Statement::term_of(NodeId id) const {
 
 Coefficient Statement::number(NodeId id) const {
   const ScheduleNode& node = schedule()[id];
-  return {1, {{node.slot, is_complex(node.type), node.flip.conjugated}}};
+  return {1, {{{assignment_, node.slot}, is_complex(node.type), node.flip.conjugated}}};
 }
 
 bool Statement::vanishes(const Term& term) const {

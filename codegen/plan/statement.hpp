@@ -1,4 +1,4 @@
-// A schedule with its run-time facts: shapes, places, and the coefficients of each term.
+// One assignment's schedule with its run-time facts: shapes, places, and each term's coefficients.
 #pragma once
 
 #include <lazuli/codegen/plan/coefficient.hpp>
@@ -23,23 +23,24 @@ struct Term {
 };
 
 // The first slot that starts at the same address, so that repeated operands are read once.
-std::size_t first_slot_like(Arguments arguments, std::size_t slot);
+Slot first_slot_like(Job job, const Region& operand);
 
 class Statement {
  public:
-  Statement(const Region& destination, const Formula& formula)
-      : destination_(destination), formula_(formula) {}
+  Statement(Job job, std::size_t assignment);
 
   [[nodiscard]] const Schedule& schedule() const { return formula_.schedule; }
-  [[nodiscard]] Arguments arguments() const { return formula_.arguments; }
   [[nodiscard]] const ScheduleNode& operator[](NodeId id) const { return schedule()[id]; }
+  [[nodiscard]] bool is_fused_with_others() const { return job_.size() > 1; }
 
   template <class T>
   [[nodiscard]] T argument(NodeId id) const {
-    return std::get<T>(arguments()[schedule()[id].slot]);
+    return std::get<T>(formula_.arguments[schedule()[id].slot]);
   }
 
-  [[nodiscard]] Shape shape_of(NodeId id) const;
+  // After the node's flip.
+  [[nodiscard]] Shape shape_of(NodeId id) const { return shapes_[id]; }
+  [[nodiscard]] Shape unflipped_shape_of(NodeId id) const;
   [[nodiscard]] Place destination() const;
   // Before the node's flip.
   [[nodiscard]] Place operand(NodeId id) const;
@@ -51,10 +52,13 @@ class Statement {
   [[nodiscard]] bool vanishes(const Term& term) const;
 
  private:
+  [[nodiscard]] Place place_of(const Region& region, Address address) const;
   void collect(NodeId id, std::vector<NodeId> numbers, Term& term) const;
 
-  const Region& destination_;
+  Job job_;
+  std::size_t assignment_;
   const Formula& formula_;
+  std::vector<Shape> shapes_;
 };
 
 }  // namespace lazuli::detail

@@ -2,7 +2,6 @@
 
 #include <lazuli/codegen/kernels/device/indexing.cuh>
 #include <lazuli/core/error.hpp>
-#include <lazuli/core/memory.hpp>
 #include <lazuli/core/text.hpp>
 
 namespace lazuli::detail {
@@ -17,7 +16,7 @@ Place PlanData::temporary(ElementType type, Shape shape, Layout layout) {
   const Index offset = device::divide_up(temporary_bytes, vendor_alignment) * vendor_alignment;
   temporary_offsets.push_back(offset);
   temporary_bytes = offset + bytes;
-  return {{Home::temporary, temporary_offsets.size() - 1}, type, tight(shape, layout)};
+  return {{Home::temporary, {.index = temporary_offsets.size() - 1}}, type, tight(shape, layout)};
 }
 
 }  // namespace lazuli::detail

@@ -18,12 +18,20 @@ struct Label {
 struct StepData {
   Label label;
   Call call;
-  Place output;
+  std::vector<Place> outputs;
   std::vector<Place> inputs;  // without the old output that a non-zero beta reads
 };
 
-struct PlanData {
+enum class Timing : std::uint8_t { now, recorded };
+
+// The settings that change a plan.
+struct Planning {
   Kernels kernels;
+  Timing timing;
+};
+
+struct PlanData {
+  Planning planning;
   std::vector<StepData> steps = {};
   std::vector<Index> temporary_offsets = {};  // into one block, allocated for each run
   Index temporary_bytes = 0;

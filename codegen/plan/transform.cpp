@@ -1,6 +1,7 @@
 #include <lazuli/codegen/plan/transform.hpp>
 
-#include <lazuli/codegen/plan/pass_builder.hpp>
+#include <lazuli/codegen/plan/passes.hpp>
+#include <lazuli/codegen/plan/stage_builder.hpp>
 
 namespace lazuli::detail {
 
@@ -16,18 +17,18 @@ void plan_transform(Direction direction, const Place& signal, const Place& targe
   }
   plan.steps.push_back({{Routine::fft},
                         Fft{target.type, n, direction, input.address, output.address},
-                        output,
+                        {output},
                         {input}});
 
   if (direction == Direction::forward) {
     copy(output, target, plan);
     return;
   }
-  PassBuilder pass;
-  const auto sum = pass.load(output);
-  const auto length = pass.number({static_cast<double>(n)}, target.type);
-  pass.store(pass.apply(Function::divide, target.type, sum, length), target, {Routine::fused},
-             plan);
+  StageBuilder pass(target.shape());
+  const Value sum = pass.load(output);
+  const Value length = pass.number({static_cast<double>(n)}, real_type(target.type));
+  pass.store(pass.apply(Function::divide, target.type, {sum, length}), target);
+  plan_pass({Routine::fused}, {target.shape(), pass.stage()}, plan);
 }
 
 }  // namespace lazuli::detail

@@ -3,13 +3,10 @@
 
 #include <lazuli/codegen/plan/steps.hpp>
 
-#include <span>
-
 namespace lazuli::detail {
 
-// All the places have the output's shape, and the output runs down its columns.
-ElementwiseKernel tune_elementwise(const Place& output, std::span<const Place> inputs,
-                                   Program program);
+// Orders its loops, and sets its patch and its grid.
+void tune(Pass& pass);
 
 PackedKernel tune_packed(ElementType type, Triangle triangle, Index order);
 

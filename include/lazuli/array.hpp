@@ -12,10 +12,9 @@ class Array : public StoredBase<Derived, T, R> {
 
  public:
   Array(const Array& other)
-      : Base(copy_to(other.region_, other.device(), other.layout())), freedom_(other.freedom_) {}
+      : Array(copy_to(other.region(), other.device(), other.layout()), other.storage_.freedom) {}
 
-  Array(Array&& other) noexcept
-      : Base(other.take()), freedom_(std::exchange(other.freedom_, Freedom::shape_and_device)) {}
+  Array(Array&& other) noexcept : Base(other.take()) {}
 
   // Keeps this array's layout and device.
   // NOLINTNEXTLINE(cert-oop54-cpp): every assignment allows for overlap
@@ -26,8 +25,11 @@ class Array : public StoredBase<Derived, T, R> {
 
   // Takes the other's buffer, layout and device.
   Array& operator=(Array&& other) noexcept {
-    this->region_ = other.take();
-    freedom_ = std::exchange(other.freedom_, Freedom::shape_and_device);
+    if (!records_move(other.storage_, this->storage_)) {
+      const RecordingId made_in = this->storage_.made_in;
+      this->storage_ = other.take();
+      this->storage_.made_in = made_in;
+    }
     return *this;
   }
 
@@ -38,7 +40,7 @@ class Array : public StoredBase<Derived, T, R> {
 
   template <Numeric N>
   void fill(const N& number) {
-    detail::fill<T>(this->region_, number);
+    detail::fill<T>(this->region(), number);
   }
   void fill(const T& number) { fill<T>(number); }
 
@@ -47,35 +49,35 @@ class Array : public StoredBase<Derived, T, R> {
 
   template <Rank PartRank>
   [[nodiscard]] View<T, PartRank> part(const Window& window) {
-    return View<T, PartRank>(this->region_.part(window));
+    return View<T, PartRank>(this->region().part(window));
   }
 
   template <Rank PartRank>
   [[nodiscard]] View<const T, PartRank> part(const Window& window) const {
-    return View<const T, PartRank>(this->region_.part(window));
+    return View<const T, PartRank>(this->region().part(window));
   }
 
-  [[nodiscard]] Freedom freedom() const { return freedom_; }
+  using Base::storage;
+  [[nodiscard]] Storage& storage() { return this->storage_; }
 
  protected:
   explicit Array(Region region, Freedom freedom = Freedom::shape)
-      : Base(std::move(region)), freedom_(freedom) {}
+      : Base({std::move(region), freedom}) {}
 
   // Empty, until its first value decides its device.
   explicit Array(Device device) : Array(nothing_on(device), Freedom::shape_and_device) {}
 
   static Region zeros(Shape shape, Layout layout, Device device) {
-    return Region::zeros(shape, element_type_of<T>, layout, device);
+    return new_zeros(shape, element_type_of<T>, layout, device);
   }
 
   template <Expression E>
   Derived& assign_from(const E& e) {
-    assign<T, R>(this->region_, freedom_, e);
-    freedom_ = Freedom::shape;
+    detail::assign<T, R>(this->storage_, e);
     return this->self();
   }
 
-  void settle_on_device() { freedom_ = Freedom::shape; }
+  void settle_on_device() { this->storage_.freedom = Freedom::shape; }
 
  private:
   static Region nothing_on(Device device) {
@@ -83,9 +85,10 @@ class Array : public StoredBase<Derived, T, R> {
     return Region::unallocated(shape, element_type_of<T>, col_major, device);
   }
 
-  Region take() { return std::exchange(this->region_, nothing_on(this->device())); }
-
-  Freedom freedom_;
+  Storage take() {
+    return {std::exchange(this->storage_.region, nothing_on(this->device())),
+            std::exchange(this->storage_.freedom, Freedom::shape_and_device)};
+  }
 };
 
 }  // namespace detail

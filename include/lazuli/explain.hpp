@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lazuli/stored.hpp>
+#include <lazuli/fuse.hpp>
 
 #include <optional>
 
@@ -12,8 +12,24 @@ template <Expression D, Expression E>
                            std::optional<Target> target = std::nullopt) {
   static_assert(detail::Stored<D>, "lazuli: explain takes the destination first, then the formula");
   detail::check_assignable<typename D::value_type, D::rank, E>();
-  return detail::explain(destination.region(), destination.freedom(),
-                         detail::Flattened(detail::tree_of(e)).formula(), target);
+  detail::Storage storage = destination.storage();
+  return detail::explain(
+      std::array{detail::Request{&storage, detail::Flattened(detail::tree_of(e)).formula()}},
+      target);
+}
+
+// The plan that fuse(statements...) would run.
+template <class... Held, class... Roots>
+  requires(sizeof...(Roots) > 0)
+[[nodiscard]] Plan explain(std::optional<Target> target,
+                           const detail::Deferred<Held, Roots>&... statements) {
+  return detail::explain(std::array{detail::Prepared(statements).request()...}, target);
+}
+
+template <class... Held, class... Roots>
+  requires(sizeof...(Roots) > 0)
+[[nodiscard]] Plan explain(const detail::Deferred<Held, Roots>&... statements) {
+  return explain(std::nullopt, statements...);
 }
 
 }  // namespace lazuli

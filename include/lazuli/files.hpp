@@ -16,6 +16,8 @@ template <Expression A>
   static_assert(
       std::same_as<A, typename detail::Owner<T, A::rank>::Type> && A::rank != Rank::scalar,
       "lazuli: load makes a Matrix or a Vector; write load<Matrix<double>>(path)");
+  static_assert(detail::is_blas_type(detail::element_type_of<T>),
+                "lazuli: load makes float, double or complex elements; cast<T> converts them");
   return A(detail::load(path, detail::element_type_of<T>, A::rank));
 }
 

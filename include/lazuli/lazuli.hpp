@@ -1,13 +1,20 @@
 #pragma once
 
+#include <lazuli/capture.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/settings.hpp>
 #include <lazuli/explain.hpp>
 #include <lazuli/files.hpp>
+#include <lazuli/fuse.hpp>
+#include <lazuli/lazy/functions.hpp>
+#include <lazuli/lazy/generators.hpp>
 #include <lazuli/lazy/operators.hpp>
 #include <lazuli/lazy/parts.hpp>
+#include <lazuli/lazy/reductions.hpp>
+#include <lazuli/lazy/shaping.hpp>
 #include <lazuli/lazy/structure.hpp>
 #include <lazuli/lazy/transforms.hpp>
+#include <lazuli/lazy/user_function.hpp>
 #include <lazuli/matrix.hpp>
 #include <lazuli/print.hpp>
 #include <lazuli/scalar.hpp>

@@ -23,7 +23,7 @@ class Matrix : public detail::Array<Matrix<T>, T, Rank::matrix> {
 
   // Rows as written, whatever the layout.
   Matrix(Rows rows, Layout layout = col_major, Device device = default_device())
-      : Base(detail::copy_to(on_host(rows, layout), device, layout)) {}
+      : Base(detail::copy_from_host(on_host(rows, layout), device, layout)) {}
   Matrix(Rows rows, Device device) : Matrix(rows, col_major, device) {}
 
   template <Expression E>
@@ -40,14 +40,14 @@ class Matrix : public detail::Array<Matrix<T>, T, Rank::matrix> {
 
   Matrix& operator=(Rows rows) {
     this->settle_on_device();
-    return *this = MatrixView<const T>(on_host(rows, this->layout()));
+    return this->assign_from(Matrix(rows, this->layout(), this->device()));
   }
 
  private:
   static detail::Region on_host(Rows rows, Layout layout) {
     const auto cols = static_cast<Index>(rows.size() == 0 ? 0 : rows.begin()->size());
-    detail::Region region =
-        Base::zeros({static_cast<Index>(rows.size()), cols}, layout, Device::cpu());
+    detail::Region region = detail::Region::uninitialised(
+        {static_cast<Index>(rows.size()), cols}, detail::element_type_of<T>, layout, Device::cpu());
     T* elements = reinterpret_cast<T*>(region.first());
     Index i = 0;
     for (const std::initializer_list<T>& row : rows) {

@@ -35,7 +35,7 @@ class Scalar : public detail::Array<Scalar<T>, T, Rank::scalar> {
   template <Numeric N>
   Scalar& operator=(const N& number) {
     if (this->size() == 0) {  // it was moved from
-      this->region_ = zero_on(this->device());
+      this->storage_.region = zero_on(this->device());
     }
     this->fill(number);
     this->settle_on_device();

@@ -36,48 +36,49 @@ struct Owner<T, Rank::scalar> {
 template <class Derived, Element T, Rank R>
 class StoredBase : public ExpressionBase<Derived, T, R> {
  public:
-  [[nodiscard]] Layout layout() const { return region_.layout(); }
+  [[nodiscard]] Layout layout() const { return region().layout(); }
 
   // The distance between columns, or between rows if the layout is row_major.
   [[nodiscard]] Index ld() const {
     static_assert(R == Rank::matrix, "lazuli: ld() needs a matrix; a vector has inc()");
-    return layout() == row_major ? region_.strided().row_stride : region_.strided().col_stride;
+    return layout() == row_major ? region().strided().row_stride : region().strided().col_stride;
   }
 
   [[nodiscard]] Index inc() const {
     static_assert(is_vector(R), "lazuli: inc() needs a vector; a matrix has ld()");
-    return R == Rank::row ? region_.strided().col_stride : region_.strided().row_stride;
+    return R == Rank::row ? region().strided().col_stride : region().strided().row_stride;
   }
 
   // A copy with the same layout.
   [[nodiscard]] typename Owner<T, R>::Type to(Device device) const {
-    return typename Owner<T, R>::Type(copy_to(region_, device, layout()));
+    return typename Owner<T, R>::Type(copy_to(region(), device, layout()));
   }
 
-  [[nodiscard]] const Region& region() const { return region_; }
-  [[nodiscard]] Extent extent() const { return region_.extent(); }
+  [[nodiscard]] const Region& region() const { return storage_.region; }
+  [[nodiscard]] const Storage& storage() const { return storage_; }
+  [[nodiscard]] Extent extent() const { return region().extent(); }
 
  protected:
-  explicit StoredBase(Region region) : region_(std::move(region)) {}
+  explicit StoredBase(Storage storage) : storage_(std::move(storage)) {}
 
   // The lowest address, as in BLAS, where the increment is negative.
-  [[nodiscard]] T* lowest() const { return reinterpret_cast<T*>(region_.lowest()); }
+  [[nodiscard]] T* lowest() const { return reinterpret_cast<T*>(region().lowest()); }
 
   void write(Index i, Index j, T value) const {
-    write(element_window(region_.shape(), i, j), value);
+    write(element_window(region().shape(), i, j), value);
   }
 
   void write(Index i, T value) const {
     static_assert(is_vector(R),
                   "lazuli: set(i, v) needs a vector; for a matrix write set(i, j, v)");
-    write(element_window(region_.shape(), R, i), value);
+    write(element_window(region().shape(), R, i), value);
   }
 
-  Region region_;
+  Storage storage_;
 
  private:
   void write(const Window& element, T value) const {
-    copy_elements(this->on_host(&value, {1, 1}), region_.part(element));
+    write_from_host(this->on_host(&value, {1, 1}), region().part(element));
   }
 };
 

@@ -21,10 +21,10 @@ class BasicVector : public detail::Array<BasicVector<T, R>, T, R> {
       : Base(Base::zeros(detail::vector_shape(R, size), col_major, device)) {}
 
   BasicVector(std::initializer_list<T> elements, Device device = default_device())
-      : Base(detail::copy_to(on_host(elements), device, col_major)) {}
+      : Base(copy_of(elements, device)) {}
 
   explicit BasicVector(const std::vector<T>& elements, Device device = default_device())
-      : Base(detail::copy_to(on_host(elements), device, col_major)) {}
+      : Base(copy_of(elements, device)) {}
 
   template <Expression E>
   BasicVector(const E& e) : Base(e.device()) {
@@ -40,13 +40,19 @@ class BasicVector : public detail::Array<BasicVector<T, R>, T, R> {
 
   BasicVector& operator=(std::initializer_list<T> elements) {
     this->settle_on_device();
-    return *this = View<const T, R>(on_host(elements));
+    return this->assign_from(BasicVector(elements, this->device()));
   }
 
  private:
-  static detail::Region on_host(const auto& elements) {
-    return Base::on_host(std::data(elements),
-                         detail::vector_shape(R, static_cast<Index>(elements.size())));
+  static detail::Region copy_of(const auto& elements, Device device) {
+    if constexpr (std::same_as<decltype(elements),
+                               const std::vector<bool>&>) {  // a vector of bool, which has no bytes
+                                                             // to read
+      return copy_of(std::vector<char>(elements.begin(), elements.end()), device);
+    } else {
+      const detail::Shape shape = detail::vector_shape(R, std::ssize(elements));
+      return detail::copy_from_host(Base::on_host(std::data(elements), shape), device, col_major);
+    }
   }
 };
 

@@ -13,7 +13,7 @@ class View : public detail::StoredBase<View<T, R>, std::remove_const_t<T>, R> {
   using Base = detail::StoredBase<View, Value, R>;
 
  public:
-  explicit View(detail::Region region) : Base(std::move(region)) {}
+  explicit View(detail::Region region) : Base({std::move(region)}) {}
   View(const View&) = default;
   ~View() = default;
 
@@ -21,27 +21,28 @@ class View : public detail::StoredBase<View<T, R>, std::remove_const_t<T>, R> {
   template <detail::Stored Source>
     requires(detail::rank_of<Source> == R && !std::same_as<detail::Plain<Source>, View> &&
              std::convertible_to<decltype(std::declval<Source&>().data()), T*>)
-  View(Source&& source) : Base(source.region()) {}
+  View(Source&& source) : Base({source.region()}) {}
 
   // NOLINTNEXTLINE(cert-oop54-cpp): every assignment allows for overlap
   const View& operator=(const View& other) const { return operator= <View>(other); }
 
   template <Expression E>
   const View& operator=(const E& e) const {
-    detail::Region destination = writable().region();
-    detail::assign<Value, R>(destination, freedom(), e);
+    detail::Storage destination = writable().storage();
+    detail::assign<Value, R>(destination, e);
     return *this;
   }
 
   const View& operator=(std::initializer_list<Value> elements) const
     requires(detail::is_vector(R))
   {
-    return *this =
-               View(this->on_host(elements.begin(), detail::vector_shape(R, std::ssize(elements))));
+    const auto host =
+        this->on_host(elements.begin(), detail::vector_shape(R, std::ssize(elements)));
+    return *this = View(detail::copy_from_host(host, this->device(), col_major));
   }
 
   // Points this view at another's elements.
-  void rebind(const View& other) { this->region_ = other.region_; }
+  void rebind(const View& other) { this->storage_ = other.storage_; }
 
   [[nodiscard]] T* data() const { return this->lowest(); }
 
@@ -56,13 +57,12 @@ class View : public detail::StoredBase<View<T, R>, std::remove_const_t<T>, R> {
 
   template <Rank PartRank>
   [[nodiscard]] View<T, PartRank> part(const detail::Window& window) const {
-    return View<T, PartRank>(this->region_.part(window));
+    return View<T, PartRank>(this->region().part(window));
   }
 
-  [[nodiscard]] static detail::Freedom freedom() { return detail::Freedom::elements; }
-
   // Exchanges the elements.
-  friend void swap(View a, View b) {
+  friend void swap(View a,
+                   View b) {  // NOLINT(performance-unnecessary-value-param): outranks std::swap
     const View saved(detail::copy_to(a.region(), a.device(), a.layout()));
     a = b;
     b = saved;

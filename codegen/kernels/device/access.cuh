@@ -23,7 +23,6 @@ struct Strided {
   using Element = T;
   Array<T> array;
 
-  __device__ static bool holds(Index /*i*/, Index /*j*/) { return true; }
   __device__ T& operator()(Index i, Index j) const {
     return array.data[i * array.row_stride + j * array.col_stride];
   }
@@ -37,7 +36,7 @@ struct Contiguous : Strided<T> {
   }
 };
 
-// Adjacent along a row: the tile skeleton turns it in shared memory.
+// Adjacent along a row: a patch turns it in shared memory.
 template <class T>
 struct Transposed : Strided<T> {
   __device__ T& operator()(Index i, Index j) const {
@@ -53,6 +52,18 @@ struct Repeated : Strided<T> {
   }
 };
 
+// No memory: each element is its own offset. Generators and argmin count with it.
+struct Counter {
+  using Element = Index;
+  Index first;
+  Index row_stride;
+  Index col_stride;
+
+  __device__ Index operator()(Index i, Index j) const {
+    return first + i * row_stride + j * col_stride;
+  }
+};
+
 // Reads as the whole symmetric matrix; as a destination it holds one triangle.
 template <class T, class Packing>
 struct Packed {
@@ -60,7 +71,6 @@ struct Packed {
   Array<T> array;
   Index order;
 
-  __device__ static bool holds(Index i, Index j) { return Packing::holds(i, j); }
   __device__ T& operator()(Index i, Index j) const {
     return array.data[symmetric_offset<Packing>(order, i, j) * array.row_stride];
   }
@@ -81,10 +91,35 @@ __device__ auto load_run(const Contiguous<T>& from, Index i, Index j) {
   return *reinterpret_cast<const Run<T, Width>*>(&from(i, j));
 }
 
-// One thread's share of an array, held in registers.
-template <class T, int Count>
-struct Fragment {
-  T at[Count];
+template <int Width, class Accessor, class T>
+__device__ void store_run(const Accessor& to, Index i, Index j, const Run<T, Width>& run) {
+#pragma unroll
+  for (int k = 0; k < Width; ++k) {
+    to(i + k, j) = run.at[k];
+  }
+}
+
+template <int Width, class T>
+__device__ void store_run(const Contiguous<T>& to, Index i, Index j, const Run<T, Width>& run) {
+  *reinterpret_cast<Run<T, Width>*>(&to(i, j)) = run;
+}
+
+template <class T, class Packing>
+__device__ void store_run(const Packed<T, Packing>& to, Index i, Index j, const Run<T, 1>& run) {
+  if (Packing::holds(i, j)) {
+    to(i, j) = run.at[0];
+  }
+}
+
+// Marks an array that the kernel writes.
+template <class Accessor>
+struct Output {
+  Accessor accessor;
 };
+
+template <class Accessor>
+__device__ Output<Accessor> written(Accessor accessor) {
+  return {accessor};
+}
 
 }  // namespace lazuli::detail::device

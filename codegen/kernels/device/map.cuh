@@ -1,63 +1,29 @@
-// The elementwise skeleton for arrays that all run the same way in memory.
+// The skeleton of a pass without reductions: each block takes one patch.
 #pragma once
-#include "access.cuh"
+#include "patch.cuh"
+#include "reducers.cuh"
 
 namespace lazuli::detail::device {
 
-// One thread's elements: `Runs` runs of `Width`. `Width` divides `rows`, and is 1 unless the
-// destination is contiguous.
-template <int Threads, int Width, int Runs, class Output>
-class Share {
- public:
-  __device__ Share(Index rows, Index cols) {
-#pragma unroll
-    for (int r = 0; r < Runs; ++r) {
-      const Index position = ((Index{blockIdx.x} * Runs + r) * Threads + threadIdx.x) * Width;
-      j_[r] = cols == 1 ? 0 : position / rows;
-      i_[r] = position - j_[r] * rows;
-      active_[r] = position < rows * cols && Output::holds(i_[r], j_[r]);
-    }
+template <class Patch, class Accessor>
+__device__ bool needs(const Accessor& /*array*/, const Patch& /*patch*/) {
+  return true;
+}
+
+template <class Patch, class T, class Packing>
+__device__ bool needs(const Output<Packed<T, Packing>>& /*triangle*/, const Patch& patch) {
+  return Packing::holds(patch.top, patch.left + Patch::breadth - 1) ||
+         Packing::holds(patch.top + Patch::height - 1, patch.left);
+}
+
+template <class Patch, class Formula, class... Arrays>
+__device__ void map(Index rows, Index cols, Formula formula, Arrays... arrays) {
+  const auto patches_down = static_cast<unsigned>(divide_up(rows, Patch::height));
+  const unsigned across = cols <= Patch::breadth ? 0 : blockIdx.x / patches_down;
+  const Patch patch(rows, cols, blockIdx.x - across * patches_down, across);
+  if ((needs(arrays, patch) && ...)) {
+    patch.run(formula, [](int /*r*/, int /*c*/, NoReducer /*term*/) {}, arrays...);
   }
-
-  template <class Input>
-  __device__ auto load(const Input& input) const {
-    Fragment<Run<typename Input::Element, Width>, Runs> fragment;
-#pragma unroll
-    for (int r = 0; r < Runs; ++r) {
-      if (active_[r]) {
-        fragment.at[r] = load_run<Width>(input, i_[r], j_[r]);
-      }
-    }
-    return fragment;
-  }
-
-  template <class Formula, class... Fragments>
-  __device__ void store(const Output& output, Formula formula, const Fragments&... inputs) const {
-    using Result = Run<typename Output::Element, Width>;
-#pragma unroll
-    for (int r = 0; r < Runs; ++r) {
-      if (active_[r]) {
-        Result result;
-#pragma unroll
-        for (int k = 0; k < Width; ++k) {
-          result.at[k] = formula(inputs.at[r].at[k]...);
-        }
-        *reinterpret_cast<Result*>(&output(i_[r], j_[r])) = result;
-      }
-    }
-  }
-
- private:
-  Index i_[Runs];
-  Index j_[Runs];
-  bool active_[Runs];
-};
-
-// Every load is issued before the first store, which keeps the memory system busy.
-template <int Threads, int Width, int Runs, class Formula, class Output, class... Inputs>
-__device__ void map(Index rows, Index cols, Formula formula, Output output, Inputs... inputs) {
-  const Share<Threads, Width, Runs, Output> share(rows, cols);
-  share.store(output, formula, share.load(inputs)...);
 }
 
 }  // namespace lazuli::detail::device

@@ -6,11 +6,10 @@
 // only count arrivals, so every run gives the same bits.
 #pragma once
 #include "access.cuh"
+#include "cooperation.cuh"
 #include "element.cuh"
 
 namespace lazuli::detail::device {
-
-constexpr int warp_size = 32;
 
 template <class R>
 __device__ R sum_over_warp(R value) {
@@ -100,7 +99,9 @@ class PackedTile {
     __syncthreads();
     if (thread() < 2) {
       const bool counts = thread() == 0 || !on_diagonal;
-      shared.arrived_last[thread()] = counts && arrive(thread() == 0 ? row_band_ : col_band_);
+      shared.arrived_last[thread()] =
+          counts &&
+          arrives_last(product_.arrivals + (thread() == 0 ? row_band_ : col_band_), bands_);
     }
     __syncthreads();
     if (shared.arrived_last[0]) {
@@ -124,7 +125,6 @@ class PackedTile {
     bool arrived_last[2];
   };
 
-  __device__ static int thread() { return static_cast<int>(threadIdx.x); }
   __device__ static int lane() { return thread() % warp_size; }
   __device__ static int warp() { return thread() / warp_size; }
   __device__ static int row(int k) { return lane() + k * warp_size; }
@@ -205,17 +205,6 @@ class PackedTile {
 
   __device__ T* partial_sums(int band, int contributor) const {
     return product_.partial_sums + (Index{band} * bands_ + contributor) * Side;
-  }
-
-  // True for the last tile of a band. The count wraps to zero, ready for the next launch.
-  __device__ bool arrive(int band) const {
-    const auto others = static_cast<unsigned>(bands_ - 1);
-    __threadfence();
-    const bool last = atomicInc(product_.arrivals + band, others) == others;
-    if (last) {
-      __threadfence();
-    }
-    return last;
   }
 
   __device__ void finish(int band, Shared& shared) const {

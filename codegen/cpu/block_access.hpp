@@ -1,0 +1,14 @@
+// Moves a block of a pass between an array and a buffer that holds it column by column.
+#pragma once
+
+#include <lazuli/codegen/cpu/interpreter.hpp>
+
+namespace lazuli::detail::cpu_backend {
+
+// Where the array has the block, if that is one run of memory.
+void* in_place(const Place& array, const Block& block, const Bindings& bindings);
+
+void gather(const Place& array, const Block& block, void* buffer, const Bindings& bindings);
+void scatter(const void* buffer, const Place& array, const Block& block, const Bindings& bindings);
+
+}  // namespace lazuli::detail::cpu_backend

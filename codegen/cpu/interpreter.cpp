@@ -1,0 +1,109 @@
+#include <lazuli/codegen/cpu/interpreter.hpp>
+
+#include <lazuli/codegen/cpu/block_access.hpp>
+#include <lazuli/codegen/cpu/operations.hpp>
+#include <lazuli/codegen/kernels/device/indexing.cuh>
+
+#include <algorithm>
+
+namespace lazuli::detail::cpu_backend {
+
+using Kind = Instruction::Kind;
+
+Interpreter::Interpreter(const Stage& stage, const Bindings& bindings, Index capacity)
+    : stage_(stage), bindings_(bindings) {
+  const auto words_for = [&](const Instruction& instruction) {
+    return static_cast<std::size_t>(
+        device::divide_up(capacity * size_of(instruction.type), sizeof(Number)));
+  };
+  std::size_t words = 0;
+  for (const Instruction& instruction : stage.program) {
+    words += words_for(instruction);
+  }
+  memory_.resize(words);
+  registers_.reserve(stage.program.size());
+
+  Number* next = memory_.data();
+  for (const Instruction& instruction : stage.program) {
+    const auto is_uniform = [&](Value operand) { return registers_[operand].is_uniform; };
+    Register made{next, next, nullptr, instruction.kind == Kind::number};
+    next += words_for(instruction);
+    if (instruction.kind == Kind::load) {
+      made.is_uniform = stage.inputs[instruction.source].distinct_shape().size() == 1;
+    } else if (!instruction.operands.empty()) {
+      made.operation = operation_for(instruction, stage.program);
+      made.is_uniform = std::ranges::all_of(instruction.operands, is_uniform);
+    }
+    registers_.push_back(made);
+    if (made.is_uniform) {
+      compute(registers_.size() - 1, {0, 0, {capacity, 1}}, made.buffer);
+    }
+  }
+}
+
+void* Interpreter::room_for_reduced(std::size_t accumulator) {
+  for (Value value = 0; value < registers_.size(); ++value) {
+    const Instruction& instruction = stage_.program[value];
+    if (instruction.kind == Kind::reduced && instruction.source == accumulator) {
+      return registers_[value].buffer;
+    }
+  }
+  return nullptr;
+}
+
+void Interpreter::compute(Value value, const Block& block, void* room) {
+  const Instruction& instruction = stage_.program[value];
+  Register& result = registers_[value];
+  if (instruction.kind == Kind::load) {
+    const Place& input = stage_.inputs[instruction.source];
+    // Of several outputs, one may write over the input that another copies.
+    const bool must_copy =
+        stage_.outputs.size() > 1 && std::ranges::count(stage_.results, value) > 0;
+    result.elements = must_copy ? nullptr : in_place(input, block, bindings_);
+    if (result.elements == nullptr) {
+      gather(input, block, room, bindings_);
+      result.elements = room;
+    }
+  } else if (instruction.kind == Kind::number) {
+    with_element_type(instruction.type, [&]<class T>(T /*zero*/) {
+      std::fill_n(static_cast<T*>(room), block.shape.size(),
+                  bindings_.value<T>(stage_.numbers[instruction.source]));
+    });
+  } else if (instruction.kind != Kind::reduced) {
+    std::array<const void*, most_operands> operands{};
+    std::ranges::transform(instruction.operands, operands.begin(),
+                           [&](Value v) { return this->value(v); });
+    result.operation(room, operands.data(), block.shape.size());
+    result.elements = room;
+  }
+}
+
+void Interpreter::compute(const Block& block) {
+  for (Value value = 0; value < registers_.size(); ++value) {
+    if (!registers_[value].is_uniform) {
+      compute(value, block, registers_[value].buffer);
+    }
+  }
+}
+
+void Interpreter::store(const Block& block) {
+  for (std::size_t k = 0; k < stage_.outputs.size(); ++k) {
+    scatter(value(stage_.results[k]), stage_.outputs[k], block, bindings_);
+  }
+}
+
+void Interpreter::compute_and_store(const Block& block) {
+  const Value last = registers_.size() - 1;
+  const bool is_direct = stage_.outputs.size() == 1 && stage_.results.front() == last;
+  void* const output = is_direct ? in_place(stage_.outputs.front(), block, bindings_) : nullptr;
+  for (Value value = 0; value <= last; ++value) {
+    if (!registers_[value].is_uniform) {
+      compute(value, block, value == last && output != nullptr ? output : registers_[value].buffer);
+    }
+  }
+  if (value(last) != output) {
+    store(block);
+  }
+}
+
+}  // namespace lazuli::detail::cpu_backend

@@ -1,0 +1,46 @@
+// Runs one stage of a pass over blocks that are small enough to stay in cache.
+#pragma once
+
+#include <lazuli/codegen/plan/bindings.hpp>
+
+namespace lazuli::detail::cpu_backend {
+
+struct Block {
+  Index top;
+  Index left;
+  Shape shape;
+};
+
+// One thread's registers: a block of elements for each instruction, column by column.
+class Interpreter {
+ public:
+  Interpreter(const Stage& stage, const Bindings& bindings, Index capacity);
+
+  // Where the results of an accumulator go, before the blocks that read them are computed.
+  [[nodiscard]] void* room_for_reduced(std::size_t accumulator);
+
+  // The values stay readable until the block is stored.
+  void compute(const Block& block);
+  [[nodiscard]] const void* value(Value value) const { return registers_[value].elements; }
+  void store(const Block& block);
+
+  // The same as both, but a lone output is written by the instruction that computes it.
+  void compute_and_store(const Block& block);
+
+ private:
+  struct Register {
+    void* buffer;
+    const void* elements;
+    BlockOperation operation;
+    bool is_uniform;
+  };
+
+  void compute(Value value, const Block& block, void* room);
+
+  const Stage& stage_;
+  const Bindings& bindings_;
+  std::vector<Number> memory_;  // of the widest element, for its alignment
+  std::vector<Register> registers_;
+};
+
+}  // namespace lazuli::detail::cpu_backend

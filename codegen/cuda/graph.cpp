@@ -1,0 +1,87 @@
+// Only finished plans are captured, with all their memory in place. So no user code runs while a
+// stream is capturing, and a graph has no allocations.
+#include <lazuli/codegen/cuda/loaded.hpp>
+
+#include <lazuli/core/cuda_runtime.hpp>
+
+namespace lazuli::detail::cuda_backend {
+namespace {
+
+using gpu::check;
+
+template <auto Release>
+struct Released {
+  void operator()(auto* handle) const {
+    gpu::check_release(Release(handle) == cudaSuccess, "a graph");
+  }
+};
+
+using OwnedStream = std::unique_ptr<CUstream_st, Released<cudaStreamDestroy>>;
+using OwnedGraph = std::unique_ptr<CUgraph_st, Released<cudaGraphDestroy>>;
+using OwnedExecutable = std::unique_ptr<CUgraphExec_st, Released<cudaGraphExecDestroy>>;
+
+// The stream does not block, and the mode is relaxed, so other threads' CUDA calls stay legal.
+OwnedGraph captured(const std::function<void(cudaStream_t)>& queue) {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
+  const OwnedStream owner(stream);
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "cudaStreamBeginCapture");
+  std::exception_ptr failure;  // the capture has to be ended either way
+  try {
+    queue(stream);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  cudaGraph_t graph = nullptr;
+  const cudaError_t status = cudaStreamEndCapture(stream, &graph);
+  OwnedGraph result(graph);
+  if (failure) {
+    static_cast<void>(cudaGetLastError());
+    std::rethrow_exception(failure);
+  }
+  check(status, "cudaStreamEndCapture");
+  return result;
+}
+
+class Graph {
+ public:
+  explicit Graph(std::span<const Recorded> runs)
+      : context_(runs.front().plan.context), workspace_(context_.device) {
+    const gpu::CurrentDevice current(context_.device);
+    const std::scoped_lock lock(context_.mutex);
+    for (const Recorded& run : runs) {
+      run.plan.reserve_in(workspace_);
+    }
+    const OwnedGraph graph = captured([&](cudaStream_t stream) {
+      for (const Recorded& run : runs) {
+        run.plan.queue({context_, workspace_, stream, &kept_, run.bindings});
+      }
+    });
+    cudaGraphExec_t executable = nullptr;
+    check(cudaGraphInstantiate(&executable, graph.get()), "cudaGraphInstantiate");
+    executable_.reset(executable);
+  }
+
+  void launch() const {
+    const gpu::CurrentDevice current(context_.device);
+    for (const Scratch* scratch : {&workspace_.general, &workspace_.arrivals, &workspace_.blas}) {
+      scratch->claim();
+    }
+    check(cudaGraphLaunch(executable_.get(), Queue::current(context_.device).lane().stream),
+          "cudaGraphLaunch");
+  }
+
+ private:
+  Context& context_;
+  Workspace workspace_;
+  std::vector<std::shared_ptr<const void>> kept_;
+  OwnedExecutable executable_;
+};
+
+}  // namespace
+
+std::function<void()> make_graph(std::span<const Recorded> runs) {
+  return [graph = std::make_shared<const Graph>(runs)] { graph->launch(); };
+}
+
+}  // namespace lazuli::detail::cuda_backend

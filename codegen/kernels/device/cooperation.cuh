@@ -1,0 +1,30 @@
+// What the threads and blocks of a kernel need to work together.
+#pragma once
+#include "shared.cuh"
+
+namespace lazuli::detail::device {
+
+inline constexpr int warp_size = 32;
+
+__device__ inline int thread() { return static_cast<int>(threadIdx.x); }
+
+// The block's shared memory, which the launch sizes. Each use ends with a barrier.
+template <class T>
+__device__ T* shared_memory() {
+  extern __shared__ int4 aligned_words[];
+  return reinterpret_cast<T*>(aligned_words);
+}
+
+// One thread calls this for its block, after a barrier. It is true for the last of `blocks`, which
+// then sees what the others wrote. The counter wraps to zero, ready for the next launch.
+__device__ inline bool arrives_last(unsigned* counter, int blocks) {
+  const auto others = static_cast<unsigned>(blocks - 1);
+  __threadfence();
+  const bool last = atomicInc(counter, others) == others;
+  if (last) {
+    __threadfence();
+  }
+  return last;
+}
+
+}  // namespace lazuli::detail::device

@@ -1,0 +1,99 @@
+// Products that are elementwise work: a column times a row, and, with a sum after it, any product
+// whose result is a vector or a scalar.
+#include <lazuli/codegen/plan/lowering.hpp>
+
+#include <lazuli/codegen/plan/providers.hpp>
+
+namespace lazuli::detail {
+
+bool Lowering::is_formula(const Multiplicand& factor) const {
+  const auto* id = std::get_if<NodeId>(&factor.source);
+  return id != nullptr && statement_.schedule().is_formula(*id);
+}
+
+bool Lowering::is_packed(const Multiplicand& factor) const {
+  const auto* id = std::get_if<NodeId>(&factor.source);
+  return id != nullptr && statement_[*id].operation == Operation::spmat;
+}
+
+Value Lowering::emit(const Multiplicand& factor, OpenPass& pass) {
+  return is_formula(factor) ? emit(std::get<NodeId>(factor.source), pass)
+                            : pass.load(placed(factor));
+}
+
+std::optional<std::string_view> Lowering::reason_to_fuse_outer(const Term& term) const {
+  const NodeId left = term.factors.front().node;
+  if (term.factors.size() != 2 || statement_[left].rank != Rank::column) {
+    return std::nullopt;
+  }
+  const Shape shape{statement_.shape_of(left).rows, statement_.shape_of(term.factors[1].node).cols};
+  return reason_for_own_kernel(Routine::ger, {statement_[left].type, shape},
+                               plan_.planning.kernels);
+}
+
+Value Lowering::emit_outer(const Multiplication& product, OpenPass& pass) {
+  const auto spread = [&](const Multiplicand& vector) {
+    return pass.load(placed(vector).repeated_over(product.shape()));
+  };
+  return pass.builder.apply(Function::multiply, product.type,
+                            {spread(product.a), spread(product.b)});
+}
+
+std::optional<std::string_view> Lowering::reason_to_fold(const Multiplication& product) const {
+  const Shape shape = product.shape();
+  if (shape.rows != 1 && shape.cols != 1) {
+    return std::nullopt;
+  }
+  if (is_half(product.type)) {
+    return "cuBLAS has no gemv or dot for 16-bit elements";
+  }
+  const Multiplicand& matrix = shape.rows == 1 ? product.b : product.a;
+  if (is_formula(matrix) || (shape.size() == 1 && is_formula(product.a))) {
+    return "a factor is computed as it is used, and never stored";
+  }
+  if (is_packed(product.a) || is_packed(product.b)) {
+    return std::nullopt;
+  }
+  if (matrix.type != product.type) {
+    return "a factor is converted as it is read";
+  }
+  return reason_for_own_kernel(shape.size() == 1 ? Routine::reduce : Routine::gemv,
+                               {product.type, shape}, plan_.planning.kernels);
+}
+
+std::optional<std::string_view> Lowering::reason_to_fold_into(const OpenPass& pass,
+                                                              const Multiplication& product) {
+  if (const auto reason = reason_to_fold(product)) {
+    return reason;
+  }
+  const Shape shape = product.shape();
+  const bool fits = (shape.rows == 1 || shape.cols == 1) && !is_packed(product.a) &&
+                    !is_packed(product.b) && pass.can_take(fold_of(product, {}));
+  return reason_for_own_kernel(Routine::gemv,
+                               {.type = product.type, .shape = shape, .saves_a_pass = fits},
+                               plan_.planning.kernels);
+}
+
+// A*x sums each row of A % each_row(x), and x'*A each column of A % each_col(x).
+Fold Lowering::fold_of(const Multiplication& product, std::string_view reason) {
+  const Shape result = product.shape();
+  const bool is_on_right = result.rows == 1;
+  const Multiplicand& matrix = is_on_right ? product.b : product.a;
+  const Multiplicand& vector = is_on_right ? product.a : product.b;
+  const auto emit_term = [this, &product, &matrix, &vector](OpenPass& terms) {
+    // A vector's formula is worth storing if each of its elements is used more than once.
+    const Value along = terms.through(&Place::transposed, [&] {
+      return product.shape().size() == 1 ? emit(vector, terms) : terms.load(placed(vector));
+    });
+    return terms.builder.apply(Function::multiply, product.type, {emit(matrix, terms), along});
+  };
+  return {.label = {result.size() == 1 ? Routine::reduce : Routine::gemv, reason},
+          .reducer = Reducer::sum,
+          .terms = matrix.shape,
+          .keep = is_on_right ? Keep::cols : Keep::rows,
+          .result = result,
+          .type = computed_type(product.type),
+          .emit_term = emit_term};
+}
+
+}  // namespace lazuli::detail

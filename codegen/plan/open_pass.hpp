@@ -1,0 +1,68 @@
+// A pass under construction.
+#pragma once
+
+#include <lazuli/codegen/plan/stage_builder.hpp>
+#include <lazuli/codegen/plan/steps.hpp>
+
+#include <functional>
+#include <map>
+#include <memory>
+
+namespace lazuli::detail {
+
+class OpenPass;
+
+// A reduction that a pass is asked to take on.
+struct Fold {
+  Label label;
+  Reducer reducer;
+  Shape terms;
+  Keep keep;
+  Shape result;
+  ElementType type;                           // of the terms
+  std::function<Value(OpenPass&)> emit_term;  // into the pass that visits them
+};
+
+// It starts out elementwise. With its first reduction, what it has so far becomes the finish, and
+// an inner pass visits the terms.
+class OpenPass {
+ public:
+  // Where an array has to be read, given where it lies.
+  using View = std::function<Place(const Place&)>;
+
+  OpenPass(Shape shape, Label label, std::optional<NodeId> root_node = {},
+           std::optional<Place> spare = {})
+      : builder(shape), root(root_node), label_(label), spare_(std::move(spare)) {}
+
+  Value load(Place place);
+  // Every load of `emit` goes through the view.
+  Value through(View view, const std::function<Value()>& emit);
+  // A scalar is the same under any view.
+  Value without_views(const std::function<Value()>& emit);
+  // The output, if it may hold one intermediate result that is then read in place.
+  std::optional<Place>& spare() { return views_.empty() ? spare_ : no_spare_; }
+
+  [[nodiscard]] bool can_take(const Fold& fold) const;
+  Value take(const Fold& fold);
+
+  void close(Value result, const Place& output, PlanData& plan);
+
+  StageBuilder builder;
+  std::optional<NodeId> root;
+  std::map<NodeId, Value> values;
+
+ private:
+  enum class Role : std::uint8_t { outer, terms };
+
+  Label label_;
+  std::optional<Place> spare_;
+  std::optional<Place> no_spare_;
+  std::vector<View> views_;  // innermost last
+
+  Role role_ = Role::outer;
+  std::unique_ptr<OpenPass> terms_;
+  Keep keep_ = Keep::nothing;
+  std::vector<Accumulator> accumulators_;
+};
+
+}  // namespace lazuli::detail

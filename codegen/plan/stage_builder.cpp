@@ -1,0 +1,136 @@
+#include <lazuli/codegen/plan/stage_builder.hpp>
+
+#include <algorithm>
+
+namespace lazuli::detail {
+namespace {
+
+using Kind = Instruction::Kind;
+
+// The position of the first item that matches, after appending `item` if none does.
+template <class T, class Matches>
+std::size_t find_or_append(std::vector<T>& items, const T& item, const Matches& matches) {
+  const auto position =
+      static_cast<std::size_t>(std::ranges::find_if(items, matches) - items.begin());
+  if (position == items.size()) {
+    items.push_back(item);
+  }
+  return position;
+}
+
+}  // namespace
+
+Value StageBuilder::add(const Instruction& instruction) {
+  return find_or_append(stage_.program, instruction,
+                        [&](const Instruction& known) { return known == instruction; });
+}
+
+Value StageBuilder::as_stored(const Place& place) {
+  for (std::size_t k = 0; k < stage_.outputs.size(); ++k) {
+    if (place.coincides_with(stage_.outputs[k])) {
+      return stage_.results[k];
+    }
+  }
+  const std::size_t input = find_or_append(stage_.inputs, place, [&](const Place& known) {
+    return known.address == place.address && known.type == place.type &&
+           known.packed == place.packed && known.strided.walks_like(place.strided) &&
+           known.overlaps == place.overlaps;
+  });
+  return add({Kind::load, place.type, input});
+}
+
+// The 16-bit types convert only to and from float.
+Value StageBuilder::as_exactly(Value value, ElementType type) {
+  const ElementType from = type_of(value);
+  if (from == type) {
+    return value;
+  }
+  if ((is_half(from) || is_half(type)) && from != ElementType::float32 &&
+      type != ElementType::float32) {
+    value = as_exactly(value, ElementType::float32);
+  }
+  return add({.kind = Kind::convert, .type = type, .operands = {value}});
+}
+
+Value StageBuilder::convert(Value value, ElementType type) {
+  return as_exactly(as_exactly(value, type), computed_type(type));
+}
+
+Value StageBuilder::load(const Place& place) {
+  const Value value = convert(as_stored(place.repeated_over(shape_)), place.type);
+  return place.conjugated ? apply(Function::conj, place.type, {value}) : value;
+}
+
+Value StageBuilder::number(Coefficient coefficient, ElementType type) {
+  stage_.numbers.push_back(std::move(coefficient));
+  return add({Kind::number, computed_type(type), stage_.numbers.size() - 1});
+}
+
+Value StageBuilder::reduced(std::size_t accumulator, ElementType type) {
+  return add({Kind::reduced, type, accumulator});
+}
+
+ElementType StageBuilder::working_type(ElementType precision,
+                                       const std::vector<Value>& operands) const {
+  const bool complex =
+      std::ranges::any_of(operands, [&](Value v) { return is_complex(type_of(v)); });
+  return complex ? complex_type(precision) : real_type(computed_type(precision));
+}
+
+Value StageBuilder::apply(Function function, ElementType precision, std::vector<Value> operands) {
+  const ElementType working = working_type(precision, operands);
+  for (Value& operand : operands) {
+    // Functions of two operands take a real one beside a complex one as it is.
+    operand =
+        convert(operand, operands.size() == 2 ? in_precision(working, type_of(operand)) : working);
+  }
+  return add({Kind::apply, yielded(entry_of(function).yield, working), 0, operands, function});
+}
+
+Value StageBuilder::call(const UserFunction& function, ElementType precision,
+                         std::vector<Value> operands) {
+  const ElementType working = working_type(precision, operands);
+  for (Value& operand : operands) {
+    operand = convert(operand, working);
+  }
+  return add({Kind::call, yielded(function.entry.yield, working), 0, operands, {}, &function});
+}
+
+Value StageBuilder::multiply(const Coefficient& coefficient, ElementType precision, Value value) {
+  if (coefficient.is_one()) {
+    return value;
+  }
+  const ElementType type =
+      coefficient.is_complex() ? complex_type(precision) : real_type(precision);
+  return apply(Function::multiply, precision, {number(coefficient, type), value});
+}
+
+void StageBuilder::store(Value value, const Place& output) {
+  const std::size_t k = find_or_append(
+      stage_.outputs, output, [&](const Place& known) { return output.coincides_with(known); });
+  stage_.results.resize(stage_.outputs.size());
+  stage_.results[k] = as_exactly(value, output.type);
+}
+
+std::vector<Value> StageBuilder::append(const Stage& later, std::size_t accumulators) {
+  std::vector<Value> values;
+  for (Instruction instruction : later.program) {
+    for (Value& operand : instruction.operands) {
+      operand = values[operand];
+    }
+    if (instruction.kind == Kind::load) {
+      values.push_back(as_stored(later.inputs[instruction.source]));
+    } else if (instruction.kind == Kind::number) {
+      values.push_back(number(later.numbers[instruction.source], instruction.type));
+    } else {
+      instruction.source += instruction.kind == Kind::reduced ? accumulators : 0;
+      values.push_back(add(instruction));
+    }
+  }
+  for (std::size_t k = 0; k < later.outputs.size(); ++k) {
+    store(values[later.results[k]], later.outputs[k]);
+  }
+  return values;
+}
+
+}  // namespace lazuli::detail

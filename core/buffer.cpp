@@ -1,0 +1,105 @@
+#include <lazuli/core/buffer.hpp>
+
+#include <lazuli/core/error.hpp>
+#include <lazuli/core/text.hpp>
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+
+namespace lazuli::detail {
+namespace {
+
+constexpr std::align_val_t cache_line{64};
+
+void* allocate_on_host(Index bytes) {
+  // Linux may grant more than it has, and then kill the process that touches it.
+  static const Index installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  void* data = bytes <= installed
+                   ? ::operator new(static_cast<std::size_t>(bytes), cache_line, std::nothrow)
+                   : nullptr;
+  if (data == nullptr) {
+    throw OutOfMemory(text("[allocate] the host has no room for ", bytes, " bytes"));
+  }
+  return data;
+}
+
+}  // namespace
+
+Buffer::Buffer(Device device, Index bytes) : device_(device), bytes_(bytes) {
+  if (bytes == 0) {
+    return;
+  }
+  if (device.is_gpu()) {
+    writer_ = Queue::current(device).shared_from_this();
+  }
+  data_ = static_cast<std::byte*>(writer_ ? gpu::allocate(writer_->lane(), bytes)
+                                          : allocate_on_host(bytes));
+}
+
+Buffer::~Buffer() {
+  if (!writer_) {
+    ::operator delete(data_, cache_line);
+    return;
+  }
+  try {
+    claim(Access::writable);
+    gpu::release(writer_->lane(), data_);
+  } catch (const std::exception& error) {
+    gpu::report_failed_release(error.what());
+  }
+}
+
+void Buffer::clear() {
+  if (bytes_ == 0) {
+    return;
+  }
+  if (device_.is_gpu()) {
+    claim(Access::writable);
+    gpu::clear(writer_->lane(), data_, bytes_);
+  } else {
+    std::memset(data_, 0, static_cast<std::size_t>(bytes_));
+  }
+}
+
+void Buffer::claim(Access access) {
+  if (!device_.is_gpu() || bytes_ == 0) {
+    return;
+  }
+  Queue& queue = Queue::current(device_);
+  const std::scoped_lock lock(mutex_);
+  const auto is_current = [&](const std::shared_ptr<Queue>& other) {
+    return other.get() == &queue;
+  };
+  if (access == Access::writable) {
+    queue.follow(*writer_);  // which may have read it since
+    for (const std::shared_ptr<Queue>& reader : readers_) {
+      queue.follow(*reader);
+    }
+    readers_.clear();
+    if (!is_current(writer_)) {
+      writer_ = queue.shared_from_this();
+    }
+  } else if (!is_current(writer_) && std::ranges::none_of(readers_, is_current)) {
+    queue.follow(*writer_);
+    if (constexpr std::size_t many = 16; readers_.size() >= many) {
+      forget_closed_readers(queue);
+    }
+    readers_.push_back(queue.shared_from_this());
+  }
+}
+
+// Or a constant array would remember every stream that ever read it.
+void Buffer::forget_closed_readers(const Queue& successor) {
+  std::erase_if(readers_, [&](const std::shared_ptr<Queue>& reader) {
+    const bool is_closed = !reader->is_open();
+    if (is_closed) {
+      successor.follow(*reader);
+    }
+    return is_closed;
+  });
+}
+
+}  // namespace lazuli::detail

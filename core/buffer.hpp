@@ -1,0 +1,37 @@
+// A block of memory that lazuli owns.
+#pragma once
+
+#include <lazuli/core/queue.hpp>
+#include <lazuli/core/region.hpp>
+
+#include <vector>
+
+namespace lazuli::detail {
+
+class Buffer {
+ public:
+  // Uninitialised, aligned for any vector instruction, and null for 0 bytes.
+  Buffer(Device device, Index bytes);
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer();
+
+  [[nodiscard]] std::byte* data() const { return data_; }
+  void clear();
+
+  // Comes before each use, and orders the current stream after other streams' conflicting uses.
+  void claim(Access access);
+
+ private:
+  void forget_closed_readers(const Queue& successor);
+
+  Device device_;
+  Index bytes_;
+  std::byte* data_ = nullptr;
+
+  std::mutex mutex_;  // guards the rest, because threads may share an operand
+  std::shared_ptr<Queue> writer_;
+  std::vector<std::shared_ptr<Queue>> readers_;  // the other queues that have read since
+};
+
+}  // namespace lazuli::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <lazuli/codegen/recorder.hpp>
+
+#include <concepts>
+#include <utility>
+
+namespace lazuli {
+
+// Recorded statements. It keeps their arrays' buffers alive, and its copies share them.
+class Graph {
+ public:
+  explicit Graph(std::shared_ptr<const detail::Recording> recording)
+      : recording_(std::move(recording)) {}
+  // No move, so that none is ever empty.
+  Graph(const Graph&) = default;
+  Graph& operator=(const Graph&) = default;
+  ~Graph() = default;
+
+  // Replays them: on a GPU as one CUDA graph, on the current stream.
+  void operator()() const { detail::replay(*recording_); }
+
+ private:
+  std::shared_ptr<const detail::Recording> recording_;
+};
+
+// Calls the function once, and records its statements instead of running them. Numbers and buffers
+// are frozen; arrays and Scalars are read at each replay.
+template <std::invocable Statements>
+[[nodiscard]] Graph capture(Statements&& statements) {
+  detail::Recorder recorder;
+  std::forward<Statements>(statements)();
+  return Graph(recorder.finish());
+}
+
+}  // namespace lazuli

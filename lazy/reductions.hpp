@@ -1,0 +1,110 @@
+// Each takes (e), for a scalar, or (e, per_row) or (e, per_col), for a column.
+#pragma once
+
+#include <lazuli/lazy/operators.hpp>
+#include <lazuli/lazy/parts.hpp>
+
+namespace lazuli {
+namespace detail {
+
+// Nothing, or one Axis.
+template <class... A>
+concept OptionalAxis = sizeof...(A) <= 1 && (std::same_as<A, Axis> && ...);
+
+constexpr Keep keep_of() { return Keep::nothing; }
+constexpr Keep keep_of(Axis axis) { return axis == per_row ? Keep::rows : Keep::cols; }
+
+constexpr Domain domain_of(Reducer reducer) {
+  if (reducer == Reducer::sum) {
+    return Domain::numbers;
+  }
+  return reducer == Reducer::norm ? Domain::floats : Domain::ordered;
+}
+
+template <Reducer Which, Expression E, class... A>
+auto reduce(std::string_view name, const E& e, A... axis) {
+  constexpr ElementType term = working_type<domain_of(Which), element_type_of<ValueOf<E>>>();
+  constexpr Rank rank = sizeof...(A) == 0 ? Rank::scalar : Rank::column;
+  return make_node<Tag<Operation::reduce, Which, computed_type(term)>,
+                   TypeOf<reduced_type(Which, term)>, rank>(
+      reduced_extent(name, Which, e.extent(), keep_of(axis...)), tree_of(e), keep_of(axis...));
+}
+
+template <Expression E, class... A>
+auto count(std::string_view name, const E& mask, A... axis) {
+  working_type<Domain::truths, element_type_of<ValueOf<E>>>();
+  return reduce<Reducer::sum>(name, mask, axis...);
+}
+
+}  // namespace detail
+
+#define LAZULI_REDUCTION(name)                                       \
+  template <Expression E, class... A>                                \
+    requires detail::OptionalAxis<A...>                              \
+  [[nodiscard]] auto name(const E& e, A... axis) {                   \
+    return detail::reduce<detail::Reducer::name>(#name, e, axis...); \
+  }
+LAZULI_REDUCTION(sum)
+// A NaN is the result of these four. Of equal elements, the arg forms give the first position; over
+// a whole matrix it counts column by column.
+LAZULI_REDUCTION(min)
+LAZULI_REDUCTION(max)
+LAZULI_REDUCTION(argmin)
+LAZULI_REDUCTION(argmax)
+// The 2-norm, or the Frobenius norm. It overflows or underflows only if its result does.
+LAZULI_REDUCTION(norm)
+#undef LAZULI_REDUCTION
+
+template <Expression E, class... A>
+  requires detail::OptionalAxis<A...>
+[[nodiscard]] auto mean(const E& e, A... axis) {
+  auto total = detail::reduce<detail::Reducer::sum>("mean", e, axis...);
+  return std::move(total) / detail::terms_per_result(e.extent().shape, detail::keep_of(axis...));
+}
+
+// How many elements are true.
+template <Expression E, class... A>
+  requires detail::OptionalAxis<A...>
+[[nodiscard]] auto count(const E& mask, A... axis) {
+  return detail::count("count", mask, axis...);
+}
+
+template <Expression E, class... A>
+  requires detail::OptionalAxis<A...>
+[[nodiscard]] auto any_of(const E& mask, A... axis) {
+  return detail::count("any_of", mask, axis...) != 0;
+}
+
+template <Expression E, class... A>
+  requires detail::OptionalAxis<A...>
+[[nodiscard]] auto all_of(const E& mask, A... axis) {
+  return detail::count("all_of", !mask, axis...) == 0;
+}
+
+// The sum of conj(x) % y. Two vectors may each be a row or a column.
+template <Expression X, Expression Y>
+[[nodiscard]] auto dot(const X& x, const Y& y) {
+  if constexpr (X::rank == Rank::row && VectorExpression<Y>) {
+    return dot(x.t(), y);
+  } else if constexpr (VectorExpression<X> && Y::rank == Rank::row) {
+    return dot(x, y.t());
+  } else {
+    detail::pointwise_extent("dot", {{x.extent(), X::rank}, {y.extent(), Y::rank}});
+    if constexpr (VectorExpression<X> && VectorExpression<Y> &&
+                  !detail::is_integer(detail::common_of<X, Y>().type)) {
+      return x.h() * y;
+    } else {
+      return sum(conj(x) % y);
+    }
+  }
+}
+
+template <Expression E>
+[[nodiscard]] auto trace(const E& square) {
+  static_assert(MatrixExpression<E>,
+                "lazuli: trace takes a square matrix, not a vector or a scalar");
+  detail::check_square("trace", square.extent().shape);
+  return sum(square.diag());
+}
+
+}  // namespace lazuli

@@ -1,0 +1,73 @@
+// The same elements in another shape: repeated, reshaped or stacked.
+#pragma once
+
+#include <lazuli/lazy/builders.hpp>
+
+namespace lazuli {
+namespace detail {
+
+template <Operation Op, Expression E>
+auto make_repeated(const E& v) {
+  static_assert(VectorExpression<E>, "lazuli: each_row and each_col take a vector");
+  const Shape shape =
+      Op == Operation::each_row ? Shape{any_size, v.size()} : Shape{v.size(), any_size};
+  return make_node<Tag<Op>, typename E::value_type, Rank::matrix>(
+      reshaped_extent(v.extent(), shape), tree_of(v));
+}
+
+// Columns and scalars stack down into a column, and rows and scalars across into a row.
+constexpr Rank stacked_rank(Operation operation, Rank a, Rank b) {
+  const Rank line = operation == Operation::vstack ? Rank::column : Rank::row;
+  const auto fits = [line](Rank rank) { return rank == line || rank == Rank::scalar; };
+  return fits(a) && fits(b) ? line : Rank::matrix;
+}
+
+template <Operation Op, Expression A, Expression... Rest>
+auto make_stack(const A& a, const Rest&... rest) {
+  if constexpr (sizeof...(Rest) == 0) {
+    return tree_of(a);
+  } else {
+    auto b = make_stack<Op>(rest...);
+    using B = decltype(b);
+    return make_node<Tag<Op>, TypeOf<common_of<A, B>().type>, stacked_rank(Op, A::rank, B::rank)>(
+        Op == Operation::hstack ? hstack_extent(a.extent(), b.extent())
+                                : vstack_extent(a.extent(), b.extent()),
+        tree_of(a), std::move(b));
+  }
+}
+
+}  // namespace detail
+
+// A matrix whose every row is `v`. It has as many as its neighbour, or else its destination.
+template <Expression E>
+[[nodiscard]] auto each_row(const E& v) {
+  return detail::make_repeated<detail::Operation::each_row>(v);
+}
+
+template <Expression E>
+[[nodiscard]] auto each_col(const E& v) {
+  return detail::make_repeated<detail::Operation::each_col>(v);
+}
+
+// Counts column by column, whatever the layout.
+template <Expression E>
+[[nodiscard]] auto reshape(const E& e, Index rows, Index cols) {
+  const detail::Shape shape{rows, cols};
+  return detail::make_node<detail::Tag<detail::Operation::reshape>, typename E::value_type,
+                           Rank::matrix>(detail::recounted_extent(e.extent(), shape),
+                                         detail::tree_of(e), shape);
+}
+
+// Side by side.
+template <Expression First, Expression... Rest>
+[[nodiscard]] auto hstack(const First& first, const Rest&... rest) {
+  return detail::make_stack<detail::Operation::hstack>(first, rest...);
+}
+
+// One above the other.
+template <Expression First, Expression... Rest>
+[[nodiscard]] auto vstack(const First& first, const Rest&... rest) {
+  return detail::make_stack<detail::Operation::vstack>(first, rest...);
+}
+
+}  // namespace lazuli

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <lazuli/codegen/kernels/device/built_ins.cuh>
+#include <lazuli/lazy/builders.hpp>
+#include <lazuli/lazy/function_text.hpp>
+
+// Defines an elementwise function, which is fused like a built-in one. At namespace scope:
+//
+//     LAZULI_FUNCTION(excess, (a, b), a > b ? a - b : 0)
+//
+// The body is a C++ expression of the parameters, literals and built-in functions.
+#define LAZULI_FUNCTION(name, parameters, ...)                                                     \
+  struct LazuliFunction_##name : ::lazuli::detail::device::BuiltIns {                              \
+    static constexpr ::lazuli::detail::FunctionText lazuli_text{#name, #parameters, #__VA_ARGS__}; \
+    static_assert(::lazuli::detail::stands_alone(#parameters, #__VA_ARGS__),                       \
+                  "lazuli: the body of a LAZULI_FUNCTION may name only its parameters, literals "  \
+                  "and built-in functions; pass anything else as an operand");                     \
+    static auto lazuli_form(const auto& lazuli_operands) {                                         \
+      [[maybe_unused]] const auto& [LAZULI_UNBRACKETED parameters] = lazuli_operands;              \
+      return __VA_ARGS__;                                                                          \
+    }                                                                                              \
+  };                                                                                               \
+  template <class... LazuliOperands>                                                               \
+    requires ::lazuli::detail::Operands<LazuliOperands...>                                         \
+  [[nodiscard]] auto name(const LazuliOperands&... lazuli_operands) {                              \
+    return ::lazuli::detail::call<LazuliFunction_##name>(lazuli_operands...);                      \
+  }
+
+#define LAZULI_UNBRACKETED(...) __VA_ARGS__
+
+namespace lazuli::detail {
+
+struct FunctionText {
+  std::string_view name;
+  std::string_view parameters;  // in brackets
+  std::string_view body;
+};
+
+template <class Definition, class W,
+          class = std::make_index_sequence<count_parameters(Definition::lazuli_text.parameters)>>
+struct Instance;
+
+// A user's function for operands of type W.
+template <class Definition, class W, std::size_t... K>
+struct Instance<Definition, W, std::index_sequence<K...>> {
+  template <std::size_t>
+  using Operand = Computed<W>;
+  using Returned = decltype(Definition::lazuli_form(std::array<Computed<W>, sizeof...(K)>{}));
+
+  static constexpr Yield unless_truth = std::is_arithmetic_v<Returned> ? Yield::real : Yield::same;
+  static constexpr Yield yield = std::same_as<Returned, bool> ? Yield::truth : unless_truth;
+  using Result = Computed<TypeOf<yielded(yield, element_type_of<W>)>>;
+
+  static Result form(Operand<K>... operands) {
+    return device::Convert<Result>::from(Definition::lazuli_form(std::array{operands...}));
+  }
+
+  static constexpr FunctionText text = Definition::lazuli_text;
+  static constexpr UserFunction function{{text.name, sizeof...(K), Domain::floats, yield},
+                                         text.parameters.substr(1, text.parameters.size() - 2),
+                                         text.body,
+                                         &for_each_element<&form, Result, Operand<K>...>};
+};
+
+template <class Definition, class... Xs>
+auto call(const Xs&... operands) {
+  static_assert(sizeof...(Xs) == count_parameters(Definition::lazuli_text.parameters),
+                "lazuli: this LAZULI_FUNCTION takes another number of operands");
+  static_assert(sizeof...(Xs) <= most_operands,
+                "lazuli: a LAZULI_FUNCTION takes at most 6 operands");
+  constexpr ElementType working = promoted(common_of<Xs...>().type, Domain::floats);
+  using Typed = Instance<Definition, TypeOf<computed_type(working)>>;
+  return make_pointwise<Tag<Operation::call, &Typed::function, working>,
+                        yielded(Typed::yield, working)>(Typed::text.name, operands...);
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,142 @@
+#include "support/support.hpp"
+
+#include <optional>
+#include <sstream>
+
+using namespace lazuli;
+using namespace support;
+
+TEST_SUITE_BEGIN("capture");
+
+using Floats = std::vector<float>;
+
+TEST_CASE("statements are recorded once, and run at each replay") {
+  Vector<float> x{1, 2};
+  Scalar<float> s = 10;
+  float number = 2;
+  int calls = 0;
+  const Graph step = capture([&] {
+    ++calls;
+    x = number * x + s;
+  });
+  CHECK(listed(x) == Floats{1, 2});
+  number = 100;
+  step();
+  s = 1;
+  step();
+  CHECK(listed(x) == Floats{25, 29});
+  CHECK(calls == 1);
+}
+
+TEST_CASE("every kind of routine replays") {
+  const Matrix<float> A = round(4 * randu<float>(40, 40, Seed{1}));
+  const Vector<float> packed = pack(A, upper);
+  const auto statements = [&](Matrix<float>& C, Vector<float>& y, Scalar<float>& s) {
+    C = A * C.t() / 64 + A;
+    C = C.t();
+    y = spmat(packed, upper) * y + C * y;
+    y = abs(idft(dft(y)));
+    fuse(assign(s, norm(y) + y.t() * y), assign(y, y / s));
+  };
+  for (const Kernels kernels : kernel_choices) {
+    const Scope scope{kernels};
+    std::array<Matrix<float>, 2> C{A, A};
+    std::array<Vector<float>, 2> y{A.col(0), A.col(0)};
+    std::array<Scalar<float>, 2> s;
+    const Graph step = capture([&] { statements(C[0], y[0], s[0]); });
+    release_caches();
+    for (int round = 0; round < 3; ++round) {
+      step();
+      statements(C[1], y[1], s[1]);
+    }
+    CHECK(y[0].to_host() == y[1].to_host());
+    CHECK(std::isnormal(s[0].value()));
+  }
+}
+
+TEST_CASE("inner arrays start afresh at each replay") {
+  Vector<float> x{0, 0};
+  const Graph step = capture([&] {
+    Vector<float> total(2);
+    Vector<float> listed_here{1, 2};
+    Vector<float> resized;
+    listed_here += x;
+    total += listed_here;
+    total.set(0, 5);
+    resized = vstack(total, total);
+    resized = resized.segment(1, 2);
+    x = resized.reversed();
+  });
+  step();
+  step();
+  CHECK(listed(x) == Floats{5, 4});
+}
+
+TEST_CASE("a returned array is copied into an outer one, so that a loop advances") {
+  Vector<float> x{1};
+  Vector<float> y{0};
+  const Graph step = capture([&] {
+    x = eval(2 * x);
+    for (int k = 0; k < 2; ++k) {
+      y = x + 1;
+      std::swap(x, y);
+    }
+  });
+  step();
+  step();
+  CHECK(x.at(0) == 10);
+}
+
+TEST_CASE("a graph keeps its buffers alive") {
+  Vector<float> y(1000);
+  std::optional<Graph> step;
+  {
+    const Vector<float> x = 3 * ones<float>(1000);
+    step = capture([&] { y += x; });
+  }
+  const Vector<float> successor = ones<float>(1000);
+  (*step)();
+  CHECK(all_of(y == 3));
+}
+
+TEST_CASE("random numbers move on at each replay, unless they have a seed") {
+  Matrix<float> draws(4, 2);
+  const Graph step = capture([&] {
+    draws.col(0) = randu<float>(4);
+    draws.col(1) = randn<float>(4, Seed{5});
+  });
+  step();
+  const Matrix<float> first = draws;
+  step();
+  CHECK(listed(count(draws == first, per_col)) == std::vector<Index>{0, 4});
+
+  Matrix<float> between(4, 2);
+  capture([&] {
+    step();
+    between = draws;
+    step();
+  })();
+  CHECK(listed(count(draws == between, per_col)) == std::vector<Index>{0, 4});
+}
+
+TEST_CASE("reading on the host is an error that says so") {
+  Vector<float> x{3, 4};
+  std::ostringstream out;
+  CHECK_ERROR(capture([&] { x *= x.at(0); }), Error, "reading a value on the host inside capture");
+  CHECK_ERROR(capture([&] { out << x; }), Error, "on the host");
+  CHECK_ERROR(capture([&] { x /= norm(x) > 1 ? 2 : 1; }), Error, "on the host");
+  CHECK_ERROR(capture([&] { x = Vector<float>(x.to_host()); }), Error, "on the host");
+  x += 1;
+  CHECK(listed(x) == Floats{4, 5});
+}
+
+TEST_CASE("resizing an outer array is an error, and loses nothing") {
+  Vector<float> x{3, 4};
+  Vector<float> unset;
+  CHECK_ERROR(capture([&] { x = vstack(x, x); }), ShapeError, "[capture]", "2×1", "4×1");
+  CHECK_ERROR(capture([&] { x = Vector<float>(7); }), ShapeError, "outer array");
+  CHECK_ERROR(capture([&] { unset = 2 * x; }), ShapeError, "0×1");
+  CHECK(listed(x) == Floats{3, 4});
+}
+
+TEST_SUITE_END();
