@@ -38,6 +38,7 @@ add_library(lazuli SHARED
   codegen/cpu/operations.cpp
   codegen/cpu/pass.cpp
   codegen/cpu/reducers.cpp
+  codegen/cpu/reduction.cpp
   codegen/cuda/disk_cache.cpp
   codegen/execute.cpp
   codegen/fixed_statements.cpp
@@ -92,6 +93,9 @@ add_library(lazuli SHARED
   lazy/generators.cpp)
 add_library(lazuli::lazuli ALIAS lazuli)
 set_source_files_properties(${eigen_sources} PROPERTIES COMPILE_OPTIONS -fvisibility=hidden)
+# Their loops run from the first-level cache, where a branch for each vector halves the speed.
+set_source_files_properties(codegen/cpu/block_access.cpp codegen/cpu/operations.cpp
+                            codegen/cpu/reducers.cpp PROPERTIES COMPILE_OPTIONS -funroll-loops)
 
 target_compile_features(lazuli PUBLIC cxx_std_20)
 target_include_directories(lazuli PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)

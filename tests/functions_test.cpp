@@ -90,7 +90,9 @@ TEST_CASE_TEMPLATE("real functions, to the ends of the range", T, float, double)
   CHECK_AS_STD_OF_2(pow);  CHECK_AS_STD_OF_2(atan2); CHECK_AS_STD_OF_2(fmod);
   CHECK_AS_STD_OF_2(fmin); CHECK_AS_STD_OF_2(fmax);  CHECK_AS_STD_OF_2(remainder);
   // clang-format on
-  check_each("hypot", computed(hypot(x / 2, x.reversed() / 2)), [&](std::size_t k) { return std::hypot(at(k), opposite(k)) / 2; }, 8);
+  check_each(
+      "hypot", computed(hypot(x / 2, x.reversed() / 2)),
+      [&](std::size_t k) { return std::hypot(at(k), opposite(k)) / 2; }, 8);
   check_each(
       "sigmoid", computed(sigmoid(x)), [&](std::size_t k) { return 1 / (1 + std::exp(-at(k))); },
       8);

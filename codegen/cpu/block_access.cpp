@@ -27,18 +27,37 @@ void walk(const Place& array, const Block& block, const Visit& visit) {
     };
     each(offset, Packing::holds);
   };
-  const auto always = [](Index /*i*/, Index /*j*/) { return true; };
-  const Index down = array.strided.row_stride;
-  const Index across = array.strided.col_stride;
   if (array.packed) {
-    array.packed == upper ? each_packed(PackedUpper{}) : each_packed(PackedLower{});
-  } else if (down == 1) {  // the constant strides let these two vectorise
-    each([=](Index i, Index j) { return i + j * across; }, always);
-  } else if (down == 0) {
-    each([=](Index /*i*/, Index j) { return j * across; }, always);
-  } else {
-    each([=](Index i, Index j) { return i * down + j * across; }, always);
+    return array.packed == upper ? each_packed(PackedUpper{}) : each_packed(PackedLower{});
   }
+  const Strided strided = array.strided;
+  each([=](Index i, Index j) { return strided.offset(i, j); },
+       [](Index /*i*/, Index /*j*/) { return true; });
+}
+
+// For the usual strides, it reads along the grain in loops that vectorise. Else it returns false.
+template <class T>
+bool gather_quickly(const T* first, const Strided& strided, Shape shape, T* buffer) {
+  if (strided.row_stride == 0 || strided.row_stride == 1) {
+    for (Index j = 0; j < shape.cols; ++j) {
+      const T* column = first + j * strided.col_stride;
+      if (strided.row_stride == 0) {
+        std::fill_n(buffer + j * shape.rows, shape.rows, T(*column));
+      } else {
+        std::copy_n(column, shape.rows, buffer + j * shape.rows);
+      }
+    }
+    return true;
+  }
+  if (strided.col_stride != 1 || shape.cols == 1) {
+    return false;
+  }
+  for (Index i = 0; i < shape.rows; ++i) {
+    for (Index j = 0; j < shape.cols; ++j) {
+      buffer[i + j * shape.rows] = first[i * strided.row_stride + j];
+    }
+  }
+  return true;
 }
 
 }  // namespace
@@ -61,6 +80,10 @@ void gather(const Place& array, const Block& block, void* buffer, const Bindings
   }
   with_element_type(array.type, [&]<class T>(T /*zero*/) {
     const T* stored = bindings.pointer<T>(array.address);
+    if (!array.packed && gather_quickly(stored + array.strided.offset(block.top, block.left),
+                                        array.strided, block.shape, static_cast<T*>(buffer))) {
+      return;
+    }
     walk(array, block, [=](Index position, Index offset, bool /*is_held*/) {
       static_cast<T*>(buffer)[position] = stored[offset];
     });
@@ -70,6 +93,13 @@ void gather(const Place& array, const Block& block, void* buffer, const Bindings
 void scatter(const void* buffer, const Place& array, const Block& block, const Bindings& bindings) {
   with_element_type(array.type, [&]<class T>(T /*zero*/) {
     T* stored = bindings.pointer<T>(array.address);
+    if (!array.packed && array.strided.row_stride == 1) {
+      for (Index j = 0; j < block.shape.cols; ++j) {
+        std::copy_n(static_cast<const T*>(buffer) + j * block.shape.rows, block.shape.rows,
+                    stored + array.strided.offset(block.top, block.left + j));
+      }
+      return;
+    }
     walk(array, block, [=](Index position, Index offset, bool is_held) {
       if (is_held) {
         stored[offset] = static_cast<const T*>(buffer)[position];

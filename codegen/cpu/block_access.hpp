@@ -1,7 +1,8 @@
 // Moves a block of a pass between an array and a buffer that holds it column by column.
 #pragma once
 
-#include <lazuli/codegen/cpu/interpreter.hpp>
+#include <lazuli/codegen/cpu/blocks.hpp>
+#include <lazuli/codegen/plan/bindings.hpp>
 
 namespace lazuli::detail::cpu_backend {
 

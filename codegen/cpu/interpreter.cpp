@@ -25,17 +25,17 @@ Interpreter::Interpreter(const Stage& stage, const Bindings& bindings, Index cap
 
   Number* next = memory_.data();
   for (const Instruction& instruction : stage.program) {
-    const auto is_uniform = [&](Value operand) { return registers_[operand].is_uniform; };
+    const auto is_fixed = [&](Value operand) { return registers_[operand].is_fixed; };
     Register made{next, next, nullptr, instruction.kind == Kind::number};
     next += words_for(instruction);
     if (instruction.kind == Kind::load) {
-      made.is_uniform = stage.inputs[instruction.source].distinct_shape().size() == 1;
+      made.is_fixed = stage.inputs[instruction.source].distinct_shape().size() == 1;
     } else if (!instruction.operands.empty()) {
       made.operation = operation_for(instruction, stage.program);
-      made.is_uniform = std::ranges::all_of(instruction.operands, is_uniform);
+      made.is_fixed = std::ranges::all_of(instruction.operands, is_fixed);
     }
     registers_.push_back(made);
-    if (made.is_uniform) {
+    if (made.is_fixed) {
       compute(registers_.size() - 1, {0, 0, {capacity, 1}}, made.buffer);
     }
   }
@@ -80,7 +80,7 @@ void Interpreter::compute(Value value, const Block& block, void* room) {
 
 void Interpreter::compute(const Block& block) {
   for (Value value = 0; value < registers_.size(); ++value) {
-    if (!registers_[value].is_uniform) {
+    if (!registers_[value].is_fixed) {
       compute(value, block, registers_[value].buffer);
     }
   }
@@ -97,7 +97,7 @@ void Interpreter::compute_and_store(const Block& block) {
   const bool is_direct = stage_.outputs.size() == 1 && stage_.results.front() == last;
   void* const output = is_direct ? in_place(stage_.outputs.front(), block, bindings_) : nullptr;
   for (Value value = 0; value <= last; ++value) {
-    if (!registers_[value].is_uniform) {
+    if (!registers_[value].is_fixed) {
       compute(value, block, value == last && output != nullptr ? output : registers_[value].buffer);
     }
   }

@@ -1,15 +1,10 @@
 // Runs one stage of a pass over blocks that are small enough to stay in cache.
 #pragma once
 
+#include <lazuli/codegen/cpu/blocks.hpp>
 #include <lazuli/codegen/plan/bindings.hpp>
 
 namespace lazuli::detail::cpu_backend {
-
-struct Block {
-  Index top;
-  Index left;
-  Shape shape;
-};
 
 // One thread's registers: a block of elements for each instruction, column by column.
 class Interpreter {
@@ -18,6 +13,9 @@ class Interpreter {
 
   // Where the results of an accumulator go, before the blocks that read them are computed.
   [[nodiscard]] void* room_for_reduced(std::size_t accumulator);
+
+  // For a load that the caller makes itself, and no instruction reads.
+  void leave_out(Value load) { registers_[load].is_fixed = true; }
 
   // The values stay readable until the block is stored.
   void compute(const Block& block);
@@ -32,7 +30,7 @@ class Interpreter {
     void* buffer;
     const void* elements;
     BlockOperation operation;
-    bool is_uniform;
+    bool is_fixed;  // so no block computes it
   };
 
   void compute(Value value, const Block& block, void* room);

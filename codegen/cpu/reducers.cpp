@@ -35,16 +35,16 @@ State merged(Index count, const Term& term) {
   return total;
 }
 
-template <class State, class T>
+template <class State, class T, class Second>
 struct Terms {
   const T* terms;
-  const Index* positions;
+  const Second* seconds;
 
   [[nodiscard]] State at(Index k) const {
-    if constexpr (requires { State::of(terms[k]); }) {
+    if constexpr (std::is_void_v<Second>) {
       return State::of(terms[k]);
     } else {
-      return State::of(terms[k], positions[k]);
+      return State::of(terms[k], seconds[k]);
     }
   }
 
@@ -65,30 +65,36 @@ struct Terms {
   }
 };
 
-template <class State, class T>
-void fold(void* room, const void* elements, const Index* positions, Shape block, Keep keep) {
+template <class State, class T, class Second>
+void fold(void* room, const void* first, const void* second, Shape block, Keep keep) {
   auto* states = static_cast<State*>(room);
-  const Terms<State, T> terms{static_cast<const T*>(elements), positions};
+  const Terms<State, T, Second> terms{static_cast<const T*>(first),
+                                      static_cast<const Second*>(second)};
+  const auto add = [states](Index line, State more) {
+    states[line] = State::merge(states[line], more);
+  };
   if (keep == Keep::nothing) {
-    *states = terms.of_line(0, block.size());
+    add(0, terms.of_line(0, block.size()));
   } else if (keep == Keep::cols) {
     for (Index j = 0; j < block.cols; ++j) {
-      states[j] = terms.of_line(j * block.rows, block.rows);
+      add(j, terms.of_line(j * block.rows, block.rows));
     }
   } else if (block.rows < block.cols) {
     for (Index i = 0; i < block.rows; ++i) {
-      states[i] = merged<State>(block.cols, [&](Index j) { return terms.at(j * block.rows + i); });
+      add(i, merged<State>(block.cols, [&](Index j) { return terms.at(j * block.rows + i); }));
     }
   } else {
-    for (Index i = 0; i < block.rows; ++i) {
-      states[i] = terms.at(i);
-    }
-    for (Index j = 1; j < block.cols; ++j) {
+    for (Index j = 0; j < block.cols; ++j) {
       for (Index i = 0; i < block.rows; ++i) {
-        states[i] = State::merge(states[i], terms.at(j * block.rows + i));
+        add(i, terms.at(j * block.rows + i));
       }
     }
   }
+}
+
+template <class State>
+void clear(void* room, Index count) {
+  std::fill_n(static_cast<State*>(room), count, State::none());
 }
 
 template <class State>
@@ -105,10 +111,9 @@ void results(void* room, const void* finished, Index count) {
                  [](State state) { return state.result(); });
 }
 
-template <class State, class T>
+template <class State, class T, class Second = void>
 BlockReducer reducer() {
-  static_assert(sizeof(State) <= words_per_state * sizeof(Number));
-  return {&fold<State, T>, &merge<State>, &results<State>};
+  return {sizeof(State), &clear<State>, &fold<State, T, Second>, &merge<State>, &results<State>};
 }
 
 template <class T>
@@ -119,30 +124,46 @@ BlockReducer ordering_reducer(Reducer which) {
     case Reducer::max:
       return reducer<device::Extreme<T, End::highest>, T>();
     case Reducer::argmin:
-      return reducer<device::PositionOfExtreme<T, End::lowest>, T>();
+      return reducer<device::PositionOfExtreme<T, End::lowest>, T, Index>();
     default:
-      return reducer<device::PositionOfExtreme<T, End::highest>, T>();
+      return reducer<device::PositionOfExtreme<T, End::highest>, T, Index>();
   }
 }
 
 }  // namespace
 
+void add_product(ElementType type, void* sums, const void* block, Shape shape, const void* x,
+                 Index increment) {
+  with_blas_type(type, [&]<class E>(E /*zero*/) {
+    using T = Computed<E>;
+    auto* states = static_cast<device::Sum<T>*>(sums);
+    for (Index j = 0; j < shape.cols; ++j) {
+      const T* column = static_cast<const T*>(block) + j * shape.rows;
+      const T factor = static_cast<const T*>(x)[j * increment];
+      for (Index i = 0; i < shape.rows; ++i) {
+        states[i].total = states[i].total + column[i] * factor;
+      }
+    }
+  });
+}
+
 BlockReducer reducer_for(const Accumulator& accumulator) {
-  const auto& [which, type, operands] = accumulator;
-  if (which == Reducer::sum && type == ElementType::index) {
-    return reducer<device::Sum<Index>, Index>();
+  if (accumulator.type == ElementType::index) {
+    return accumulator.reducer == Reducer::sum ? reducer<device::Sum<Index>, Index>()
+                                               : ordering_reducer<Index>(accumulator.reducer);
   }
-  if (which == Reducer::sum || which == Reducer::norm) {
-    return with_blas_type(type, [is_sum = which == Reducer::sum]<class T>(T /*zero*/) {
-      return is_sum ? reducer<device::Sum<Computed<T>>, Computed<T>>()
-                    : reducer<device::Norm<Real<T>>, Computed<T>>();
-    });
-  }
-  if (type == ElementType::index) {
-    return ordering_reducer<Index>(which);
-  }
-  return is_double_precision(type) ? ordering_reducer<double>(which)
-                                   : ordering_reducer<float>(which);
+  return with_blas_type(accumulator.type, [&]<class E>(E /*zero*/) {
+    using T = Computed<E>;
+    switch (accumulator.reducer) {
+      case Reducer::sum:
+        return accumulator.operands.size() == 1 ? reducer<device::Sum<T>, T>()
+                                                : reducer<device::Sum<T>, T, T>();
+      case Reducer::norm:
+        return reducer<device::Norm<Real<E>>, T>();
+      default:
+        return ordering_reducer<Real<E>>(accumulator.reducer);
+    }
+  });
 }
 
 }  // namespace lazuli::detail::cpu_backend

@@ -5,15 +5,18 @@
 
 namespace lazuli::detail::cpu_backend {
 
-// In units of Number, which is aligned for any state.
-inline constexpr Index words_per_state = 2;
-
 struct BlockReducer {
-  // Makes one state for each kept line. `positions` is null unless the reducer finds one.
-  void (*fold)(void* states, const void* terms, const Index* positions, Shape block, Keep keep);
+  Index state_bytes;
+  void (*clear)(void* states, Index count);
+  // Into one state for each kept line. It takes the accumulator's first and last operands.
+  void (*fold)(void* states, const void* first, const void* second, Shape block, Keep keep);
   void (*merge)(void* states, const void* more, Index count);
   void (*results)(void* results, const void* states, Index count);
 };
+
+// sums += block*x, where the elements of x are `increment` apart.
+void add_product(ElementType type, void* sums, const void* block, Shape shape, const void* x,
+                 Index increment);
 
 BlockReducer reducer_for(const Accumulator& accumulator);
 

@@ -38,7 +38,7 @@ using Program = std::vector<Instruction>;
 struct Accumulator {
   Reducer reducer;
   ElementType type;             // of its terms
-  std::vector<Value> operands;  // the term, and its position if the reducer finds one
+  std::vector<Value> operands;  // the term and its position, or the term, or a sum's two factors
 
   bool operator==(const Accumulator&) const = default;
 };

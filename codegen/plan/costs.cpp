@@ -36,8 +36,13 @@ Index flops(const Stage& stage) {
 }
 
 Index flops(const Pass& call) {
-  return (flops(call.body) + std::ssize(call.accumulators)) * call.shape.size() +
-         flops(call.finish) * call.result_count();
+  Index for_each = flops(call.body);
+  for (const auto& [reducer, type, operands] : call.accumulators) {
+    const bool multiplies =
+        reducer == Reducer::norm || (reducer == Reducer::sum && operands.size() == 2);
+    for_each += multiplies ? multiply_adds(type, 1) : 1;
+  }
+  return for_each * call.shape.size() + flops(call.finish) * call.result_count();
 }
 
 template <class C>

@@ -15,7 +15,6 @@ Work geam_work(const std::vector<ScaledPlace>& terms, const Place& target) {
   Work work{
       .type = target.type, .shape = by_grain(target).shape(), .is_aligned = is_aligned(target)};
   for (const ScaledPlace& term : terms) {
-    work.turns = work.turns || term.place.grain() != target.grain();
     work.is_aligned = work.is_aligned && is_aligned(term.place);
   }
   return work;

@@ -96,14 +96,15 @@ Value Lowering::emit_reduction(NodeId id, OpenPass& pass) {
   if (statement_.shape_of(operand).empty()) {
     return pass.builder.number({0}, node.type);
   }
-  return emit_fold({.label = {Routine::reduce},
-                    .reducer = node.reducer,
-                    .terms = statement_.shape_of(operand),
-                    .keep = statement_.argument<Keep>(id),
-                    .result = statement_.shape_of(id),
-                    .type = node.working,
-                    .emit_term = [&](OpenPass& terms) { return emit(operand, terms); }},
-                   pass);
+  return emit_fold(
+      {.label = {Routine::reduce},
+       .reducer = node.reducer,
+       .terms = statement_.shape_of(operand),
+       .keep = statement_.argument<Keep>(id),
+       .result = statement_.shape_of(id),
+       .type = node.working,
+       .emit_term = [&](OpenPass& terms) { return std::vector{emit(operand, terms)}; }},
+      pass);
 }
 
 Value Lowering::emit_fold(const Fold& fold, OpenPass& pass) {

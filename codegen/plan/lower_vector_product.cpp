@@ -57,8 +57,9 @@ std::optional<std::string_view> Lowering::reason_to_fold(const Multiplication& p
   if (matrix.type != product.type) {
     return "a factor is converted as it is read";
   }
-  return reason_for_own_kernel(shape.size() == 1 ? Routine::reduce : Routine::gemv,
-                               {product.type, shape}, plan_.planning.kernels);
+  return shape.size() == 1
+             ? reason_for_own_kernel(Routine::reduce, {product.type, shape}, plan_.planning.kernels)
+             : std::nullopt;
 }
 
 std::optional<std::string_view> Lowering::reason_to_fold_into(const OpenPass& pass,
@@ -67,11 +68,15 @@ std::optional<std::string_view> Lowering::reason_to_fold_into(const OpenPass& pa
     return reason;
   }
   const Shape shape = product.shape();
-  const bool fits = (shape.rows == 1 || shape.cols == 1) && !is_packed(product.a) &&
-                    !is_packed(product.b) && pass.can_take(fold_of(product, {}));
-  return reason_for_own_kernel(Routine::gemv,
-                               {.type = product.type, .shape = shape, .saves_a_pass = fits},
-                               plan_.planning.kernels);
+  if ((shape.rows != 1 && shape.cols != 1) || is_packed(product.a) || is_packed(product.b)) {
+    return std::nullopt;
+  }
+  const Place matrix = placed(shape.rows == 1 ? product.b : product.a);
+  const Work work{.type = product.type,
+                  .shape = matrix.shape(),
+                  .turns = (matrix.grain() == row_major) == (shape.cols == 1),
+                  .saves_a_pass = pass.can_take(fold_of(product, {}))};
+  return reason_for_own_kernel(Routine::gemv, work, plan_.planning.kernels);
 }
 
 // A*x sums each row of A % each_row(x), and x'*A each column of A % each_col(x).
@@ -85,7 +90,7 @@ Fold Lowering::fold_of(const Multiplication& product, std::string_view reason) {
     const Value along = terms.through(&Place::transposed, [&] {
       return product.shape().size() == 1 ? emit(vector, terms) : terms.load(placed(vector));
     });
-    return terms.builder.apply(Function::multiply, product.type, {emit(matrix, terms), along});
+    return std::vector{emit(matrix, terms), along};
   };
   return {.label = {result.size() == 1 ? Routine::reduce : Routine::gemv, reason},
           .reducer = Reducer::sum,

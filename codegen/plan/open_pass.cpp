@@ -59,7 +59,9 @@ Value OpenPass::take(const Fold& fold) {
     label_ = label_.routine == Routine::pack ? label_ : fold.label;
   }
   Accumulator accumulator{fold.reducer, fold.type, {}};
-  accumulator.operands.push_back(terms_->builder.convert(fold.emit_term(*terms_), fold.type));
+  for (const Value factor : fold.emit_term(*terms_)) {
+    accumulator.operands.push_back(terms_->builder.convert(factor, fold.type));
+  }
   if (finds_position(fold.reducer)) {
     accumulator.operands.push_back(terms_->load(positions(fold)));
   }

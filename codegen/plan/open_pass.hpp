@@ -19,8 +19,9 @@ struct Fold {
   Shape terms;
   Keep keep;
   Shape result;
-  ElementType type;                           // of the terms
-  std::function<Value(OpenPass&)> emit_term;  // into the pass that visits them
+  ElementType type;  // of the terms
+  // Into the pass that visits them. A sum's term may be two factors, which saves the CPU a loop.
+  std::function<std::vector<Value>(OpenPass&)> emit_term;
 };
 
 // It starts out elementwise. With its first reduction, what it has so far becomes the finish, and

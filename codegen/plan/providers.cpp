@@ -24,7 +24,10 @@ bool is_large_and_thin(const Work& work) {
 
 bool is_large_and_unaligned(const Work& work) { return is_large(work) && !work.is_aligned; }
 
-bool saves_a_pass(const Work& work) { return work.saves_a_pass; }
+// Down the columns of a huge matrix, cuBLAS's lead is more than a small pass costs.
+bool saves_a_pass(const Work& work) {
+  return work.saves_a_pass && (work.turns || work.shape.size() < (1 << 25));
+}
 
 // docs/performance.md has the measurements.
 constexpr std::array replacements{

@@ -7,8 +7,8 @@ namespace lazuli::detail {
 
 struct Work {
   ElementType type;
-  Shape shape;                // of the column-major result
-  bool turns = false;         // an operand runs the other way in memory
+  Shape shape;                // of the column-major result; for gemv, of the matrix
+  bool turns = false;         // a gemv sums along its matrix's grain
   bool is_aligned = true;     // every column of every array starts on 16 bytes
   bool saves_a_pass = false;  // our kernel would also do the elementwise work that follows
 };

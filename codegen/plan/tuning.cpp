@@ -7,17 +7,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 
 namespace lazuli::detail {
 namespace {
 
 using device::divide_up;
-
-Index knob(const char* name, Index otherwise) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != 0 ? std::atol(value) : otherwise;
-}
 
 Index power_of_two_from(Index size) {
   return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(size)));
@@ -89,6 +83,9 @@ Traffic traffic_of(const Pass& pass) {
       }
     }
   }
+  if (traffic.arrays == 0) {  // generated terms take registers too
+    traffic.widest_element = std::max<Index>(traffic.widest_element, sizeof(Index));
+  }
   traffic.width = scatters || contiguous.empty() ? 1 : widest_access / traffic.widest_element;
   const auto allows = [&](const Place& place) { return allows_width(place, traffic.width); };
   if (pass.shape.rows % traffic.width != 0 || !std::ranges::all_of(contiguous, allows)) {
@@ -103,28 +100,50 @@ struct Ideal {
   Index width;
   Index share;  // elements for each thread
   Index height;
-  Index most_down;
 };
 
-Ideal ideal_for(const Pass& pass, const Traffic& traffic) {
-  const Index per_16_bytes = widest_access / std::max<Index>(traffic.widest_element, 2);
-  Ideal ideal{256, traffic.width, per_16_bytes, 256, 256};
-  if (traffic.turns) {
-    const bool large = traffic.widest_element <= 4 && traffic.arrays <= 7;
-    ideal = {large ? 512 : 256, 1, large ? 8 : 4, large ? 64 : 32, 256};
-  } else if (pass.reduces()) {
-    ideal.share *= traffic.arrays <= 1 ? 4 : traffic.arrays == 2 ? 2 : 1;
-    ideal.height = pass.keep == Keep::rows ? 32 * ideal.width : 256 * ideal.share;
-  } else {
-    ideal.share *= traffic.arrays <= 2 ? 2 : 1;
+// The bytes of each array that a thread has in flight. A reduction of few arrays needs more to fill
+// the memory system, unless it is short of registers or instructions first.
+Index bytes_in_flight(const Pass& pass, const Traffic& traffic) {
+  if (!pass.reduces() || traffic.arrays > 2) {
+    return 16;
+  }
+  if (traffic.width * traffic.widest_element < widest_access ||
+      std::ranges::any_of(pass.accumulators, finds_position, &Accumulator::reducer)) {
+    return 32;
+  }
+  return traffic.arrays == 2 || pass.keep == Keep::rows ? 64 : 128;
+}
+
+Ideal ideal_for_turning(const Pass& pass, const Traffic& traffic) {
+  const bool is_wide = traffic.widest_element > 4;
+  if (traffic.arrays > 7 || (is_wide && pass.reduces())) {
+    return {256, 1, 4, 32};
   }
   if (pass.reduces()) {
-    ideal.threads = 256;
+    return {256, 1, 16, 64};
   }
-  ideal = {knob("LZ_T", ideal.threads), std::min(traffic.width, knob("LZ_W", ideal.width)),
-           knob("LZ_E", ideal.share), knob("LZ_H", ideal.height), knob("LZ_D", ideal.most_down)};
-  ideal.share = std::max(ideal.share, ideal.width);
-  return ideal;
+  if (is_wide) {
+    return {512, 1, 4, 64};
+  }
+  if (traffic.width > 4 && traffic.arrays <= 3) {
+    return {256, traffic.width, 32, 64};
+  }
+  // A tall patch writes fewer part-filled sectors at its unaligned ends.
+  return {512, 1, 8, traffic.width == 1 || traffic.arrays > 2 ? 128 : 64};
+}
+
+Ideal ideal_for(const Pass& pass, const Traffic& traffic) {
+  if (traffic.turns) {
+    return ideal_for_turning(pass, traffic);
+  }
+  const Index share = std::min<Index>(bytes_in_flight(pass, traffic) / traffic.widest_element, 32);
+  Index height = 256;
+  if (pass.reduces()) {
+    // A warp's run of rows, or as much of a column as there is.
+    height = pass.keep == Keep::rows ? 32 * traffic.width : 256 * share;
+  }
+  return {256, traffic.width, share, height};
 }
 
 PatchShape fitted(const Ideal& ideal, Shape shape) {
@@ -136,8 +155,7 @@ PatchShape fitted(const Ideal& ideal, Shape shape) {
                       power_of_two_from(shape.rows));
   }
   height = std::clamp(height, ideal.width, elements);
-  const Index down = std::min(
-      {height / ideal.width, ideal.threads, std::max(ideal.most_down, height / ideal.share)});
+  const Index down = std::min(height / ideal.width, ideal.threads);
   const Index across = ideal.threads / down;
   return {static_cast<int>(down), static_cast<int>(across), static_cast<int>(ideal.width),
           static_cast<int>(height / down / ideal.width),
@@ -159,7 +177,10 @@ Grid grid_for(const Pass& pass) {
     results_per_band = pass.keep == Keep::rows ? pass.patch.height() : pass.patch.breadth();
   }
   const Index patches = down * across / grid.bands;
-  const Index wanted = std::clamp<Index>(down * across / knob("LZ_B", 2048), 1, knob("LZ_S", 32));
+  // Each block pays to meet the others, but stores flow best from many short blocks.
+  const Index enough_blocks = pass.body.outputs.empty() ? 2048 : 16384;
+  constexpr Index longest_chain = 32;
+  const Index wanted = std::clamp<Index>(down * across / enough_blocks, 1, longest_chain);
   grid.blocks_per_band = static_cast<int>(divide_up(patches, wanted));
   grid.patches_per_block = static_cast<int>(divide_up(patches, grid.blocks_per_band));
   if (grid.blocks_per_band > 1) {

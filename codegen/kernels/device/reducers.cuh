@@ -18,6 +18,7 @@ struct Sum {
 
   LAZULI_SHARED static Sum none() { return {}; }
   LAZULI_SHARED static Sum of(T term) { return {term}; }
+  LAZULI_SHARED static Sum of(T a, T b) { return {a * b}; }
   LAZULI_SHARED static Sum merge(Sum a, Sum b) { return {a.total + b.total}; }
   [[nodiscard]] LAZULI_SHARED T result() const { return total; }
 };

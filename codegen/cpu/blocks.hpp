@@ -1,0 +1,48 @@
+#pragma once
+
+#include <lazuli/codegen/kernels/device/indexing.cuh>
+#include <lazuli/core/shape.hpp>
+
+#include <algorithm>
+
+namespace lazuli::detail::cpu_backend {
+
+struct Block {
+  Index top;
+  Index left;
+  Shape shape;
+};
+
+// A rectangle, cut into blocks that count down its columns.
+class Blocks {
+ public:
+  Blocks(Block whole, Shape largest)
+      : whole_(whole),
+        full_{std::min(largest.rows, whole.shape.rows), std::min(largest.cols, whole.shape.cols)},
+        down_(device::divide_up(whole.shape.rows, full_.rows)),
+        across_(device::divide_up(whole.shape.cols, full_.cols)) {}
+
+  [[nodiscard]] Shape full() const { return full_; }
+  [[nodiscard]] Index down() const { return down_; }
+  [[nodiscard]] Index across() const { return across_; }
+  [[nodiscard]] Index count() const { return down_ * across_; }
+
+  [[nodiscard]] Block at(Index i, Index j) const {
+    const Index top = i * full_.rows;
+    const Index left = j * full_.cols;
+    return {whole_.top + top,
+            whole_.left + left,
+            {std::min(full_.rows, whole_.shape.rows - top),
+             std::min(full_.cols, whole_.shape.cols - left)}};
+  }
+
+  [[nodiscard]] Block at(Index k) const { return at(k % down_, k / down_); }
+
+ private:
+  Block whole_;
+  Shape full_;
+  Index down_;
+  Index across_;
+};
+
+}  // namespace lazuli::detail::cpu_backend
