@@ -71,6 +71,23 @@ void* in_place(const Place& array, const Block& block, const Bindings& bindings)
                     : nullptr;
 }
 
+void prefetch_after(const Place& array, const Block& block, const Bindings& bindings) {
+  constexpr Index line = 64;
+  constexpr Index lines_in_flight = 32;
+  const Index next = block.top + block.shape.rows;
+  const Index left = next < array.shape().rows ? block.left : block.left + block.shape.cols;
+  if (left < array.shape().cols && in_place(array, block, bindings) != nullptr) {
+    const Index top = next % array.shape().rows;
+    const auto* first =
+        static_cast<const std::byte*>(in_place(array, {top, left, {1, 1}}, bindings));
+    const Index bytes =
+        std::min((array.shape().rows - top) * size_of(array.type), line * lines_in_flight);
+    for (Index offset = 0; offset < bytes; offset += line) {
+      __builtin_prefetch(first + offset);
+    }
+  }
+}
+
 void gather(const Place& array, const Block& block, void* buffer, const Bindings& bindings) {
   if (array.is_counter()) {
     const Index first = array.address.offset / size_of(array.type);

@@ -9,6 +9,9 @@ namespace lazuli::detail::cpu_backend {
 // Where the array has the block, if that is one run of memory.
 void* in_place(const Place& array, const Block& block, const Bindings& bindings);
 
+// Asks for the start of what follows the block, if the block is one run of memory.
+void prefetch_after(const Place& array, const Block& block, const Bindings& bindings);
+
 void gather(const Place& array, const Block& block, void* buffer, const Bindings& bindings);
 void scatter(const void* buffer, const Place& array, const Block& block, const Bindings& bindings);
 

@@ -3,6 +3,7 @@
 // threads does not change a result.
 #include <lazuli/codegen/cpu/reduction.hpp>
 
+#include <lazuli/codegen/cpu/block_access.hpp>
 #include <lazuli/codegen/cpu/interpreter.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/reducers.hpp>
@@ -59,7 +60,7 @@ class Reduction {
   void run() const {
     constexpr Index enough_tasks = 64;
     const Index length = tiles_.count() / bands_;
-    const Index parts = std::min(length, divide_up(enough_tasks, bands_));
+    const Index parts = std::min(divide_up(length, 4), divide_up(enough_tasks, bands_));
     std::vector<States> partial(parts > 1 ? static_cast<std::size_t>(bands_ * parts) : 0);
 
     parallel_ranges(bands_ * parts, pass_.shape.size(), [&](Index first_task, Index last_task) {
@@ -130,6 +131,10 @@ class Reduction {
     for (Index position = 0; position < blocks.count(); ++position) {
       const Block block = blocks.at(position);
       body.compute(block);
+      // Folding reads only the cache, and meanwhile memory would be idle.
+      for (const Place& input : pass_.body.inputs) {
+        prefetch_after(input, block, bindings_);
+      }
       for (std::size_t k = 0; k < reducers_.size(); ++k) {
         const std::vector<Value>& operands = pass_.accumulators[k].operands;
         std::byte* first = state(states, k, pass_.keep == Keep::rows ? block.top - tile.top : 0);
