@@ -100,8 +100,9 @@ set_source_files_properties(codegen/cpu/block_access.cpp codegen/cpu/operations.
 target_compile_features(lazuli PUBLIC cxx_std_20)
 target_include_directories(lazuli PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(lazuli PUBLIC Boost::headers PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
-# Without errno and traps, loops over square roots and selections vectorise. No result changes.
-target_compile_options(lazuli PRIVATE -fno-math-errno -fno-trapping-math)
+# Without errno and traps, loops over square roots and selections vectorise; no result changes.
+# Without contraction, formulas round as written on any processor.
+target_compile_options(lazuli PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=off)
 # Calls within the library need not go through its symbol table.
 target_compile_options(lazuli PRIVATE -fno-semantic-interposition)
 target_link_options(lazuli PRIVATE LINKER:-Bsymbolic-functions)

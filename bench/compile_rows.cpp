@@ -45,7 +45,7 @@ std::string program(const Dialect& dialect, std::size_t statements) {
 }
 
 void compile(const std::string& source) {
-  // NOLINTNEXTLINE(cert-env33-c): running the compiler is the point, and CMake wrote the command
+  // NOLINTNEXTLINE(cert-env33-c, bugprone-command-processor): CMake wrote the command
   std::FILE* compiler = popen(LAZULI_COMPILE_COMMAND " -O2 -DNDEBUG -c -o /dev/null -x c++ -", "w");
   const bool is_sent = compiler != nullptr && std::fputs(source.c_str(), compiler) >= 0;
   if (compiler == nullptr || pclose(compiler) != 0 || !is_sent) {

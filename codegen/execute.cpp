@@ -57,9 +57,14 @@ const Region* transferred(const Request& request, Device device) {
   return operand;
 }
 
-void require_made_in_this_capture(const Storage& destination, Shape shape, Device device) {
+// Whether a capture is under way, and the array is older.
+bool is_outer(const Storage& array) {
   const RecordingId recording = current_recording();
-  if (recording != no_recording && destination.made_in != recording) {
+  return recording != no_recording && array.made_in != recording;
+}
+
+void require_made_in_this_capture(const Storage& destination, Shape shape, Device device) {
+  if (is_outer(destination)) {
     const Region& region = destination.region;
     throw ShapeError(text("[capture] resizing an outer array, from ", region.shape(), " on ",
                           region.device(), " to ", shape, " on ", device,
@@ -100,12 +105,13 @@ class Checked {
       const Device device =
           storage->freedom == Freedom::shape_and_device ? formula.extent.home() : old.device();
       const bool crosses = transferred(requests[k], device) != nullptr;
+      const Region* target = &old;
       if (shape != old.shape() || device != old.device()) {
         require_made_in_this_capture(*storage, shape, device);
         require_unused_later(*storage, shape, requests.subspan(k + 1));
-        replacements_[k] = allocate(shape, old.type(), old.layout(), device);
+        target = &replacements_[k].emplace(allocate(shape, old.type(), old.layout(), device));
       }
-      job_.push_back({replacements_[k] ? &*replacements_[k] : &old, formula});
+      job_.push_back({target, formula});
       is_one_job_ = is_one_job_ && !crosses && device == job_.front().destination->device();
       uses_gpu_ = uses_gpu_ || crosses || device.is_gpu();
     }
@@ -162,20 +168,29 @@ Plan explain(std::span<const Request> requests, std::optional<Target> target) {
                   target.value_or(checked.uses_gpu() ? Target::cuda : Target::cpu));
 }
 
-bool records_move(const Storage& from, const Storage& to) noexcept {
-  Recording* recording = Recording::current();
-  // std::swap empties each array before it moves into it.
-  if (recording == nullptr || to.made_in == recording->id() || to.region.shape().empty() ||
-      &from == &to) {
+std::optional<Region> record_move_from(const Storage& from) noexcept {
+  if (!is_outer(from)) {
+    return std::nullopt;
+  }
+  try {
+    return copy_to(from.region, from.region.device(), from.region.layout());
+  } catch (...) {
+    Recording::current()->fail_at_end(std::current_exception());
+    return from.region;
+  }
+}
+
+bool record_move_into(const Storage& to, const Region& from) noexcept {
+  if (!is_outer(to)) {
     return false;
   }
   try {
-    if (from.region.shape() != to.region.shape()) {
-      require_made_in_this_capture(to, from.region.shape(), from.region.device());
+    if (from.shape() != to.region.shape()) {
+      require_made_in_this_capture(to, from.shape(), from.device());
     }
-    copy_elements(from.region, to.region);
+    copy_elements(from, to.region);
   } catch (...) {
-    recording->fail_at_end(std::current_exception());
+    Recording::current()->fail_at_end(std::current_exception());
   }
   return true;
 }

@@ -38,9 +38,10 @@ void execute(std::span<const Request> requests);
 
 Plan explain(std::span<const Request> requests, std::optional<Target> target);
 
-// For moving one array into another. A capture must not lose a buffer that it has frozen, so there
-// the elements are copied instead, and this returns true.
-bool records_move(const Storage& from, const Storage& to) noexcept;
+// A replay cannot hand buffers from array to array. So inside a capture, a move out of an outer
+// array or into one is recorded as a copy, and these say that it was.
+std::optional<Region> record_move_from(const Storage& from) noexcept;
+bool record_move_into(const Storage& to, const Region& from) noexcept;
 
 }  // namespace detail
 }  // namespace lazuli

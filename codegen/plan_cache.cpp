@@ -41,7 +41,7 @@ bool is_logging() {
 }
 
 std::shared_ptr<const ReadyPlan> prepare(Job job, Planning planning) {
-  PlanData plan = make_plan(job, planning);
+  const PlanData plan = make_plan(job, planning);
   const Device device = job.front().destination->device();
   ReadyPlan ready{device, plan.steps, nullptr, plan.temporary_offsets, plan.temporary_bytes, {}};
   if (!plan.steps.empty()) {

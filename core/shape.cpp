@@ -13,7 +13,7 @@ std::ostream& operator<<(std::ostream& out, const Shape& shape) {
   return out << size(shape.rows) << "×" << size(shape.cols);
 }
 
-const Shape& known(std::string_view operation, const Shape& shape) {
+Shape known(std::string_view operation, Shape shape) {
   if (!shape.is_known()) {
     throw ShapeError(text('[', operation, "] ", shape, " is not a whole shape: each_row, each_col ",
                           "and eye() take their size from a matrix beside them"));

@@ -55,7 +55,7 @@ struct Shape {
 };
 
 // Throws a ShapeError, which names the operation, unless both sizes are known.
-const Shape& known(std::string_view operation, const Shape& shape);
+Shape known(std::string_view operation, Shape shape);
 
 std::ostream& operator<<(std::ostream& out, const Shape& shape);
 

@@ -21,7 +21,7 @@ RowMajor index_sums(Index rows, Index cols) {
 
 }  // namespace
 
-int main() {
+int main() try {
   const RowMajor d = index_sums(5, 8);
   const RowMajor e = index_sums(8, 2);
   const thrust::device_vector<float> d_memory(d.data(), d.data() + d.size());
@@ -41,4 +41,7 @@ int main() {
   Verdict verdict;
   verdict.check("D*E", relative_error(f.cast<double>(), d.cast<double>() * e.cast<double>()), 0);
   return verdict.exit_code();
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return EXIT_FAILURE;
 }

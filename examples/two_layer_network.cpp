@@ -31,7 +31,7 @@ struct Network {
     P = exp(P - each_row(max(P, per_col)));
     const auto is_label = each_col(linspace<Index>(0, rings - 1, rings)) == each_row(ring_of(X));
     const Matrix<float> D2 = (P / each_row(sum(P, per_col)) - is_label) / X.cols();
-    const Matrix<float> D1 = (W2.t() * D2) % (1 - H % H);
+    const Matrix<float> D1 = (W2.t() * D2) % (1 - pow(H, 2));
     W2 -= rate * D2 * H.t();
     W1 -= rate * D1 * X.t();
     b2 -= rate * sum(D2, per_row);

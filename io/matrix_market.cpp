@@ -54,10 +54,16 @@ Header read_banner(TextFile& file) {
     file.fail("the file is empty");
   }
   const auto& words = file.words();
-  if (words.size() != 5 || !is_keyword(words[1], "matrix") ||
-      !(is_keyword(words[0], "%%MatrixMarket") || is_keyword(words[0], "%MatrixMarket"))) {
-    file.fail(text("the file starts with ", excerpt(words[0]), ", not with a banner of five words ",
-                   "such as \"%%MatrixMarket matrix coordinate real general\""));
+  constexpr const char* model = "\"%%MatrixMarket matrix coordinate real general\"";
+  if (!is_keyword(words[0], "%%MatrixMarket") && !is_keyword(words[0], "%MatrixMarket")) {
+    file.fail(
+        text("the file starts with ", excerpt(words[0]), ", not with a banner such as ", model));
+  }
+  if (words.size() != 5) {
+    file.fail(text("the banner has ", words.size(), " words, and needs five, as in ", model));
+  }
+  if (!is_keyword(words[1], "matrix")) {
+    file.fail(text("the banner has ", excerpt(words[1]), " where it needs \"matrix\""));
   }
   const Header header{
       choose<Format>(file, 2, {{"array", Format::array}, {"coordinate", Format::coordinate}}),

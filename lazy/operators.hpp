@@ -61,6 +61,8 @@ LAZULI_MASK_OPERATOR(<, less)
 LAZULI_MASK_OPERATOR(<=, less_equal)
 LAZULI_MASK_OPERATOR(>, greater)
 LAZULI_MASK_OPERATOR(>=, greater_equal)
+LAZULI_MASK_OPERATOR(&, logical_and)
+LAZULI_MASK_OPERATOR(|, logical_or)
 #undef LAZULI_MASK_OPERATOR
 
 // Both sides are always computed.

@@ -19,6 +19,23 @@ class Scheduler {
     Rank first = Rank::scalar;
   };
 
+  // Calls visit(factor) from left to right, and schedules the coefficients between them.
+  // clang needs it defined before its callers.
+  template <class Visit>
+  constexpr void for_each_factor(NodeId id, const Visit& visit) {
+    const ScheduleNode& node = nodes_[id];
+    if (node.is(Function::scale)) {
+      fuse(node.child[0]);
+      for_each_factor(node.child[1], visit);
+    } else if (node.is(Function::negate) || node.operation == Operation::product) {
+      for (const NodeId child : node.children()) {
+        for_each_factor(child, visit);
+      }
+    } else {
+      visit(id);
+    }
+  }
+
   constexpr Routine schedule(NodeId id) {
     const ScheduleNode& node = nodes_[id];
     switch (node.operation) {
@@ -101,22 +118,6 @@ class Scheduler {
     for (const NodeId child : node.children()) {
       const bool follows = is_pointwise(node.operation) && nodes_[child].rank == node.rank;
       follows&& ends_in_reduction(child) ? schedule_reductions(child) : fuse(child);
-    }
-  }
-
-  // Calls visit(factor) from left to right, and schedules the coefficients between them.
-  template <class Visit>
-  constexpr void for_each_factor(NodeId id, const Visit& visit) {
-    const ScheduleNode& node = nodes_[id];
-    if (node.is(Function::scale)) {
-      fuse(node.child[0]);
-      for_each_factor(node.child[1], visit);
-    } else if (node.is(Function::negate) || node.operation == Operation::product) {
-      for (const NodeId child : node.children()) {
-        for_each_factor(child, visit);
-      }
-    } else {
-      visit(id);
     }
   }
 

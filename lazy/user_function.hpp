@@ -16,6 +16,7 @@
                   "lazuli: the body of a LAZULI_FUNCTION may name only its parameters, literals "  \
                   "and built-in functions; pass anything else as an operand");                     \
     static auto lazuli_form(const auto& lazuli_operands) {                                         \
+      LAZULI_UNCONTRACTED_BLOCK                                                                    \
       [[maybe_unused]] const auto& [LAZULI_UNBRACKETED parameters] = lazuli_operands;              \
       return __VA_ARGS__;                                                                          \
     }                                                                                              \
@@ -27,6 +28,16 @@
   }
 
 #define LAZULI_UNBRACKETED(...) __VA_ARGS__
+
+// The body is compiled with the user's flags, and a*b + c must still round twice, as on a GPU.
+// clang decides that where it reads the body, and g++ in the function that inlines it.
+#ifdef __clang__
+#define LAZULI_UNCONTRACTED_BLOCK _Pragma("clang fp contract(off)")
+#define LAZULI_UNCONTRACTED_CALLER
+#else
+#define LAZULI_UNCONTRACTED_BLOCK
+#define LAZULI_UNCONTRACTED_CALLER __attribute__((flatten, optimize("fp-contract=off")))
+#endif
 
 namespace lazuli::detail {
 
@@ -55,11 +66,16 @@ struct Instance<Definition, W, std::index_sequence<K...>> {
     return device::Convert<Result>::from(Definition::lazuli_form(std::array{operands...}));
   }
 
+  LAZULI_UNCONTRACTED_CALLER static void on_cpu(void* result, const void* const* operands,
+                                                Index size) {
+    for_each_element<&form, Result, Operand<K>...>(result, operands, size);
+  }
+
   static constexpr FunctionText text = Definition::lazuli_text;
   static constexpr UserFunction function{{text.name, sizeof...(K), Domain::floats, yield},
                                          text.parameters.substr(1, text.parameters.size() - 2),
                                          text.body,
-                                         &for_each_element<&form, Result, Operand<K>...>};
+                                         &on_cpu};
 };
 
 template <class Definition, class... Xs>

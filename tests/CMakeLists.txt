@@ -25,6 +25,8 @@ target_link_libraries(lazuli_tests PRIVATE lazuli doctest::doctest Eigen3::Eigen
 target_compile_options(lazuli_tests PRIVATE -O1)
 target_compile_definitions(lazuli_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 lazuli_enable_warnings(lazuli_tests)
+# doctest numbers its cases with __COUNTER__.
+target_compile_options(lazuli_tests PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
 lazuli_use_cuda_runtime(lazuli_tests)
 
 add_executable(run_on support/run_on.cpp)

@@ -154,7 +154,7 @@ TEST_CASE("a statement that runs out of memory leaves its destination alone") {
 }
 
 TEST_CASE("printing aligns columns and follows the stream") {
-  std::ostringstream out;
+  std::ostringstream out;  // NOLINT(misc-const-correctness): it is written to
   out << Matrix<float>{{1, 200}, {-30, 4}} << '\n'
       << std::fixed << std::setprecision(1) << Vector<float>{1, 2}.t() / 4.0;
   CHECK(out.str() == "  1 200\n-30   4\n0.2 0.5");

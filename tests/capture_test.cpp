@@ -72,19 +72,24 @@ TEST_CASE("inner arrays start afresh at each replay") {
   CHECK(listed(x) == Floats{5, 4});
 }
 
-TEST_CASE("a returned array is copied into an outer one, so that a loop advances") {
+TEST_CASE("moves and swaps of outer arrays are copies, so that a loop advances") {
   Vector<float> x{1};
   Vector<float> y{0};
+  Scalar<float> a = 1;
+  Scalar<float> b = 1;
   const Graph step = capture([&] {
     x = eval(2 * x);
-    for (int k = 0; k < 2; ++k) {
-      y = x + 1;
-      std::swap(x, y);
-    }
+    y = x + 1;
+    std::swap(x, y);
+    Scalar<float> next = a + b;
+    a = std::move(b);
+    b = std::move(next);
   });
-  step();
-  step();
-  CHECK(x.at(0) == 10);
+  CHECK(listed(vstack(x, y, a, b)) == Floats{1, 0, 1, 1});
+  for (int round = 0; round < 3; ++round) {
+    step();
+  }
+  CHECK(listed(vstack(x, y, a, b)) == Floats{15, 14, 3, 5});
 }
 
 TEST_CASE("a graph keeps its buffers alive") {

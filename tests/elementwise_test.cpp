@@ -27,6 +27,18 @@ TEST_CASE_TEMPLATE("one kernel at the edges of vectors, blocks and tiles", T, AL
   }
 }
 
+// Two columns of the widest elements take all the 48 KiB of shared memory that a launch may ask
+// for.
+TEST_CASE_TEMPLATE("thin and odd transposes", T, float, cdouble) {
+  for (const auto& [rows, cols] :
+       {std::pair<Index, Index>{2, 20000}, {20000, 2}, {3, 12001}, {9000, 4}, {257, 259}}) {
+    const TestMatrix<T> a(rows, cols, col_major, Fit::tight);
+    const TestMatrix<T> c(cols, rows, col_major, Fit::tight);
+    run(c.view, a.view.t() + 1);
+    CHECK(c.holds(a.value().transpose().array() + 1.0L));
+  }
+}
+
 TEST_CASE("aligned blocks move 16 bytes at a time") {
   Matrix<float> M(16, 8);
   M += 1;

@@ -79,6 +79,7 @@ TEST_CASE("a bad file is refused with its line and cause") {
   CHECK_ERROR(load_text("1,2", "m.csv"), FileError, "m.csv", ".mtx");
   CHECK_ERROR(load_text(""), FileError, "empty");
   CHECK_ERROR(load_text("\xFF\xFE%"), FileError, "UTF-16");
+  CHECK_ERROR(load_text("%%MatrixMarket matrix array real\n"), FileError, "banner has 4 words");
   CHECK_ERROR(load_text("\x1b[2J 2\n"), FileError, "m.mtx:1:", "banner", "\\x1b");
   CHECK_ERROR(load_text(file("array quaternion general", "")), FileError, "quaternion");
   CHECK_ERROR(load_text(file("array complex general", "1 1\n1 2\n")), FileError, "std::complex");

@@ -17,6 +17,7 @@ LAZULI_FUNCTION(excess, (a, b), a > b ? a - b : 0)
 LAZULI_FUNCTION(blend, (a, b, t),
                 clamp(t, 0, 1) * b + (1 - clamp(t, 0, 1.0F)) * a + 0 * sigmoid(1e-3))
 LAZULI_FUNCTION(squared_distance, (z, w), pow(abs(z - conj(w)), 2))
+LAZULI_FUNCTION(if_large, (z), abs(z) > 1 ? 2 * z : 0)
 LAZULI_FUNCTION(is_between, (a, low, high), low <= a && a <= high)
 
 // Ordinary values fill whole blocks, so that vector code runs. The hard ones follow.
@@ -196,6 +197,7 @@ TEST_CASE("a user's function is fused like a built-in one") {
   CHECK(computed(is_between(t, 0, 1)) == std::vector{false, true, false});
   CHECK(excess(sum(t), 1).value() == 0.25);
   CHECK(computed(squared_distance(Vector<cfloat>{{4, 1}}, cfloat(1, 3))) == Floats{25});
+  CHECK(computed(if_large(Vector<cfloat>{{0, 2}, 1})) == std::vector<cfloat>{{0, 4}, 0});
   CHECK(computed(excess(Vector<float16>{1, 3}, 2)) == std::vector<float16>{0, 1});
 }
 

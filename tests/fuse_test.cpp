@@ -111,7 +111,7 @@ TEST_CASE("matrices, their statistics and what follows from those") {
 }
 
 TEST_CASE("one statement meets any overlap") {
-  Vector<float> a{1, 2, 3};
+  const Vector<float> a{1, 2, 3};
   Vector<float> b{0, 0, 0};
   Vector<float> c{0, 0, 0};
   const auto both = [](Vector<float>& first, Vector<float>& second, const Vector<float>& source) {

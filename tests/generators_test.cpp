@@ -52,6 +52,9 @@ TEST_CASE("linspace has exact ends") {
   run(x, linspace<float>(1, 4, 4));
   CHECK(listed(x) == Floats{1, 2, 3, 4});
   CHECK(linspace<double>(0.1, 0.7, 50).at(49) == 0.7);
+  CHECK(listed(linspace<double>(-1e308, 1e308, 3)) == std::vector<double>{-1e308, 0, 1e308});
+  CHECK(listed(linspace<float>(0, infinity, 2)) == Floats{0, infinity});
+  CHECK(linspace<Index>(0, (Index{1} << 53) + 1, 2).at(1) == (Index{1} << 53) + 1);
   CHECK(listed(linspace<float>(3, 9, 1)) == Floats{3});
   CHECK(listed(linspace<float>(0, 8, 5).reversed().segment(1, 2).t()) == Floats{6, 4});
   CHECK(listed(linspace<Index>(5, -1, 4)) == std::vector<Index>{5, 3, 1, -1});

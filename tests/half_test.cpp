@@ -54,6 +54,10 @@ TEST_CASE("a statement rounds once, at its end") {
   const Vector<float16> x{60000, 1};
   CHECK(listed((x + x) / 4) == std::vector<float16>{30000, 0.5});
   CHECK(((x + 0x1p-12) - x).at(1) == 0x1p-12F);
+  CHECK(listed(sqrt(vstack(x % x, x))) == std::vector<float16>{60000, 1, std::sqrt(60000), 1});
+  const Matrix<float16> H = ones<float16>(100000, 2);
+  CHECK(all_of(H.t() * H / 1000 == 100));
+  CHECK(all_of(eval(Scalar<float>(0.001) * H.t() * H) == 100));
   Vector<float16> many(100000);
   many.fill(3);
   CHECK(mean(many).value() == 3);

@@ -26,6 +26,7 @@ TEST_CASE("comparisons and logic") {
   check(x == x.reversed() - 1, {false, true, false, false});
   check(x != 2, {true, false, true, true});
   check((x > 1 && x < 3) || isnan(x), {false, true, false, true});
+  check(((x > 1) & (x < 3)) | isnan(x), {false, true, false, true});
   check(!mask, {true, false, true, false});
   check(isfinite(1 / (x - 1)) != isinf(1 / (x - 1)), {true, true, true, false});
   check(cast<cfloat>(x) == 2, {false, true, false, false});

@@ -12,7 +12,7 @@ LAZULI_FUNCTION(line, (a), slope * a)
 LAZULI_FUNCTION(turn, (a), M_PI * a)
 #endif
 // clang-format on
-LAZULI_FUNCTION(twice, (a), 2 * a)
+LAZULI_FUNCTION(twice, (a), 2 * a)  // NOLINT(misc-use-internal-linkage): it would then be unused
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): it would then be unused
 void mistakes([[maybe_unused]] Matrix<float>& A, [[maybe_unused]] const Matrix<double>& D,

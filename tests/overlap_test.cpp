@@ -92,7 +92,8 @@ TEST_CASE("one statement may meet any overlap, in any order") {
 
 TEST_CASE("the overlap test agrees with listing every address") {
   std::vector<float> memory(400);
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): failures must repeat
+  // NOLINTNEXTLINE(cert-msc*, bugprone-random-generator-seed): failures must repeat
+  std::mt19937 random(1);
   const auto draw = [&](Index low, Index high) {
     return std::uniform_int_distribution(low, high)(random);
   };

@@ -215,7 +215,7 @@ TEST_CASE("the transpose of 2 × 3,000,000") {
     const Scope scope{kernels};
     for (const Layout layout : layouts) {
       const Matrix<float> A = matrix_view(counting.data(), 2, n, layout).to(default_device());
-      Matrix<float> T(n, 2, layout);
+      Matrix<float> T(n, 2, layout);  // NOLINT(misc-const-correctness): it is assigned to
       T = A.t();
       CHECK(T.to_host(layout == row_major ? col_major : row_major) == counting);
     }

@@ -15,9 +15,15 @@ void half_gemm(const Gemm& call, const Bindings& bindings) {
   };
   const DenseMatrix<float> a = widened(call.a, call.m, call.k);
   const DenseMatrix<float> b = widened(call.b, call.k, call.n);
+  const auto update = [&](auto&& c) {
+    scale_by_beta(c, bindings.value<float>(call.beta));
+    c.noalias() += bindings.value<float>(call.alpha) * a * b;
+  };
+  if (!is_half(call.result_type)) {
+    return update(map_of<float>(call.c, call.m, call.n, bindings));
+  }
   DenseMatrix<float> c = widened(call.c, call.m, call.n);
-  scale_by_beta(c, bindings.value<float>(call.beta));
-  c.noalias() += bindings.value<float>(call.alpha) * a * b;
+  update(c);
   map_of<Half>(call.c, call.m, call.n, bindings) = c.cast<Half>();
 }
 

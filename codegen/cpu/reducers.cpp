@@ -53,9 +53,10 @@ struct Terms {
       // Nearly always, the plain sum of squares is in the middle range, and so lost nothing.
       using R = std::remove_const_t<decltype(State::upper_limit)>;
       const R* parts = reinterpret_cast<const R*>(terms + first);
-      const R squares = merged<device::Sum<R>>(count * Index{sizeof(T) / sizeof(R)}, [&](Index k) {
-                          return device::Sum<R>{parts[k] * parts[k]};
-                        }).total;
+      const R squares =
+          merged<device::Sum<R>>(std::same_as<T, R> ? count : 2 * count, [&](Index k) {
+            return device::Sum<R>{parts[k] * parts[k]};
+          }).total;
       if (squares >= State::lower_limit * State::lower_limit &&
           squares <= State::upper_limit * State::upper_limit) {
         return {0, squares, 0};

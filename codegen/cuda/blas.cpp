@@ -81,8 +81,9 @@ void half_gemm(const Gemm& call, const Launch& launch) {
   check(cublasGemmEx_64(handle_for(launch), native(call.a.op), native(call.b.op), call.m, call.n,
                         call.k, &alpha, bindings.pointer(call.a.address), type, call.a.ld,
                         bindings.pointer(call.b.address), type, call.b.ld, &beta,
-                        bindings.pointer(call.c.address), type, call.c.ld, CUBLAS_COMPUTE_32F,
-                        CUBLAS_GEMM_DEFAULT),
+                        bindings.pointer(call.c.address),
+                        is_half(call.result_type) ? type : CUDA_R_32F, call.c.ld,
+                        CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
         "gemm");
 }
 

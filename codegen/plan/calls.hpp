@@ -48,7 +48,8 @@ struct Geam {
 
 // C = alpha*op(A)*op(B) + beta*C. Here and below, the old result is unread if beta is 0.
 struct Gemm {
-  ElementType type;  // the only call that takes 16-bit elements too; it computes in float
+  ElementType type;         // the only call that takes 16-bit factors too; it computes in float
+  ElementType result_type;  // the same, or float for those
   Index m;
   Index n;
   Index k;

@@ -37,7 +37,7 @@ struct Spread {
 }  // namespace
 
 Number NumberSlot::value(Job job) const {
-  const Number number = argument_at<Number>(job, slot);
+  const auto number = argument_at<Number>(job, slot);
   return conjugated ? std::conj(number) : number;
 }
 

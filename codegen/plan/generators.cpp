@@ -53,10 +53,14 @@ class Emitter {
     return pass_.load(Place::counter(shape_, first, row_step, col_step).flipped(node_.flip));
   }
 
-  // In double, because a float cannot count past 2^24. The last element is exactly as given.
+  // In double, because a float cannot count past 2^24, and at half scale, so that the span cannot
+  // overflow. The ends are exactly as given.
   Value linspace() {
     const auto apply = [&](Function f, std::vector<Value> operands) {
       return builder_.apply(f, float64, std::move(operands));
+    };
+    const auto times = [&](double factor, Value value) {
+      return builder_.multiply({factor}, float64, value);
     };
     const Value first = parameter(0);
     if (shape_.rows == 1) {
@@ -64,11 +68,17 @@ class Emitter {
     }
     const Value last = parameter(1);
     const Value k = counter(0, 1, 0);
-    const Value steps = constant(static_cast<double>(shape_.rows - 1), float64);
-    const Value step = apply(Function::divide, {apply(Function::subtract, {last, first}), steps});
-    const Value inner = apply(Function::add, {first, apply(Function::multiply, {k, step})});
-    const Value value = apply(Function::where, {apply(Function::equal, {k, steps}), last, inner});
-    return is_integer(node_.type) ? apply(Function::rint, {value}) : value;
+    const Value steps = constant(static_cast<double>(shape_.rows - 1), index);
+    const Value start = times(0.5, first);
+    const Value step =
+        apply(Function::divide, {apply(Function::subtract, {times(0.5, last), start}), steps});
+    Value value = times(2, apply(Function::add, {start, apply(Function::multiply, {k, step})}));
+    value = is_integer(node_.type) ? apply(Function::rint, {value}) : value;
+    for (const auto& [position, end] : {std::pair{constant(0, index), first}, {steps, last}}) {
+      const Value is_end = builder_.apply(Function::equal, index, {k, position});
+      value = builder_.apply(Function::where, node_.type, {is_end, end, value});
+    }
+    return value;
   }
 
   Value real(Function function, std::vector<Value> operands) {

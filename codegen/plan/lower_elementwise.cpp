@@ -31,7 +31,7 @@ Value Lowering::emit_term(NodeId id, OpenPass& pass) {
     return pass.builder.number({0}, node.type);
   }
   if (node.routine == Routine::reduce && id != pass.root) {
-    return pass.load(stored(id, pass.spare()));
+    return emit_stored(id, pass);
   }
   Value value = emit_as_written(id, pass);
   for (const NodeId scalar : term.scalars) {
@@ -48,7 +48,7 @@ Value Lowering::emit_as_written(NodeId id, OpenPass& pass) {
   // A sum of products accumulates in one array, and this pass reads that.
   const bool accumulates = node.routine && statement_.schedule().product_side(id);
   if (id != pass.root && (accumulates || node.routine == Routine::reduce)) {
-    return pass.load(stored(id, pass.spare()));
+    return emit_stored(id, pass);
   }
   if (is_pointwise(node.operation)) {
     return conjugated_if_asked(emit_pointwise(id, pass));
@@ -67,8 +67,13 @@ Value Lowering::emit_as_written(NodeId id, OpenPass& pass) {
     case Operation::product:
       return emit_product(id, pass);
     default:
-      return pass.load(stored(id, pass.spare()));
+      return emit_stored(id, pass);
   }
+}
+
+// A 16-bit result on its way into a pass is kept in float, as it would be inside the pass.
+Value Lowering::emit_stored(NodeId id, OpenPass& pass) {
+  return pass.load(stored(id, computed_type(statement_[id].type), pass.spare()));
 }
 
 Value Lowering::emit_pointwise(NodeId id, OpenPass& pass) {

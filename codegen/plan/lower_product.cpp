@@ -62,6 +62,7 @@ const Lowering::Multiplication& Lowering::last_multiplication(NodeId id) {
   const Term term = statement_.term_of(id);
   std::vector<Multiplicand> factors;
   std::vector<Shape> shapes;
+  shapes.reserve(term.factors.size());
   for (const Factor& factor : term.factors) {
     shapes.push_back(factors.emplace_back(multiplicand(factor, term)).shape);
   }
@@ -144,7 +145,7 @@ Value Lowering::emit_product(NodeId id, OpenPass& pass) {
     value = emit_fold(fold_of(last, *reason), pass);
   } else {
     Product call = placed(last);
-    call.target = room_for(type, last.shape(), pass.spare());
+    call.target = room_for(computed_type(type), last.shape(), pass.spare());
     // dot takes no coefficient.
     (statement_[id].rank == Rank::scalar ? call.alpha : left_to_apply) = Coefficient{};
     plan_product(call, plan_);

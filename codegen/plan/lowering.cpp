@@ -32,23 +32,24 @@ void Lowering::compute(NodeId id, const Place& target) {
   }
   // These keep nothing in the target but their result, so it is always free.
   std::optional<Place> spare = target;
-  copy(stored(id, spare), target, plan_);
+  copy(stored(id, statement_[id].type, spare), target, plan_);
 }
 
 Place Lowering::stored(NodeId id) {
   std::optional<Place> none;
-  return stored(id, none);
+  return stored(id, statement_[id].type, none);
 }
 
 // Where the value of a node can be read, after planning whatever it takes to put it there.
-Place Lowering::stored(NodeId id, std::optional<Place>& spare) {
+// If it has to be computed, it is kept as `type`.
+Place Lowering::stored(NodeId id, ElementType type, std::optional<Place>& spare) {
   if (!stored_.contains(id)) {
-    stored_.emplace(id, newly_stored(id, spare));
+    stored_.emplace(id, newly_stored(id, type, spare));
   }
   return stored_.at(id);
 }
 
-Place Lowering::newly_stored(NodeId id, std::optional<Place>& spare) {
+Place Lowering::newly_stored(NodeId id, ElementType type, std::optional<Place>& spare) {
   const ScheduleNode& node = statement_[id];
   const Shape shape = statement_.shape_of(id);
   switch (node.operation) {
@@ -61,8 +62,7 @@ Place Lowering::newly_stored(NodeId id, std::optional<Place>& spare) {
     case Operation::pack:
     case Operation::dft:
     case Operation::idft: {
-      const Place room =
-          room_for(node.type, shape, spare).flipped({.transposed = node.flip.transposed});
+      const Place room = room_for(type, shape, spare).flipped({.transposed = node.flip.transposed});
       compute_unflipped(id, room);
       return room.flipped(node.flip);
     }
@@ -74,7 +74,7 @@ Place Lowering::newly_stored(NodeId id, std::optional<Place>& spare) {
   }
   // A long sum would overflow 16 bits on its way to, say, a mean.
   const bool stays_wide = node.routine == Routine::reduce;
-  Place room = room_for(stays_wide ? computed_type(node.type) : node.type, shape, spare);
+  Place room = room_for(stays_wide ? computed_type(type) : type, shape, spare);
   compute(id, room);
   return room;
 }
@@ -174,7 +174,8 @@ void Lowering::compute_sum(NodeId id, const Place& target) {
     if (!term.merged) {
       return instead("the coefficients' product is not a normal number");
     }
-    scaled.push_back({*term.merged, stored(term.factors.front().node, spare)});
+    const NodeId core = term.factors.front().node;
+    scaled.push_back({*term.merged, stored(core, computed_type(statement_[core].type), spare)});
   }
   if (const auto reason =
           reason_for_own_kernel(Routine::geam, geam_work(scaled, target), plan_.planning.kernels)) {

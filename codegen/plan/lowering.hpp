@@ -33,9 +33,9 @@ class Lowering {
   };
 
   // lowering.cpp
-  Place stored(NodeId id, std::optional<Place>& spare);
+  Place stored(NodeId id, ElementType type, std::optional<Place>& spare);
   Place stored(NodeId id);
-  Place newly_stored(NodeId id, std::optional<Place>& spare);
+  Place newly_stored(NodeId id, ElementType type, std::optional<Place>& spare);
   Place viewed(NodeId view, Place child);
   Place room_for(ElementType type, Shape shape, std::optional<Place>& spare);
   [[nodiscard]] std::optional<Place> spare_room(const Place& target) const;
@@ -48,6 +48,7 @@ class Lowering {
   Value emit(NodeId id, OpenPass& pass);
   Value emit_term(NodeId id, OpenPass& pass);
   Value emit_as_written(NodeId id, OpenPass& pass);
+  Value emit_stored(NodeId id, OpenPass& pass);
   Value emit_pointwise(NodeId id, OpenPass& pass);
   Value emit_reduction(NodeId id, OpenPass& pass);
   Value emit_fold(const Fold& fold, OpenPass& pass);

@@ -56,7 +56,7 @@ bool try_gemm(const Product& p, PlanData& plan) {
   // A vector comes this way when its conjugates suit gemm's flags but not gemv's.
   const Routine of_matrices = k == 1 ? Routine::ger : Routine::gemm;
   add_step({m == 1 || n == 1 ? Routine::gemv : of_matrices},
-           Gemm{p.a.type, m, n, k, p.alpha, *a, *b, p.beta, *c}, p, plan);
+           Gemm{p.a.type, p.target.type, m, n, k, p.alpha, *a, *b, p.beta, *c}, p, plan);
   return true;
 }
 
@@ -101,7 +101,10 @@ void plan_product(Product product, PlanData& plan) {
   if (product.target.grain() == row_major) {
     product = transposed(product);
   }
-  const ElementType type = product.target.type;
+  // gemm can write the product of 16-bit factors as float.
+  const bool widens =
+      product.a.type == product.b.type && computed_type(product.a.type) == product.target.type;
+  const ElementType type = widens ? product.a.type : product.target.type;
   const bool is_vector_result = product.target.shape().cols == 1;
   Place& a = product.a;
   Place& b = product.b;

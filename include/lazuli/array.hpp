@@ -25,7 +25,7 @@ class Array : public StoredBase<Derived, T, R> {
 
   // Takes the other's buffer, layout and device.
   Array& operator=(Array&& other) noexcept {
-    if (!records_move(other.storage_, this->storage_)) {
+    if (!record_move_into(this->storage_, other.region())) {
       const RecordingId made_in = this->storage_.made_in;
       this->storage_ = other.take();
       this->storage_.made_in = made_in;
@@ -86,6 +86,9 @@ class Array : public StoredBase<Derived, T, R> {
   }
 
   Storage take() {
+    if (std::optional<Region> copy = record_move_from(this->storage_)) {
+      return {std::move(*copy), this->storage_.freedom};
+    }
     return {std::exchange(this->storage_.region, nothing_on(this->device())),
             std::exchange(this->storage_.freedom, Freedom::shape_and_device)};
   }

@@ -61,8 +61,8 @@ class View : public detail::StoredBase<View<T, R>, std::remove_const_t<T>, R> {
   }
 
   // Exchanges the elements.
-  friend void swap(View a,
-                   View b) {  // NOLINT(performance-unnecessary-value-param): outranks std::swap
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): so that it outranks std::swap
+  friend void swap(View a, View b) {
     const View saved(detail::copy_to(a.region(), a.device(), a.layout()));
     a = b;
     b = saved;

@@ -9,7 +9,8 @@ namespace {
 constexpr Index margin = 16;
 
 std::mt19937_64& generator() {
-  static std::mt19937_64 seeded(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): failures must repeat
+  // NOLINTNEXTLINE(cert-msc*, bugprone-random-generator-seed): failures must repeat
+  static std::mt19937_64 seeded(1);
   return seeded;
 }
 

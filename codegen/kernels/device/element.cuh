@@ -18,6 +18,10 @@ struct LAZULI_ALIGN_ON_GPU(2 * sizeof(R)) Complex {
   R re;
   R im;
 
+  Complex() = default;
+  // Implicit, for `condition ? z : 0` in a user's function.
+  LAZULI_SHARED Complex(R real_part, R imaginary_part = 0) : re(real_part), im(imaginary_part) {}
+
   // A real operand is never widened to complex first: its zero would turn an infinity into NaN.
   // clang-format off
   friend LAZULI_SHARED bool operator==(Complex a, Complex b) { return a.re == b.re && a.im == b.im; }

@@ -56,7 +56,7 @@
   ROW(isnan,     1, floats,  truth, is_nan(real(a)) || is_nan(imag(a)))                   \
   ROW(isinf,     1, floats,  truth, isinf(real(a)) || isinf(imag(a)))                     \
   ROW(isfinite,  1, floats,  truth, isfinite(real(a)) && isfinite(imag(a)))               \
-  ROW(sign,      1, ordered, same,  a == 0 || is_nan(a) ? a : a < 0 ? A{-1} : A{1})       \
+  ROW(sign,      1, ordered, same,  is_nan(a) ? a : A(a > 0) - A(a < 0))                    \
   ROW(relu,      1, ordered, same,  greater(a, A{}))                                      \
   ROW(min,       2, ordered, same,  lesser(a, b))                                         \
   ROW(max,       2, ordered, same,  greater(a, b))                                        \

@@ -10,7 +10,7 @@ struct Float16 {
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
   }
   __device__ explicit operator float() const {
-    float value = 0;
+    float value = 0;  // NOLINT(misc-const-correctness): the instruction writes it
     asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
     return value;
   }

@@ -117,7 +117,7 @@ class PackedTile {
   static constexpr int rows_per_lane = Side / warp_size;
   static_assert(Threads >= Side && Side % (warps * Depth) == 0);
 
-  enum class Bounds { inside, checked };
+  enum class Bounds : unsigned char { inside, checked };
 
   struct Shared {
     T row_sums[warps][Side];
@@ -131,6 +131,7 @@ class PackedTile {
 
   // Leaves each warp's row sums, and the tile's column sums, in shared memory.
   template <Bounds Checks>
+  // NOLINTNEXTLINE(readability-function-cognitive-complexity): its selects stand for branches
   __device__ void multiply(Shared& shared) const {
     const Index top = Index{row_band_} * Side;
     const Index left = Index{col_band_} * Side;

@@ -164,7 +164,8 @@ class Reduction {
         }
       }
       __syncthreads();
-      if (__syncthreads_or(thread() == 0 && arrives_last(arrivals + group, members)) == 0) {
+      const bool is_last = thread() == 0 && arrives_last(arrivals + group, members);
+      if (__syncthreads_or(static_cast<int>(is_last)) == 0) {
         return false;
       }
       states = gather(partials + Index{group} * group_size * results, members);

@@ -55,9 +55,10 @@ struct PositionOfExtreme {
   }
   LAZULI_SHARED static PositionOfExtreme of(T term, Index position) { return {term, position}; }
   LAZULI_SHARED static PositionOfExtreme merge(PositionOfExtreme a, PositionOfExtreme b) {
-    const bool ties = a.value == b.value || (is_nan(a.value) && is_nan(b.value));
-    const bool beats = Which == End::lowest ? b.value < a.value : b.value > a.value;
-    return (ties ? b.position < a.position : beats || is_nan(b.value)) ? b : a;
+    const auto beats = [](T x, T y) {
+      return !(Which == End::lowest ? x >= y : x <= y) && !is_nan(y);
+    };
+    return beats(b.value, a.value) || (!beats(a.value, b.value) && b.position < a.position) ? b : a;
   }
   [[nodiscard]] LAZULI_SHARED Index result() const { return position; }
 };
