@@ -36,7 +36,7 @@ void fused_rows(const GpuBench& gpu) {
                [&] { return agree(y, relu(r)); }, bytes / 2});
 }
 
-void axis_rows(const GpuBench& gpu, const char* size, int rows, int cols) {
+void axis_rows(const GpuBench& gpu, const char* size, int rows, int cols, const char* target) {
   const Vector<float> elements = randu<float>(Index{rows} * cols);
   const Vector<float> units = ones<float>(std::max(rows, cols));
   for (const Layout layout : {col_major, row_major}) {
@@ -54,9 +54,38 @@ void axis_rows(const GpuBench& gpu, const char* size, int rows, int cols) {
                                        height, units.data(), 1, &zero, r.data(), 1));
                    },
                    [&] { return agree(y, r); }, 4.0 * static_cast<double>(A.size() + r.size()),
-                   "0.85 of copy"});
+                   target});
     }
   }
+}
+
+void position_row(const GpuBench& gpu) {
+  constexpr int n = 1 << 26;
+  const Vector<float> x = abs(randn<float>(n));
+  Scalar<Index> k;
+  int from_one = 0;
+  gpu.compare({"`argmax(x)`, 2²⁶", [&] { k = argmax(x); }, "cublasIsamax",
+               [&] { check(cublasIsamax(gpu.blas(), n, x.data(), 1, &from_one)); },
+               [&] { return k.value() == from_one - 1; }, 4.0 * n});
+}
+
+void half_product_rows(const GpuBench& gpu) {
+  constexpr int n = 16384;
+  const auto A = random_matrix<float16>(n, n);
+  const auto x = random_vector<float16>(n);
+  Vector<float16> y;
+  Vector<float16> r(n);
+  const auto row = [&](const char* name, cublasOperation_t op, const Work& ours) {
+    gpu.compare({text(name, ", float16, 16384²"), ours, "cublasGemmEx",
+                 [&] {
+                   check(cublasGemmEx(gpu.blas(), op, N, n, 1, n, &one, A.data(), CUDA_R_16F, n,
+                                      x.data(), CUDA_R_16F, n, &zero, r.data(), CUDA_R_16F, n,
+                                      CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+                 },
+                 [&] { return agree(y, r, 1 << 14); }, 2.0 * n * n});
+  };
+  row("`A*x`", N, [&] { y = A * x; });
+  row("`A.t()*x`", T, [&] { y = A.t() * x; });
 }
 
 // The vectors of conjugate gradients, for a right side of b and a first guess of 0.
@@ -140,9 +169,12 @@ void iteration_row(const GpuBench& gpu) {
 
 void reduction_rows(const GpuBench& gpu) {
   fused_rows(gpu);
-  axis_rows(gpu, "8192²", 8192, 8192);
-  axis_rows(gpu, "2²⁴ × 4", 1 << 24, 4);
-  axis_rows(gpu, "4 × 2²⁴", 4, 1 << 24);
+  axis_rows(gpu, "8192²", 8192, 8192, "0.85 of copy");
+  axis_rows(gpu, "2²⁴ × 4", 1 << 24, 4, "0.85 of copy");
+  axis_rows(gpu, "4 × 2²⁴", 4, 1 << 24, "0.85 of copy");
+  axis_rows(gpu, "3 × 2²⁴", 3, 1 << 24, "");
+  position_row(gpu);
+  half_product_rows(gpu);
   update_row(gpu);
   iteration_row(gpu);
 }

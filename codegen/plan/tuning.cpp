@@ -100,6 +100,7 @@ struct Ideal {
   Index width;
   Index share;  // elements for each thread
   Index height;
+  Index tallest_for_one_thread = 1;
 };
 
 // The bytes of each array that a thread has in flight. A reduction of few arrays needs more to fill
@@ -138,12 +139,14 @@ Ideal ideal_for(const Pass& pass, const Traffic& traffic) {
     return ideal_for_turning(pass, traffic);
   }
   const Index share = std::min<Index>(bytes_in_flight(pass, traffic) / traffic.widest_element, 32);
-  Index height = 256;
-  if (pass.reduces()) {
-    // A warp's run of rows, or as much of a column as there is.
-    height = pass.keep == Keep::rows ? 32 * traffic.width : 256 * share;
+  if (!pass.reduces()) {
+    return {256, traffic.width, share, 256};
   }
-  return {256, traffic.width, share, height};
+  // A warp's run of rows, or as much of a column as there is.
+  const Index height = pass.keep == Keep::rows ? 32 * traffic.width : 256 * share;
+  // A thread that has a short column to itself needs no shuffles, and the cache joins its loads.
+  return {256, traffic.width, share, height,
+          pass.body.outputs.empty() ? std::min<Index>(share, 8) : 1};
 }
 
 PatchShape fitted(const Ideal& ideal, Shape shape) {
@@ -155,7 +158,8 @@ PatchShape fitted(const Ideal& ideal, Shape shape) {
                       power_of_two_from(shape.rows));
   }
   height = std::clamp(height, ideal.width, elements);
-  const Index down = std::min(height / ideal.width, ideal.threads);
+  const Index down =
+      height <= ideal.tallest_for_one_thread ? 1 : std::min(height / ideal.width, ideal.threads);
   const Index across = ideal.threads / down;
   return {static_cast<int>(down), static_cast<int>(across), static_cast<int>(ideal.width),
           static_cast<int>(height / down / ideal.width),
