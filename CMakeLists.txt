@@ -54,6 +54,7 @@ add_library(lazuli SHARED
   codegen/plan/generated.cpp
   codegen/plan/generators.cpp
   codegen/plan/hazards.cpp
+  codegen/plan/lower_diagonal.cpp
   codegen/plan/lower_elementwise.cpp
   codegen/plan/lower_product.cpp
   codegen/plan/lower_vector_product.cpp
@@ -71,6 +72,7 @@ add_library(lazuli SHARED
   codegen/plan/stage_builder.cpp
   codegen/plan/statement.cpp
   codegen/plan/steps.cpp
+  codegen/plan/temporaries.cpp
   codegen/plan/transform.cpp
   codegen/plan/tuning.cpp
   codegen/plan_cache.cpp

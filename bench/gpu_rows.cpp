@@ -24,6 +24,24 @@ void product_row(const GpuBench& gpu, int n) {
                [&] { return agree(C, R); }, 0, as_fast});
 }
 
+// Beside the same statement with the product pinned by eval.
+void rewrite_rows(const GpuBench& gpu) {
+  constexpr int n = 8192;
+  const Matrix<float> A = randu<float>(n, n);
+  const Matrix<float> B = randu<float>(n, n);
+  const Vector<float> x = randu<float>(n);
+  const auto row = [&](const char* name, const auto& of_product) {
+    auto ours = eval(of_product(A * B));
+    auto theirs = ours;
+    gpu.compare({text('`', name, "`, 8192²"), [&] { ours = of_product(A * B); },
+                 "the product formed", [&] { theirs = of_product(eval(A * B)); },
+                 [&] { return agree(ours, theirs); }, 8.0 * n * n, "ratio ≤ 0.01"});
+  };
+  row("A*B*x", [&](const auto& product) { return product * x; });
+  row("trace(A*B)", [](const auto& product) { return trace(product); });
+  row("(A*B).diag()", [](const auto& product) { return product.diag(); });
+}
+
 void transform_row(const GpuBench& gpu) {
   constexpr int n = 1 << 24;
   auto x = random_vector<std::complex<float>>(n);
@@ -124,6 +142,7 @@ void run_gpu_rows() {
   print_heading("Products and transforms");
   product_row(gpu, 4096);
   product_row(gpu, 8192);
+  rewrite_rows(gpu);
   transform_row(gpu);
 
   print_heading("`y = alpha*spmat(Ap, triangle)*x + beta*y`");

@@ -150,7 +150,8 @@ void replay(const Recording& recording) {
 }
 
 Planning current_planning() {
-  return {settings().kernels, Recording::current() != nullptr ? Timing::recorded : Timing::now};
+  return {settings().kernels, settings().order,
+          Recording::current() != nullptr ? Timing::recorded : Timing::now};
 }
 
 void submit(Job job) {

@@ -18,6 +18,8 @@ Scope::Scope(Device device) {
 
 Scope::Scope(Kernels kernels) { current.kernels = kernels; }
 
+Scope::Scope(Order order) { current.order = order; }
+
 Scope::Scope(const Stream& stream) : opened_(stream.queue_) {
   if (opened_) {
     opened_->open();

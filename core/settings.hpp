@@ -13,11 +13,17 @@ enum class Kernels : std::uint8_t {
   vendor,   // the vendor's routine wherever one exists
 };
 
+enum class Order : std::uint8_t {
+  cheapest,    // a chain of products is regrouped for the fewest operations
+  as_written,  // it keeps its brackets, and else goes from left to right
+};
+
 namespace detail {
 
 struct Settings {
   std::optional<Device> device;
   Kernels kernels = Kernels::fastest;
+  Order order = Order::cheapest;
   Queue* queue = nullptr;
 };
 
@@ -30,6 +36,7 @@ class [[nodiscard]] Scope {
  public:
   explicit Scope(Device device);
   explicit Scope(Kernels kernels);
+  explicit Scope(Order order);
   explicit Scope(const Stream& stream);
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;

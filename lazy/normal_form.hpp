@@ -12,7 +12,8 @@ namespace lazuli::detail {
 constexpr bool commutes_with_conjugation(const ScheduleNode& node) {
   return node.is_sum() || node.is(Function::negate) || node.is(Function::scale) ||
          node.is(Function::multiply) || node.is(Function::divide) ||
-         node.operation == Operation::product || is_view(node.operation);
+         node.operation == Operation::product || node.operation == Operation::diagmat ||
+         is_view(node.operation);
 }
 
 // Rewrites the subtree at `id` as flip(subtree), and returns its new root.

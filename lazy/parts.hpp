@@ -3,6 +3,7 @@
 #pragma once
 
 #include <lazuli/lazy/builders.hpp>
+#include <lazuli/lazy/schedule.hpp>
 
 #include <boost/hana/unpack.hpp>
 
@@ -14,6 +15,16 @@ inline constexpr bool has_packed_matrix = false;
 template <class Op, class T, Rank R, class... Children>
 inline constexpr bool has_packed_matrix<Node<Op, T, R, Children...>> =
     Op::operation == Operation::spmat || (has_packed_matrix<Children> || ...);
+
+// A product with a diagonal matrix is elementwise, and a part of that matrix is not diagonal.
+template <class E>
+constexpr bool is_dense_product() {
+  if constexpr (E::Tag::operation == Operation::product) {
+    return !schedule_of<E>.view().is_formula(schedule_of<E>.root);
+  } else {
+    return false;
+  }
+}
 
 // f(A, s)[w] = f(A[w], s)
 template <Rank R, class E, class W>
@@ -66,11 +77,14 @@ auto part_of(const E& e, const W& window) {
     return conjugate(part_of<R>(first, window));
   } else if constexpr (operation == Operation::transpose) {
     return part_of_transpose<R>(first, window);
-  } else if constexpr (operation == Operation::product && std::same_as<W, Rectangle> &&
+  } else if constexpr (is_dense_product<E>() && std::same_as<W, Diagonal>) {
+    return make_node<Tag<Operation::product_diagonal>, T, R>(
+        reshaped_extent(e.extent(), window.shape), e, Window(window));
+  } else if constexpr (is_dense_product<E>() &&
                        (E::rank == Rank::matrix || !has_packed_matrix<E>)) {
     return part_of_product<R>(first, hana::at_c<1>(e.children()), window);
   } else {
-    // The planner cuts a generator or a view. Of anything else, it computes the whole.
+    // The planner cuts a formula. Of anything else, it computes the whole.
     return make_node<Tag<Operation::part>, T, R>(reshaped_extent(e.extent(), window.shape), e,
                                                  Window(window));
   }

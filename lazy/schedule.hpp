@@ -55,7 +55,9 @@ constexpr bool has_routines(const Schedule& schedule, std::span<const Routine> e
 
 // Whether expression type `E` is scheduled as exactly these routines, in this order.
 template <Expression E, Routine... Routines>
-inline constexpr bool lowers_to = detail::has_routines(detail::schedule_of<detail::Tree<E>>.view(),
-                                                       std::initializer_list<Routine>{Routines...});
+inline constexpr bool lowers_to = detail::has_routines(
+    detail::schedule_of<detail::Tree<E>>.view(),
+    // NOLINTNEXTLINE(modernize-avoid-c-style-cast): clang takes each expanded argument for one
+    std::initializer_list<Routine>{Routines...});
 
 }  // namespace lazuli

@@ -70,8 +70,8 @@ class Scheduler {
 
   constexpr Routine schedule_arithmetic(NodeId id) {
     const ScheduleNode& node = nodes_[id];
-    if (tree_.is_product_term(id) ||
-        (node.operation == Operation::product && !is_inner_product(id))) {
+    if (tree_.is_product_term(id) || (node.operation == Operation::product &&
+                                      node.rank == Rank::scalar && !is_inner_product(id))) {
       return schedule_product(id);
     }
     if (const auto side = tree_.product_side(id)) {
@@ -112,12 +112,17 @@ class Scheduler {
   // The reductions under `id` share a routine with the arithmetic that follows and feeds them.
   constexpr void schedule_reductions(NodeId id) {
     const ScheduleNode& node = nodes_[id];
-    if (is_inner_product(id)) {
-      return for_each_factor(id, [&](NodeId factor) { fuse(factor); });
+    if (is_inner_product(id) || node.operation == Operation::product_diagonal) {
+      return for_each_factor(is_inner_product(id) ? id : node.child[0],
+                             [&](NodeId factor) { fuse(factor); });
     }
     for (const NodeId child : node.children()) {
       const bool follows = is_pointwise(node.operation) && nodes_[child].rank == node.rank;
-      follows&& ends_in_reduction(child) ? schedule_reductions(child) : fuse(child);
+      if (follows && ends_in_reduction(child)) {
+        schedule_reductions(child);
+      } else {
+        fuse(child);
+      }
     }
   }
 
@@ -126,7 +131,13 @@ class Scheduler {
       factors.first = factors.count++ == 0 ? nodes_[id].rank : factors.first;
       factors.has_packed = factors.has_packed || nodes_[id].operation == Operation::spmat;
       // A matrix that meets a vector is used once, so its formula need not be stored.
-      nodes_[term].rank != Rank::matrix&& nodes_[id].rank == Rank::matrix ? fuse(id) : store(id);
+      const bool is_used_once =
+          nodes_[term].rank != Rank::matrix && nodes_[id].rank == Rank::matrix;
+      if (is_used_once || nodes_[id].structure() != Structure::dense) {
+        fuse(id);
+      } else {
+        store(id);
+      }
     });
   }
 
@@ -179,7 +190,8 @@ class Scheduler {
   // Whether it is a reduction, or elementwise work on the results of one.
   [[nodiscard]] constexpr bool ends_in_reduction(NodeId id) const {
     const ScheduleNode& node = nodes_[id];
-    bool found = node.operation == Operation::reduce || is_inner_product(id);
+    bool found = node.operation == Operation::reduce ||
+                 node.operation == Operation::product_diagonal || is_inner_product(id);
     for (const NodeId child : node.children()) {
       found = found || (is_pointwise(node.operation) && nodes_[child].rank == node.rank &&
                         ends_in_reduction(child));

@@ -1,9 +1,19 @@
-// Packed symmetric matrices, stored as in BLAS: one triangle, column by column.
+// Matrices with structure. Packed storage is that of BLAS: one triangle, column by column.
 #pragma once
 
 #include <lazuli/lazy/node.hpp>
 
 namespace lazuli {
+
+// The square matrix with `diagonal` on its diagonal. A product with it is a scaling.
+template <Expression E>
+[[nodiscard]] auto diagmat(const E& diagonal) {
+  static_assert(VectorExpression<E>, "lazuli: diagmat takes a vector, such as A.diag()");
+  return detail::make_node<detail::Tag<detail::Operation::diagmat>, typename E::value_type,
+                           Rank::matrix>(
+      detail::reshaped_extent(diagonal.extent(), {diagonal.size(), diagonal.size()}),
+      detail::tree_of(diagonal));
+}
 
 // The symmetric matrix whose `triangle` is the n(n+1)/2 elements of `packed`. Nothing is copied.
 template <Expression E>

@@ -6,7 +6,7 @@ set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
 
 # Each suite is the file <suite>_test.cpp.
 set(device_suites arrays capture coefficients devices dft elementwise files functions fuse generators
-                  half huge masks overlap packed pitfalls products reductions resources samples
+                  half huge masks overlap packed pitfalls products reductions resources rewrites samples
                   shaping sums vector_products views)
 set(host_suites disk_cache explain)
 set(gpu_suites "")

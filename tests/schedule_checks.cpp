@@ -57,6 +57,10 @@ static_assert(lowers_to<decltype(sum(A * B)), gemm, Routine::reduce>);
 static_assert(lowers_to<decltype((A + B) * x), gemv>);
 static_assert(lowers_to<decltype(A * (x + x)), geam, gemv>);
 
+static_assert(lowers_to<decltype(tanh(2 * diagmat(x) * A * diagmat(1 / x) + eye() * B)), fused>);
+static_assert(lowers_to<decltype(A * diagmat(x) * B), chain>);
+static_assert(lowers_to<decltype(sqrt((A * (B + B)).diag())), Routine::reduce>);
+
 // These have to win over the standard library's.
 static_assert(lowers_to<decltype(clamp(min(A, A), max(A, A), max(A, 0))), fused>);
 static_assert(lowers_to<decltype(clamp(A, A, A) + pow(abs(Z), 2) + arg(Z) + real(Z) + norm(Z)),

@@ -41,6 +41,7 @@ void run(const Gemm& call, const Bindings& bindings) {
     scale_by_beta(c, bindings.value<T>(call.beta));
     with_op(call.a.op, map_of<T>(call.a, call.m, call.k, bindings), [&](const auto& a) {
       with_op(call.b.op, map_of<T>(call.b, call.k, call.n, bindings),
+              // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): Eigen frees its buffer in a destructor
               [&](const auto& b) { c.noalias() += alpha * a * b; });
     });
   });

@@ -1,18 +1,28 @@
-// Orders a product of any number of factors by operation count.
+// Orders a product of any number of factors.
 #pragma once
 
-#include <lazuli/core/shape.hpp>
+#include <lazuli/codegen/plan/schedule.hpp>
+#include <lazuli/core/settings.hpp>
 
 #include <span>
 #include <vector>
 
 namespace lazuli::detail {
 
+struct Link {
+  Shape shape;
+  Structure structure;
+  int depth;  // in the written tree, of the multiplication on its left
+};
+
+// How much of a product is asked for.
+enum class Wanted : std::uint8_t { whole, diagonal };
+
 class ChainOrder {
  public:
-  explicit ChainOrder(std::span<const Shape> factors);
+  ChainOrder(std::span<const Link> factors, Order order, Wanted wanted);
 
-  // The last factor of the left half, in the cheapest order for factors `first` to `last`.
+  // The last factor of the left half, in the product of factors `first` to `last`.
   [[nodiscard]] std::size_t middle(std::size_t first, std::size_t last) const {
     return best_[first][last].middle;
   }

@@ -33,9 +33,12 @@ Value Lowering::emit_term(NodeId id, OpenPass& pass) {
   if (node.routine == Routine::reduce && id != pass.root) {
     return emit_stored(id, pass);
   }
-  Value value = emit_as_written(id, pass);
+  return unless_dropped(term, node.type, emit_as_written(id, pass), pass);
+}
+
+Value Lowering::unless_dropped(const Term& term, ElementType type, Value value, OpenPass& pass) {
   for (const NodeId scalar : term.scalars) {
-    value = pass.builder.apply(Function::unless_zero, node.type, {emit(scalar, pass), value});
+    value = pass.builder.apply(Function::unless_zero, type, {emit(scalar, pass), value});
   }
   return value;
 }
@@ -66,6 +69,10 @@ Value Lowering::emit_as_written(NodeId id, OpenPass& pass) {
       return conjugated_if_asked(emit_reduction(id, pass));
     case Operation::product:
       return emit_product(id, pass);
+    case Operation::product_diagonal:
+      return conjugated_if_asked(emit_product_diagonal(id, pass));
+    case Operation::diagmat:
+      return emit(multiplicand(id), pass);
     default:
       return emit_stored(id, pass);
   }

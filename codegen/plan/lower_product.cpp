@@ -1,8 +1,10 @@
 // alpha*A*B*... + C, in any order of terms and coefficients, ends in one BLAS call.
 #include <lazuli/codegen/plan/lowering.hpp>
 
-#include <lazuli/codegen/plan/chain.hpp>
 #include <lazuli/codegen/plan/passes.hpp>
+
+#include <limits>
+#include <utility>
 
 namespace lazuli::detail {
 
@@ -19,6 +21,7 @@ void Lowering::compute_product(NodeId id, const Place& target) {
   // keeps the factors' NaN even if it is 0.
   if (statement_.vanishes(term) || !term.scalars.empty() || !term.merged ||
       statement_[statement_.schedule().core_of(product_id)].type != target.type ||
+      last_multiplication(product_id).is_scaling() ||
       reason_to_fold(last_multiplication(product_id))) {
     return compute_in_one_pass(id, target, {Routine::fused}, spare_room(target));
   }
@@ -53,25 +56,41 @@ Coefficient Lowering::prepare_addend(NodeId id, const Place& target) {
   return {1};
 }
 
+// The factors that take part: an identity drops out, as long as two others are left.
+std::pair<std::vector<Lowering::Multiplicand>, std::vector<Link>> Lowering::chain_of(
+    const Term& term) {
+  std::vector<Multiplicand> factors;
+  std::vector<Link> links;
+  std::size_t kept = term.factors.size();
+  int depth = std::numeric_limits<int>::max();
+  for (const Factor& written : term.factors) {
+    const Multiplicand factor = multiplicand(written, term);
+    depth = std::min(depth, written.depth);
+    if (factor.structure == Structure::identity && kept > 2) {
+      --kept;
+    } else {
+      factors.push_back(factor);
+      links.push_back(
+          {factor.shape, factor.structure, std::exchange(depth, std::numeric_limits<int>::max())});
+    }
+  }
+  return {factors, links};
+}
+
 // Plans all of a term but its last multiplication.
-const Lowering::Multiplication& Lowering::last_multiplication(NodeId id) {
+const Lowering::Multiplication& Lowering::last_multiplication(NodeId id, Wanted wanted) {
   const NodeId core = statement_.schedule().core_of(id);
   if (const auto known = last_multiplications_.find(id); known != last_multiplications_.end()) {
     return known->second;
   }
   const Term term = statement_.term_of(id);
-  std::vector<Multiplicand> factors;
-  std::vector<Shape> shapes;
-  shapes.reserve(term.factors.size());
-  for (const Factor& factor : term.factors) {
-    shapes.push_back(factors.emplace_back(multiplicand(factor, term)).shape);
-  }
-
-  const ChainOrder order(shapes);
+  const auto chain = chain_of(term);
+  const std::vector<Multiplicand>& factors = chain.first;
+  const ChainOrder order(chain.second, plan_.planning.order, wanted);
   const auto multiply = [&](const auto& self, std::size_t first,
                             std::size_t last) -> Multiplication {
     const auto half = [&](std::size_t from, std::size_t to) {
-      return from == to ? factors[from] : stored_product(self(self, from, to));
+      return from == to ? factors[from] : inner_result(self(self, from, to));
     };
     const std::size_t middle = order.middle(first, last);
     Multiplication product{};
@@ -90,7 +109,7 @@ const Lowering::Multiplication& Lowering::last_multiplication(NodeId id) {
 Lowering::Multiplicand Lowering::multiplicand(const Factor& factor, const Term& term) {
   const Shape shape = statement_.shape_of(factor.node);
   if (term.merged || factor.numbers.empty()) {
-    return {shape, statement_[factor.node].type, factor.node};
+    return multiplicand(factor.node);
   }
   const Place unscaled = stored(factor.node);
   const ElementType precision = is_integer(unscaled.type) ? ElementType::float64 : unscaled.type;
@@ -99,13 +118,16 @@ Lowering::Multiplicand Lowering::multiplicand(const Factor& factor, const Term& 
   for (const NodeId number : factor.numbers) {
     value = pass.multiply(statement_.number(number), precision, value);
   }
-  const Place scaled = plan_.temporary(pass.type_of(value), shape, unscaled.grain());
-  pass.store(value, scaled);
+  const Place result = plan_.temporary(pass.type_of(value), shape, unscaled.grain());
+  pass.store(value, result);
   plan_pass({Routine::fused}, {shape, pass.stage()}, plan_);
-  return {shape, scaled.type, scaled};
+  return {shape, result.type, result};
 }
 
-Lowering::Multiplicand Lowering::stored_product(const Multiplication& product) {
+Lowering::Multiplicand Lowering::inner_result(const Multiplication& product) {
+  if (product.is_scaling()) {
+    return scaled(product);
+  }
   if (const auto reason = reason_to_fold(product)) {
     const Place result = stored_fold(fold_of(product, *reason));
     return {product.shape(), result.type, result};
@@ -117,8 +139,16 @@ Lowering::Multiplicand Lowering::stored_product(const Multiplication& product) {
 }
 
 Place Lowering::placed(const Multiplicand& factor) {
-  const auto* id = std::get_if<NodeId>(&factor.source);
-  return id != nullptr ? stored(*id) : std::get<Place>(factor.source);
+  if (const auto* id = std::get_if<NodeId>(&factor.source)) {
+    return stored(*id);
+  }
+  if (const auto* place = std::get_if<Place>(&factor.source)) {
+    return *place;
+  }
+  Place room = plan_.temporary(factor.type, factor.shape);
+  OpenPass pass(factor.shape, {Routine::fused});
+  pass.close(emit(factor, pass), room, plan_);
+  return room;
 }
 
 // The caller fills in the target.
@@ -139,7 +169,9 @@ Value Lowering::emit_product(NodeId id, OpenPass& pass) {
 
   Value value = 0;
   Coefficient left_to_apply = last.alpha;
-  if (reason_to_fuse_outer(term)) {
+  if (last.is_scaling()) {
+    value = pass.builder.convert(emit(scaled(last), pass), computed_type(type));
+  } else if (reason_to_fuse_outer(term)) {
     value = emit_outer(last, pass);
   } else if (const auto reason = reason_to_fold_into(pass, last)) {
     value = emit_fold(fold_of(last, *reason), pass);
@@ -151,9 +183,26 @@ Value Lowering::emit_product(NodeId id, OpenPass& pass) {
     plan_product(call, plan_);
     value = pass.load(call.target);
   }
+  return with_coefficients(id, left_to_apply, value, pass);
+}
 
-  value = pass.builder.multiply(left_to_apply, type, value);
-  for (const NodeId scalar : term.scalars) {
+Value Lowering::emit_product_diagonal(NodeId id, OpenPass& pass) {
+  const ElementType type = statement_[id].type;
+  const NodeId product = statement_[id].child[0];
+  const Term term = statement_.term_of(product);
+  if (statement_.vanishes(term)) {
+    return pass.builder.number({0}, type);
+  }
+  const Multiplication& last = last_multiplication(product, Wanted::diagonal);
+  const Value sums = emit_fold(diagonal_fold(last, statement_.shape_of(id)), pass);
+  return unless_dropped(term, type, with_coefficients(product, last.alpha, sums, pass), pass);
+}
+
+Value Lowering::with_coefficients(NodeId term, const Coefficient& alpha, Value value,
+                                  OpenPass& pass) {
+  const ElementType type = statement_[term].type;
+  value = pass.builder.multiply(alpha, type, value);
+  for (const NodeId scalar : statement_.term_of(term).scalars) {
     value = pass.builder.apply(Function::scale, type, {emit(scalar, pass), value});
   }
   return value;

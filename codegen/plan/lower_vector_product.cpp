@@ -8,7 +8,8 @@ namespace lazuli::detail {
 
 bool Lowering::is_formula(const Multiplicand& factor) const {
   const auto* id = std::get_if<NodeId>(&factor.source);
-  return id != nullptr && statement_.schedule().is_formula(*id);
+  return id != nullptr ? statement_.schedule().is_formula(*id)
+                       : std::holds_alternative<Emit>(factor.source);
 }
 
 bool Lowering::is_packed(const Multiplicand& factor) const {
@@ -17,6 +18,12 @@ bool Lowering::is_packed(const Multiplicand& factor) const {
 }
 
 Value Lowering::emit(const Multiplicand& factor, OpenPass& pass) {
+  if (factor.structure != Structure::dense) {
+    return emit_diagonal_matrix(factor, pass);
+  }
+  if (const auto* formula = std::get_if<Emit>(&factor.source)) {
+    return (*formula)(pass);
+  }
   return is_formula(factor) ? emit(std::get<NodeId>(factor.source), pass)
                             : pass.load(placed(factor));
 }

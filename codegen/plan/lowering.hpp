@@ -2,6 +2,7 @@
 // same nodes are planned as an elementwise pass, which can compute anything as written.
 #pragma once
 
+#include <lazuli/codegen/plan/chain.hpp>
 #include <lazuli/codegen/plan/open_pass.hpp>
 #include <lazuli/codegen/plan/product.hpp>
 #include <lazuli/codegen/plan/statement.hpp>
@@ -19,7 +20,8 @@ class Lowering {
   struct Multiplicand {
     Shape shape;
     ElementType type;
-    std::variant<NodeId, Place> source;
+    std::variant<NodeId, Place, Emit> source;  // unless it is dense, an Emit of its diagonal
+    Structure structure = Structure::dense;
   };
 
   // alpha*a*b
@@ -30,6 +32,9 @@ class Lowering {
     ElementType type;
 
     [[nodiscard]] Shape shape() const { return {a.shape.rows, b.shape.cols}; }
+    [[nodiscard]] bool is_scaling() const {
+      return a.structure != Structure::dense || b.structure != Structure::dense;
+    }
   };
 
   // lowering.cpp
@@ -47,6 +52,7 @@ class Lowering {
   void compute_in_one_pass(NodeId id, const Place& target, Label label, std::optional<Place> spare);
   Value emit(NodeId id, OpenPass& pass);
   Value emit_term(NodeId id, OpenPass& pass);
+  Value unless_dropped(const Term& term, ElementType type, Value value, OpenPass& pass);
   Value emit_as_written(NodeId id, OpenPass& pass);
   Value emit_stored(NodeId id, OpenPass& pass);
   Value emit_pointwise(NodeId id, OpenPass& pass);
@@ -57,12 +63,21 @@ class Lowering {
   // lower_product.cpp
   void compute_product(NodeId id, const Place& target);
   Coefficient prepare_addend(NodeId id, const Place& target);
-  const Multiplication& last_multiplication(NodeId id);
+  const Multiplication& last_multiplication(NodeId id, Wanted wanted = Wanted::whole);
+  std::pair<std::vector<Multiplicand>, std::vector<Link>> chain_of(const Term& term);
   Multiplicand multiplicand(const Factor& factor, const Term& term);
-  Multiplicand stored_product(const Multiplication& product);
+  Multiplicand inner_result(const Multiplication& product);
   Place placed(const Multiplicand& factor);
   Product placed(const Multiplication& product);
   Value emit_product(NodeId id, OpenPass& pass);
+  Value emit_product_diagonal(NodeId id, OpenPass& pass);
+  Value with_coefficients(NodeId term, const Coefficient& alpha, Value value, OpenPass& pass);
+
+  // lower_diagonal.cpp
+  Multiplicand multiplicand(NodeId id);
+  Value emit_diagonal_matrix(const Multiplicand& factor, OpenPass& pass);
+  Multiplicand scaled(const Multiplication& product);
+  Fold diagonal_fold(const Multiplication& product, Shape result);
 
   // lower_vector_product.cpp
   [[nodiscard]] std::optional<std::string_view> reason_to_fuse_outer(const Term& term) const;

@@ -12,6 +12,9 @@ namespace lazuli::detail {
 
 class OpenPass;
 
+// Adds a value to a pass.
+using Emit = std::function<Value(OpenPass&)>;
+
 // A reduction that a pass is asked to take on.
 struct Fold {
   Label label;

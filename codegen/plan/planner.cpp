@@ -4,6 +4,7 @@
 #include <lazuli/codegen/plan/lowering.hpp>
 #include <lazuli/codegen/plan/merging.hpp>
 #include <lazuli/codegen/plan/passes.hpp>
+#include <lazuli/codegen/plan/temporaries.hpp>
 #include <lazuli/codegen/plan/tuning.hpp>
 
 namespace lazuli::detail {
@@ -36,7 +37,7 @@ class SignatureWriter {
     }
     signature_.resize(most_facts);
     next_ = signature_.data();
-    add(planning.kernels, planning.timing, job_.size());
+    add(planning.kernels, planning.order, planning.timing, job_.size());
     for (const auto& [destination, formula] : job_) {
       add(reinterpret_cast<std::intptr_t>(formula.schedule.nodes.data()),
           destination->device().index(), destination->type());
@@ -99,6 +100,7 @@ PlanData make_plan(Job job, Planning planning) {
     }
   }
   merge_passes(plan.steps);
+  lay_out_temporaries(plan);
   for (StepData& step : plan.steps) {
     if (auto* pass = std::get_if<Pass>(&step.call)) {
       tune(*pass);

@@ -36,6 +36,8 @@ enum class Operation : std::uint8_t {
 
   reduce,  // `reducer` of the child, with the Keep in `slot`
   product,
+  product_diagonal,  // of the child, with that Window in `slot`
+  diagmat,
   hstack,
   vstack,
   spmat,  // the symmetric matrix packed in the child, by the Triangle in `slot`
@@ -60,6 +62,9 @@ enum class Generator : std::uint8_t {
   uniform,   // the seed
   normal,    // the seed
 };
+
+// What is known of a factor's zeros.
+enum class Structure : std::uint8_t { dense, diagonal, identity };
 
 struct Flip {
   bool transposed = false;
@@ -89,6 +94,12 @@ struct ScheduleNode {
   [[nodiscard]] constexpr bool is_sum() const {
     return is(Function::add) || is(Function::subtract);
   }
+  [[nodiscard]] constexpr Structure structure() const {
+    if (operation == Operation::generate && generator == Generator::identity) {
+      return Structure::identity;
+    }
+    return operation == Operation::diagmat ? Structure::diagonal : Structure::dense;
+  }
   [[nodiscard]] constexpr std::span<const NodeId> children() const {
     return {child.data(), child_count};
   }
@@ -108,17 +119,30 @@ struct Schedule {
     return id;
   }
 
+  [[nodiscard]] constexpr int dense_factors(NodeId term) const {
+    const ScheduleNode& core = nodes[core_of(term)];
+    if (core.operation == Operation::product) {
+      return dense_factors(core.child[0]) + dense_factors(core.child[1]);
+    }
+    return core.structure() == Structure::dense ? 1 : 0;
+  }
+
   // Whether a pass computes its elements one by one, so that they need never be stored.
   [[nodiscard]] constexpr bool is_formula(NodeId id) const {
     const Operation operation = nodes[id].operation;
     if (operation == Operation::part || operation == Operation::reshape) {
       return is_formula(nodes[id].child[0]);
     }
-    return is_pointwise(operation) || is_view(operation) || operation == Operation::generate;
+    if (operation == Operation::product) {
+      return dense_factors(id) < 2;  // the others only scale it
+    }
+    return is_pointwise(operation) || is_view(operation) || operation == Operation::generate ||
+           operation == Operation::diagmat;
   }
 
   [[nodiscard]] constexpr bool is_product_term(NodeId id) const {
-    return nodes[core_of(id)].operation == Operation::product && nodes[id].rank != Rank::scalar;
+    return nodes[core_of(id)].operation == Operation::product && !is_formula(core_of(id)) &&
+           nodes[id].rank != Rank::scalar;
   }
 
   // For alpha*A*B + C in either order, the side that has the product.

@@ -41,7 +41,10 @@ class Shapes {
       case Operation::reshape:
         return *argument<const Shape*>(node);
       case Operation::part:
+      case Operation::product_diagonal:
         return argument<const Window*>(node)->shape;
+      case Operation::diagmat:
+        return {a.size(), a.size()};
       case Operation::each_row:
         return {any_size, a.size()};
       case Operation::each_col:
@@ -81,7 +84,7 @@ class Shapes {
       const Index inner = inner_size(shapes_[node.child[0]], shapes_[node.child[1]]);
       settle(node.child[0], {own.rows, inner});
       settle(node.child[1], {inner, own.cols});
-    } else if (node.operation == Operation::part) {
+    } else if (node.operation == Operation::part || node.operation == Operation::product_diagonal) {
       const Window& window = *argument<const Window*>(node);
       settle(node.child[0],
              {window.top + own.rows, window.left + own.cols + window.shear * (own.rows - 1)});

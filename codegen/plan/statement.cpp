@@ -54,28 +54,30 @@ bool Statement::reads_destination() const {
   return reads;
 }
 
-void Statement::collect(NodeId id, std::vector<NodeId> numbers, Term& term) const {
+void Statement::collect(NodeId id, std::vector<NodeId> numbers, int depth, Term& term) const {
   const ScheduleNode& node = schedule()[id];
   const NodeId left = node.child[0];
   const NodeId right = node.child[1];
   if (node.is(Function::negate)) {
     term.negated = !term.negated;
-    collect(left, std::move(numbers), term);
+    collect(left, std::move(numbers), depth, term);
   } else if (node.is(Function::scale)) {
     auto& peeled = schedule()[left].operation == Operation::number ? numbers : term.scalars;
     peeled.insert(peeled.begin(), left);
-    collect(right, std::move(numbers), term);
+    collect(right, std::move(numbers), depth, term);
   } else if (node.operation == Operation::product) {
-    collect(left, std::move(numbers), term);
-    collect(right, {}, term);
+    collect(left, std::move(numbers), depth + 1, term);
+    const std::size_t first_on_right = term.factors.size();
+    collect(right, {}, depth + 1, term);
+    term.factors[first_on_right].depth = depth;
   } else {
-    term.factors.push_back({id, std::move(numbers)});
+    term.factors.push_back({id, std::move(numbers), 0});
   }
 }
 
 Term Statement::term_of(NodeId id) const {
   Term term;
-  collect(id, {}, term);
+  collect(id, {}, 0, term);
   if (numbers_merge_safely(formula_, id)) {
     auto& numbers = term.merged.emplace(Coefficient{term.negated ? -1.0 : 1.0}).numbers;
     for (const Factor& factor : term.factors) {

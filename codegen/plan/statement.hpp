@@ -11,6 +11,7 @@ namespace lazuli::detail {
 struct Factor {
   NodeId node;
   std::vector<NodeId> numbers;  // written directly around it, innermost first
+  int depth;                    // in the written tree, of the multiplication on its left
 };
 
 // sign * numbers * scalars * factors
@@ -53,7 +54,7 @@ class Statement {
 
  private:
   [[nodiscard]] Place place_of(const Region& region, Address address) const;
-  void collect(NodeId id, std::vector<NodeId> numbers, Term& term) const;
+  void collect(NodeId id, std::vector<NodeId> numbers, int depth, Term& term) const;
 
   Job job_;
   std::size_t assignment_;

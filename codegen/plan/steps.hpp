@@ -27,13 +27,16 @@ enum class Timing : std::uint8_t { now, recorded };
 // The settings that change a plan.
 struct Planning {
   Kernels kernels;
+  Order order;
   Timing timing;
 };
 
 struct PlanData {
   Planning planning;
   std::vector<StepData> steps = {};
-  std::vector<Index> temporary_offsets = {};  // into one block, allocated for each run
+  std::vector<Index> temporary_sizes = {};
+  // Into one block, allocated for each run. They are set once the steps are final.
+  std::vector<Index> temporary_offsets = {};
   Index temporary_bytes = 0;
 
   Place temporary(ElementType type, Shape shape, Layout layout = col_major);
