@@ -32,11 +32,11 @@ double event_micros(const Work& work, int repeats) {
 }
 
 std::pair<double, double> time_both(const Work& ours, const Work& theirs) {
-  const double slower = std::max(event_micros(ours, 1), event_micros(theirs, 1));
-  const int repeats = static_cast<int>(std::clamp(3000 / slower, 1.0, 200.0));
-  return in_turns(
-      15, [&] { return event_micros(ours, repeats); },
-      [&] { return event_micros(theirs, repeats); });
+  const auto timer = [](const Work& work) {
+    const int repeats = static_cast<int>(std::clamp(3000 / event_micros(work, 1), 1.0, 200.0));
+    return [&work, repeats] { return event_micros(work, repeats); };
+  };
+  return in_turns(15, timer(ours), timer(theirs));
 }
 
 }  // namespace

@@ -36,8 +36,8 @@ void lay_out_temporaries(PlanData& plan) {
   const auto lifetimes = lifetimes_in(plan.steps);
   // The largest go first, so that small ones fill gaps instead of making them.
   std::vector<std::pair<std::size_t, Lifetime>> by_size(lifetimes.begin(), lifetimes.end());
-  std::ranges::stable_sort(by_size, std::greater{},
-                           [&](const auto& entry) { return sizes[entry.first]; });
+  std::ranges::sort(by_size, {},
+                    [&](const auto& entry) { return std::pair{-sizes[entry.first], entry.first}; });
 
   plan.temporary_offsets.resize(sizes.size());
   std::multimap<Index, std::size_t> by_offset;
