@@ -32,6 +32,12 @@ void fused_rows(const GpuBench& gpu) {
                  gemv(R);
                },
                [&] { return agree(y, r); }, bytes, "0.95 of copy"});
+  gpu.compare({"`(A + B.t())*x`, 8192²", [&] { y = (A + B.t()) * x; }, "geam, gemv",
+               [&] {
+                 gpu.geam(T, one, B, one, A, R);
+                 gemv(R);
+               },
+               [&] { return agree(y, r); }, bytes});
   gpu.compare({"`relu(A*x)`, 8192²", [&] { y = relu(A * x); }, "gemv alone", [&] { gemv(A); },
                [&] { return agree(y, relu(r)); }, bytes / 2});
 }

@@ -118,11 +118,12 @@ Index bytes_in_flight(const Pass& pass, const Traffic& traffic) {
 
 Ideal ideal_for_turning(const Pass& pass, const Traffic& traffic) {
   const bool is_wide = traffic.widest_element > 4;
-  if (traffic.arrays > 7 || (is_wide && pass.reduces())) {
+  if (traffic.arrays > 7 || (is_wide && pass.reduces()) || pass.accumulators.size() > 2) {
     return {256, 1, 4, 32};
   }
   if (pass.reduces()) {
-    return {256, 1, 16, 64};
+    // More threads with a smaller share each: the turn and the states compete for registers.
+    return {512, std::min<Index>(traffic.width, 4), 8, 64};
   }
   if (is_wide) {
     return {512, 1, 4, 64};
