@@ -29,6 +29,9 @@ std::string on_cuda(const Pass& /*call*/) { return generated; }
 
 std::string provider_of(const Call& call, Target target) {
   if (target == Target::cpu) {
+    if (std::holds_alternative<Pass>(call)) {
+      return "vectorised loops";
+    }
     return std::holds_alternative<Copy>(call) ? "memcpy" : "Eigen";
   }
   return std::visit([](const auto& routine) { return on_cuda(routine); }, call);
