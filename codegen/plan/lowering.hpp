@@ -75,7 +75,7 @@ class Lowering {
 
   // lower_diagonal.cpp
   Multiplicand multiplicand(NodeId id);
-  Value emit_diagonal_matrix(const Multiplicand& factor, OpenPass& pass);
+  static Value emit_diagonal_matrix(const Multiplicand& factor, OpenPass& pass);
   Multiplicand scaled(const Multiplication& product);
   Fold diagonal_fold(const Multiplication& product, Shape result);
 
