@@ -1,5 +1,6 @@
 #include <lazuli/io/load.hpp>
 
+#include <lazuli/codegen/recorder.hpp>
 #include <lazuli/codegen/transfer.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
@@ -18,7 +19,9 @@ Region load(const std::filesystem::path& path, ElementType type, Rank rank) {
   const Region matrix = read_matrix_market(file, type);
   const Device device = default_device();
   if (rank == Rank::matrix) {
-    return copy_from_host(matrix, device, col_major);
+    // On the CPU it is in place already, unless a replay has to restore it.
+    const bool is_in_place = !device.is_gpu() && current_recording() == no_recording;
+    return is_in_place ? matrix : copy_from_host(matrix, device, col_major);
   }
 
   const Shape shape = matrix.shape();

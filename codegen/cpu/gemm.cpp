@@ -9,9 +9,10 @@ namespace {
 template <class Half>
 void half_gemm(const Gemm& call, const Bindings& bindings) {
   const auto widened = [&](const BlasMatrix& matrix, Index rows, Index cols) {
-    const DenseMatrix<float> stored =
-        map_of<Half>(matrix, rows, cols, bindings).template cast<float>();
-    return matrix.op == Op::none ? stored : DenseMatrix<float>(stored.transpose());
+    DenseMatrix<float> wide;
+    with_op(matrix.op, map_of<Half>(matrix, rows, cols, bindings),
+            [&](const auto& stored) { wide = stored.template cast<float>(); });
+    return wide;
   };
   const DenseMatrix<float> a = widened(call.a, call.m, call.k);
   const DenseMatrix<float> b = widened(call.b, call.k, call.n);
