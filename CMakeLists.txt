@@ -22,9 +22,12 @@ lazuli_embed_device_headers(${PROJECT_BINARY_DIR}/device_headers.cpp)
 
 set(eigen_sources
     codegen/cpu/eigen_operations.cpp
+    codegen/cpu/factorisations.cpp
     codegen/cpu/fft.cpp
     codegen/cpu/geam.cpp
     codegen/cpu/gemm.cpp
+    codegen/cpu/spectra.cpp
+    codegen/cpu/triangles.cpp
     codegen/cpu/vector_products.cpp
     core/half.cpp)
 
@@ -45,21 +48,30 @@ add_library(lazuli SHARED
   codegen/kernels/kernel.cpp
   codegen/kernels/printer.cpp
   codegen/kernels/stage_printer.cpp
+  codegen/plan/as_written.cpp
   codegen/plan/blas_arguments.cpp
   codegen/plan/chain.cpp
   codegen/plan/coefficient.cpp
   codegen/plan/costs.cpp
   codegen/plan/describe.cpp
+  codegen/plan/draft.cpp
+  codegen/plan/factorise.cpp
   codegen/plan/geam.cpp
   codegen/plan/generated.cpp
   codegen/plan/generators.cpp
   codegen/plan/hazards.cpp
+  codegen/plan/lower_chain.cpp
+  codegen/plan/lower_decomposition.cpp
   codegen/plan/lower_diagonal.cpp
   codegen/plan/lower_elementwise.cpp
   codegen/plan/lower_product.cpp
+  codegen/plan/lower_solve.cpp
+  codegen/plan/lower_structure.cpp
   codegen/plan/lower_vector_product.cpp
   codegen/plan/lowering.cpp
+  codegen/plan/masks.cpp
   codegen/plan/merging.cpp
+  codegen/plan/numbering.cpp
   codegen/plan/open_pass.cpp
   codegen/plan/passes.cpp
   codegen/plan/place.cpp
@@ -67,19 +79,25 @@ add_library(lazuli SHARED
   codegen/plan/planner.cpp
   codegen/plan/product.cpp
   codegen/plan/providers.cpp
+  codegen/plan/repeats.cpp
   codegen/plan/routine.cpp
+  codegen/plan/search.cpp
   codegen/plan/shapes.cpp
+  codegen/plan/solve.cpp
   codegen/plan/stage_builder.cpp
   codegen/plan/statement.cpp
   codegen/plan/steps.cpp
+  codegen/plan/structured_product.cpp
   codegen/plan/temporaries.cpp
   codegen/plan/transform.cpp
+  codegen/plan/tree_rewrites.cpp
   codegen/plan/tuning.cpp
   codegen/plan_cache.cpp
   codegen/recording.cpp
   codegen/transfer.cpp
   core/buffer.cpp
   core/device.cpp
+  core/failure.cpp
   core/overlap.cpp
   core/queue.cpp
   core/region.cpp
@@ -95,6 +113,9 @@ add_library(lazuli SHARED
   lazy/generators.cpp)
 add_library(lazuli::lazuli ALIAS lazuli)
 set_source_files_properties(${eigen_sources} PROPERTIES COMPILE_OPTIONS -fvisibility=hidden)
+# -O3 takes much longer over Eigen's decompositions, and does not make them faster.
+set_property(SOURCE codegen/cpu/factorisations.cpp codegen/cpu/spectra.cpp codegen/cpu/triangles.cpp
+             APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 # Their loops run from the first-level cache, where a branch for each vector halves the speed.
 set_source_files_properties(codegen/cpu/block_access.cpp codegen/cpu/operations.cpp
                             codegen/cpu/reducers.cpp PROPERTIES COMPILE_OPTIONS -funroll-loops)
@@ -120,6 +141,9 @@ if(LAZULI_HAS_CUDA)
     codegen/cuda/generated.cpp
     codegen/cuda/graph.cpp
     codegen/cuda/kernel_library.cpp
+    codegen/cuda/solver.cpp
+    codegen/cuda/solver_handle.cpp
+    codegen/cuda/triangles.cpp
     core/cuda_runtime.cpp
     core/gpu_cuda.cpp)
   target_link_libraries(lazuli PRIVATE ${LAZULI_CUDA_LIBRARIES})

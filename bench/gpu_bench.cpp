@@ -32,11 +32,16 @@ double event_micros(const Work& work, int repeats) {
 }
 
 std::pair<double, double> time_both(const Work& ours, const Work& theirs) {
-  const auto timer = [](const Work& work) {
-    const int repeats = static_cast<int>(std::clamp(3000 / event_micros(work, 1), 1.0, 200.0));
+  double longest = 0;
+  const auto timer = [&](const Work& work) {
+    const double once = event_micros(work, 1);
+    longest = std::max(longest, once);
+    const int repeats = static_cast<int>(std::clamp(3000 / once, 1.0, 200.0));
     return [&work, repeats] { return event_micros(work, repeats); };
   };
-  return in_turns(15, timer(ours), timer(theirs));
+  const auto our_timer = timer(ours);
+  const auto their_timer = timer(theirs);
+  return in_turns(longest > 1e5 ? 3 : 15, our_timer, their_timer);
 }
 
 }  // namespace
@@ -66,7 +71,7 @@ void GpuBench::geam(cublasOperation_t op, const float& alpha, const View& A, con
                        B.ld(), R.data(), R.ld()));
 }
 
-void GpuBench::compare(const Comparison& comparison) const {
+Row GpuBench::measure(const Comparison& comparison) const {
   comparison.ours();
   comparison.theirs();
   require(comparison.results_agree(), comparison.work);
@@ -74,7 +79,7 @@ void GpuBench::compare(const Comparison& comparison) const {
   const auto of_copy = comparison.bytes > 0
                            ? std::optional(comparison.bytes / micros / copy_bytes_per_micro_)
                            : std::nullopt;
-  print({comparison.work, micros, comparison.baseline, baseline, of_copy, comparison.target});
+  return {comparison.work, micros, comparison.baseline, baseline, of_copy, comparison.target};
 }
 
 }  // namespace bench

@@ -69,7 +69,8 @@ class GpuBench {
   GpuBench();
 
   [[nodiscard]] cublasHandle_t blas() const { return blas_.get(); }
-  void compare(const Comparison& comparison) const;
+  [[nodiscard]] Row measure(const Comparison& comparison) const;
+  void compare(const Comparison& comparison) const { print(measure(comparison)); }
 
   // R = alpha*op(A) + beta*B
   void geam(cublasOperation_t op, const float& alpha, const View& A, const float& beta,

@@ -24,24 +24,6 @@ void product_row(const GpuBench& gpu, int n) {
                [&] { return agree(C, R); }, 0, as_fast});
 }
 
-// Beside the same statement with the product pinned by eval.
-void rewrite_rows(const GpuBench& gpu) {
-  constexpr int n = 8192;
-  const Matrix<float> A = randu<float>(n, n);
-  const Matrix<float> B = randu<float>(n, n);
-  const Vector<float> x = randu<float>(n);
-  const auto row = [&](const char* name, const auto& of_product) {
-    auto ours = eval(of_product(A * B));
-    auto theirs = ours;
-    gpu.compare({text('`', name, "`, 8192²"), [&] { ours = of_product(A * B); },
-                 "the product formed", [&] { theirs = of_product(eval(A * B)); },
-                 [&] { return agree(ours, theirs); }, 8.0 * n * n, "ratio ≤ 0.01"});
-  };
-  row("A*B*x", [&](const auto& product) { return product * x; });
-  row("trace(A*B)", [](const auto& product) { return trace(product); });
-  row("(A*B).diag()", [](const auto& product) { return product.diag(); });
-}
-
 void transform_row(const GpuBench& gpu) {
   constexpr int n = 1 << 24;
   auto x = random_vector<std::complex<float>>(n);
@@ -132,7 +114,6 @@ void kernel_rows() {
 }  // namespace
 
 void run_gpu_rows() {
-  const Scope scope{Device::gpu()};
   const GpuBench gpu;
   print_heading("Elementwise statements");
   elementwise_rows(gpu);
@@ -142,7 +123,6 @@ void run_gpu_rows() {
   print_heading("Products and transforms");
   product_row(gpu, 4096);
   product_row(gpu, 8192);
-  rewrite_rows(gpu);
   transform_row(gpu);
 
   print_heading("`y = alpha*spmat(Ap, triangle)*x + beta*y`");

@@ -1,29 +1,34 @@
 #include "report.hpp"
 
-#include <lazuli/core/device.hpp>
+#include <lazuli/core/settings.hpp>
 
+#include <algorithm>
 #include <iostream>
 #include <map>
 
 int main(int argc, char** argv) try {
-  const std::map<std::string, void (*)()> groups{
+  using Groups = std::map<std::string, void (*)()>;
+  const Groups on_host{{"cpu", bench::run_cpu_rows}, {"compile", bench::run_compile_rows}};
+  const Groups on_gpu{
 #ifdef LAZULI_HAS_CUDA
       {"gpu", bench::run_gpu_rows},
+      {"rewrites", bench::run_rewrite_rows},
+      {"solvers", bench::run_solver_rows},
 #endif
-      {"cpu", bench::run_cpu_rows},
-      {"compile", bench::run_compile_rows}};
+  };
 
-  std::vector<std::string> chosen(argv + 1, argv + argc);
-  if (chosen.empty()) {
-    chosen = {"gpu", "cpu", "compile"};
-  }
-  for (const std::string& name : chosen) {
-    if (name == "gpu" && lazuli::gpu_count() == 0) {
-      std::cout << "The GPU rows are skipped: there is no GPU.\n";
-    } else if (groups.contains(name)) {
-      groups.at(name)();
+  const std::vector<std::string> all{"gpu", "rewrites", "solvers", "cpu", "compile"};
+  for (const std::string& name : argc > 1 ? std::vector<std::string>(argv + 1, argv + argc) : all) {
+    if (std::ranges::count(all, name) == 0) {
+      throw std::invalid_argument("usage: lazuli_bench [gpu] [rewrites] [solvers] [cpu] [compile]");
+    }
+    if (on_host.contains(name)) {
+      on_host.at(name)();
+    } else if (lazuli::gpu_count() == 0) {
+      std::cout << "The group '" << name << "' is skipped: there is no GPU.\n";
     } else {
-      throw std::invalid_argument("usage: lazuli_bench [gpu] [cpu] [compile]");
+      const lazuli::Scope scope{lazuli::Device::gpu()};
+      on_gpu.at(name)();
     }
   }
 } catch (const std::exception& error) {

@@ -121,24 +121,22 @@ class Checked {
   [[nodiscard]] bool uses_gpu() const { return uses_gpu_; }
 
   void carry_out() {
-    if (is_one_job_) {
+    if (!is_one_job_) {
+      return carry_out_one_by_one();
+    }
+    try {
       submit(job());
-    } else {
-      submit_one_by_one();
+    } catch (const Stopped& stop) {
+      hand_over(0, stop.assignment);
+      throw;
     }
-    for (std::size_t k = 0; k < requests_.size(); ++k) {
-      Storage& storage = *requests_[k].destination;
-      if (std::optional<Region>& replacement = replacements_[k]) {
-        storage.region = std::move(*replacement);
-      }
-      storage.freedom = std::min(storage.freedom, Freedom::shape);
-    }
+    hand_over(0, requests_.size());
   }
 
  private:
   static constexpr std::size_t few = 8;  // for which a warm statement does not allocate
 
-  void submit_one_by_one() const {
+  void carry_out_one_by_one() {
     for (std::size_t k = 0; k < requests_.size(); ++k) {
       const Region& destination = *job_[k].destination;
       if (const Region* source = transferred(requests_[k], destination.device())) {
@@ -146,6 +144,18 @@ class Checked {
       } else {
         submit(job().subspan(k, 1));
       }
+      hand_over(k, k + 1);
+    }
+  }
+
+  // Gives the arrays of these assignments their new buffers.
+  void hand_over(std::size_t first, std::size_t end) {
+    for (std::size_t k = first; k < end; ++k) {
+      Storage& storage = *requests_[k].destination;
+      if (std::optional<Region>& replacement = replacements_[k]) {
+        storage.region = std::move(*replacement);
+      }
+      storage.freedom = std::min(storage.freedom, Freedom::shape);
     }
   }
 
@@ -164,8 +174,8 @@ void execute(std::span<const Request> requests) {
 
 Plan explain(std::span<const Request> requests, std::optional<Target> target) {
   const Checked checked(requests, Region::unallocated);
-  return describe(make_plan(checked.job(), current_planning()), checked.job(),
-                  target.value_or(checked.uses_gpu() ? Target::cuda : Target::cpu));
+  return describe(make_plan(checked.job(), current_planning(), cuda_backend::workspace_bytes),
+                  checked.job(), target.value_or(checked.uses_gpu() ? Target::cuda : Target::cpu));
 }
 
 std::optional<Region> record_move_from(const Storage& from) noexcept {
@@ -198,7 +208,7 @@ bool record_move_into(const Storage& to, const Region& from) noexcept {
 }  // namespace lazuli::detail
 
 void lazuli::release_caches() {
-  synchronize();
+  detail::gpu::synchronize();
   detail::forget_plans();
   detail::cpu_backend::release_caches();
   detail::cuda_backend::release_caches();

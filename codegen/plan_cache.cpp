@@ -5,6 +5,7 @@
 #include <lazuli/codegen/plan/planner.hpp>
 #include <lazuli/core/immortal.hpp>
 #include <lazuli/core/lru_cache.hpp>
+#include <lazuli/core/queue.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <algorithm>
@@ -41,9 +42,9 @@ bool is_logging() {
 }
 
 std::shared_ptr<const ReadyPlan> prepare(Job job, Planning planning) {
-  const PlanData plan = make_plan(job, planning);
+  const PlanData plan = make_plan(job, planning, cuda_backend::workspace_bytes);
   const Device device = job.front().destination->device();
-  ReadyPlan ready{device, plan.steps, nullptr, plan.temporary_offsets, plan.temporary_bytes, {}};
+  ReadyPlan ready{device, plan.steps, {}, plan.temporary_offsets, plan.temporary_bytes, {}};
   if (!plan.steps.empty()) {
     if (device.is_gpu()) {
       ready.on_gpu = cuda_backend::load(plan.steps, device);
@@ -58,6 +59,17 @@ std::shared_ptr<const ReadyPlan> prepare(Job job, Planning planning) {
   return std::make_shared<const ReadyPlan>(std::move(ready));
 }
 
+void stop_if_failed(Device device, std::size_t assignment) {
+  if (device.is_gpu()) {
+    gpu::wait_for(Queue::current(device).lane());
+  }
+  try {
+    throw_logged_failure();
+  } catch (const NumericalError& failure) {
+    throw Stopped(failure, assignment);
+  }
+}
+
 }  // namespace
 
 bool ReadyPlan::reads_replays() const {
@@ -67,11 +79,16 @@ bool ReadyPlan::reads_replays() const {
   });
 }
 
+bool ReadyPlan::can_fail() const {
+  return std::ranges::any_of(
+      steps, [](const StepData& step) { return std::holds_alternative<Check>(step.call); });
+}
+
 void ReadyPlan::begin(Job job) const {
   if (!log.empty()) {
     std::cerr << log;
   }
-  if (on_gpu) {
+  if (!on_gpu.empty()) {
     for_each_operand(
         job, [](Slot /*slot*/, const Region& operand) { operand.claim(Access::read_only); });
     for (const Assignment& assignment : job) {
@@ -81,10 +98,21 @@ void ReadyPlan::begin(Job job) const {
 }
 
 void ReadyPlan::run(const Bindings& bindings) const {
-  if (on_gpu) {
-    cuda_backend::run(*on_gpu, bindings);
-  } else {
-    cpu_backend::run(steps, bindings);
+  for (std::size_t first = 0, last = 0; last < steps.size(); ++last) {
+    const auto stop = steps[last].stops();
+    if (!stop && last + 1 < steps.size()) {
+      continue;
+    }
+    const auto stretch = std::span(steps).subspan(first, last + 1 - first);
+    if (device.is_gpu()) {
+      cuda_backend::run(device, {stretch, std::span(on_gpu).subspan(first), bindings});
+    } else {
+      cpu_backend::run(stretch, bindings);
+    }
+    if (stop) {
+      stop_if_failed(device, *stop);
+    }
+    first = last + 1;
   }
 }
 

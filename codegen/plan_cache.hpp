@@ -2,20 +2,30 @@
 #pragma once
 
 #include <lazuli/codegen/cuda/backend.hpp>
+#include <lazuli/core/error.hpp>
 
 #include <string>
 
 namespace lazuli::detail {
 
+// A check has ended a job. The assignments before that one have been carried out.
+struct Stopped : NumericalError {
+  Stopped(const NumericalError& failure, std::size_t in)
+      : NumericalError(failure), assignment(in) {}
+
+  std::size_t assignment;
+};
+
 struct ReadyPlan {
   Device device;
   std::vector<StepData> steps;
-  std::shared_ptr<const cuda_backend::Loaded> on_gpu;  // null on the CPU, and without steps
+  cuda_backend::Loaded on_gpu;  // empty on the CPU
   std::vector<Index> temporary_offsets;
   Index temporary_bytes;
   std::string log;  // empty unless LAZULI_LOG asks for it
 
   [[nodiscard]] bool reads_replays() const;
+  [[nodiscard]] bool can_fail() const;
   // Comes before each run, alone or in a graph: logs it, and orders it after other streams' work.
   void begin(Job job) const;
   void run(const Bindings& bindings) const;

@@ -97,22 +97,31 @@ void Recording::finish() {
     bytes = std::max(bytes, entry->plan->temporary_bytes);
   }
   temporaries_ = std::make_unique<Buffer>(device, bytes);
+  if (std::ranges::any_of(entries_, [](const auto& entry) { return entry->plan->can_fail(); })) {
+    log_ = make_failure_log(device);
+  }
   if (device.is_gpu()) {
-    std::vector<cuda_backend::Recorded> runs;
+    std::vector<cuda_backend::Stretch> runs;
     runs.reserve(entries_.size());
     for (const auto& entry : entries_) {
-      runs.push_back({*entry->plan->on_gpu, bindings_of(*entry)});
+      runs.push_back({entry->plan->steps, entry->plan->on_gpu, bindings_of(*entry)});
     }
-    launch_graph_ = cuda_backend::make_graph(runs);
+    launch_graph_ = cuda_backend::make_graph(device, runs);
   }
 }
 
 Bindings Recording::bindings_of(const Entry& entry) const {
-  return {entry.job(), temporaries_->data(), entry.plan->temporary_offsets,
+  return {entry.job(), temporaries_->data(), entry.plan->temporary_offsets, log_.get(),
           entry.replays ? entry.replays->first() : nullptr};
 }
 
 void Recording::run() const {
+  if (log_) {
+    watch(log_);
+  }
+  if (temporaries_) {
+    temporaries_->claim(Access::writable);
+  }
   for (const auto& entry : entries_) {
     entry->plan->begin(entry->job());
     if (!launch_graph_) {
@@ -120,7 +129,6 @@ void Recording::run() const {
     }
   }
   if (launch_graph_) {
-    temporaries_->claim(Access::writable);
     launch_graph_();
   }
 }
@@ -150,8 +158,10 @@ void replay(const Recording& recording) {
 }
 
 Planning current_planning() {
-  return {settings().kernels, settings().order,
-          Recording::current() != nullptr ? Timing::recorded : Timing::now};
+  const Settings& chosen = settings();
+  return Recording::current() != nullptr
+             ? Planning{chosen.kernels, chosen.order, Checks::deferred, Timing::recorded}
+             : Planning{chosen.kernels, chosen.order, chosen.checks, Timing::now};
 }
 
 void submit(Job job) {
@@ -161,7 +171,8 @@ void submit(Job job) {
   }
   const Buffer temporaries(plan->device, plan->temporary_bytes);
   plan->begin(job);
-  plan->run({job, temporaries.data(), plan->temporary_offsets});
+  plan->run({job, temporaries.data(), plan->temporary_offsets,
+             plan->can_fail() ? failure_log_for(plan->device) : nullptr});
 }
 
 }  // namespace lazuli::detail

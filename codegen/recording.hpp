@@ -36,6 +36,7 @@ class Recording {
   std::vector<std::shared_ptr<const Entry>> entries_;
   std::optional<Region> replays_;  // which moves unseeded random numbers on
   std::exception_ptr failure_;
+  FailureLog log_;                       // null unless it has checks
   std::unique_ptr<Buffer> temporaries_;  // the entries take turns
   std::function<void()> launch_graph_;
 };

@@ -3,6 +3,7 @@
 #include <lazuli/codegen/fixed_statements.hpp>
 #include <lazuli/codegen/recording.hpp>
 #include <lazuli/core/error.hpp>
+#include <lazuli/core/failure.hpp>
 #include <lazuli/core/text.hpp>
 
 namespace lazuli::detail {
@@ -60,6 +61,9 @@ void copy_elements(const Region& from, const Region& to) {
   if (scatters) {
     submit_copy(received, to);
   }
+  if (!to.device().is_gpu()) {
+    throw_logged_failure();
+  }
 }
 
 Region copy_to(const Region& from, Device device, Layout layout) {
@@ -75,6 +79,7 @@ void read_on_host(const Region& from, const Region& host) {
         "statements are recorded and not run: read it after a replay");
   }
   copy_elements(from, host);
+  throw_logged_failure();  // a CPU array is read without a wait
 }
 
 void write_from_host(const Region& host, const Region& to) {

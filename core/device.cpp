@@ -1,6 +1,7 @@
 #include <lazuli/core/device.hpp>
 
 #include <lazuli/core/error.hpp>
+#include <lazuli/core/failure.hpp>
 #include <lazuli/core/gpu.hpp>
 #include <lazuli/core/settings.hpp>
 #include <lazuli/core/text.hpp>
@@ -64,7 +65,10 @@ Device default_device() {
 
 int gpu_count() { return detail::gpu::count(); }
 
-void synchronize() { detail::gpu::synchronize(); }
+void synchronize() {
+  detail::gpu::synchronize();
+  detail::throw_logged_failure();
+}
 
 void detail::require_present(Device device) {
   if (device.is_gpu() && device.index() >= gpu_count()) {

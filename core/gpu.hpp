@@ -37,6 +37,8 @@ void release(Lane lane, void* data);
 void clear(Lane lane, void* data, Index bytes);
 // At least one side is on the lane's device.
 void copy(Lane lane, void* to, const void* from, Index bytes);
+// A zero in host memory that any GPU can write.
+std::shared_ptr<Index> make_host_word(Device device);
 
 void synchronize();
 void release_pooled_memory();

@@ -23,6 +23,7 @@ void* allocate(Lane /*lane*/, Index /*bytes*/) { refuse(); }
 void release(Lane /*lane*/, void* /*data*/) { refuse(); }
 void clear(Lane /*lane*/, void* /*data*/, Index /*bytes*/) { refuse(); }
 void copy(Lane /*lane*/, void* /*to*/, const void* /*from*/, Index /*bytes*/) { refuse(); }
+std::shared_ptr<Index> make_host_word(Device /*device*/) { refuse(); }
 
 void synchronize() {}
 void release_pooled_memory() {}

@@ -166,6 +166,15 @@ void copy(Lane lane, void* to, const void* from, Index bytes) {
         "cudaMemcpyAsync");
 }
 
+std::shared_ptr<Index> make_host_word(Device device) {
+  const CurrentDevice current(device);
+  void* word = nullptr;
+  check(cudaHostAlloc(&word, sizeof(Index), cudaHostAllocPortable | cudaHostAllocMapped),
+        "cudaHostAlloc");
+  return {new (word) Index{0},
+          [](Index* made) { check_release(cudaFreeHost(made) == cudaSuccess, "cudaFreeHost"); }};
+}
+
 void synchronize() {
   for (const auto& [index, pool] : immortal<Pools>().all()) {
     wait_for_all_of(Device::gpu(index));

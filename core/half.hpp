@@ -16,8 +16,6 @@ float from_half_bits(HalfFormat format, std::uint16_t bits);
 template <HalfFormat Format>
 class Half {
  public:
-  static constexpr HalfFormat format = Format;
-
   Half() = default;
 
   template <class N>

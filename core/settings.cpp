@@ -20,6 +20,8 @@ Scope::Scope(Kernels kernels) { current.kernels = kernels; }
 
 Scope::Scope(Order order) { current.order = order; }
 
+Scope::Scope(Checks checks) { current.checks = checks; }
+
 Scope::Scope(const Stream& stream) : opened_(stream.queue_) {
   if (opened_) {
     opened_->open();

@@ -18,12 +18,18 @@ enum class Order : std::uint8_t {
   as_written,  // it keeps its brackets, and else goes from left to right
 };
 
+enum class Checks : std::uint8_t {
+  immediate,  // a statement waits for its factorisations, and throws before it writes
+  deferred,   // it does not wait: a failure gives NaN, and this thread's next wait throws
+};
+
 namespace detail {
 
 struct Settings {
   std::optional<Device> device;
   Kernels kernels = Kernels::fastest;
   Order order = Order::cheapest;
+  Checks checks = Checks::immediate;
   Queue* queue = nullptr;
 };
 
@@ -37,6 +43,7 @@ class [[nodiscard]] Scope {
   explicit Scope(Device device);
   explicit Scope(Kernels kernels);
   explicit Scope(Order order);
+  explicit Scope(Checks checks);
   explicit Scope(const Stream& stream);
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;

@@ -19,6 +19,10 @@ enum class Triangle : std::uint8_t { upper, lower };
 inline constexpr Triangle upper = Triangle::upper;
 inline constexpr Triangle lower = Triangle::lower;
 
+// Whether a triangular matrix's diagonal is read, or taken to be ones.
+enum class Diag : std::uint8_t { stored, unit };
+inline constexpr Diag unit_diag = Diag::unit;
+
 // One result for each row, or for each column.
 enum class Axis : std::uint8_t { per_row, per_col };
 inline constexpr Axis per_row = Axis::per_row;
@@ -37,6 +41,14 @@ constexpr Rank transposed(Rank rank) {
   }
   return rank == Rank::column ? Rank::row : Rank::column;
 }
+
+constexpr Triangle opposite(Triangle triangle) { return triangle == upper ? lower : upper; }
+
+// The part of a matrix that a wrapper reads.
+struct Triangular {
+  Triangle triangle = lower;
+  Diag diag = Diag::stored;
+};
 
 struct Shape {
   Index rows = 0;

@@ -1,5 +1,6 @@
 #include <lazuli/core/stream.hpp>
 
+#include <lazuli/core/failure.hpp>
 #include <lazuli/core/queue.hpp>
 
 namespace lazuli {
@@ -25,6 +26,7 @@ void Stream::wait() const {
   if (queue_) {
     detail::gpu::wait_for(queue_->lane());
   }
+  detail::throw_logged_failure();
 }
 
 CUstream_st* Stream::native() const { return queue_ ? queue_->lane().stream : nullptr; }

@@ -14,6 +14,9 @@ add_example(dft_of_own_array.cpp cpu gpu)
 lazuli_use_cuda_runtime(dft_of_own_array)
 
 add_example(two_layer_network.cpp cpu gpu)
+add_example(kalman_filter.cpp cpu gpu)
+add_example(ridge_regression.cpp cpu gpu)
+add_example(principal_components.cpp cpu gpu)
 
 foreach(name conjugate_gradients demo)
   add_example(${name}.cpp cpu gpu)

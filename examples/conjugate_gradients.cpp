@@ -14,7 +14,7 @@ Matrix<double> default_matrix() {
   return 2 * eye() - (abs(each_col(k) - each_row(k)) == 1);
 }
 
-Vector<double> solve(const Vector<double>& packed, const Vector<double>& b) {
+Vector<double> conjugate_gradients(const Vector<double>& packed, const Vector<double>& b) {
   Vector<double> x(b.size());
   Vector<double> q(b.size());
   Vector<double> r = b;
@@ -50,7 +50,7 @@ Vector<double> solve(const Vector<double>& packed, const Vector<double>& b) {
 int main(int argc, char** argv) try {
   const Matrix<double> A = argc > 1 ? load<Matrix<double>>(argv[1]) : default_matrix();
   const Vector<double> b = ones<double>(A.rows());
-  const Vector<double> x = solve(pack(A, upper), b);
+  const Vector<double> x = conjugate_gradients(pack(A, upper), b);
 
   Verdict verdict;
   verdict.check("the residual", relative_error(to_reference(A) * to_reference(x), to_reference(b)),

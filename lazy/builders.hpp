@@ -39,14 +39,16 @@ auto apply(Xs&&... operands) {
       entry.name, std::forward<Xs>(operands)...);
 }
 
-template <Rank R, class A, class B>
-auto make_product(A&& a, B&& b) {
+// A part of a product remembers the shape of the whole, for explain.
+template <Rank R, class A, class B, class... Whole>
+auto make_product(A&& a, B&& b, Whole... whole) {
   constexpr ElementType type = common_of<A, B>().type;
   static_assert(
       !is_integer(type),
       "lazuli: a matrix product needs floating-point elements; convert them with cast<T>(e)");
-  return make_node<Tag<Operation::product>, TypeOf<type>, R>(
-      product_extent(a.extent(), b.extent()), std::forward<A>(a), std::forward<B>(b));
+  constexpr Origin origin = sizeof...(Whole) == 0 ? Origin::written : Origin::cut;
+  return make_node<Tag<Operation::product, origin>, TypeOf<type>, R>(
+      product_extent(a.extent(), b.extent()), std::forward<A>(a), std::forward<B>(b), whole...);
 }
 
 constexpr Rank product_rank(Rank left, Rank right) {

@@ -129,6 +129,16 @@ void check_square(std::string_view operation, Shape shape) {
   }
 }
 
+void check_solvable(Shape matrix, Shape right) {
+  if (known("solve", matrix).rows < matrix.cols) {
+    throw ShapeError(text("[solve] ", matrix, " is wide, so ", right,
+                          " has no unique solution: the matrix must be square or tall"));
+  }
+  if (!fit(matrix.rows, right.rows)) {
+    throw ShapeError(text("[solve] ", matrix, " and ", right, ": the numbers of rows differ"));
+  }
+}
+
 void check_row_length(Index row, Index length, Index first_length) {
   if (length != first_length) {
     throw ShapeError(

@@ -30,6 +30,7 @@ Extent recounted_extent(const Extent& a, Shape shape);
 Index terms_per_result(Shape shape, Keep keep);
 
 void check_square(std::string_view operation, Shape shape);
+void check_solvable(Shape matrix, Shape right);
 // For a matrix that is written out row by row.
 void check_row_length(Index row, Index length, Index first_length);
 

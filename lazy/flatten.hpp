@@ -19,6 +19,8 @@ constexpr void set_detail(ScheduleNode& node, Function function) { node.function
 constexpr void set_detail(ScheduleNode& node, const UserFunction* user) { node.user = user; }
 constexpr void set_detail(ScheduleNode& node, Reducer reducer) { node.reducer = reducer; }
 constexpr void set_detail(ScheduleNode& node, Generator generator) { node.generator = generator; }
+constexpr void set_detail(ScheduleNode& node, Origin origin) { node.origin = origin; }
+constexpr void set_detail(ScheduleNode& node, PieceOf made) { node.made = made; }
 
 // What an Argument holds.
 template <class Child>
@@ -60,6 +62,7 @@ inline void gather(const Shape& shape, Argument*& next) { *next++ = Argument(&sh
 inline void gather(Keep keep, Argument*& next) { *next++ = Argument(keep); }
 inline void gather(Number number, Argument*& next) { *next++ = Argument(number); }
 inline void gather(Triangle triangle, Argument*& next) { *next++ = Argument(triangle); }
+inline void gather(Triangular form, Argument*& next) { *next++ = Argument(form); }
 
 template <class Op, class T, Rank R, class... Children>
 void gather(const Node<Op, T, R, Children...>& node, Argument*& next) {

@@ -26,6 +26,16 @@ constexpr bool is_dense_product() {
   }
 }
 
+template <class E>
+constexpr bool is_dense_inverse() {
+  if constexpr (E::Tag::operation == Operation::inverse ||
+                E::Tag::operation == Operation::kept_inverse) {
+    return !schedule_of<E>.view().is_formula(schedule_of<E>.root);
+  } else {
+    return false;
+  }
+}
+
 // f(A, s)[w] = f(A[w], s)
 template <Rank R, class E, class W>
 auto part_of_pointwise(const E& e, const W& window) {
@@ -54,14 +64,37 @@ auto part_of_transpose(const A& a, const Diagonal& window) {
   return part_of<R>(a, window);
 }
 
+// The ranks of the two factors that give a part of rank R.
+template <Rank R>
+inline constexpr Rank left_rank = R == Rank::row ? Rank::row : Rank::matrix;
+template <Rank R>
+inline constexpr Rank right_rank = R == Rank::column ? Rank::column : Rank::matrix;
+
 // (AB)[i, j] = A[i, :] B[:, j]
-template <Rank R, class A, class B>
-auto part_of_product(const A& a, const B& b, const Rectangle& window) {
-  constexpr Rank left = R == Rank::row ? Rank::row : Rank::matrix;
-  constexpr Rank right = R == Rank::column ? Rank::column : Rank::matrix;
+template <Rank R, class E>
+auto part_of_product(const E& product, const Rectangle& window) {
+  const auto& a = hana::at_c<0>(product.children());
+  const auto& b = hana::at_c<1>(product.children());
   const Index inner = inner_size(a.extent().shape, b.extent().shape);
-  return make_product<R>(part_of<left>(a, window.across(inner)),
-                         part_of<right>(b, window.down(inner)));
+  Shape whole = product.extent().shape.completed_by(window.shape);
+  if constexpr (E::Tag::detail == Origin::cut) {
+    whole = hana::at_c<2>(product.children());
+  }
+  return make_product<R>(part_of<left_rank<R>>(a, window.across(inner)),
+                         part_of<right_rank<R>>(b, window.down(inner)), whole);
+}
+
+// inv(A)[i, j] = I[i, :] inv(A) I[:, j], which is a solve
+template <Rank R, class E>
+auto part_of_inverse(const E& inverse, const Rectangle& window) {
+  const auto identity = [](Index n) {
+    return make_generator<Generator::identity, ValueOf<E>, Rank::matrix>({n, n});
+  };
+  const Shape whole = inverse.extent().shape;
+  return make_product<R>(
+      make_product<left_rank<R>>(
+          part_of<left_rank<R>>(identity(whole.rows), window.across(whole.rows)), inverse, Shape{}),
+      part_of<right_rank<R>>(identity(whole.cols), window.down(whole.cols)), Shape{});
 }
 
 template <Rank R, class E, class W>
@@ -73,6 +106,8 @@ auto part_of(const E& e, const W& window) {
     return make_leaf<T, R>(first.part(window));
   } else if constexpr (is_pointwise(operation) && E::rank != Rank::scalar) {
     return part_of_pointwise<R>(e, window);
+  } else if constexpr (operation == Operation::spd) {
+    return part_of<R>(first, window);
   } else if constexpr (operation == Operation::conjugate) {
     return conjugate(part_of<R>(first, window));
   } else if constexpr (operation == Operation::transpose) {
@@ -82,7 +117,9 @@ auto part_of(const E& e, const W& window) {
         reshaped_extent(e.extent(), window.shape), e, Window(window));
   } else if constexpr (is_dense_product<E>() &&
                        (E::rank == Rank::matrix || !has_packed_matrix<E>)) {
-    return part_of_product<R>(first, hana::at_c<1>(e.children()), window);
+    return part_of_product<R>(e, window);
+  } else if constexpr (is_dense_inverse<E>() && std::same_as<W, Rectangle>) {
+    return part_of_inverse<R>(e, window);
   } else {
     // The planner cuts a formula. Of anything else, it computes the whole.
     return make_node<Tag<Operation::part>, T, R>(reshaped_extent(e.extent(), window.shape), e,

@@ -1,9 +1,9 @@
 // From an expression's type to its schedule: flatten, normalise, cut into routines.
 #pragma once
 
+#include <lazuli/codegen/plan/scheduler.hpp>
 #include <lazuli/lazy/flatten.hpp>
 #include <lazuli/lazy/normal_form.hpp>
-#include <lazuli/lazy/scheduler.hpp>
 
 namespace lazuli {
 namespace detail {

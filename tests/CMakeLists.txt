@@ -5,20 +5,22 @@ set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
     "Public Matrix Market files; their tests are skipped if the folder is absent")
 
 # Each suite is the file <suite>_test.cpp.
-set(device_suites arrays capture coefficients devices dft elementwise files functions fuse generators
-                  half huge masks overlap packed pitfalls products reductions resources rewrites samples
-                  shaping sums vector_products views)
+set(device_suites arrays capture coefficients decompositions devices dft elementwise failures files
+                  formulas functions fuse generators half huge masks overlap packed pitfalls products
+                  reductions resources rewrites samples shaping sharing solves structure sums
+                  vector_products views)
 set(host_suites disk_cache explain)
 set(gpu_suites "")
 if(LAZULI_HAS_CUDA)
   list(APPEND host_suites nvrtc)
-  list(APPEND gpu_suites cuda streams)
+  list(APPEND gpu_suites cuda peak_memory streams)
 endif()
 
 set(sources ${device_suites} ${host_suites} ${gpu_suites})
 list(TRANSFORM sources APPEND _test.cpp)
 add_executable(lazuli_tests ${sources} must_not_compile.cpp schedule_checks.cpp
-               support/main.cpp support/memory.cpp support/reference.cpp support/support.cpp)
+               support/main.cpp support/memory.cpp support/reference.cpp support/support.cpp
+               support/systems.cpp)
 target_link_libraries(lazuli_tests PRIVATE lazuli doctest::doctest Eigen3::Eigen OpenMP::OpenMP_CXX
                                            Threads::Threads)
 # The work is done in the library, so optimising the tests harder only slows the build.
@@ -42,6 +44,9 @@ add_suites(cpu ${device_suites} ${host_suites})
 add_suites(gpu ${device_suites} ${gpu_suites})
 # These fill or measure the device's memory, so nothing else may use it meanwhile.
 set_tests_properties(cpu.huge gpu.huge gpu.resources PROPERTIES RUN_SERIAL ON)
+if(LAZULI_HAS_CUDA)
+  set_tests_properties(gpu.peak_memory PROPERTIES RUN_SERIAL ON)
+endif()
 
 add_executable(default_device default_device.cpp)
 target_link_libraries(default_device PRIVATE lazuli)

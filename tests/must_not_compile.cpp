@@ -62,6 +62,12 @@ void mistakes([[maybe_unused]] Matrix<float>& A, [[maybe_unused]] const Matrix<d
   Vector<Index>{} = x;
 #elif defined(EACH_ROW_OF_MATRIX)  // each_row and each_col take a vector
   A = each_row(A);
+#elif defined(INVERSE_OF_VECTOR)  // solves and decompositions take a matrix
+  eval(inv(x)).fill(0);
+#elif defined(SOLVE_IN_HALF)  // need float, double or complex elements
+  A = cast<float>(inv(cast<float16>(A)));
+#elif defined(SOLVE_FOR_ROW)  // the right side of a solve is a column or a matrix
+  x = solve(A, x.t());
 #elif defined(ASSIGN_TO_CONST)  // assign takes an array or a view that can be written
   fuse(assign(D, 2 * D));
 #endif

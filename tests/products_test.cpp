@@ -106,7 +106,7 @@ TEST_CASE_TEMPLATE("any formula is an operand", T, float, cdouble) {
   CHECK(c.holds(AB - 2.0L * old));
   CHECK(run(C, D % D + A * B).temporary_bytes() == 0);
   CHECK(c.holds(old.cwiseProduct(old) + AB));
-  CHECK(run(C, A * B - 3 * A * B + A * -B).temporary_bytes() == 0);
+  CHECK(count_of(Routine::gemm, run(C, A * B - 3 * A * B + A * -B)) == 1);
   CHECK(c.holds(-3.0L * AB));
   CHECK(run(C, (A * B + 1) % D / 2).temporary_bytes() == 0);
   CHECK(c.holds((AB.cwiseProduct(old) + old) / 2.0L));

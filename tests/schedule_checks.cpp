@@ -93,3 +93,12 @@ static_assert(MatrixExpression<decltype(x * x.t())> && !VectorExpression<decltyp
 static_assert(VectorExpression<decltype(x.t() * A)> && VectorExpression<const Vector<float>&>);
 static_assert(ScalarExpression<decltype(x.t() * x)> && !Expression<float>);
 static_assert(is_nothrow_move_constructible_v<Matrix<float>>);
+
+static_assert(lowers_to<decltype(trimat(A, lower) * B), trmm>);
+static_assert(lowers_to<decltype(trimat(A, lower) * x), trmv>);
+static_assert(lowers_to<decltype(B * symmat(A, lower)), symm>);
+static_assert(lowers_to<decltype(hermat(Z, lower) * x), symv>);
+static_assert(lowers_to<decltype(trimat(A + B, lower) - B), fused>);
+static_assert(lowers_to<decltype(inv(A) * B), Routine::solve>);
+static_assert(lowers_to<decltype(lazuli::solve(spd(A), x)), Routine::solve>);
+static_assert(lowers_to<decltype(lazuli::det(A)), Routine::det>);

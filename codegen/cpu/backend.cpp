@@ -1,6 +1,7 @@
 #include <lazuli/codegen/cpu/backend.hpp>
 
 #include <lazuli/codegen/cpu/routines.hpp>
+#include <lazuli/codegen/plan/check_arguments.hpp>
 #include <lazuli/core/gpu.hpp>
 
 #include <cstring>
@@ -12,6 +13,10 @@ void run(const Copy& call, const Bindings& bindings) {
               static_cast<std::size_t>(call.bytes));
 }
 
+void run(const Check& call, const Bindings& bindings) {
+  std::apply(device::judge, arguments_of(call, bindings));
+}
+
 void check(const std::vector<StepData>& steps) {
   for (const StepData& step : steps) {
     if (const auto* fft = std::get_if<Fft>(&step.call)) {
@@ -20,7 +25,7 @@ void check(const std::vector<StepData>& steps) {
   }
 }
 
-void run(const std::vector<StepData>& steps, const Bindings& bindings) {
+void run(std::span<const StepData> steps, const Bindings& bindings) {
   for (const StepData& step : steps) {
     const gpu::ProfilerRange range(name_of(step.label.routine));
     std::visit([&](const auto& call) { run(call, bindings); }, step.call);

@@ -8,7 +8,7 @@ namespace lazuli::detail::cpu_backend {
 // Throws for steps that are past this back end's limits.
 void check(const std::vector<StepData>& steps);
 
-void run(const std::vector<StepData>& steps, const Bindings& bindings);
+void run(std::span<const StepData> steps, const Bindings& bindings);
 
 void release_caches();
 

@@ -1,4 +1,5 @@
-#include <lazuli/codegen/cpu/maps.hpp>
+#include <lazuli/codegen/cpu/gemm.hpp>
+
 #include <lazuli/codegen/cpu/routines.hpp>
 
 namespace lazuli::detail::cpu_backend {
@@ -30,21 +31,31 @@ void half_gemm(const Gemm& call, const Bindings& bindings) {
 
 }  // namespace
 
-// Eigen spreads a large product over the OpenMP threads by itself.
+template <class T>
+void add_product(T alpha, const Operated<T>& a, const Operated<T>& b, MatrixMap<T> c) {
+  with_op(a.op, a.stored, [&](const auto& left) {
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): Eigen frees its buffer in a destructor
+    with_op(b.op, b.stored, [&](const auto& right) { c.noalias() += alpha * left * right; });
+  });
+}
+
+template <class T>
+using AddProduct = void(T, const Operated<T>&, const Operated<T>&, MatrixMap<T>);
+template AddProduct<float> add_product;
+template AddProduct<double> add_product;
+template AddProduct<std::complex<float>> add_product;
+template AddProduct<std::complex<double>> add_product;
+
 void run(const Gemm& call, const Bindings& bindings) {
   if (is_half(call.type)) {
     return call.type == ElementType::float16 ? half_gemm<Eigen::half>(call, bindings)
                                              : half_gemm<Eigen::bfloat16>(call, bindings);
   }
   with_blas_type(call.type, [&]<class T>(T /*zero*/) {
-    const T alpha = bindings.value<T>(call.alpha);
     MatrixMap<T> c = map_of<T>(call.c, call.m, call.n, bindings);
     scale_by_beta(c, bindings.value<T>(call.beta));
-    with_op(call.a.op, map_of<T>(call.a, call.m, call.k, bindings), [&](const auto& a) {
-      with_op(call.b.op, map_of<T>(call.b, call.k, call.n, bindings),
-              // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): Eigen frees its buffer in a destructor
-              [&](const auto& b) { c.noalias() += alpha * a * b; });
-    });
+    add_product(bindings.value<T>(call.alpha), operated<T>(call.a, call.m, call.k, bindings),
+                operated<T>(call.b, call.k, call.n, bindings), c);
   });
 }
 

@@ -159,6 +159,8 @@ BlockReducer reducer_for(const Accumulator& accumulator) {
       case Reducer::sum:
         return accumulator.operands.size() == 1 ? reducer<device::Sum<T>, T>()
                                                 : reducer<device::Sum<T>, T, T>();
+      case Reducer::product:
+        return reducer<device::ScaledProduct<T>, T>();
       case Reducer::norm:
         return reducer<device::Norm<Real<E>>, T>();
       default:

@@ -11,9 +11,18 @@ void run(const Gemm& call, const Bindings& bindings);
 void run(const Gemv& call, const Bindings& bindings);
 void run(const Dot& call, const Bindings& bindings);
 void run(const Spmv& call, const Bindings& bindings);
+void run(const Syrk& call, const Bindings& bindings);
+void run(const Trmm& call, const Bindings& bindings);
+void run(const Trsm& call, const Bindings& bindings);
+void run(const Factorise& call, const Bindings& bindings);
+void run(const Getrs& call, const Bindings& bindings);
+void run(const Ormqr& call, const Bindings& bindings);
+void run(const Check& call, const Bindings& bindings);
 void run(const Fft& call, const Bindings& bindings);
 void run(const Pass& call, const Bindings& bindings);
 
+// For eigh and svd. It returns LAPACK's info.
+int find_spectrum(const Factorise& call, const Bindings& bindings);
 void check_length(const Fft& call);
 void forget_fft_plans();
 

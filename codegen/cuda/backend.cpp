@@ -1,4 +1,4 @@
-#include <lazuli/codegen/cuda/loaded.hpp>
+#include <lazuli/codegen/cuda/stretch.hpp>
 
 #include <lazuli/codegen/plan/generated.hpp>
 #include <lazuli/core/cuda_runtime.hpp>
@@ -32,41 +32,52 @@ void run(const Copy& call, const Launch& launch) {
             launch.bindings.pointer(call.from), call.bytes);
 }
 
-void Loaded::reserve_in(Workspace& workspace) const {
-  for (const Step& step : steps) {
+Context& context_of(Device gpu) {
+  return immortal<Contexts>().of_device.at(static_cast<std::size_t>(gpu.index()));
+}
+
+void reserve_for(const Stretch& stretch, Context& context, Workspace& workspace) {
+  for (const StepData& step : stretch.steps) {
     std::visit([&](const auto& call) { reserve(call, context, workspace); }, step.call);
   }
 }
 
-void Loaded::queue(Launch launch) const {
-  for (const Step& step : steps) {
-    const gpu::ProfilerRange range(name_of(step.routine));
-    launch.kernel = step.kernel.get();
-    std::visit([&](const auto& call) { run(call, launch); }, step.call);
+void queue(const Stretch& stretch, Launch launch) {
+  for (std::size_t k = 0; k < stretch.steps.size(); ++k) {
+    const gpu::ProfilerRange range(name_of(stretch.steps[k].label.routine));
+    launch.kernel = stretch.kernels[k].get();
+    std::visit([&](const auto& call) { run(call, launch); }, stretch.steps[k].call);
   }
 }
 
-std::shared_ptr<const Loaded> load(const std::vector<StepData>& steps, Device device) {
-  Context& context = immortal<Contexts>().of_device.at(static_cast<std::size_t>(device.index()));
-  const gpu::CurrentDevice current(device);
-  auto loaded = std::make_shared<Loaded>(Loaded{context, {}});
+Loaded load(std::span<const StepData> steps, Device gpu) {
+  const gpu::CurrentDevice current(gpu);
+  Loaded kernels;
   for (const StepData& step : steps) {
     const auto text = generated_kernel(step.call);
-    loaded->steps.push_back(
-        {step.label.routine, step.call, text ? context.kernels.load(*text) : nullptr});
+    kernels.push_back(text ? context_of(gpu).kernels.load(*text) : nullptr);
   }
-  return loaded;
+  return kernels;
 }
 
-void run(const Loaded& plan, const Bindings& bindings) {
-  Context& context = plan.context;
-  const Queue& queue = Queue::current(context.device);
-  const gpu::CurrentDevice current(context.device);
+Index workspace_bytes(const Call& call, Device gpu) {
+  Context& context = context_of(gpu);
+  const gpu::CurrentDevice current(gpu);
   const std::scoped_lock lock(context.mutex);
-  Workspace& workspace = workspace_of(queue, context);
+  SolverHandle& solver = workspace_of(Queue::current(gpu), context).solver;
+  solver.create();
+  return solver_workspace_bytes(call, solver);
+}
+
+void run(Device gpu, const Stretch& stretch) {
+  Context& context = context_of(gpu);
+  const Queue& in_scope = Queue::current(gpu);
+  const gpu::CurrentDevice current(gpu);
+  const std::scoped_lock lock(context.mutex);
+  Workspace& workspace = workspace_of(in_scope, context);
   // Whatever can run out of memory comes first, while the destination is still whole.
-  plan.reserve_in(workspace);
-  plan.queue({context, workspace, queue.lane().stream, nullptr, bindings});
+  reserve_for(stretch, context, workspace);
+  queue(stretch, {context, workspace, in_scope.lane().stream, nullptr, stretch.bindings});
 }
 
 void release_caches() {

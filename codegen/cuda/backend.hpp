@@ -1,4 +1,4 @@
-// Runs a plan's calls with cuBLAS, cuFFT and generated kernels.
+// Runs a plan's calls with cuBLAS, cuSOLVER, cuFFT and generated kernels.
 #pragma once
 
 #include <lazuli/codegen/plan/bindings.hpp>
@@ -8,23 +8,30 @@
 
 namespace lazuli::detail::cuda_backend {
 
-// A plan's steps with their kernels, on one GPU.
-struct Loaded;
+class Kernel;
+
+// One for each step, which is null if the vendor's routine is all that it needs.
+using Loaded = std::vector<std::shared_ptr<const Kernel>>;
 
 // Compiles the kernels that no cache has.
-std::shared_ptr<const Loaded> load(const std::vector<StepData>& steps, Device device);
+Loaded load(std::span<const StepData> steps, Device gpu);
 
-// Queues the steps on the current stream.
-void run(const Loaded& plan, const Bindings& bindings);
+// For a call that has a `workspace`.
+Index workspace_bytes(const Call& call, Device gpu);
 
-struct Recorded {
-  const Loaded& plan;
+// Steps that the host does not wait between.
+struct Stretch {
+  std::span<const StepData> steps;
+  std::span<const Loaded::value_type> kernels;
   Bindings bindings;
 };
 
-// Makes one CUDA graph of them all, and returns what launches it on the current stream. The plans
-// and the memory that is bound must outlive that.
-std::function<void()> make_graph(std::span<const Recorded> runs);
+// Queues them on the current stream.
+void run(Device gpu, const Stretch& stretch);
+
+// Makes one CUDA graph of them all, and returns what launches it on the current stream. The kernels
+// and the memory that is bound must outlive that. It is empty if a graph cannot hold them.
+std::function<void()> make_graph(Device gpu, std::span<const Stretch> stretches);
 
 void release_caches();
 

@@ -6,15 +6,15 @@
 
 namespace lazuli::detail::cuda_backend {
 
-std::shared_ptr<const Loaded> load(const std::vector<StepData>& /*steps*/, Device /*device*/) {
+Loaded load(std::span<const StepData> /*steps*/, Device /*gpu*/) {
   throw DeviceError(gpu::inventory());
 }
 
-void run(const Loaded& /*plan*/, const Bindings& /*bindings*/) {
-  throw DeviceError(gpu::inventory());
-}
+Index workspace_bytes(const Call& /*call*/, Device /*gpu*/) { throw DeviceError(gpu::inventory()); }
 
-std::function<void()> make_graph(std::span<const Recorded> /*runs*/) {
+void run(Device /*gpu*/, const Stretch& /*stretch*/) { throw DeviceError(gpu::inventory()); }
+
+std::function<void()> make_graph(Device /*gpu*/, std::span<const Stretch> /*stretches*/) {
   throw DeviceError(gpu::inventory());
 }
 

@@ -1,11 +1,9 @@
-#include <lazuli/codegen/cuda/routines.hpp>
-
-#include <tuple>
+// cuBLAS's routines for general and packed matrices.
+#include <lazuli/codegen/cuda/native.hpp>
 
 namespace lazuli::detail::cuda_backend {
 namespace {
 
-// Each routine for float, double and their complex types, which is the order of ElementType.
 constexpr std::tuple geam{&cublasSgeam_64, &cublasDgeam_64, &cublasCgeam_64, &cublasZgeam_64};
 constexpr std::tuple gemm{&cublasSgemm_64, &cublasDgemm_64, &cublasCgemm_64, &cublasZgemm_64};
 constexpr std::tuple gemv{&cublasSgemv_64, &cublasDgemv_64, &cublasCgemv_64, &cublasZgemv_64};
@@ -13,63 +11,14 @@ constexpr std::tuple dotu{&cublasSdot_64, &cublasDdot_64, &cublasCdotu_64, &cubl
 constexpr std::tuple dotc{&cublasSdot_64, &cublasDdot_64, &cublasCdotc_64, &cublasZdotc_64};
 constexpr std::tuple spmv{&cublasSspmv_64, &cublasDspmv_64};
 
-// A call's arguments in cuBLAS's types.
-template <Element T>
-class Typed {
-  static constexpr auto index = static_cast<std::size_t>(element_type_of<T>);
-
- public:
-  using Native = std::tuple_element_t<index, std::tuple<float, double, cuComplex, cuDoubleComplex>>;
-
-  explicit Typed(const Bindings& bindings) : bindings_(bindings) {}
-
-  static auto routine(const auto& family) { return std::get<index>(family); }
-
-  [[nodiscard]] Native* at(const Address& address) const {
-    return bindings_.pointer<Native>(address);
-  }
-
-  [[nodiscard]] Native value(const Coefficient& coefficient) const {
-    const T number = bindings_.value<T>(coefficient);
-    if constexpr (is_complex_v<T>) {
-      return {number.real(), number.imag()};
-    } else {
-      return number;
-    }
-  }
-
- private:
-  const Bindings& bindings_;
-};
-
-cublasHandle_t handle_for(const Launch& launch) {
-  return launch.context.blas.aimed_at(launch.stream, launch.workspace.blas.data());
-}
-
-// Calls queue(handle, typed) and checks the status that it returns.
-template <class Queue>
-void call_cublas(const char* name, ElementType type, const Launch& launch, const Queue& queue) {
-  with_blas_type(type, [&]<class T>(T /*zero*/) {
-    check(queue(handle_for(launch), Typed<T>(launch.bindings)), name);
-  });
-}
-
-cublasOperation_t native(Op op) {
-  if (op == Op::none) {
-    return CUBLAS_OP_N;
-  }
-  return op == Op::transpose ? CUBLAS_OP_T : CUBLAS_OP_C;
-}
-
 template <class T>
 void real_spmv(const Spmv& call, const Launch& launch) {
   const Typed<T> typed(launch.bindings);
   const T alpha = typed.value(call.alpha);
   const T beta = typed.value(call.beta);
-  const auto triangle = call.triangle == upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
-  check(typed.routine(spmv)(handle_for(launch), triangle, call.n, &alpha, typed.at(call.packed),
-                            typed.at(call.x.lowest), call.x.inc, &beta, typed.at(call.y.lowest),
-                            call.y.inc),
+  check(typed.routine(spmv)(handle_for(launch), native(call.triangle), call.n, &alpha,
+                            typed.at(call.packed), typed.at(call.x.lowest), call.x.inc, &beta,
+                            typed.at(call.y.lowest), call.y.inc),
         "spmv");
 }
 

@@ -4,6 +4,7 @@
 #include <lazuli/codegen/cuda/blas_handle.hpp>
 #include <lazuli/codegen/cuda/fft_plans.hpp>
 #include <lazuli/codegen/cuda/kernel_library.hpp>
+#include <lazuli/codegen/cuda/solver_handle.hpp>
 #include <lazuli/core/buffer.hpp>
 
 #include <mutex>
@@ -46,6 +47,7 @@ struct Workspace {
   Scratch general;
   Scratch arrivals;  // counters that kernels leave at zero
   Scratch blas;
+  SolverHandle solver;
 };
 
 struct Context {

@@ -1,6 +1,9 @@
 // Passes each generated kernel the arguments that the printer declared for it.
 #include <lazuli/codegen/cuda/routines.hpp>
 
+#include <lazuli/codegen/kernels/device/indexing.cuh>
+#include <lazuli/codegen/plan/check_arguments.hpp>
+
 namespace lazuli::detail::cuda_backend {
 namespace {
 
@@ -104,6 +107,24 @@ void run(const Spmv& call, const Launch& launch) {
   arguments.add(launch.workspace.arrivals.data());
   launch.kernel->launch(packed_size(call.kernel->bands(call.n)), call.kernel->threads, 0, arguments,
                         launch.stream);
+}
+
+void run_mirror(const Syrk& call, const Launch& launch) {
+  ArgumentList& arguments = launch.context.arguments;
+  arguments.clear();
+  arguments.add(call.n);
+  arguments.add(launch.bindings.pointer(call.c.address));
+  arguments.add(call.c.ld);
+  const Index tiles = device::divide_up(call.n, MirrorKernel::side);
+  launch.kernel->launch(tiles * tiles, MirrorKernel::threads, 0, arguments, launch.stream);
+}
+
+void run(const Check& call, const Launch& launch) {
+  ArgumentList& arguments = launch.context.arguments;
+  arguments.clear();
+  std::apply([&](const auto&... each) { (arguments.add(each), ...); },
+             arguments_of(call, launch.bindings));
+  launch.kernel->launch(1, 1, 0, arguments, launch.stream);
 }
 
 }  // namespace lazuli::detail::cuda_backend

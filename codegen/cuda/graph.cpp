@@ -1,6 +1,6 @@
 // Only finished plans are captured, with all their memory in place. So no user code runs while a
 // stream is capturing, and a graph has no allocations.
-#include <lazuli/codegen/cuda/loaded.hpp>
+#include <lazuli/codegen/cuda/stretch.hpp>
 
 #include <lazuli/core/cuda_runtime.hpp>
 
@@ -21,14 +21,14 @@ using OwnedGraph = std::unique_ptr<CUgraph_st, Released<cudaGraphDestroy>>;
 using OwnedExecutable = std::unique_ptr<CUgraphExec_st, Released<cudaGraphExecDestroy>>;
 
 // The stream does not block, and the mode is relaxed, so other threads' CUDA calls stay legal.
-OwnedGraph captured(const std::function<void(cudaStream_t)>& queue) {
+OwnedGraph captured(const std::function<void(cudaStream_t)>& fill) {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
   const OwnedStream owner(stream);
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "cudaStreamBeginCapture");
   std::exception_ptr failure;  // the capture has to be ended either way
   try {
-    queue(stream);
+    fill(stream);
   } catch (...) {
     failure = std::current_exception();
   }
@@ -45,16 +45,16 @@ OwnedGraph captured(const std::function<void(cudaStream_t)>& queue) {
 
 class Graph {
  public:
-  explicit Graph(std::span<const Recorded> runs)
-      : context_(runs.front().plan.context), workspace_(context_.device) {
+  Graph(Device gpu, std::span<const Stretch> stretches)
+      : context_(context_of(gpu)), workspace_(gpu) {
     const gpu::CurrentDevice current(context_.device);
     const std::scoped_lock lock(context_.mutex);
-    for (const Recorded& run : runs) {
-      run.plan.reserve_in(workspace_);
+    for (const Stretch& stretch : stretches) {
+      reserve_for(stretch, context_, workspace_);
     }
     const OwnedGraph graph = captured([&](cudaStream_t stream) {
-      for (const Recorded& run : runs) {
-        run.plan.queue({context_, workspace_, stream, &kept_, run.bindings});
+      for (const Stretch& stretch : stretches) {
+        queue(stretch, {context_, workspace_, stream, &kept_, stretch.bindings});
       }
     });
     cudaGraphExec_t executable = nullptr;
@@ -78,10 +78,21 @@ class Graph {
   OwnedExecutable executable_;
 };
 
+// cuSOLVER steers these iterations from the host.
+bool needs_the_host(const Stretch& stretch) {
+  return std::ranges::any_of(stretch.steps, [](const StepData& step) {
+    const auto* call = std::get_if<Factorise>(&step.call);
+    return call != nullptr && call->method >= Method::eigh;
+  });
+}
+
 }  // namespace
 
-std::function<void()> make_graph(std::span<const Recorded> runs) {
-  return [graph = std::make_shared<const Graph>(runs)] { graph->launch(); };
+std::function<void()> make_graph(Device gpu, std::span<const Stretch> stretches) {
+  if (std::ranges::any_of(stretches, needs_the_host)) {
+    return {};
+  }
+  return [graph = std::make_shared<const Graph>(gpu, stretches)] { graph->launch(); };
 }
 
 }  // namespace lazuli::detail::cuda_backend

@@ -12,16 +12,22 @@ struct Launch {
   cudaStream_t stream;
   std::vector<std::shared_ptr<const void>>* kept_by_graph;  // null unless one is being captured
   const Bindings& bindings;
-  const Kernel* kernel = nullptr;  // null for a vendor's routine
+  const Kernel* kernel = nullptr;  // null if a vendor's routine does all the work
 };
 
 template <class C>
-concept BlasCall = TypeList<Geam, Gemm, Gemv, Dot>::has<C>;
+concept BlasCall = TypeList<Geam, Gemm, Gemv, Dot, Syrk, Trmm, Trsm>::has<C>;
+template <class C>
+concept SolverCall = TypeList<Factorise, Getrs, Ormqr>::has<C>;
 
 void reserve_cublas(Context& context, Workspace& workspace);
 void reserve(const BlasCall auto& /*call*/, Context& context, Workspace& workspace) {
   reserve_cublas(context, workspace);
 }
+void reserve(const SolverCall auto& /*call*/, Context& /*context*/, Workspace& workspace) {
+  workspace.solver.create();
+}
+inline void reserve(const Check& /*call*/, Context& /*context*/, Workspace& /*workspace*/) {}
 inline void reserve(const Copy& /*call*/, Context& /*context*/, Workspace& /*workspace*/) {}
 void reserve(const Spmv& call, Context& context, Workspace& workspace);
 void reserve(const Fft& call, Context& context, Workspace& workspace);
@@ -33,9 +39,18 @@ void run(const Gemm& call, const Launch& launch);
 void run(const Gemv& call, const Launch& launch);
 void run(const Dot& call, const Launch& launch);
 void run(const Spmv& call, const Launch& launch);
+void run(const Syrk& call, const Launch& launch);
+void run(const Trmm& call, const Launch& launch);
+void run(const Trsm& call, const Launch& launch);
+void run(const Factorise& call, const Launch& launch);
+void run(const Getrs& call, const Launch& launch);
+void run(const Ormqr& call, const Launch& launch);
+void run(const Check& call, const Launch& launch);
 void run(const Fft& call, const Launch& launch);
 void run(const Pass& call, const Launch& launch);
 
 void run_cublas_spmv(const Spmv& call, const Launch& launch);
+void run_mirror(const Syrk& call, const Launch& launch);
+Index solver_workspace_bytes(const Call& call, const SolverHandle& solver);
 
 }  // namespace lazuli::detail::cuda_backend

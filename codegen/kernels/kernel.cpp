@@ -8,6 +8,20 @@ namespace lazuli::detail {
 
 using device::divide_up;
 
+namespace {
+
+Index size_of_state(Reducer reducer, ElementType type) {
+  if (finds_position(reducer)) {
+    return 2 * Index{sizeof(Index)};
+  }
+  if (reducer == Reducer::product) {
+    return 2 * size_of(complex_type(type));
+  }
+  return reducer == Reducer::norm ? 3 * size_of(real_type(type)) : size_of(type);
+}
+
+}  // namespace
+
 std::vector<bool> KernelStage::uniform_values() const {
   std::vector<bool> uniform;
   uniform.reserve(program.size());
@@ -25,8 +39,7 @@ Index PassKernel::state_bytes() const {
   constexpr Index widest_alignment = 16;
   Index bytes = 0;
   for (const auto& [reducer, type, operands] : accumulators) {
-    const Index of_value = reducer == Reducer::norm ? 3 * size_of(real_type(type)) : size_of(type);
-    const Index size = finds_position(reducer) ? 2 * Index{sizeof(Index)} : of_value;
+    const Index size = size_of_state(reducer, type);
     bytes += accumulators.size() == 1 ? size : divide_up(size, widest_alignment) * widest_alignment;
   }
   return bytes;

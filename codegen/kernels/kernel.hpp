@@ -87,4 +87,18 @@ struct PackedKernel {
   [[nodiscard]] Index bands(Index order) const;
 };
 
+enum class Symmetry : std::uint8_t { symmetric, hermitian };
+
+// device/mirror.cuh. Its arguments are the order, the matrix and its leading dimension.
+struct MirrorKernel {
+  static constexpr int threads = 256;
+  static constexpr int side = 32;
+
+  ElementType type;
+  Symmetry symmetry;
+};
+
+// device/check.cuh. Its arguments are those of judge().
+struct CheckKernel {};
+
 }  // namespace lazuli::detail

@@ -82,6 +82,21 @@ KernelText print(const PackedKernel& kernel) {
            "      {n, alpha, beta, packed, {x}, {y}, partial_sums, arrivals}).run();\n"));
 }
 
+KernelText print(const MirrorKernel& kernel) {
+  const std::string type = type_name(kernel.type);
+  const char* image = kernel.symmetry == Symmetry::hermitian ? "conj(a)" : "a";
+  return named("mirror", text(MirrorKernel::threads), text("Index n, ", type, "* matrix, Index ld"),
+               text("  mirror<", MirrorKernel::threads, ", ", MirrorKernel::side,
+                    ">(n, matrix, ld, [](", type, " a) { return ", image, "; });\n"));
+}
+
+KernelText print(const CheckKernel& /*kernel*/) {
+  return named("check", "1",
+               "Finding<Index> non_finite, Finding<int> info, Finding<Index> first_zero,\n"
+               "    Index code_if_refused, Verdict verdict",
+               "  judge(non_finite, info, first_zero, code_if_refused, verdict);\n");
+}
+
 std::string translation_unit(std::span<const KernelText> kernels) {
   if (kernels.empty()) {
     return {};

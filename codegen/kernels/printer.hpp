@@ -17,6 +17,8 @@ struct KernelText {
 
 KernelText print(const PassKernel& kernel);
 KernelText print(const PackedKernel& kernel);
+KernelText print(const MirrorKernel& kernel);
+KernelText print(const CheckKernel& kernel);
 
 // One translation unit that needs no header, or nothing if there are no kernels.
 std::string translation_unit(std::span<const KernelText> kernels);

@@ -7,7 +7,7 @@
 namespace lazuli::detail {
 
 // The reducers of device/reducers.cuh.
-enum class Reducer : std::uint8_t { sum, min, max, argmin, argmax, norm };
+enum class Reducer : std::uint8_t { sum, product, min, max, argmin, argmax, norm };
 
 constexpr bool finds_position(Reducer reducer) {
   return reducer == Reducer::argmin || reducer == Reducer::argmax;

@@ -35,6 +35,8 @@ std::string reducer_type(const Accumulator& accumulator) {
   switch (accumulator.reducer) {
     case Reducer::sum:
       return text("Sum<", type, '>');
+    case Reducer::product:
+      return text("ScaledProduct<", type, '>');
     case Reducer::min:
       return text("Extreme<", type, ", End::lowest>");
     case Reducer::max:

@@ -9,6 +9,7 @@ struct Bindings {
   Job job;
   std::byte* temporaries;
   std::span<const Index> temporary_offsets;
+  Index* failures = nullptr;  // the log that checks write
   std::byte* replays = nullptr;
 
   template <class T = void>

@@ -1,5 +1,7 @@
 #include <lazuli/codegen/plan/blas_arguments.hpp>
 
+#include <lazuli/codegen/plan/passes.hpp>
+
 namespace lazuli::detail {
 namespace {
 
@@ -41,6 +43,15 @@ std::optional<BlasVector> as_blas_vector(const Place& place) {
     return std::nullopt;
   }
   return BlasVector{place.shifted(place.strided.lowest_offset()).address, inc};
+}
+
+BlasTriangle readable_triangle(Place& matrix, Triangular form, ElementType type, PlanData& plan) {
+  if (matrix.type != type || !as_blas_input(matrix)) {
+    matrix = copy_to_temporary(matrix, type, plan);
+  }
+  const BlasMatrix input = as_blas_input(matrix).value();
+  form.triangle = input.op == Op::none ? form.triangle : opposite(form.triangle);
+  return {input, form};
 }
 
 }  // namespace lazuli::detail

@@ -1,7 +1,7 @@
 // Whether BLAS can address a place as it lies, and with which arguments.
 #pragma once
 
-#include <lazuli/codegen/plan/calls.hpp>
+#include <lazuli/codegen/plan/steps.hpp>
 
 namespace lazuli::detail {
 
@@ -11,5 +11,8 @@ std::optional<BlasMatrix> as_blas_output(const Place& place);
 
 // For a single row or column that is not conjugated.
 std::optional<BlasVector> as_blas_vector(const Place& place);
+
+// Where BLAS cannot read the matrix as that type, it first becomes a copy that BLAS can.
+BlasTriangle readable_triangle(Place& matrix, Triangular form, ElementType type, PlanData& plan);
 
 }  // namespace lazuli::detail

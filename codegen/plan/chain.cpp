@@ -1,51 +1,93 @@
 #include <lazuli/codegen/plan/chain.hpp>
 
+#include <lazuli/core/text.hpp>
+
 #include <algorithm>
-#include <limits>
 
 namespace lazuli::detail {
 namespace {
 
-bool is_diagonal(std::span<const Link> factors) {
-  return std::ranges::count(factors, Structure::dense, &Link::structure) == 0;
+bool are_diagonal(std::span<const Link> factors) {
+  return std::ranges::all_of(factors, is_diagonal, &Link::structure);
 }
 
-// The multiplications that join two halves.
-double cost_of(std::span<const Link> left, std::span<const Link> right, Wanted wanted) {
-  const auto rows = static_cast<double>(left.front().shape.rows);
-  const auto inner = static_cast<double>(left.back().shape.cols);
-  const auto cols = static_cast<double>(right.back().shape.cols);
-  if (wanted == Wanted::diagonal) {
-    return std::min(rows, cols) * inner;
-  }
-  if (is_diagonal(left)) {
-    return is_diagonal(right) ? rows : rows * cols;
-  }
-  return is_diagonal(right) ? rows * cols : rows * inner * cols;
+bool is_inverse(std::span<const Link> factors) {
+  return factors.size() == 1 && factors.front().structure == Structure::inverse;
 }
 
 }  // namespace
 
-ChainOrder::ChainOrder(std::span<const Link> factors, Order order, Wanted wanted)
+std::size_t written_split(std::span<const Link> factors) {
+  return static_cast<std::size_t>(std::ranges::min_element(factors.subspan(1), {}, &Link::depth) -
+                                  factors.begin());
+}
+
+// Of joining two halves.
+ChainOrder::Cost ChainOrder::cost_of(std::span<const Link> left, std::span<const Link> right,
+                                     Wanted wanted) {
+  const auto rows = static_cast<double>(left.front().shape.rows);
+  const auto inner = static_cast<double>(left.back().shape.cols);
+  const auto cols = static_cast<double>(right.back().shape.cols);
+  if (is_inverse(left) || is_inverse(right)) {
+    const auto [inverse, other] =
+        is_inverse(left) ? std::pair{left, right} : std::pair{right, left};
+    return {is_inverse(other) || are_diagonal(other) ? 1 : 0,
+            inverse.front().weight * rows * inner * cols};
+  }
+  if (wanted == Wanted::diagonal) {
+    return {0, std::min(rows, cols) * inner};
+  }
+  if (are_diagonal(left)) {
+    return {0, are_diagonal(right) ? rows : rows * cols};
+  }
+  return {0, are_diagonal(right) ? rows * cols : rows * inner * cols};
+}
+
+ChainOrder::Split ChainOrder::cheapest(std::span<const Link> factors, std::size_t first,
+                                       std::size_t last, Wanted wanted) const {
+  Split best;
+  for (std::size_t middle = first; middle < last; ++middle) {
+    const Cost cost = best_[first][middle].cost + best_[middle + 1][last].cost +
+                      cost_of(factors.subspan(first, middle - first + 1),
+                              factors.subspan(middle + 1, last - middle), wanted);
+    if (middle == first || cost <= best.cost) {  // a tie goes left to right, as C++ reads it
+      best = {cost, middle};
+    }
+  }
+  return best;
+}
+
+ChainOrder::ChainOrder(std::span<const Link> factors, Order order, Wanted wanted,
+                       const IsFree& is_free)
     : best_(factors.size(), std::vector<Split>(factors.size())) {
   for (std::size_t last = 1; last < factors.size(); ++last) {
     for (std::size_t first = last; first-- > 0;) {
-      const bool is_outermost = last - first + 1 == factors.size();
-      Split best{std::numeric_limits<double>::infinity()};
-      for (std::size_t middle = first; middle < last; ++middle) {
-        const auto left = factors.subspan(first, middle - first + 1);
-        const auto right = factors.subspan(middle + 1, last - middle);
-        const double cost = order == Order::as_written
-                                ? right.front().depth
-                                : best_[first][middle].cost + best_[middle + 1][last].cost +
-                                      cost_of(left, right, is_outermost ? wanted : Wanted::whole);
-        if (cost <= best.cost) {  // a tie goes left to right, as C++ reads it
-          best = {cost, middle};
-        }
+      const auto run = factors.subspan(first, last - first + 1);
+      Split& best = best_[first][last];
+      if (order == Order::as_written) {
+        best.middle = first + written_split(run) - 1;
+      } else {
+        best =
+            cheapest(factors, first, last, run.size() == factors.size() ? wanted : Wanted::whole);
+        best.cost = is_free(run) ? Cost{} : best.cost;
       }
-      best_[first][last] = best;
     }
   }
+}
+
+std::string ChainOrder::brackets(std::span<const Link> factors) const {
+  const auto of_run = [&](const auto& self, std::size_t first, std::size_t last) -> std::string {
+    if (first == last) {
+      constexpr std::array halves{"", "a", "b"};
+      const auto doubled = std::ranges::count(factors.first(first + 1), Root::right, &Link::root);
+      return text(static_cast<Index>(first) + 1 - doubled,
+                  halves.at(static_cast<std::size_t>(factors[first].root)));
+    }
+    const std::string both =
+        self(self, first, middle(first, last)) + '*' + self(self, middle(first, last) + 1, last);
+    return last - first + 1 == factors.size() ? both : '(' + both + ')';
+  };
+  return of_run(of_run, 0, factors.size() - 1);
 }
 
 }  // namespace lazuli::detail

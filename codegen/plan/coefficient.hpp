@@ -14,6 +14,7 @@ struct NumberSlot {
   bool conjugated;
 
   [[nodiscard]] Number value(Job job) const;
+  bool operator==(const NumberSlot&) const = default;
 };
 
 struct Coefficient {
@@ -24,6 +25,7 @@ struct Coefficient {
   [[nodiscard]] bool is_one() const { return constant == 1 && numbers.empty(); }
   [[nodiscard]] bool is_complex() const;
   [[nodiscard]] Number value(Job job) const;
+  bool operator==(const Coefficient&) const = default;
 };
 
 // Whether the numbers of the term at `id` may become one: every product of them must be normal.

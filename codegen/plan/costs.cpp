@@ -5,7 +5,9 @@
 namespace lazuli::detail {
 namespace {
 
-Index multiply_adds(ElementType type, Index count) { return (is_complex(type) ? 8 : 2) * count; }
+Index multiply_adds(ElementType type, Index count) {
+  return static_cast<Index>(multiply_add(type)) * count;
+}
 
 Index flops(const Copy& /*call*/) { return 0; }
 Index flops(const Gemm& call) { return multiply_adds(call.type, call.m * call.n * call.k); }
@@ -13,22 +15,43 @@ Index flops(const Gemv& call) { return multiply_adds(call.type, call.m * call.n)
 Index flops(const Dot& call) { return multiply_adds(call.type, call.n); }
 Index flops(const Spmv& call) { return multiply_adds(call.type, call.n * call.n); }
 
+Index flops(const Getrs& call) { return multiply_adds(call.type, call.n * call.n * call.columns); }
+Index flops(const Check& /*call*/) { return 0; }
+
+Index flops(const Syrk& call) {
+  const Index triangle = multiply_adds(call.type, packed_size(call.n) * call.k);
+  return call.update == Update::rank_2k ? 2 * triangle : triangle;
+}
+
+template <class C>
+Index dense_flops(const C& call) {
+  return multiply_adds(call.type, call.m * call.n * (call.side == Side::left ? call.m : call.n));
+}
+Index flops(const Trmm& call) { return dense_flops(call) / (call.symmetry ? 1 : 2); }
+Index flops(const Trsm& call) { return dense_flops(call) / 2; }
+
+Index flops(const Ormqr& call) {
+  return multiply_adds(call.type, (2 * call.m - call.k) * call.n * call.k);
+}
+
+Index flops(const Factorise& call) {
+  return std::llround(flops_of(call.method, call.type, {call.m, call.n}));
+}
+
 Index flops(const Geam& call) {
   const auto scaling = [](const Coefficient& c) { return c.numbers.empty() ? 0 : 1; };
   const int for_each = scaling(call.alpha) + scaling(call.beta) + (call.beta.is_zero() ? 0 : 1);
   return call.m * call.n * for_each * (is_complex(call.type) ? 2 : 1);
 }
 
-Index flops(const Fft& call) {
-  const auto n = static_cast<double>(call.n);
-  return std::llround(5 * n * std::log2(n));
-}
+Index flops(const Fft& call) { return std::llround(fft_flops(call.n)); }
 
 Index flops(const Stage& stage) {
   Index count = 0;
   for (const Instruction& instruction : stage.program) {
-    if (instruction.kind == Instruction::Kind::apply ||
-        instruction.kind == Instruction::Kind::call) {
+    if (instruction.kind == Instruction::Kind::apply) {
+      count += flops_of(instruction.function, instruction.type);
+    } else if (instruction.kind == Instruction::Kind::call) {
       count += is_complex(instruction.type) ? 2 : 1;
     }
   }
@@ -40,7 +63,8 @@ Index flops(const Pass& call) {
   for (const auto& [reducer, type, operands] : call.accumulators) {
     const bool multiplies =
         reducer == Reducer::norm || (reducer == Reducer::sum && operands.size() == 2);
-    for_each += multiplies ? multiply_adds(type, 1) : 1;
+    const Index plain = is_integer(type) ? 0 : 1;
+    for_each += multiplies ? multiply_adds(type, 1) : plain;
   }
   return for_each * call.shape.size() + flops(call.finish) * call.result_count();
 }
@@ -50,7 +74,7 @@ bool reads_its_output(const C& call) {
   if constexpr (requires { call.beta; } && !std::same_as<C, Geam>) {
     return !call.beta.is_zero();
   } else {
-    return false;
+    return TypeList<Trsm, Factorise, Getrs, Ormqr>::has<C>;
   }
 }
 
@@ -58,6 +82,33 @@ bool reads_its_output(const C& call) {
 
 Index flops_of(const StepData& step) {
   return std::visit([](const auto& call) { return flops(call); }, step.call);
+}
+
+Index flops_of(Function function, ElementType result) {
+  if (result == ElementType::boolean || function == Function::where) {
+    return 0;
+  }
+  return is_complex(result) ? 2 : 1;
+}
+
+// LAPACK's leading terms; for the two iterations, Golub and Van Loan's estimates.
+double flops_of(Method method, ElementType type, Shape shape) {
+  const auto m = static_cast<double>(std::max(shape.rows, shape.cols));
+  const auto n = static_cast<double>(std::min(shape.rows, shape.cols));
+  const std::array for_each{0.0, 0.0, n / 6, n / 3, m - n / 3, 4.5 * n, 3 * m + 10 * n};
+  return multiply_add(type) * n * n * for_each.at(static_cast<std::size_t>(method));
+}
+
+double fft_flops(Index n) {
+  return n > 1 ? 5 * static_cast<double>(n) * std::log2(static_cast<double>(n)) : 0;
+}
+
+double estimated_micros(const StepData& step) {
+  constexpr double launch = 4;
+  constexpr double flops_per_micro = 50e6;
+  constexpr double bytes_per_micro = 3e6;
+  return launch + std::max(static_cast<double>(flops_of(step)) / flops_per_micro,
+                           static_cast<double>(bytes_of(step)) / bytes_per_micro);
 }
 
 Index bytes_of(const StepData& step) {

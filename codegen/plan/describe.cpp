@@ -1,5 +1,6 @@
 #include <lazuli/codegen/plan/describe.hpp>
 
+#include <lazuli/codegen/plan/as_written.hpp>
 #include <lazuli/codegen/plan/costs.hpp>
 #include <lazuli/codegen/plan/generated.hpp>
 #include <lazuli/codegen/plan/statement.hpp>
@@ -10,8 +11,12 @@ namespace {
 
 constexpr const char* generated = "generated kernel";
 
+char letter_of(ElementType type) {
+  return std::string_view("SDCZ")[static_cast<std::size_t>(type)];
+}
+
 std::string cublas(ElementType type, const char* routine) {
-  return text("cublas", std::string_view("SDCZ")[static_cast<std::size_t>(type)], routine);
+  return text("cublas", letter_of(type), routine);
 }
 
 std::string on_cuda(const Copy& /*call*/) { return "cudaMemcpy"; }
@@ -24,6 +29,25 @@ std::string on_cuda(const Dot& call) { return cublas(call.type, "dot"); }
 std::string on_cuda(const Spmv& call) {
   return call.kernel ? generated : cublas(call.type, "spmv");
 }
+std::string on_cuda(const Syrk& call) {
+  constexpr std::array endings{"rk", "rkx", "r2k"};
+  return cublas(call.type, call.symmetry == Symmetry::hermitian ? "he" : "sy") +
+         endings.at(static_cast<std::size_t>(call.update));
+}
+std::string on_cuda(const Trmm& call) {
+  const char* symmetric = call.symmetry == Symmetry::hermitian ? "hemm" : "symm";
+  return cublas(call.type, call.symmetry ? symmetric : "trmm");
+}
+std::string on_cuda(const Trsm& call) { return cublas(call.type, "trsm"); }
+std::string on_cuda(const Factorise& call) {
+  constexpr std::array routines{"", "", "potrf", "getrf", "geqrf", "syevd", "gesvd"};
+  return text("cusolverDnX", routines.at(static_cast<std::size_t>(call.method)));
+}
+std::string on_cuda(const Getrs& /*call*/) { return "cusolverDnXgetrs"; }
+std::string on_cuda(const Ormqr& call) {
+  return text("cusolverDn", letter_of(call.type), is_complex(call.type) ? "unmqr" : "ormqr");
+}
+std::string on_cuda(const Check& /*call*/) { return generated; }
 std::string on_cuda(const Fft& /*call*/) { return "cuFFT"; }
 std::string on_cuda(const Pass& /*call*/) { return generated; }
 
@@ -31,6 +55,9 @@ std::string provider_of(const Call& call, Target target) {
   if (target == Target::cpu) {
     if (std::holds_alternative<Pass>(call)) {
       return "vectorised loops";
+    }
+    if (std::holds_alternative<Check>(call)) {
+      return "a comparison";
     }
     return std::holds_alternative<Copy>(call) ? "memcpy" : "Eigen";
   }
@@ -84,7 +111,8 @@ Plan describe(const PlanData& plan, Job job, Target target) {
       kernels.push_back(std::move(*kernel));
     }
   }
-  return {std::move(steps), plan.temporary_bytes, translation_unit(kernels)};
+  return {std::move(steps), plan.rewrites, flops_as_written(job), plan.temporary_bytes,
+          translation_unit(kernels)};
 }
 
 }  // namespace lazuli::detail

@@ -11,7 +11,8 @@
 namespace lazuli::detail {
 
 // The run-time content of one slot of a schedule.
-using Argument = std::variant<const Region*, Number, Triangle, Keep, const Shape*, const Window*>;
+using Argument =
+    std::variant<const Region*, Number, Triangle, Triangular, Keep, const Shape*, const Window*>;
 
 // A right-hand side.
 struct Formula {
@@ -40,17 +41,24 @@ T argument_at(Job job, Slot slot) {
   return std::get<T>(job[slot.assignment].formula.arguments[slot.index]);
 }
 
-// Calls visit(slot, region) on each array or view that the job reads.
-template <class Visit>
-void for_each_operand(Job job, const Visit& visit) {
+// Calls visit(slot, argument) on each of the job's arguments that is a T.
+template <class T, class Visit>
+void for_each_argument(Job job, const Visit& visit) {
   for (std::size_t assignment = 0; assignment < job.size(); ++assignment) {
     const std::span<const Argument> arguments = job[assignment].formula.arguments;
     for (std::size_t index = 0; index < arguments.size(); ++index) {
-      if (const auto* region = std::get_if<const Region*>(&arguments[index])) {
-        visit(Slot{assignment, index}, **region);
+      if (const T* argument = std::get_if<T>(&arguments[index])) {
+        visit(Slot{assignment, index}, *argument);
       }
     }
   }
+}
+
+// Calls visit(slot, region) on each array or view that the job reads.
+template <class Visit>
+void for_each_operand(Job job, const Visit& visit) {
+  for_each_argument<const Region*>(job,
+                                   [&](Slot slot, const Region* region) { visit(slot, *region); });
 }
 
 }  // namespace lazuli::detail

@@ -38,6 +38,12 @@ std::optional<KernelText> generated_kernel(const Call& call) {
   if (const auto* pass = std::get_if<Pass>(&call)) {
     return print(kernel_of(*pass));
   }
+  if (const auto* syrk = std::get_if<Syrk>(&call)) {
+    return print(MirrorKernel{syrk->type, syrk->symmetry});
+  }
+  if (std::holds_alternative<Check>(call)) {
+    return print(CheckKernel{});
+  }
   const auto* spmv = std::get_if<Spmv>(&call);
   return spmv != nullptr && spmv->kernel ? std::optional(print(*spmv->kernel)) : std::nullopt;
 }

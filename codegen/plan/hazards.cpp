@@ -1,5 +1,7 @@
 #include <lazuli/codegen/plan/hazards.hpp>
 
+#include <algorithm>
+
 namespace lazuli::detail {
 namespace {
 
@@ -14,12 +16,17 @@ bool reads_in_time(const StepData& step, std::size_t k) {
   return works_in_place && step.inputs[k].coincides_with(step.outputs.front());
 }
 
+bool writes_destination(const StepData& step) {
+  return std::ranges::any_of(
+      step.outputs, [](const Place& output) { return output.address.home == Home::destination; });
+}
+
 }  // namespace
 
 bool overwrites_an_unread_operand(std::span<const StepData> steps, const Place& destination) {
   bool written = false;
   for (const StepData& step : steps) {
-    const bool writes = step.outputs.front().address.home == Home::destination;
+    const bool writes = writes_destination(step);
     for (std::size_t k = 0; k < step.inputs.size(); ++k) {
       const Place& input = step.inputs[k];
       const bool is_at_risk =
@@ -31,6 +38,11 @@ bool overwrites_an_unread_operand(std::span<const StepData> steps, const Place& 
     written = written || writes;
   }
   return false;
+}
+
+bool writes_before_a_check(std::span<const StepData> steps) {
+  return std::any_of(std::ranges::find_if(steps, writes_destination), steps.end(),
+                     [](const StepData& step) { return std::holds_alternative<Check>(step.call); });
 }
 
 }  // namespace lazuli::detail

@@ -10,4 +10,7 @@ namespace lazuli::detail {
 // steps, so that no lowering has to get overlap right for the result to be right.
 bool overwrites_an_unread_operand(std::span<const StepData> steps, const Place& destination);
 
+// Whether they write the destination while a check could still fail.
+bool writes_before_a_check(std::span<const StepData> steps);
+
 }  // namespace lazuli::detail

@@ -1,6 +1,7 @@
 // Diagonal matrices, which are never stored, and the diagonals of products.
 #include <lazuli/codegen/plan/lowering.hpp>
 
+#include <lazuli/codegen/plan/masks.hpp>
 #include <lazuli/codegen/plan/passes.hpp>
 
 #include <algorithm>
@@ -8,56 +9,82 @@
 namespace lazuli::detail {
 namespace {
 
-// Repeats a vector as each_col or each_row does.
 Value spread(const Emit& vector, Axis varying, Shape shape, OpenPass& pass) {
-  const auto view = [=](const Place& place) {
-    return place.as_column().flipped({.transposed = varying == per_col}).repeated_over(shape);
-  };
-  return pass.through(view, [&] { return vector(pass); });
+  return pass.through([=](const Place& place) { return place.spread(varying, shape); },
+                      [&] { return vector(pass); });
 }
 
 }  // namespace
 
-Lowering::Multiplicand Lowering::multiplicand(NodeId id) {
+Lowering::Multiplicand Lowering::identity(Index order, ElementType type) {
+  const Emit one = [type](OpenPass& pass) { return pass.builder.number({1}, type); };
+  return {{order, order}, type, one, Structure::identity};
+}
+
+Lowering::Multiplicand Lowering::multiplicand(NodeId id, Root root) {
   const ScheduleNode& node = statement_[id];
-  Multiplicand factor{statement_.shape_of(id), node.type, id, node.structure()};
+  Multiplicand factor{statement_.shape_of(id), node.type, id,
+                      statement_.schedule().structure_of(id)};
   if (factor.structure == Structure::identity) {
-    factor.source = [type = node.type](OpenPass& pass) { return pass.builder.number({1}, type); };
-  } else if (factor.structure == Structure::diagonal) {
+    factor.source = identity(0, node.type).source;
+  } else if (factor.structure == Structure::inverse) {
+    factor.source = inverse_at(id, root);
+  } else if (node.operation == Operation::diagmat) {
     factor.source = [this, vector = node.child[0]](OpenPass& pass) { return emit(vector, pass); };
+  } else if (factor.structure == Structure::diagonal) {
+    factor.source = [inverse = inverse_at(id, root)](OpenPass& pass) {
+      const Place divisors = inverse.factors.left.flipped({.conjugated = inverse.flip.conjugated});
+      return unless_failed(inverse.factors.failed, pass.load(divisors), pass);
+    };
+    factor.divides = true;
   }
   return factor;
 }
 
+Value Lowering::emit_diagonal(const Multiplicand& factor, OpenPass& pass) {
+  const Value value = std::get<Emit>(factor.source)(pass);
+  return factor.divides ? pass.builder.apply(Function::divide, factor.type,
+                                             {pass.builder.number({1}, factor.type), value})
+                        : value;
+}
+
 // diagmat(d)[i, j] = i == j ? d[i] : 0
 Value Lowering::emit_diagonal_matrix(const Multiplicand& factor, OpenPass& pass) {
-  const Value is_off = pass.load(Place::counter(factor.shape, 0, 1, -1));
-  const Value element = spread(std::get<Emit>(factor.source), per_row, factor.shape, pass);
-  const Value is_on = pass.builder.apply(Function::equal, ElementType::index,
-                                         {is_off, pass.builder.number({0}, ElementType::index)});
-  return pass.builder.apply(Function::where, factor.type,
-                            {is_on, element, pass.builder.number({0}, factor.type)});
+  const Emit diagonal = [&](OpenPass& into) { return emit_diagonal(factor, into); };
+  const Value element = spread(diagonal, per_row, factor.shape, pass);
+  return where_position(Function::equal, element, pass.builder.number({0}, factor.type),
+                        factor.shape, {}, pass);
 }
 
 // IA = A, diagmat(c) diagmat(d) = diagmat(c % d), and diagmat(d) A = each_col(d) % A
 Lowering::Multiplicand Lowering::scaled(const Multiplication& product) {
   if (product.a.structure == Structure::identity || product.b.structure == Structure::identity) {
-    return product.a.structure == Structure::identity ? product.b : product.a;
+    return product.b.structure == Structure::identity ? product.a : product.b;
   }
-  const bool is_diagonal = product.a.structure == product.b.structure;
-  const auto emit_scaled = [this, product, is_diagonal](OpenPass& pass) {
-    const auto side = [&](const Multiplicand& factor, Axis varying) {
+  plan_.note(Rewrite::Kind::scaling, "a diagonal factor scales rows or columns");
+  const bool stays_diagonal = product.a.structure == product.b.structure;
+  const auto emit_scaled = [this, product, stays_diagonal](OpenPass& pass) {
+    const auto side = [&](const Multiplicand& factor, Axis varying, bool as_divisor) {
       if (factor.structure == Structure::dense) {
         return emit(factor, pass);
       }
-      const Emit& vector = std::get<Emit>(factor.source);
-      return is_diagonal ? vector(pass) : spread(vector, varying, product.shape(), pass);
+      const Emit diagonal = [&](OpenPass& into) {
+        return as_divisor ? std::get<Emit>(factor.source)(into) : emit_diagonal(factor, into);
+      };
+      return stays_diagonal ? diagonal(pass) : spread(diagonal, varying, product.shape(), pass);
     };
-    return pass.builder.apply(Function::multiply, product.type,
-                              {side(product.a, per_row), side(product.b, per_col)});
+    const bool left_divides = product.a.divides && !product.b.divides;
+    std::vector operands{side(product.a, per_row, left_divides),
+                         side(product.b, per_col, product.b.divides)};
+    if (left_divides) {
+      std::swap(operands.front(), operands.back());
+    }
+    const bool divides = left_divides || product.b.divides;
+    return pass.builder.apply(divides ? Function::divide : Function::multiply, product.type,
+                              operands);
   };
   return {product.shape(), product.type, emit_scaled,
-          is_diagonal ? Structure::diagonal : Structure::dense};
+          stays_diagonal ? Structure::diagonal : Structure::dense};
 }
 
 // diag(AB) = sum(A % B', per_row)

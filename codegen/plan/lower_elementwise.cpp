@@ -30,10 +30,10 @@ Value Lowering::emit_term(NodeId id, OpenPass& pass) {
   if (statement_.vanishes(term)) {
     return pass.builder.number({0}, node.type);
   }
-  if (node.routine == Routine::reduce && id != pass.root) {
-    return emit_stored(id, pass);
-  }
-  return unless_dropped(term, node.type, emit_as_written(id, pass), pass);
+  const Value value = emit_as_written(id, pass);
+  // What a reduction has stored is dropped already.
+  const bool is_stored = node.routine == Routine::reduce && id != pass.root;
+  return is_stored ? value : unless_dropped(term, node.type, value, pass);
 }
 
 Value Lowering::unless_dropped(const Term& term, ElementType type, Value value, OpenPass& pass) {
@@ -53,6 +53,16 @@ Value Lowering::emit_as_written(NodeId id, OpenPass& pass) {
   if (id != pass.root && (accumulates || node.routine == Routine::reduce)) {
     return emit_stored(id, pass);
   }
+  if (const auto known = found_again(keys_of(id), computed_type(node.type))) {
+    return pass.load(*known);
+  }
+  if (is_wrapper(node.operation)) {
+    return conjugated_if_asked(emit_wrapper(id, pass));
+  }
+  if (is_diagonal(statement_.schedule().structure_of(id)) &&
+      node.operation != Operation::generate) {
+    return emit(multiplicand(id), pass);
+  }
   if (is_pointwise(node.operation)) {
     return conjugated_if_asked(emit_pointwise(id, pass));
   }
@@ -71,8 +81,11 @@ Value Lowering::emit_as_written(NodeId id, OpenPass& pass) {
       return emit_product(id, pass);
     case Operation::product_diagonal:
       return conjugated_if_asked(emit_product_diagonal(id, pass));
-    case Operation::diagmat:
-      return emit(multiplicand(id), pass);
+    case Operation::piece:
+      return emit_piece(id, pass);
+    case Operation::det:
+    case Operation::logdet:
+      return conjugated_if_asked(emit_determinant(id, pass));
     default:
       return emit_stored(id, pass);
   }
@@ -89,7 +102,13 @@ Value Lowering::emit_pointwise(NodeId id, OpenPass& pass) {
   std::vector<Value> operands;
   for (const NodeId child : node.children()) {
     const bool is_rest_of_term = continues_term && child == node.children().back();
-    operands.push_back(is_rest_of_term ? emit_as_written(child, pass) : emit(child, pass));
+    // The twins of a repeated formula take the same numbers, so that their instructions are equal.
+    if (statement_[child].operation == Operation::number && is_kept(keys_of(id))) {
+      operands.push_back(
+          pass.builder.number(statement_.first_equal_number(child), statement_[child].type));
+    } else {
+      operands.push_back(is_rest_of_term ? emit_as_written(child, pass) : emit(child, pass));
+    }
   }
   switch (node.operation) {
     case Operation::cast:

@@ -1,9 +1,8 @@
 // alpha*A*B*... + C, in any order of terms and coefficients, ends in one BLAS call.
 #include <lazuli/codegen/plan/lowering.hpp>
 
-#include <lazuli/codegen/plan/passes.hpp>
+#include <lazuli/core/text.hpp>
 
-#include <limits>
 #include <utility>
 
 namespace lazuli::detail {
@@ -17,24 +16,39 @@ void Lowering::compute_product(NodeId id, const Place& target) {
   if (const auto reason = reason_to_fuse_outer(term)) {
     return compute_in_one_pass(id, target, {Routine::ger, *reason}, spare_room(target));
   }
-  // A pass finishes the product where BLAS's alpha cannot. With alpha in device memory, cuBLAS
-  // keeps the factors' NaN even if it is 0.
-  if (statement_.vanishes(term) || !term.scalars.empty() || !term.merged ||
-      statement_[statement_.schedule().core_of(product_id)].type != target.type ||
-      last_multiplication(product_id).is_scaling() ||
-      reason_to_fold(last_multiplication(product_id))) {
+  if (try_rank_2k(id, target)) {
+    return;
+  }
+  if (needs_a_pass(product_id, target, side ? Old::added : Old::dropped)) {
     return compute_in_one_pass(id, target, {Routine::fused}, spare_room(target));
   }
 
+  if (!side) {
+    return multiply(last_multiplication(product_id), target);
+  }
   Product product = placed(last_multiplication(product_id));
   product.target = target;
-  if (side) {
-    product.beta = prepare_addend(node.child[1 - *side], target);
-    if (node.is(Function::subtract)) {
-      (*side == 1 ? product.alpha : product.beta).constant *= -1;
-    }
+  product.beta = prepare_addend(node.child[1 - *side], target);
+  if (node.is(Function::subtract)) {
+    (*side == 1 ? product.alpha : product.beta).constant *= -1;
+  }
+  if (!product.beta.is_zero()) {
+    plan_.note(Rewrite::Kind::accumulation, "a product is added to its sum in place");
   }
   plan_product(product, plan_);
+}
+
+// A pass finishes the product where BLAS's alpha and beta cannot. With alpha in device memory,
+// cuBLAS keeps the factors' NaN even if it is 0.
+bool Lowering::needs_a_pass(NodeId term, const Place& target, Old old) {
+  const Term parts = statement_.term_of(term);
+  if (statement_.vanishes(parts) || !parts.scalars.empty() || !parts.merged ||
+      statement_[statement_.schedule().core_of(term)].type != target.type) {
+    return true;
+  }
+  const Multiplication& last = last_multiplication(term);
+  return last.is_solve() || last.is_scaling() || reason_to_fold(last) ||
+         (old == Old::added && (wants_syrk(last, old) || wrapped_side(last, old)));
 }
 
 // Leaves the target so that the addend is beta times its contents, and returns beta.
@@ -54,88 +68,6 @@ Coefficient Lowering::prepare_addend(NodeId id, const Place& target) {
   }
   compute_sum(id, target);
   return {1};
-}
-
-// The factors that take part: an identity drops out, as long as two others are left.
-std::pair<std::vector<Lowering::Multiplicand>, std::vector<Link>> Lowering::chain_of(
-    const Term& term) {
-  std::vector<Multiplicand> factors;
-  std::vector<Link> links;
-  std::size_t kept = term.factors.size();
-  int depth = std::numeric_limits<int>::max();
-  for (const Factor& written : term.factors) {
-    const Multiplicand factor = multiplicand(written, term);
-    depth = std::min(depth, written.depth);
-    if (factor.structure == Structure::identity && kept > 2) {
-      --kept;
-    } else {
-      factors.push_back(factor);
-      links.push_back(
-          {factor.shape, factor.structure, std::exchange(depth, std::numeric_limits<int>::max())});
-    }
-  }
-  return {factors, links};
-}
-
-// Plans all of a term but its last multiplication.
-const Lowering::Multiplication& Lowering::last_multiplication(NodeId id, Wanted wanted) {
-  const NodeId core = statement_.schedule().core_of(id);
-  if (const auto known = last_multiplications_.find(id); known != last_multiplications_.end()) {
-    return known->second;
-  }
-  const Term term = statement_.term_of(id);
-  const auto chain = chain_of(term);
-  const std::vector<Multiplicand>& factors = chain.first;
-  const ChainOrder order(chain.second, plan_.planning.order, wanted);
-  const auto multiply = [&](const auto& self, std::size_t first,
-                            std::size_t last) -> Multiplication {
-    const auto half = [&](std::size_t from, std::size_t to) {
-      return from == to ? factors[from] : inner_result(self(self, from, to));
-    };
-    const std::size_t middle = order.middle(first, last);
-    Multiplication product{};
-    product.a = half(first, middle);
-    product.b = half(middle + 1, last);
-    product.type = in_precision(statement_[core].type,
-                                is_complex(product.a.type) ? product.a.type : product.b.type);
-    return product;
-  };
-  Multiplication product = multiply(multiply, 0, factors.size() - 1);
-  product.alpha = term.merged.value_or(Coefficient{term.negated ? -1.0 : 1.0});
-  return last_multiplications_.emplace(id, std::move(product)).first->second;
-}
-
-// Where a term's numbers cannot be merged, each factor is scaled as it was written.
-Lowering::Multiplicand Lowering::multiplicand(const Factor& factor, const Term& term) {
-  const Shape shape = statement_.shape_of(factor.node);
-  if (term.merged || factor.numbers.empty()) {
-    return multiplicand(factor.node);
-  }
-  const Place unscaled = stored(factor.node);
-  const ElementType precision = is_integer(unscaled.type) ? ElementType::float64 : unscaled.type;
-  StageBuilder pass(shape);
-  Value value = pass.load(unscaled);
-  for (const NodeId number : factor.numbers) {
-    value = pass.multiply(statement_.number(number), precision, value);
-  }
-  const Place result = plan_.temporary(pass.type_of(value), shape, unscaled.grain());
-  pass.store(value, result);
-  plan_pass({Routine::fused}, {shape, pass.stage()}, plan_);
-  return {shape, result.type, result};
-}
-
-Lowering::Multiplicand Lowering::inner_result(const Multiplication& product) {
-  if (product.is_scaling()) {
-    return scaled(product);
-  }
-  if (const auto reason = reason_to_fold(product)) {
-    const Place result = stored_fold(fold_of(product, *reason));
-    return {product.shape(), result.type, result};
-  }
-  Product call = placed(product);
-  call.target = plan_.temporary(product.type, product.shape());
-  plan_product(call, plan_);
-  return {product.shape(), product.type, call.target};
 }
 
 Place Lowering::placed(const Multiplicand& factor) {
@@ -171,17 +103,19 @@ Value Lowering::emit_product(NodeId id, OpenPass& pass) {
   Coefficient left_to_apply = last.alpha;
   if (last.is_scaling()) {
     value = pass.builder.convert(emit(scaled(last), pass), computed_type(type));
+  } else if (last.is_solve()) {
+    value = pass.load(solved(last, std::exchange(pass.spare(), std::nullopt)));
   } else if (reason_to_fuse_outer(term)) {
     value = emit_outer(last, pass);
   } else if (const auto reason = reason_to_fold_into(pass, last)) {
     value = emit_fold(fold_of(last, *reason), pass);
   } else {
-    Product call = placed(last);
-    call.target = room_for(computed_type(type), last.shape(), pass.spare());
+    Multiplication call = last;
+    const Place room = room_for(computed_type(type), last.shape(), pass.spare());
     // dot takes no coefficient.
     (statement_[id].rank == Rank::scalar ? call.alpha : left_to_apply) = Coefficient{};
-    plan_product(call, plan_);
-    value = pass.load(call.target);
+    multiply(call, room);
+    value = pass.load(room);
   }
   return with_coefficients(id, left_to_apply, value, pass);
 }
@@ -194,7 +128,17 @@ Value Lowering::emit_product_diagonal(NodeId id, OpenPass& pass) {
     return pass.builder.number({0}, type);
   }
   const Multiplication& last = last_multiplication(product, Wanted::diagonal);
-  const Value sums = emit_fold(diagonal_fold(last, statement_.shape_of(id)), pass);
+  const auto diagonal_of = [&](const Multiplicand& whole) {
+    return pass.load(placed(whole).part(diagonal_window(whole.shape)));
+  };
+  Value sums = 0;
+  if (last.is_solve() || last.b.structure == Structure::identity) {
+    sums = diagonal_of(inner_result(last));
+  } else {
+    plan_.note(Rewrite::Kind::part,
+               text("only the diagonal of a ", last.shape(), " product is computed"));
+    sums = emit_fold(diagonal_fold(last, statement_.shape_of(id)), pass);
+  }
   return unless_dropped(term, type, with_coefficients(product, last.alpha, sums, pass), pass);
 }
 

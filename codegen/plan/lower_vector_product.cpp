@@ -18,7 +18,7 @@ bool Lowering::is_packed(const Multiplicand& factor) const {
 }
 
 Value Lowering::emit(const Multiplicand& factor, OpenPass& pass) {
-  if (factor.structure != Structure::dense) {
+  if (is_diagonal(factor.structure)) {
     return emit_diagonal_matrix(factor, pass);
   }
   if (const auto* formula = std::get_if<Emit>(&factor.source)) {

@@ -4,6 +4,7 @@
 #include <lazuli/codegen/plan/passes.hpp>
 #include <lazuli/codegen/plan/providers.hpp>
 #include <lazuli/codegen/plan/transform.hpp>
+#include <lazuli/core/text.hpp>
 
 #include <utility>
 
@@ -18,10 +19,24 @@ void Lowering::compute(NodeId id, const Place& target) {
     case Routine::gemv:
     case Routine::ger:
     case Routine::spmv:
+    case Routine::trmm:
+    case Routine::trmv:
+    case Routine::symm:
+    case Routine::symv:
+    case Routine::syrk:
+    case Routine::syr2k:
     case Routine::chain:
       return compute_product(id, target);
     case Routine::fused:
     case Routine::reduce:
+    case Routine::solve:
+    case Routine::det:
+    case Routine::chol:
+    case Routine::lu:
+    case Routine::qr:
+    case Routine::eigh:
+    case Routine::svd:
+    case Routine::check:
       return compute_in_one_pass(id, target, {Routine::fused}, spare_room(target));
     case Routine::copy:
     case Routine::unpack:
@@ -43,10 +58,29 @@ Place Lowering::stored(NodeId id) {
 // Where the value of a node can be read, after planning whatever it takes to put it there.
 // If it has to be computed, it is kept as `type`.
 Place Lowering::stored(NodeId id, ElementType type, std::optional<Place>& spare) {
-  if (!stored_.contains(id)) {
-    stored_.emplace(id, newly_stored(id, type, spare));
+  if (const auto known = stored_.find(id); known != stored_.end()) {
+    return known->second;
   }
-  return stored_.at(id);
+  const Keys keys = keys_of(id);
+  std::optional<Place> place =
+      is_kept(keys) ? found_again(keys, type) : newly_stored(id, type, spare);
+  if (!place) {
+    std::optional<Place> none;  // for what is put there is written over
+    place = newly_stored(id, type, none);
+    if (place->address.home == Home::temporary) {
+      shared_.add(keys, type, *place);
+    }
+  }
+  return stored_.emplace(id, *place).first->second;
+}
+
+std::optional<Place> Lowering::found_again(const Keys& keys, ElementType type) {
+  std::optional<Place> place = shared_.find(keys, type);
+  if (place) {
+    plan_.note(Rewrite::Kind::sharing,
+               text("a repeated ", place->shape(), " value is computed once"));
+  }
+  return place;
 }
 
 Place Lowering::newly_stored(NodeId id, ElementType type, std::optional<Place>& spare) {
@@ -60,6 +94,7 @@ Place Lowering::newly_stored(NodeId id, ElementType type, std::optional<Place>& 
     case Operation::hstack:
     case Operation::vstack:
     case Operation::pack:
+    case Operation::orthogonal_factor:
     case Operation::dft:
     case Operation::idft: {
       const Place room = room_for(type, shape, spare).flipped({.transposed = node.flip.transposed});
@@ -68,6 +103,9 @@ Place Lowering::newly_stored(NodeId id, ElementType type, std::optional<Place>& 
     }
     default:
       break;
+  }
+  if (statement_.schedule().structure_of(id) == Structure::inverse) {
+    return formed(multiplicand(id), std::exchange(spare, std::nullopt));
   }
   if (is_view(node.operation) && !statement_.schedule().is_formula(node.child[0])) {
     return viewed(id, stored(node.child[0]));
@@ -91,10 +129,9 @@ Place Lowering::viewed(NodeId view, Place child) {
       return child.part(*statement_.argument<const Window*>(view)).flipped(node.flip);
     case Operation::reshape:
       return child.reshaped(shape).flipped(node.flip);
-    case Operation::each_row:
-      return child.as_column().transposed().repeated_over(shape).flipped(node.flip);
     default:
-      return child.as_column().repeated_over(shape).flipped(node.flip);
+      return child.spread(node.operation == Operation::each_row ? per_col : per_row, shape)
+          .flipped(node.flip);
   }
 }
 
@@ -108,6 +145,8 @@ void Lowering::compute_unflipped(NodeId id, const Place& target) {
     case Operation::pack:
       return compute_in_one_pass(node.child[0], target.as_packed(statement_.argument<Triangle>(id)),
                                  {Routine::pack}, std::nullopt);
+    case Operation::orthogonal_factor:
+      return compute_orthogonal_factor(id, target);
     default:
       return compute_stack(id, target);
   }
@@ -139,7 +178,8 @@ Place Lowering::room_for(ElementType type, Shape shape, std::optional<Place>& sp
 
 // A target can hold an intermediate result unless an operand still has to be read from it.
 std::optional<Place> Lowering::spare_room(const Place& target) const {
-  const bool is_free = target.address.home == Home::temporary || !statement_.reads_destination();
+  const bool is_free = target.address.home == Home::temporary ||
+                       !statement_.reads_destination(statement_.schedule().root);
   return is_free ? std::optional(target) : std::nullopt;
 }
 

@@ -2,26 +2,39 @@
 // same nodes are planned as an elementwise pass, which can compute anything as written.
 #pragma once
 
-#include <lazuli/codegen/plan/chain.hpp>
+#include <lazuli/codegen/plan/numbering.hpp>
 #include <lazuli/codegen/plan/open_pass.hpp>
 #include <lazuli/codegen/plan/product.hpp>
-#include <lazuli/codegen/plan/statement.hpp>
+#include <lazuli/codegen/plan/providers.hpp>
+#include <lazuli/codegen/plan/shared_work.hpp>
+#include <lazuli/codegen/plan/solve.hpp>
+
+#include <set>
 
 namespace lazuli::detail {
 
 class Lowering {
  public:
-  Lowering(const Statement& statement, PlanData& plan) : statement_(statement), plan_(plan) {}
+  // Values with the `kept` keys are computed once, and go to `shared`.
+  Lowering(const Statement& statement, Numbering& numbering, const std::set<Key>& kept,
+           SharedWork& shared, PlanData& plan)
+      : statement_(statement), numbering_(numbering), kept_(kept), shared_(shared), plan_(plan) {}
 
   void compute(NodeId id, const Place& target);
 
  private:
+  struct Multiplication;
+  // A solve's right side, which is computed in the array that the solve then works in.
+  using Pending = std::shared_ptr<const Multiplication>;
+
   // A factor that is stored only if its product needs that.
   struct Multiplicand {
     Shape shape;
     ElementType type;
-    std::variant<NodeId, Place, Emit> source;  // unless it is dense, an Emit of its diagonal
+    std::variant<NodeId, Place, Emit, Inverse, Pending>
+        source;  // of a diagonal one, an Emit of that
     Structure structure = Structure::dense;
+    bool divides = false;  // the Emit gives the reciprocals
   };
 
   // alpha*a*b
@@ -30,17 +43,39 @@ class Lowering {
     Multiplicand a;
     Multiplicand b;
     ElementType type;
+    std::optional<Symmetry> symmetry = {};  // of the result
 
     [[nodiscard]] Shape shape() const { return {a.shape.rows, b.shape.cols}; }
+    [[nodiscard]] bool is_solve() const {
+      return a.structure == Structure::inverse || b.structure == Structure::inverse;
+    }
     [[nodiscard]] bool is_scaling() const {
-      return a.structure != Structure::dense || b.structure != Structure::dense;
+      return !is_solve() && (is_diagonal(a.structure) || is_diagonal(b.structure));
+    }
+    // Of a solve; the left one, if there are two.
+    [[nodiscard]] const Inverse& inverse() const {
+      return std::get<Inverse>((a.structure == Structure::inverse ? a : b).source);
     }
   };
+
+  struct Chain {
+    std::span<const Link> links;
+    ChainOrder order;
+    ElementType precision;
+
+    [[nodiscard]] std::span<const Link> run(std::size_t first, std::size_t last) const {
+      return links.subspan(first, last - first + 1);
+    }
+  };
+
+  Keys keys_of(NodeId id) { return numbering_.keys_of(statement_, id); }
+  [[nodiscard]] bool is_kept(const Keys& keys) const { return kept_.contains(keys.up_to_flips()); }
 
   // lowering.cpp
   Place stored(NodeId id, ElementType type, std::optional<Place>& spare);
   Place stored(NodeId id);
   Place newly_stored(NodeId id, ElementType type, std::optional<Place>& spare);
+  std::optional<Place> found_again(const Keys& keys, ElementType type);
   Place viewed(NodeId view, Place child);
   Place room_for(ElementType type, Shape shape, std::optional<Place>& spare);
   [[nodiscard]] std::optional<Place> spare_room(const Place& target) const;
@@ -63,18 +98,50 @@ class Lowering {
   // lower_product.cpp
   void compute_product(NodeId id, const Place& target);
   Coefficient prepare_addend(NodeId id, const Place& target);
-  const Multiplication& last_multiplication(NodeId id, Wanted wanted = Wanted::whole);
-  std::pair<std::vector<Multiplicand>, std::vector<Link>> chain_of(const Term& term);
-  Multiplicand multiplicand(const Factor& factor, const Term& term);
-  Multiplicand inner_result(const Multiplication& product);
+  bool needs_a_pass(NodeId term, const Place& target, Old old);
   Place placed(const Multiplicand& factor);
   Product placed(const Multiplication& product);
   Value emit_product(NodeId id, OpenPass& pass);
   Value emit_product_diagonal(NodeId id, OpenPass& pass);
   Value with_coefficients(NodeId term, const Coefficient& alpha, Value value, OpenPass& pass);
 
+  // lower_chain.cpp
+  const Multiplication& last_multiplication(NodeId id, Wanted wanted = Wanted::whole);
+  Multiplication multiplication(const Chain& chain, std::size_t first, std::size_t last);
+  std::optional<Multiplicand> kept_product(const Chain& chain, std::size_t first, std::size_t last,
+                                           ElementType type);
+  [[nodiscard]] ElementType type_of(const Chain& chain, std::size_t first, std::size_t last) const;
+  Multiplicand multiplicand(const Link& link);
+  Multiplicand inner_result(const Multiplication& product);
+
+  // lower_structure.cpp
+  Value emit_wrapper(NodeId id, OpenPass& pass);
+  std::pair<Place, Triangular> storage_of(NodeId wrapper);
+  [[nodiscard]] std::optional<Side> wrapped_side(const Multiplication& product, Old old) const;
+  static bool wants_syrk(const Multiplication& product, Old old);
+  static std::optional<Symmetry> symmetry_between(const Keys& a, const Keys& b);
+  void multiply(const Multiplication& product, const Place& target);
+  bool try_rank_2k(NodeId id, const Place& target);
+
+  // lower_solve.cpp
+  Factors new_factors(NodeId matrix, Method method, std::optional<Place>& spare);
+  Inverse factored(NodeId matrix, Method method, Need need);
+  Factors& kept_factors(NodeId id, Method method);
+  Inverse inverse_at(NodeId id, Root root);
+  void fill_right_side(const Multiplicand& side, const Factors& factors, const Place& work);
+  Place solved(const Multiplication& product, const std::optional<Place>& room);
+  Place formed(const Multiplicand& inverse, const std::optional<Place>& room);
+
+  // lower_decomposition.cpp
+  Value emit_piece(NodeId id, OpenPass& pass);
+  void compute_orthogonal_factor(NodeId id, const Place& target);
+  Method method_for_determinant(NodeId matrix);
+  Value emit_determinant(NodeId id, OpenPass& pass);
+
   // lower_diagonal.cpp
-  Multiplicand multiplicand(NodeId id);
+  Multiplicand multiplicand(NodeId id, Root root = Root::whole);
+  static Multiplicand identity(Index order, ElementType type);
+  static Value emit_diagonal(const Multiplicand& factor, OpenPass& pass);
   static Value emit_diagonal_matrix(const Multiplicand& factor, OpenPass& pass);
   Multiplicand scaled(const Multiplication& product);
   Fold diagonal_fold(const Multiplication& product, Shape result);
@@ -91,10 +158,14 @@ class Lowering {
   [[nodiscard]] bool is_packed(const Multiplicand& factor) const;
 
   const Statement& statement_;
+  Numbering& numbering_;
+  const std::set<Key>& kept_;
+  SharedWork& shared_;
   PlanData& plan_;
   // So that an attempt which is given up wastes nothing that it has computed.
   std::map<NodeId, Place> stored_;
   std::map<NodeId, Multiplication> last_multiplications_;
+  std::set<NodeId> factored_;
 };
 
 }  // namespace lazuli::detail

@@ -1,5 +1,6 @@
 #include <lazuli/codegen/plan/merging.hpp>
 
+#include <lazuli/codegen/plan/find_or_append.hpp>
 #include <lazuli/codegen/plan/passes.hpp>
 #include <lazuli/codegen/plan/stage_builder.hpp>
 
@@ -64,16 +65,17 @@ std::optional<Pass> spliced(const Pass& earlier, const Pass& later) {
     return std::nullopt;
   }
   StageBuilder body(earlier.shape, earlier.body);
-  const std::vector<Value> values = body.append(later.body, 0);
+  const std::vector<Value> values = body.append(later.body, {});
   Pass pass{earlier.shape, body.stage(), keep, earlier.accumulators};
+  std::vector<std::size_t> positions;
   for (Accumulator accumulator : later.accumulators) {
     for (Value& operand : accumulator.operands) {
       operand = values[operand];
     }
-    pass.accumulators.push_back(accumulator);
+    positions.push_back(find_or_append(pass.accumulators, accumulator));
   }
   StageBuilder finish({pass.result_count(), 1}, earlier.finish);
-  finish.append(later.finish, earlier.accumulators.size());
+  finish.append(later.finish, positions);
   pass.finish = finish.stage();
   return is_worth_it(pass) ? std::optional(pass) : std::nullopt;
 }
@@ -115,19 +117,24 @@ std::optional<Pass> merged(const StepData& first, const StepData& second) {
   return std::nullopt;
 }
 
-// One of the two moves to the other, past steps that it has nothing to do with.
+// One of the two moves to the other, past steps that it has nothing to do with and that cannot
+// end the job.
 bool merge(std::vector<StepData>& steps, std::size_t earlier, std::size_t later) {
   const auto can_move = [&](std::size_t which) {
     return std::ranges::all_of(
-        std::span(steps).subspan(earlier + 1, later - earlier - 1),
-        [&](const StepData& between) { return every_conflict(between, steps[which], never); });
+        std::span(steps).subspan(earlier + 1, later - earlier - 1), [&](const StepData& between) {
+          return !between.stops() && every_conflict(between, steps[which], never);
+        });
   };
   const std::size_t moved = can_move(later) ? later : earlier;
   auto pass = can_move(moved) ? merged(steps[earlier], steps[later]) : std::nullopt;
   if (!pass) {
     return false;
   }
-  const Label label{pass->reduces() ? Routine::reduce : Routine::fused};
+  const bool checks = steps[earlier].label.routine == Routine::check ||
+                      steps[later].label.routine == Routine::check;
+  const Routine kind = pass->reduces() ? Routine::reduce : Routine::fused;
+  const Label label{checks ? Routine::check : kind};
   steps[earlier + later - moved] = step_of(label, std::move(*pass));
   steps.erase(steps.begin() + static_cast<std::ptrdiff_t>(moved));
   return true;

@@ -1,8 +1,8 @@
 #include <lazuli/codegen/plan/open_pass.hpp>
 
+#include <lazuli/codegen/plan/find_or_append.hpp>
 #include <lazuli/codegen/plan/passes.hpp>
 
-#include <algorithm>
 #include <utility>
 
 namespace lazuli::detail {
@@ -65,12 +65,8 @@ Value OpenPass::take(const Fold& fold) {
   if (finds_position(fold.reducer)) {
     accumulator.operands.push_back(terms_->load(positions(fold)));
   }
-  const auto k = static_cast<std::size_t>(std::ranges::find(accumulators_, accumulator) -
-                                          accumulators_.begin());
-  if (k == accumulators_.size()) {
-    accumulators_.push_back(accumulator);
-  }
-  return builder.reduced(k, reduced_type(fold.reducer, fold.type));
+  return builder.reduced(find_or_append(accumulators_, accumulator),
+                         reduced_type(fold.reducer, fold.type));
 }
 
 void OpenPass::close(Value result, const Place& output, PlanData& plan) {

@@ -60,6 +60,10 @@ struct Place {
   [[nodiscard]] Place part(const Window& window) const;
   // A single row, column or element is repeated to fill the shape.
   [[nodiscard]] Place repeated_over(Shape whole) const;
+  // This vector, with one element for each row or each column of the shape.
+  [[nodiscard]] Place spread(Axis varying, Shape whole) const {
+    return as_column().flipped({.transposed = varying == per_col}).repeated_over(whole);
+  }
   // It must be one line.
   [[nodiscard]] Place reshaped(Shape other) const;
   // This vector, as the matrix that it packs.

@@ -2,6 +2,7 @@
 
 #include <lazuli/core/text.hpp>
 
+#include <array>
 #include <iomanip>
 #include <map>
 #include <numeric>
@@ -32,14 +33,19 @@ Index total(const std::vector<Step>& steps, Index Step::* cost) {
 
 std::string table_row(const auto& number, const auto& routine, const auto& provider,
                       const auto& flops, const auto& bytes, const std::string& arrays) {
-  return text(std::left, std::setw(6), number, std::setw(9), routine, std::setw(18), provider,
+  return text(std::left, std::setw(6), number, std::setw(9), routine, std::setw(20), provider,
               std::right, std::setw(15), flops, std::setw(13), bytes, "  ", arrays, '\n');
 }
 
 }  // namespace
 
-Plan::Plan(std::vector<Step> steps, Index temporary_bytes, std::string source)
-    : steps_(std::move(steps)), temporary_bytes_(temporary_bytes), source_(std::move(source)) {}
+Plan::Plan(std::vector<Step> steps, std::vector<Rewrite> rewrites, Index flops_as_written,
+           Index temporary_bytes, std::string source)
+    : steps_(std::move(steps)),
+      rewrites_(std::move(rewrites)),
+      flops_as_written_(flops_as_written),
+      temporary_bytes_(temporary_bytes),
+      source_(std::move(source)) {}
 
 Index Plan::flops() const { return total(steps_, &Step::flops); }
 
@@ -73,6 +79,12 @@ std::string Plan::graphviz() const {
   return graph + "}\n";
 }
 
+std::ostream& operator<<(std::ostream& out, Rewrite::Kind kind) {
+  constexpr std::array names{"regrouping", "sharing",  "distribution", "accumulation", "part",
+                             "scaling",    "symmetry", "structure",    "solve"};
+  return out << names.at(static_cast<std::size_t>(kind));
+}
+
 std::ostream& operator<<(std::ostream& out, const Plan& plan) {
   out << table_row("step", "routine", "runs as", "flops", "bytes", "arrays");
   std::string notes;
@@ -85,8 +97,13 @@ std::ostream& operator<<(std::ostream& out, const Plan& plan) {
       notes += text("step ", number, " is generated: ", step.reason, '\n');
     }
   }
+  for (const Rewrite& rewrite : plan.rewrites()) {
+    notes += text(rewrite.kind, ": ", rewrite.detail, '\n');
+  }
   return out << table_row("total", "", "", plan.flops(), plan.bytes(),
                           text(plan.temporary_bytes(), " bytes of temporaries"))
+             << text(std::left, std::setw(35), "as written", std::right, std::setw(15),
+                     plan.flops_as_written(), '\n')
              << notes;
 }
 

@@ -31,16 +31,42 @@ struct Step {
   Index bytes;  // each input read once and the output written once
 };
 
+// Something that a plan does otherwise than it was written. docs/lowering.md has the identities.
+struct Rewrite {
+  enum class Kind : std::uint8_t {
+    regrouping,
+    sharing,
+    distribution,
+    accumulation,
+    part,
+    scaling,
+    symmetry,
+    structure,
+    solve,
+  };
+
+  Kind kind;
+  std::string detail;
+
+  bool operator==(const Rewrite&) const = default;
+};
+
+std::ostream& operator<<(std::ostream& out, Rewrite::Kind kind);
+
 class Plan {
  public:
-  Plan(std::vector<Step> steps, Index temporary_bytes, std::string source);
+  Plan(std::vector<Step> steps, std::vector<Rewrite> rewrites, Index flops_as_written,
+       Index temporary_bytes, std::string source);
 
   [[nodiscard]] const std::vector<Step>& steps() const& { return steps_; }
   // By value, so that `for (auto& step : explain(C, e).steps())` does not dangle.
   [[nodiscard]] std::vector<Step> steps() && { return std::move(steps_); }
+  [[nodiscard]] std::vector<Rewrite> rewrites() const { return rewrites_; }
   [[nodiscard]] Index flops() const;
+  // With every product and inverse formed in full, where and as often as it stands.
+  [[nodiscard]] Index flops_as_written() const { return flops_as_written_; }
   [[nodiscard]] Index bytes() const;
-  // Intermediate results. A routine's own workspace is not counted.
+  // Intermediate results and, if the arrays are on a GPU, cuSOLVER's workspace.
   [[nodiscard]] Index temporary_bytes() const { return temporary_bytes_; }
   // The generated kernels as one self-contained CUDA file; empty if there are none.
   [[nodiscard]] std::string source() const { return source_; }
@@ -48,6 +74,8 @@ class Plan {
 
  private:
   std::vector<Step> steps_;
+  std::vector<Rewrite> rewrites_;
+  Index flops_as_written_;
   Index temporary_bytes_;
   std::string source_;
 };

@@ -1,28 +1,11 @@
 #include <lazuli/codegen/plan/planner.hpp>
 
-#include <lazuli/codegen/plan/hazards.hpp>
-#include <lazuli/codegen/plan/lowering.hpp>
-#include <lazuli/codegen/plan/merging.hpp>
-#include <lazuli/codegen/plan/passes.hpp>
+#include <lazuli/codegen/plan/search.hpp>
 #include <lazuli/codegen/plan/temporaries.hpp>
 #include <lazuli/codegen/plan/tuning.hpp>
 
 namespace lazuli::detail {
 namespace {
-
-void plan_statement(const Statement& statement, PlanData& plan) {
-  const NodeId root = statement.schedule().root;
-  const Place target = statement.destination();
-  PlanData direct = plan;
-  Lowering(statement, direct).compute(root, target);
-  if (!overwrites_an_unread_operand(std::span(direct.steps).subspan(plan.steps.size()), target)) {
-    plan = std::move(direct);
-    return;
-  }
-  const Place result = plan.temporary(target.type, target.shape(), target.grain());
-  Lowering(statement, plan).compute(root, result);
-  copy(result, target, plan);
-}
 
 class SignatureWriter {
  public:
@@ -37,7 +20,7 @@ class SignatureWriter {
     }
     signature_.resize(most_facts);
     next_ = signature_.data();
-    add(planning.kernels, planning.order, planning.timing, job_.size());
+    add(planning.kernels, planning.order, planning.checks, planning.timing, job_.size());
     for (const auto& [destination, formula] : job_) {
       add(reinterpret_cast<std::intptr_t>(formula.schedule.nodes.data()),
           destination->device().index(), destination->type());
@@ -81,7 +64,11 @@ class SignatureWriter {
     add(shape.rows, shape.cols, top, left, row_step, col_step, shear);
   }
   void add_argument(const Shape* shape) { add(shape->rows, shape->cols); }
-  void add_argument(Number number) { add(number == 0.0); }
+  void add_argument(Number number) {
+    const Slot first = first_slot_like(job_, number);
+    add(number == 0.0, first.assignment, first.index);
+  }
+  void add_argument(Triangular form) { add(form.triangle, form.diag); }
   void add_argument(Triangle triangle) { add(triangle); }
   void add_argument(Keep keep) { add(keep); }
 
@@ -92,14 +79,20 @@ class SignatureWriter {
 
 }  // namespace
 
-PlanData make_plan(Job job, Planning planning) {
-  PlanData plan{planning};
+PlanData make_plan(Job job, Planning planning, MeasureWorkspace measure) {
+  std::vector<Statement> statements;
   for (std::size_t k = 0; k < job.size(); ++k) {
     if (!job[k].destination->shape().empty()) {
-      plan_statement(Statement(job, k), plan);
+      statements.emplace_back(job, k);
     }
   }
-  merge_passes(plan.steps);
+  PlanData plan = search_plans(std::move(statements), planning);
+  const Device device = job.front().destination->device();
+  for (const StepData& step : plan.steps) {
+    if (const auto workspace = step.workspace(); workspace && device.is_gpu()) {
+      plan.temporary_sizes[*workspace] = measure(step.call, device);
+    }
+  }
   lay_out_temporaries(plan);
   for (StepData& step : plan.steps) {
     if (auto* pass = std::get_if<Pass>(&step.call)) {

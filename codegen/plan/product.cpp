@@ -9,11 +9,6 @@
 namespace lazuli::detail {
 namespace {
 
-// (AB)' = B'A'
-Product transposed(const Product& p) {
-  return {p.alpha, p.b.transposed(), p.a.transposed(), p.beta, p.target.transposed()};
-}
-
 void add_step(Label label, Call call, const Product& p, PlanData& plan) {
   plan.steps.push_back({label, std::move(call), {p.target}, {p.a, p.b}});
 }
@@ -89,7 +84,7 @@ Place plain_packed(const Place& matrix, Triangle triangle, ElementType type, Pla
 }
 
 bool try_calls(const Product& p, PlanData& plan) {
-  const Product turned = transposed(p);
+  const Product turned = p.transposed();
   return try_spmv(p, plan) || try_dot(p, plan) || try_dot(turned, plan) || try_gemv(p, plan) ||
          try_gemv(turned, plan) || try_gemm(p, plan) || try_gemm(turned, plan);
 }
@@ -99,7 +94,7 @@ bool try_calls(const Product& p, PlanData& plan) {
 void plan_product(Product product, PlanData& plan) {
   // From here on, a vector result is a column and a matrix result is column-major.
   if (product.target.grain() == row_major) {
-    product = transposed(product);
+    product = product.transposed();
   }
   // gemm can write the product of 16-bit factors as float.
   const bool widens =

@@ -12,6 +12,11 @@ struct Product {
   Place b;
   Coefficient beta;
   Place target;
+
+  // (AB)' = B'A'
+  [[nodiscard]] Product transposed() const {
+    return {alpha, b.transposed(), a.transposed(), beta, target.transposed()};
+  }
 };
 
 // A factor is copied only if no call can read it as it lies.

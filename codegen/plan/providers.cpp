@@ -1,6 +1,8 @@
 #include <lazuli/codegen/plan/providers.hpp>
 
+#include <algorithm>
 #include <array>
+#include <limits>
 
 namespace lazuli::detail {
 namespace {
@@ -43,7 +45,49 @@ constexpr std::array replacements{
     Replacement{Routine::spmv, always, "cuBLAS reaches an eighth of the memory bandwidth"},
 };
 
+struct Range {
+  Index least;
+  Index most = std::numeric_limits<Index>::max();
+
+  [[nodiscard]] constexpr bool has(Index size) const { return least <= size && size <= most; }
+};
+
+enum class Types : std::uint8_t { all, not_float };
+
+struct Lead {
+  Routine routine;
+  Range order;
+  Range other;
+  Types types = Types::all;
+};
+
+// A small call wins by its launch, which costs the host less than gemm's. A large one wins once
+// half the tiles still fill the chip. Between them gemm wins, on tall, thin matrices by hundreds of
+// times. syr2k is measured against one gemm and a sum.
+constexpr std::array small_leads{
+    Lead{Routine::syrk, {2, 512}, {2, 32}},
+    Lead{Routine::syr2k, {2, 512}, {2, 32}, Types::not_float},
+    Lead{Routine::trmm, {2, 32}, {2, 4096}},
+    Lead{Routine::symm, {2, 32}, {2, 4096}},
+};
+constexpr std::array large_leads{
+    Lead{Routine::syrk, {2048}, {1024}},  Lead{Routine::syrk, {3000}, {256}},
+    Lead{Routine::syr2k, {8192}, {4096}}, Lead{Routine::syr2k, {4096}, {256}, Types::not_float},
+    Lead{Routine::trmm, {1024}, {4096}},  Lead{Routine::trmm, {4096}, {1024}},
+};
+
 }  // namespace
+
+// None of them adds to its target, and the pass that would is worth it only for a large product.
+bool beats_gemm(Routine routine, const StructuredWork& work) {
+  const auto applies = [&](const Lead& lead) {
+    return lead.routine == routine && lead.order.has(work.order) && lead.other.has(work.other) &&
+           (lead.types == Types::all || work.type != ElementType::float32);
+  };
+  return is_blas_type(work.type) &&
+         (std::ranges::any_of(large_leads, applies) ||
+          (work.old == Old::dropped && std::ranges::any_of(small_leads, applies)));
+}
 
 std::optional<std::string_view> reason_for_own_kernel(Routine routine, const Work& work,
                                                       Kernels kernels) {

@@ -1,4 +1,4 @@
-// The vendor's routine is the default. This is the one list of exceptions.
+// The vendor's routine is the default, and gemm the default among them. These are the exceptions.
 #pragma once
 
 #include <lazuli/codegen/plan/steps.hpp>
@@ -16,5 +16,18 @@ struct Work {
 // Why our kernel should do this work, if it should.
 std::optional<std::string_view> reason_for_own_kernel(Routine routine, const Work& work,
                                                       Kernels kernels);
+
+// What becomes of the old contents of a product's target.
+enum class Old : std::uint8_t { dropped, added };
+
+struct StructuredWork {
+  ElementType type;
+  Index order;  // of the symmetric result, or of the wrapped factor
+  Index other;  // the product's third size
+  Old old = Old::dropped;
+};
+
+// For syrk, syr2k, trmm and symm.
+bool beats_gemm(Routine routine, const StructuredWork& work);
 
 }  // namespace lazuli::detail

@@ -19,6 +19,20 @@ const char* detail::name_of(Routine routine) {
     case Routine::fused:  return "fused";
     case Routine::pack:   return "pack";
     case Routine::unpack: return "unpack";
+    case Routine::trmm:   return "trmm";
+    case Routine::trmv:   return "trmv";
+    case Routine::symm:   return "symm";
+    case Routine::symv:   return "symv";
+    case Routine::syrk:   return "syrk";
+    case Routine::syr2k:  return "syr2k";
+    case Routine::solve:  return "solve";
+    case Routine::det:    return "det";
+    case Routine::chol:   return "chol";
+    case Routine::lu:     return "lu";
+    case Routine::qr:     return "qr";
+    case Routine::eigh:   return "eigh";
+    case Routine::svd:    return "svd";
+    case Routine::check:  return "check";
     case Routine::stack:  break;
   }
   // clang-format on

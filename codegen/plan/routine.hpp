@@ -1,5 +1,7 @@
 #pragma once
 
+#include <lazuli/core/method.hpp>
+
 #include <cstdint>
 #include <iosfwd>
 
@@ -7,12 +9,18 @@ namespace lazuli {
 
 // An operation of a schedule or a plan, whoever provides it.
 enum class Routine : std::uint8_t {
-  copy,    // an array as it is
-  geam,    // alpha*op(A) + beta*op(B)
-  gemm,    // alpha*op(A)*op(B) + beta*C
-  gemv,    // the same, where the result is a vector
-  ger,     // the same, for a column times a row
-  spmv,    // the same, for a packed symmetric matrix and a vector
+  copy,  // an array as it is
+  geam,  // alpha*op(A) + beta*op(B)
+  gemm,  // alpha*op(A)*op(B) + beta*C
+  gemv,  // the same, where the result is a vector
+  ger,   // the same, for a column times a row
+  spmv,  // the same, for a packed symmetric matrix and a vector
+  trmm,  // alpha*op(A)*B, for a triangular A on either side
+  trmv,  // the same, where the result is a vector
+  symm,  // the same two, for a symmetric or Hermitian A
+  symv,
+  syrk,    // a product that is symmetric or Hermitian, such as A*A.t(); only a plan finds it
+  syr2k,   // the same, for A*B.t() + B*A.t()
   reduce,  // reductions, or a row times a column, with the elementwise work on both sides
   chain,   // three or more factors; the plan orders them by their shapes
   fft,
@@ -20,6 +28,14 @@ enum class Routine : std::uint8_t {
   pack,    // a matrix to a packed triangle
   unpack,  // and back
   stack,   // its pieces' routines write straight into the whole, so it is never a step
+  solve,   // an inverse, or a product with one
+  det,     // det and logdet, which a plan turns into a factorisation and a reduction
+  chol,
+  lu,
+  qr,
+  eigh,
+  svd,
+  check,  // of a matrix's elements, and of how its factorisation went
 };
 
 std::ostream& operator<<(std::ostream& out, Routine routine);
@@ -27,6 +43,19 @@ std::ostream& operator<<(std::ostream& out, Routine routine);
 namespace detail {
 
 const char* name_of(Routine routine);
+
+constexpr Routine routine_of(Method method) {
+  // clang-format off
+  switch (method) {
+    case Method::cholesky: return Routine::chol;
+    case Method::lu:       return Routine::lu;
+    case Method::qr:       return Routine::qr;
+    case Method::eigh:     return Routine::eigh;
+    case Method::svd:      return Routine::svd;
+    default:               return Routine::solve;
+  }
+  // clang-format on
+}
 
 }  // namespace detail
 }  // namespace lazuli

@@ -6,8 +6,10 @@
 #include <lazuli/codegen/kernels/reducer.hpp>
 #include <lazuli/codegen/plan/routine.hpp>
 #include <lazuli/core/element.hpp>
+#include <lazuli/core/method.hpp>
 #include <lazuli/core/shape.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <optional>
@@ -22,6 +24,7 @@ enum class Operation : std::uint8_t {
   generate,    // `generator` of the children, with the Shape in `slot`
   transpose,   // not in the normal form
   conjugate,   // not in the normal form
+  spd,         // not in the normal form
 
   // Pointwise. A scalar child is repeated.
   apply,  // `function` of the children
@@ -34,8 +37,8 @@ enum class Operation : std::uint8_t {
   each_row,
   each_col,
 
-  reduce,  // `reducer` of the child, with the Keep in `slot`
-  product,
+  reduce,            // `reducer` of the child, with the Keep in `slot`
+  product,           // if it was cut, with the whole's Shape in `slot`
   product_diagonal,  // of the child, with that Window in `slot`
   diagmat,
   hstack,
@@ -44,6 +47,18 @@ enum class Operation : std::uint8_t {
   pack,   // the child's Triangle in `slot`
   dft,
   idft,
+
+  // Wrappers, of the child's Triangular in `slot`.
+  trimat,
+  symmat,
+  hermat,
+
+  inverse,            // of a tall child, the pseudo-inverse
+  kept_inverse,       // the same, where the children are the pieces that `made.method` left
+  piece,              // `made` of the child, with its Shape in `slot`
+  orthogonal_factor,  // from QR's two pieces, with its Shape in `slot`
+  det,
+  logdet,
 };
 
 constexpr bool is_pointwise(Operation operation) {
@@ -54,6 +69,29 @@ constexpr bool is_view(Operation operation) {
   return Operation::part <= operation && operation <= Operation::each_col;
 }
 
+constexpr bool is_wrapper(Operation operation) {
+  return Operation::trimat <= operation && operation <= Operation::hermat;
+}
+
+// What the user wrote, where the node is not quite that.
+enum class Origin : std::uint8_t {
+  written,
+  cut,    // a product, of which only a part is left
+  solve,  // an inverse that stands for solve(A, .)
+};
+
+// What a decomposition leaves.
+enum class Piece : std::uint8_t {
+  left,   // LAPACK's factors in one array, the eigenvectors, or U
+  line,   // the row swaps, the reflectors' scales, or the values
+  right,  // V
+};
+
+struct PieceOf {
+  Method method{};
+  Piece piece{};
+};
+
 // With their children.
 enum class Generator : std::uint8_t {
   constant,  // the number
@@ -63,13 +101,23 @@ enum class Generator : std::uint8_t {
   normal,    // the seed
 };
 
-// What is known of a factor's zeros.
-enum class Structure : std::uint8_t { dense, diagonal, identity };
+// How a factor is applied. The inverse of a diagonal matrix is diagonal.
+enum class Structure : std::uint8_t { dense, inverse, diagonal, identity };
+
+constexpr bool is_diagonal(Structure structure) { return structure >= Structure::diagonal; }
 
 struct Flip {
   bool transposed = false;
   bool conjugated = false;
+
+  // One after the other.
+  constexpr Flip operator*(Flip other) const {
+    return {transposed != other.transposed, conjugated != other.conjugated};
+  }
 };
+
+inline constexpr Flip transposing{.transposed = true};
+inline constexpr Flip adjoining{.transposed = true, .conjugated = true};
 
 using NodeId = std::size_t;
 
@@ -78,10 +126,13 @@ struct ScheduleNode {
   Function function{};
   Reducer reducer{};
   Generator generator{};
+  Origin origin{};
+  PieceOf made = {};
   ElementType type{};
   ElementType working{};  // what `function` or `user` computes in
   Rank rank{};
   Flip flip = {};  // what is left to apply to the result, once all that can has sunk to the leaves
+  bool is_definite = false;             // spd() says so
   std::optional<Routine> routine = {};  // set where a routine ends and its result is stored
   const UserFunction* user = nullptr;
   std::size_t slot = 0;
@@ -94,11 +145,19 @@ struct ScheduleNode {
   [[nodiscard]] constexpr bool is_sum() const {
     return is(Function::add) || is(Function::subtract);
   }
-  [[nodiscard]] constexpr Structure structure() const {
-    if (operation == Operation::generate && generator == Generator::identity) {
-      return Structure::identity;
-    }
-    return operation == Operation::diagmat ? Structure::diagonal : Structure::dense;
+  // How much of a flip of its result can be moved to its children. A function with a branch cut
+  // does not commute with conjugation.
+  [[nodiscard]] constexpr Flip sinking(Flip whole) const {
+    const bool is_product = operation == Operation::product;
+    const bool commutes = is_sum() || is(Function::negate) || is(Function::scale) ||
+                          is(Function::multiply) || is(Function::divide) || is_product ||
+                          operation == Operation::diagmat || is_view(operation);
+    return {whole.transposed && (is_pointwise(operation) || is_product),
+            whole.conjugated && commutes};
+  }
+  // conj(A) = A for a real A, and s' = s
+  [[nodiscard]] constexpr Flip effective(Flip whole) const {
+    return {whole.transposed && rank != Rank::scalar, whole.conjugated && is_complex(type)};
   }
   [[nodiscard]] constexpr std::span<const NodeId> children() const {
     return {child.data(), child_count};
@@ -119,12 +178,31 @@ struct Schedule {
     return id;
   }
 
-  [[nodiscard]] constexpr int dense_factors(NodeId term) const {
+  [[nodiscard]] constexpr Structure structure_of(NodeId id) const {
+    const ScheduleNode& node = nodes[id];
+    switch (node.operation) {
+      case Operation::generate:
+        return node.generator == Generator::identity ? Structure::identity : Structure::dense;
+      case Operation::diagmat:
+        return Structure::diagonal;
+      case Operation::inverse:
+        // An inverse has no stored diagonal to divide by.
+        return nodes[node.child[0]].operation == Operation::inverse
+                   ? Structure::inverse
+                   : std::max(Structure::inverse, structure_of(node.child[0]));
+      case Operation::kept_inverse:
+        return Structure::inverse;
+      default:
+        return Structure::dense;
+    }
+  }
+
+  [[nodiscard]] constexpr int count_factors(NodeId term, Structure structure) const {
     const ScheduleNode& core = nodes[core_of(term)];
     if (core.operation == Operation::product) {
-      return dense_factors(core.child[0]) + dense_factors(core.child[1]);
+      return count_factors(core.child[0], structure) + count_factors(core.child[1], structure);
     }
-    return core.structure() == Structure::dense ? 1 : 0;
+    return structure_of(core_of(term)) == structure ? 1 : 0;
   }
 
   // Whether a pass computes its elements one by one, so that they need never be stored.
@@ -134,10 +212,11 @@ struct Schedule {
       return is_formula(nodes[id].child[0]);
     }
     if (operation == Operation::product) {
-      return dense_factors(id) < 2;  // the others only scale it
+      // The other factors only scale.
+      return count_factors(id, Structure::dense) < 2 && count_factors(id, Structure::inverse) == 0;
     }
     return is_pointwise(operation) || is_view(operation) || operation == Operation::generate ||
-           operation == Operation::diagmat;
+           is_wrapper(operation) || is_diagonal(structure_of(id));
   }
 
   [[nodiscard]] constexpr bool is_product_term(NodeId id) const {

@@ -39,10 +39,15 @@ class Shapes {
         return argument<const Region*>(node)->shape();
       case Operation::generate:
       case Operation::reshape:
+      case Operation::piece:
+      case Operation::orthogonal_factor:
         return *argument<const Shape*>(node);
       case Operation::part:
       case Operation::product_diagonal:
         return argument<const Window*>(node)->shape;
+      case Operation::inverse:
+      case Operation::kept_inverse:
+        return a.transposed();
       case Operation::diagmat:
         return {a.size(), a.size()};
       case Operation::each_row:

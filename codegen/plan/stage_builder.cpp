@@ -1,28 +1,15 @@
 #include <lazuli/codegen/plan/stage_builder.hpp>
 
+#include <lazuli/codegen/plan/find_or_append.hpp>
+
 #include <algorithm>
 
 namespace lazuli::detail {
-namespace {
 
 using Kind = Instruction::Kind;
 
-// The position of the first item that matches, after appending `item` if none does.
-template <class T, class Matches>
-std::size_t find_or_append(std::vector<T>& items, const T& item, const Matches& matches) {
-  const auto position =
-      static_cast<std::size_t>(std::ranges::find_if(items, matches) - items.begin());
-  if (position == items.size()) {
-    items.push_back(item);
-  }
-  return position;
-}
-
-}  // namespace
-
 Value StageBuilder::add(const Instruction& instruction) {
-  return find_or_append(stage_.program, instruction,
-                        [&](const Instruction& known) { return known == instruction; });
+  return find_or_append(stage_.program, instruction);
 }
 
 Value StageBuilder::as_stored(const Place& place) {
@@ -61,8 +48,15 @@ Value StageBuilder::load(const Place& place) {
   return place.conjugated ? apply(Function::conj, place.type, {value}) : value;
 }
 
-Value StageBuilder::number(Coefficient coefficient, ElementType type) {
-  stage_.numbers.push_back(std::move(coefficient));
+Value StageBuilder::number(const Coefficient& coefficient, ElementType type) {
+  for (Value value = 0; value < stage_.program.size(); ++value) {
+    const Instruction& known = stage_.program[value];
+    if (known.kind == Kind::number && known.type == computed_type(type) &&
+        stage_.numbers[known.source] == coefficient) {
+      return value;
+    }
+  }
+  stage_.numbers.push_back(coefficient);
   return add({Kind::number, computed_type(type), stage_.numbers.size() - 1});
 }
 
@@ -112,7 +106,8 @@ void StageBuilder::store(Value value, const Place& output) {
   stage_.results[k] = as_exactly(value, output.type);
 }
 
-std::vector<Value> StageBuilder::append(const Stage& later, std::size_t accumulators) {
+std::vector<Value> StageBuilder::append(const Stage& later,
+                                        std::span<const std::size_t> accumulators) {
   std::vector<Value> values;
   for (Instruction instruction : later.program) {
     for (Value& operand : instruction.operands) {
@@ -123,7 +118,9 @@ std::vector<Value> StageBuilder::append(const Stage& later, std::size_t accumula
     } else if (instruction.kind == Kind::number) {
       values.push_back(number(later.numbers[instruction.source], instruction.type));
     } else {
-      instruction.source += instruction.kind == Kind::reduced ? accumulators : 0;
+      if (instruction.kind == Kind::reduced) {
+        instruction.source = accumulators[instruction.source];
+      }
       values.push_back(add(instruction));
     }
   }

@@ -11,7 +11,7 @@ class StageBuilder {
 
   // A single row, column or element is repeated to fill the stage. 16-bit elements become float.
   Value load(const Place& place);
-  Value number(Coefficient coefficient, ElementType type);
+  Value number(const Coefficient& coefficient, ElementType type);
   Value reduced(std::size_t accumulator, ElementType type);
   // Rounds to `type`, and is then held in the type that is computed with.
   Value convert(Value value, ElementType type);
@@ -23,9 +23,9 @@ class StageBuilder {
   // It replaces an earlier store to the same elements.
   void store(Value value, const Place& output);
 
-  // Continues with a stage whose accumulators now come after `accumulators` others. What it loads
-  // from this one's outputs is handed over in registers. Returns what each of its values became.
-  std::vector<Value> append(const Stage& later, std::size_t accumulators);
+  // Continues with a stage whose accumulators now have the given positions. What it loads from
+  // this one's outputs is handed over in registers. Returns what each of its values became.
+  std::vector<Value> append(const Stage& later, std::span<const std::size_t> accumulators);
 
   [[nodiscard]] Shape shape() const { return shape_; }
   [[nodiscard]] ElementType type_of(Value value) const { return stage_.program[value].type; }

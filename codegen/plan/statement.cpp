@@ -1,8 +1,10 @@
 #include <lazuli/codegen/plan/statement.hpp>
 
+#include <lazuli/codegen/plan/scheduler.hpp>
 #include <lazuli/codegen/plan/shapes.hpp>
 
 #include <algorithm>
+#include <bit>
 
 namespace lazuli::detail {
 
@@ -16,14 +18,74 @@ Slot first_slot_like(Job job, const Region& operand) {
   return first.value_or(Slot{});
 }
 
+Slot first_slot_like(Job job, Number number) {
+  const auto bits = [](Number of) { return std::bit_cast<std::array<std::uint64_t, 2>>(of); };
+  std::optional<Slot> first;
+  for_each_argument<Number>(job, [&](Slot slot, Number other) {
+    if (!first && bits(other) == bits(number)) {
+      first = slot;
+    }
+  });
+  return first.value_or(Slot{});
+}
+
+std::vector<NodeId> Term::coefficients() const {
+  std::vector<NodeId> all;
+  for (const Factor& factor : factors) {
+    all.insert(all.end(), factor.numbers.begin(), factor.numbers.end());
+  }
+  all.insert(all.end(), scalars.begin(), scalars.end());
+  return all;
+}
+
 Statement::Statement(Job job, std::size_t assignment)
     : job_(job),
       assignment_(assignment),
-      formula_(job[assignment].formula),
+      nodes_(job[assignment].formula.schedule.nodes.begin(),
+             job[assignment].formula.schedule.nodes.end()),
+      root_(job[assignment].formula.schedule.root),
       shapes_(shapes_of(job[assignment])) {}
 
+std::vector<NodeId> Statement::nodes_in_use() const {
+  std::vector<NodeId> ids{root_};
+  for (std::size_t k = 0; k < ids.size(); ++k) {
+    const ScheduleNode& node = nodes_[ids[k]];
+    if (node.operation == Operation::product) {
+      const Term term = term_of(ids[k]);
+      std::ranges::transform(term.factors, std::back_inserter(ids), &Factor::node);
+      ids.insert(ids.end(), term.scalars.begin(), term.scalars.end());
+    } else {
+      ids.insert(ids.end(), node.children().begin(), node.children().end());
+    }
+  }
+  return ids;
+}
+
+NodeId Statement::add(const ScheduleNode& node, Shape shape) {
+  nodes_.push_back(node);
+  shapes_.push_back(shape);
+  return nodes_.size() - 1;
+}
+
+NodeId Statement::clone(NodeId id) {
+  ScheduleNode node = nodes_[id];
+  for (std::size_t k = 0; k < node.child_count; ++k) {
+    node.child[k] = clone(node.child[k]);
+  }
+  return add(node, shapes_[id]);
+}
+
+void Statement::replace(NodeId old, NodeId by) {
+  nodes_[by].is_definite = nodes_[old].is_definite || nodes_[by].is_definite;
+  nodes_[old] = nodes_[by];
+  for (ScheduleNode& node : nodes_) {
+    node.routine.reset();
+  }
+  Scheduler(nodes_).end_routine_at(root_);
+}
+
 Shape Statement::unflipped_shape_of(NodeId id) const {
-  return schedule()[id].flip.transposed ? shapes_[id].transposed() : shapes_[id];
+  return nodes_[id].flip.transposed ? shapes_[id].transposed() : shapes_[id];
 }
 
 Place Statement::place_of(const Region& region, Address address) const {
@@ -46,23 +108,24 @@ Place Statement::operand(NodeId id) const {
   return place_of(region, {Home::operand, first_slot_like(job_, region)});
 }
 
-bool Statement::reads_destination() const {
-  bool reads = false;
-  for_each_operand(job_.subspan(assignment_, 1), [&](Slot /*slot*/, const Region& region) {
-    reads = reads || overlap_of(region, *job_[assignment_].destination) != Overlap::none;
-  });
-  return reads;
+bool Statement::reads_destination(NodeId id) const {
+  if (nodes_[id].operation == Operation::operand) {
+    return overlap_of(*argument<const Region*>(id), *job_[assignment_].destination) !=
+           Overlap::none;
+  }
+  return std::ranges::any_of(nodes_[id].children(),
+                             [&](NodeId child) { return reads_destination(child); });
 }
 
 void Statement::collect(NodeId id, std::vector<NodeId> numbers, int depth, Term& term) const {
-  const ScheduleNode& node = schedule()[id];
+  const ScheduleNode& node = nodes_[id];
   const NodeId left = node.child[0];
   const NodeId right = node.child[1];
   if (node.is(Function::negate)) {
     term.negated = !term.negated;
     collect(left, std::move(numbers), depth, term);
   } else if (node.is(Function::scale)) {
-    auto& peeled = schedule()[left].operation == Operation::number ? numbers : term.scalars;
+    auto& peeled = nodes_[left].operation == Operation::number ? numbers : term.scalars;
     peeled.insert(peeled.begin(), left);
     collect(right, std::move(numbers), depth, term);
   } else if (node.operation == Operation::product) {
@@ -78,7 +141,7 @@ void Statement::collect(NodeId id, std::vector<NodeId> numbers, int depth, Term&
 Term Statement::term_of(NodeId id) const {
   Term term;
   collect(id, {}, 0, term);
-  if (numbers_merge_safely(formula_, id)) {
+  if (numbers_merge_safely({schedule(), job_[assignment_].formula.arguments, {}}, id)) {
     auto& numbers = term.merged.emplace(Coefficient{term.negated ? -1.0 : 1.0}).numbers;
     for (const Factor& factor : term.factors) {
       for (const NodeId node : factor.numbers) {
@@ -90,8 +153,14 @@ Term Statement::term_of(NodeId id) const {
 }
 
 Coefficient Statement::number(NodeId id) const {
-  const ScheduleNode& node = schedule()[id];
+  const ScheduleNode& node = nodes_[id];
   return {1, {{{assignment_, node.slot}, is_complex(node.type), node.flip.conjugated}}};
+}
+
+Coefficient Statement::first_equal_number(NodeId id) const {
+  Coefficient coefficient = number(id);
+  coefficient.numbers.front().slot = first_slot_like(job_, argument<Number>(id));
+  return coefficient;
 }
 
 bool Statement::vanishes(const Term& term) const {

@@ -21,22 +21,31 @@ struct Term {
   bool negated = false;
   // The sign and the numbers as one, unless that could overflow or underflow.
   std::optional<Coefficient> merged;
+
+  // The numbers, then the scalars.
+  [[nodiscard]] std::vector<NodeId> coefficients() const;
 };
 
 // The first slot that starts at the same address, so that repeated operands are read once.
 Slot first_slot_like(Job job, const Region& operand);
+// The first slot with the same bits, so that a formula with a number in it can be a repeat.
+Slot first_slot_like(Job job, Number number);
 
 class Statement {
  public:
   Statement(Job job, std::size_t assignment);
 
-  [[nodiscard]] const Schedule& schedule() const { return formula_.schedule; }
-  [[nodiscard]] const ScheduleNode& operator[](NodeId id) const { return schedule()[id]; }
+  [[nodiscard]] Schedule schedule() const { return {nodes_, root_}; }
+  [[nodiscard]] const ScheduleNode& operator[](NodeId id) const { return nodes_[id]; }
+  [[nodiscard]] const ScheduleNode& root() const { return nodes_[root_]; }
+  // Parents first. A product stands for all the products and coefficients directly under it.
+  [[nodiscard]] std::vector<NodeId> nodes_in_use() const;
+  [[nodiscard]] std::size_t assignment() const { return assignment_; }
   [[nodiscard]] bool is_fused_with_others() const { return job_.size() > 1; }
 
   template <class T>
   [[nodiscard]] T argument(NodeId id) const {
-    return std::get<T>(formula_.arguments[schedule()[id].slot]);
+    return argument_at<T>(job_, {assignment_, nodes_[id].slot});
   }
 
   // After the node's flip.
@@ -45,12 +54,18 @@ class Statement {
   [[nodiscard]] Place destination() const;
   // Before the node's flip.
   [[nodiscard]] Place operand(NodeId id) const;
-  [[nodiscard]] bool reads_destination() const;
+  [[nodiscard]] bool reads_destination(NodeId id) const;
 
   [[nodiscard]] Term term_of(NodeId id) const;
   [[nodiscard]] Coefficient number(NodeId id) const;
+  [[nodiscard]] Coefficient first_equal_number(NodeId id) const;
   // Whether it has a coefficient of 0, or is a sum over nothing.
   [[nodiscard]] bool vanishes(const Term& term) const;
+
+  // For rewrites: these make nodes, and then one takes the place of an old node of the same value.
+  NodeId add(const ScheduleNode& node, Shape shape);
+  NodeId clone(NodeId id);
+  void replace(NodeId old, NodeId by);
 
  private:
   [[nodiscard]] Place place_of(const Region& region, Address address) const;
@@ -58,7 +73,8 @@ class Statement {
 
   Job job_;
   std::size_t assignment_;
-  const Formula& formula_;
+  std::vector<ScheduleNode> nodes_;
+  NodeId root_;
   std::vector<Shape> shapes_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <lazuli/codegen/plan/calls.hpp>
+#include <lazuli/codegen/plan/plan.hpp>
 #include <lazuli/core/settings.hpp>
 
 #include <string_view>
@@ -19,7 +20,15 @@ struct StepData {
   Label label;
   Call call;
   std::vector<Place> outputs;
-  std::vector<Place> inputs;  // without the old output that a non-zero beta reads
+  std::vector<Place> inputs;  // without the old output that a non-zero beta or a solve reads
+
+  // The assignment in which the host waits for this step, if it does.
+  [[nodiscard]] std::optional<std::size_t> stops() const {
+    const auto* check = std::get_if<Check>(&call);
+    return check != nullptr ? check->stops : std::nullopt;
+  }
+  // The temporary that is the routine's workspace, if it has one.
+  [[nodiscard]] std::optional<std::size_t> workspace() const;
 };
 
 enum class Timing : std::uint8_t { now, recorded };
@@ -28,18 +37,23 @@ enum class Timing : std::uint8_t { now, recorded };
 struct Planning {
   Kernels kernels;
   Order order;
+  Checks checks;
   Timing timing;
 };
 
 struct PlanData {
   Planning planning;
   std::vector<StepData> steps = {};
+  std::vector<Rewrite> rewrites = {};
   std::vector<Index> temporary_sizes = {};
   // Into one block, allocated for each run. They are set once the steps are final.
   std::vector<Index> temporary_offsets = {};
   Index temporary_bytes = 0;
 
   Place temporary(ElementType type, Shape shape, Layout layout = col_major);
+  // A temporary that is empty until the back end has said what it needs.
+  Address workspace() { return temporary(ElementType::boolean, {}).address; }
+  void note(Rewrite::Kind kind, std::string detail);
 };
 
 }  // namespace lazuli::detail

@@ -16,6 +16,9 @@ struct Lifetime {
 std::map<std::size_t, Lifetime> lifetimes_in(const std::vector<StepData>& steps) {
   std::map<std::size_t, Lifetime> lifetimes;
   for (std::size_t k = 0; k < steps.size(); ++k) {
+    if (const auto workspace = steps[k].workspace()) {
+      lifetimes.emplace(*workspace, Lifetime{k, k});
+    }
     for (const std::vector<Place>* places : {&steps[k].inputs, &steps[k].outputs}) {
       for (const Place& place : *places) {
         if (place.address.home == Home::temporary) {

@@ -3,7 +3,9 @@
 #include <lazuli/capture.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/settings.hpp>
+#include <lazuli/decompositions.hpp>
 #include <lazuli/explain.hpp>
+#include <lazuli/factorisations.hpp>
 #include <lazuli/files.hpp>
 #include <lazuli/fuse.hpp>
 #include <lazuli/lazy/functions.hpp>
@@ -12,6 +14,7 @@
 #include <lazuli/lazy/parts.hpp>
 #include <lazuli/lazy/reductions.hpp>
 #include <lazuli/lazy/shaping.hpp>
+#include <lazuli/lazy/solves.hpp>
 #include <lazuli/lazy/structure.hpp>
 #include <lazuli/lazy/transforms.hpp>
 #include <lazuli/lazy/user_function.hpp>

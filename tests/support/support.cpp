@@ -4,6 +4,7 @@
 #include <lazuli/codegen/cuda/compiler.hpp>
 #endif
 
+#include <algorithm>
 #include <random>
 #include <set>
 
@@ -21,6 +22,14 @@ Routines routines_of(const lazuli::Plan& plan) {
     routines.push_back(step.routine);
   }
   return routines;
+}
+
+Index count_of(lazuli::Routine routine, const lazuli::Plan& plan) {
+  return std::ranges::count(plan.steps(), routine, &lazuli::Step::routine);
+}
+
+bool has_rewrite(lazuli::Rewrite::Kind kind, const lazuli::Plan& plan) {
+  return std::ranges::count(plan.rewrites(), kind, &lazuli::Rewrite::kind) > 0;
 }
 
 void check_kernels_compile([[maybe_unused]] const lazuli::Plan& plan) {

@@ -48,6 +48,8 @@ std::string message_of(const Statement& statement) {
 void check_words(const std::string& message, const std::vector<std::string>& words);
 
 Routines routines_of(const lazuli::Plan& plan);
+Index count_of(lazuli::Routine routine, const lazuli::Plan& plan);
+bool has_rewrite(lazuli::Rewrite::Kind kind, const lazuli::Plan& plan);
 
 // Where no GPU would do it, compiles the plan's kernels with NVRTC. A warning is a failure.
 void check_kernels_compile(const lazuli::Plan& plan);

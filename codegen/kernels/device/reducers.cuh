@@ -23,6 +23,35 @@ struct Sum {
   [[nodiscard]] LAZULI_SHARED T result() const { return total; }
 };
 
+// The power of two is kept apart, so that only the result can overflow or underflow.
+template <class T>
+struct ScaledProduct {
+  using R = decltype(real(T{}));
+
+  Complex<R> fraction;
+  Index exponent;
+
+  LAZULI_SHARED static ScaledProduct none() { return {R{1}, 0}; }
+  LAZULI_SHARED static ScaledProduct of(Complex<R> term) {
+    const int power = term.normalise();
+    return {term, power};
+  }
+  LAZULI_SHARED static ScaledProduct merge(ScaledProduct a, ScaledProduct b) {
+    const ScaledProduct both = of(a.fraction * b.fraction);
+    return {both.fraction, both.exponent + a.exponent + b.exponent};
+  }
+  [[nodiscard]] LAZULI_SHARED T result() const {
+    constexpr Index past_any_range = 4096;
+    const Complex<R> value = fraction.scaled(
+        static_cast<int>(lesser(greater(exponent, -past_any_range), past_any_range)));
+    if constexpr (is_same<T, R>) {
+      return value.re;
+    } else {
+      return value;
+    }
+  }
+};
+
 enum class End : unsigned char { lowest, highest };
 
 template <class T, End Which>
@@ -98,10 +127,7 @@ struct Norm {
 };
 
 // For a pass that only stores.
-struct NoReducer {
-  LAZULI_SHARED static NoReducer none() { return {}; }
-  LAZULI_SHARED static NoReducer merge(NoReducer /*a*/, NoReducer /*b*/) { return {}; }
-};
+struct NoReducer {};
 
 // Several reductions in one pass nest in these.
 template <class First, class Rest>

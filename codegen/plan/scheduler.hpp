@@ -1,4 +1,4 @@
-// Cuts a normal form into routines, at compile time.
+// Cuts a normal form into routines: at compile time, and again if the planner rewrites it.
 #pragma once
 
 #include <lazuli/codegen/plan/schedule.hpp>
@@ -15,7 +15,7 @@ class Scheduler {
  private:
   struct Factors {
     int count = 0;
-    bool has_packed = false;
+    Operation structured = Operation::operand;  // the last that has routines of its own
     Rank first = Rank::scalar;
   };
 
@@ -63,6 +63,19 @@ class Scheduler {
       case Operation::idft:
         store(node.child[0]);
         return Routine::fft;
+      case Operation::inverse:
+      case Operation::kept_inverse:
+        fuse_children(node);
+        return Routine::solve;
+      case Operation::piece:
+        fuse_children(node);
+        return routine_of(node.made.method);
+      case Operation::orthogonal_factor:
+        return Routine::qr;
+      case Operation::det:
+      case Operation::logdet:
+        fuse_children(node);
+        return Routine::det;
       default:
         return schedule_arithmetic(id);
     }
@@ -87,9 +100,7 @@ class Scheduler {
       schedule_reductions(id);
       return Routine::reduce;
     }
-    for (const NodeId child : node.children()) {
-      fuse(child);
-    }
+    fuse_children(node);
     const bool is_geam = node.is_sum()
                              ? is_scaled_array(node.child[0]) && is_scaled_array(node.child[1])
                              : is_scaled_array(id);
@@ -102,11 +113,28 @@ class Scheduler {
     if (factors.count > 2) {
       return Routine::chain;
     }
+    if (tree_.count_factors(term, Structure::inverse) > 0) {
+      return Routine::solve;
+    }
     if (nodes_[term].rank != Rank::matrix) {
-      return factors.has_packed ? Routine::spmv : Routine::gemv;
+      return with_vector(factors.structured);
     }
     store_factors_dense(term);
-    return factors.first == Rank::column ? Routine::ger : Routine::gemm;
+    return factors.first == Rank::column ? Routine::ger : with_matrix(factors.structured);
+  }
+
+  static constexpr Routine with_vector(Operation matrix) {
+    if (is_wrapper(matrix)) {
+      return matrix == Operation::trimat ? Routine::trmv : Routine::symv;
+    }
+    return matrix == Operation::spmat ? Routine::spmv : Routine::gemv;
+  }
+
+  static constexpr Routine with_matrix(Operation matrix) {
+    if (is_wrapper(matrix)) {
+      return matrix == Operation::trimat ? Routine::trmm : Routine::symm;
+    }
+    return Routine::gemm;
   }
 
   // The reductions under `id` share a routine with the arithmetic that follows and feeds them.
@@ -129,11 +157,16 @@ class Scheduler {
   constexpr void store_factors(NodeId term, Factors& factors) {
     for_each_factor(term, [&](NodeId id) {
       factors.first = factors.count++ == 0 ? nodes_[id].rank : factors.first;
-      factors.has_packed = factors.has_packed || nodes_[id].operation == Operation::spmat;
+      const Operation operation = nodes_[id].operation;
+      if (operation == Operation::spmat || is_wrapper(operation)) {
+        factors.structured = operation;
+      }
       // A matrix that meets a vector is used once, so its formula need not be stored.
       const bool is_used_once =
           nodes_[term].rank != Rank::matrix && nodes_[id].rank == Rank::matrix;
-      if (is_used_once || nodes_[id].structure() != Structure::dense) {
+      if (tree_.structure_of(id) == Structure::inverse) {
+        schedule(id);
+      } else if (is_used_once || is_wrapper(operation) || is_diagonal(tree_.structure_of(id))) {
         fuse(id);
       } else {
         store(id);
@@ -172,8 +205,15 @@ class Scheduler {
         ends_in_reduction(id)) {
       return store(id);
     }
+    fuse_children(node);
+  }
+
+  constexpr void fuse_children(const ScheduleNode& node) {
     for (const NodeId child : node.children()) {
-      fuse(child);
+      // These read each element twice.
+      const bool mirrors =
+          node.operation == Operation::symmat || node.operation == Operation::hermat;
+      mirrors ? store(child) : fuse(child);
     }
   }
 

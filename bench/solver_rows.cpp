@@ -1,0 +1,127 @@
+// Solves and decompositions beside the raw cuSOLVER calls. Those get a copy of the matrix, which
+// they destroy, and a workspace that already exists, and then their `info` is read.
+#include "gpu_bench.hpp"
+
+#include <cuda_runtime_api.h>
+#include <cusolverDn.h>
+
+namespace bench {
+namespace {
+
+using namespace lazuli;
+
+constexpr Index n = 4096;
+constexpr cudaDataType real = CUDA_R_32F;
+constexpr const char* target = "ratio ≤ 1.05";
+
+class RawSolver {
+ public:
+  RawSolver() {
+    cusolverDnHandle_t handle = nullptr;
+    check(cusolverDnCreate(&handle));
+    handle_.reset(handle);
+  }
+
+  // These work in a(), on a copy of their argument.
+  void potrf(const Matrix<float>& A) {
+    factorise(A, cusolverDnXpotrf_bufferSize, cusolverDnXpotrf, CUBLAS_FILL_MODE_LOWER, n, real,
+              a_.data(), n, real);
+  }
+
+  void syevd(const Matrix<float>& A, Vector<float>& values) {
+    factorise(A, cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, CUSOLVER_EIG_MODE_VECTOR,
+              CUBLAS_FILL_MODE_LOWER, n, real, a_.data(), n, real, values.data(), real);
+  }
+
+  void gesvd(const Matrix<float>& A, Matrix<float>& U, Vector<float>& s, Matrix<float>& Vt) {
+    constexpr signed char thin = 'S';
+    factorise(A, cusolverDnXgesvd_bufferSize, cusolverDnXgesvd, thin, thin, n, n, real, a_.data(),
+              n, real, s.data(), real, U.data(), n, real, Vt.data(), n, real);
+  }
+
+  void gesv(const Matrix<float>& A, const Matrix<float>& B, Matrix<float>& X) {
+    const auto getrf = [&](auto handle, auto options, auto... rest) {
+      return cusolverDnXgetrf(handle, options, n, n, real, a_.data(), n, swaps_.data(), real,
+                              rest...);
+    };
+    const auto query = [&](auto handle, auto options, auto... rest) {
+      return cusolverDnXgetrf_bufferSize(handle, options, n, n, real, a_.data(), n, real, rest...);
+    };
+    factorise(A, query, getrf);
+    copy(B, X);
+    check(cusolverDnXgetrs(handle_.get(), nullptr, N, n, X.cols(), real, a_.data(), n,
+                           swaps_.data(), real, X.data(), n, info_on_device()));
+  }
+
+  [[nodiscard]] const Matrix<float>& a() const { return a_; }
+
+ private:
+  int* info_on_device() { return reinterpret_cast<int*>(info_.data()); }
+
+  static void copy(const Matrix<float>& from, Matrix<float>& to) {
+    check(cudaMemcpyAsync(to.data(), from.data(), static_cast<std::size_t>(to.size()) * 4,
+                          cudaMemcpyDeviceToDevice));
+  }
+
+  void factorise(const Matrix<float>& A, auto query, auto routine, auto... arguments) {
+    std::size_t on_device = 0;
+    std::size_t on_host = 0;
+    check(query(handle_.get(), nullptr, arguments..., &on_device, &on_host));
+    if (const auto floats = static_cast<Index>(on_device / 4 + 1); work_.size() < floats) {
+      work_ = Vector<float>(floats);
+    }
+    std::vector<std::byte> host_work(on_host);
+    copy(A, a_);
+    check(routine(handle_.get(), nullptr, arguments..., work_.data(), on_device, host_work.data(),
+                  on_host, info_on_device()));
+    int info = 0;
+    check(cudaMemcpy(&info, info_on_device(), sizeof info, cudaMemcpyDeviceToHost));
+    check(info);
+  }
+
+  std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)> handle_{nullptr,
+                                                                           cusolverDnDestroy};
+  Matrix<float> a_{n, n};
+  Vector<Index> swaps_ = zeros<Index>(n);
+  Scalar<float> info_;  // four bytes for an int
+  Vector<float> work_;
+};
+
+}  // namespace
+
+void run_solver_rows() {
+  const GpuBench gpu;
+  RawSolver raw;
+  const Matrix<float> A = random_matrix(n, n);
+  const Matrix<float> S = A * A.t() + n * eye();
+  print_heading("Solves and decompositions, 4096²");
+
+  for (const Index columns : {Index{1}, n}) {
+    const Matrix<float> B = random_matrix(n, columns);
+    Matrix<float> X;
+    Matrix<float> R(n, columns);
+    gpu.compare({text("`solve(A, B)`, B is 4096×", columns), [&] { X = solve(A, B); },
+                 "getrf, getrs", [&] { raw.gesv(A, B, R); }, [&] { return agree(X, R); }, 0,
+                 target});
+  }
+
+  Cholesky<float> factor;
+  gpu.compare({"`chol(A)`", [&] { factor = chol(S); }, "potrf", [&] { raw.potrf(S); },
+               [&] { return agree(factor.L(), trimat(raw.a(), lower)); }, 0, target});
+
+  Eigh<float> spectrum;
+  Vector<float> values(n);
+  gpu.compare({"`eigh(A)`", [&] { spectrum = eigh(S); }, "syevd", [&] { raw.syevd(S, values); },
+               [&] { return agree(spectrum.values, values) && agree(spectrum.vectors, raw.a()); },
+               0, target});
+
+  Svd<float> parts;
+  Matrix<float> U(n, n);
+  Matrix<float> Vt(n, n);
+  gpu.compare(
+      {"`svd(A)`", [&] { parts = svd(A); }, "gesvd", [&] { raw.gesvd(A, U, values, Vt); },
+       [&] { return agree(parts.s, values) && agree(parts.U, U) && agree(parts.V, Vt.t()); }, 0,
+       target});
+}
+
+}  // namespace bench

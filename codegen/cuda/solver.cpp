@@ -1,0 +1,139 @@
+// cuSOLVER's routines.
+#include <lazuli/codegen/cuda/native.hpp>
+
+namespace lazuli::detail::cuda_backend {
+namespace {
+
+constexpr std::tuple ormqr{&cusolverDnSormqr, &cusolverDnDormqr, &cusolverDnCunmqr,
+                           &cusolverDnZunmqr};
+constexpr std::tuple ormqr_size{&cusolverDnSormqr_bufferSize, &cusolverDnDormqr_bufferSize,
+                                &cusolverDnCunmqr_bufferSize, &cusolverDnZunmqr_bufferSize};
+
+// A solve's workspace begins with its `info`. That tells only of bad arguments, as the status does.
+constexpr Index info_bytes = 256;
+
+cudaDataType data_type(ElementType type) {
+  constexpr std::array types{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F};
+  return types.at(static_cast<std::size_t>(type));
+}
+
+// A routine and the query for its workspace begin with the same arguments. This calls
+// use(name, query, routine, those arguments...), with pointers from `at`.
+template <class At, class Use>
+void with_routine(const Factorise& call, const At& at, const Use& use) {
+  const cudaDataType type = data_type(call.type);
+  const cudaDataType real = data_type(real_type(call.type));
+  const auto [m, n, ld] = std::tuple{call.m, call.n, call.a.ld};
+  void* a = at(call.a.address);
+  constexpr signed char thin = 'S';
+  switch (call.method) {
+    case Method::cholesky:  // nearly three times as fast as from the upper triangle
+      return use("potrf", cusolverDnXpotrf_bufferSize, cusolverDnXpotrf, native(lower), n, type, a,
+                 ld, type);
+    case Method::lu: {
+      const auto with_swaps = [&](auto handle, auto options, auto... rest) {
+        return cusolverDnXgetrf(handle, options, m, n, type, a, ld,
+                                static_cast<Index*>(at(call.line)), type, rest...);
+      };
+      const auto without = [&](auto handle, auto options, auto... rest) {
+        return cusolverDnXgetrf_bufferSize(handle, options, m, n, type, a, ld, type, rest...);
+      };
+      return use("getrf", without, with_swaps);
+    }
+    case Method::qr:
+      return use("geqrf", cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, m, n, type, a, ld, type,
+                 at(call.line), type);
+    case Method::eigh:
+      return use("syevd", cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, CUSOLVER_EIG_MODE_VECTOR,
+                 native(lower), n, type, a, ld, real, at(call.line), type);
+    default:
+      return use("gesvd", cusolverDnXgesvd_bufferSize, cusolverDnXgesvd, thin, thin, m, n, type, a,
+                 ld, real, at(call.line), type, at(call.u), m, type, at(call.v_adjoint), n, type);
+  }
+}
+
+struct Needs {
+  std::size_t on_device = 0;
+  std::size_t on_host = 0;
+};
+
+Needs needs_of(const Factorise& call, cusolverDnHandle_t handle) {
+  Needs needs;
+  with_routine(
+      call, [](const Address& /*address*/) -> void* { return nullptr; },
+      [&](const char* name, auto query, auto /*routine*/, auto... arguments) {
+        check(query(handle, nullptr, arguments..., &needs.on_device, &needs.on_host), name);
+      });
+  return needs;
+}
+
+// The planner has kept these sizes within an int.
+template <class T>
+int work_elements(const Ormqr& call, cusolverDnHandle_t handle) {
+  int count = 0;
+  check(Typed<T>::routine(ormqr_size)(handle, CUBLAS_SIDE_LEFT, native(call.reflectors.op),
+                                      static_cast<int>(call.m), static_cast<int>(call.n),
+                                      static_cast<int>(call.k), nullptr,
+                                      static_cast<int>(call.reflectors.ld), nullptr, nullptr,
+                                      static_cast<int>(call.b.ld), &count),
+        "ormqr");
+  return count;
+}
+
+}  // namespace
+
+Index solver_workspace_bytes(const Call& call, const SolverHandle& solver) {
+  if (const auto* factorise = std::get_if<Factorise>(&call)) {
+    return static_cast<Index>(needs_of(*factorise, solver.get()).on_device);
+  }
+  Index bytes = info_bytes;
+  if (const auto* reflect = std::get_if<Ormqr>(&call)) {
+    with_blas_type(reflect->type, [&]<class T>(T /*zero*/) {
+      bytes += work_elements<T>(*reflect, solver.get()) * Index{sizeof(T)};
+    });
+  }
+  return bytes;
+}
+
+void run(const Factorise& call, const Launch& launch) {
+  const Bindings& bindings = launch.bindings;
+  cusolverDnHandle_t handle = launch.workspace.solver.aimed_at(launch.stream);
+  const Needs needs = needs_of(call, handle);
+  std::byte* on_host = launch.workspace.solver.host_workspace(needs.on_host);
+  with_routine(
+      call, [&](const Address& address) { return bindings.pointer(address); },
+      [&](const char* name, auto /*query*/, auto routine, auto... arguments) {
+        check(routine(handle, nullptr, arguments..., bindings.pointer(call.workspace),
+                      needs.on_device, on_host, needs.on_host, bindings.pointer<int>(call.info)),
+              name);
+      });
+}
+
+void run(const Getrs& call, const Launch& launch) {
+  const Bindings& bindings = launch.bindings;
+  const cudaDataType type = data_type(call.type);
+  check(
+      cusolverDnXgetrs(launch.workspace.solver.aimed_at(launch.stream), nullptr, native(call.a.op),
+                       call.n, call.columns, type, bindings.pointer(call.a.address), call.a.ld,
+                       bindings.pointer<Index>(call.swaps), type, bindings.pointer(call.b.address),
+                       call.b.ld, bindings.pointer<int>(call.workspace)),
+      "getrs");
+}
+
+void run(const Ormqr& call, const Launch& launch) {
+  cusolverDnHandle_t handle = launch.workspace.solver.aimed_at(launch.stream);
+  Address work = call.workspace;
+  work.offset += info_bytes;
+  with_blas_type(call.type, [&]<class T>(T /*zero*/) {
+    const Typed<T> typed(launch.bindings);
+    check(typed.routine(ormqr)(
+              handle, CUBLAS_SIDE_LEFT, native(call.reflectors.op), static_cast<int>(call.m),
+              static_cast<int>(call.n), static_cast<int>(call.k), typed.at(call.reflectors.address),
+              static_cast<int>(call.reflectors.ld), typed.at(call.scales), typed.at(call.b.address),
+              static_cast<int>(call.b.ld), typed.at(work), work_elements<T>(call, handle),
+              launch.bindings.pointer<int>(call.workspace)),
+          "ormqr");
+  });
+}
+
+}  // namespace lazuli::detail::cuda_backend

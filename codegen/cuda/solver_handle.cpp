@@ -1,0 +1,47 @@
+#include <lazuli/codegen/cuda/solver_handle.hpp>
+
+#include <lazuli/core/cuda_runtime.hpp>
+#include <lazuli/core/error.hpp>
+#include <lazuli/core/text.hpp>
+
+#include <bit>
+
+namespace lazuli::detail::cuda_backend {
+
+void check(cusolverStatus_t status, const char* call) {
+  if (status == CUSOLVER_STATUS_ALLOC_FAILED) {
+    throw OutOfMemory(text('[', call, "] cuSOLVER could not allocate its memory"));
+  }
+  if (status != CUSOLVER_STATUS_SUCCESS) {
+    throw DeviceError(text('[', call, "] cuSOLVER: status ", static_cast<int>(status)));
+  }
+}
+
+void SolverHandle::create() {
+  if (!handle_) {
+    cusolverDnHandle_t handle = nullptr;
+    check(cusolverDnCreate(&handle), "cusolverDnCreate");
+    handle_.reset(handle);
+  }
+}
+
+cusolverDnHandle_t SolverHandle::aimed_at(cudaStream_t stream) {
+  if (stream != stream_) {
+    check(cusolverDnSetStream(handle_.get(), stream), "cusolverDnSetStream");
+    stream_ = stream;
+  }
+  return handle_.get();
+}
+
+std::byte* SolverHandle::host_workspace(std::size_t bytes) {
+  if (host_blocks_.empty() || host_blocks_.back().size() < bytes) {
+    host_blocks_.emplace_back(std::bit_ceil(bytes));
+  }
+  return host_blocks_.back().data();
+}
+
+void SolverHandle::Destroy::operator()(cusolverDnHandle_t handle) const {
+  gpu::check_release(cusolverDnDestroy(handle) == CUSOLVER_STATUS_SUCCESS, "cusolverDnDestroy");
+}
+
+}  // namespace lazuli::detail::cuda_backend

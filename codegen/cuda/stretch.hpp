@@ -1,0 +1,15 @@
+// What direct runs and graphs have in common.
+#pragma once
+
+#include <lazuli/codegen/cuda/backend.hpp>
+#include <lazuli/codegen/cuda/routines.hpp>
+
+namespace lazuli::detail::cuda_backend {
+
+Context& context_of(Device gpu);
+
+// These need the context's device to be current, and its lock.
+void reserve_for(const Stretch& stretch, Context& context, Workspace& workspace);
+void queue(const Stretch& stretch, Launch launch);
+
+}  // namespace lazuli::detail::cuda_backend

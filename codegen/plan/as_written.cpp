@@ -1,0 +1,65 @@
+#include <lazuli/codegen/plan/as_written.hpp>
+
+#include <lazuli/codegen/kernels/device/element.cuh>
+#include <lazuli/codegen/plan/costs.hpp>
+#include <lazuli/codegen/plan/statement.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+double own_flops(const Statement& statement, NodeId id) {
+  const ScheduleNode& node = statement[id];
+  const Shape shape = statement.shape_of(id);
+  const Shape first = node.child_count > 0 ? statement.shape_of(node.child[0]) : Shape{};
+  const auto size = [](Shape of) {
+    return static_cast<double>(of.rows) * static_cast<double>(of.cols);
+  };
+  const auto factorisation = [&](Method method) {
+    return flops_of(method, statement[node.child[0]].type, first);
+  };
+  switch (node.operation) {
+    case Operation::apply:
+      return size(shape) * static_cast<double>(flops_of(node.function, node.type));
+    case Operation::call:
+      return size(shape) * (is_complex(node.type) ? 2 : 1);
+    case Operation::reduce:
+      return size(first) * (node.reducer == Reducer::norm ? multiply_add(node.working) : 1);
+    case Operation::product:
+      return multiply_add(node.type) * static_cast<double>(first.cols) *
+             size(node.origin == Origin::cut ? *statement.argument<const Shape*>(id) : shape);
+    case Operation::dft:
+    case Operation::idft:
+      return fft_flops(shape.size());
+    case Operation::inverse:
+      // An inverse takes three times its LU factorisation.
+      return node.origin == Origin::solve
+                 ? factorisation(first.rows == first.cols ? Method::lu : Method::qr)
+                 : 3 * factorisation(Method::lu);
+    case Operation::det:
+    case Operation::logdet:
+      return factorisation(Method::lu);
+    default:
+      return 0;
+  }
+}
+
+double flops_under(const Statement& statement, NodeId id) {
+  double flops = own_flops(statement, id);
+  for (const NodeId child : statement[id].children()) {
+    flops += flops_under(statement, child);
+  }
+  return flops;
+}
+
+}  // namespace
+
+Index flops_as_written(Job job) {
+  double flops = 0;
+  for (std::size_t k = 0; k < job.size(); ++k) {
+    const Statement statement(job, k);
+    flops += flops_under(statement, statement.schedule().root);
+  }
+  return device::Convert<Index>::from(flops);
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,69 @@
+#include <lazuli/codegen/plan/draft.hpp>
+
+#include <lazuli/codegen/plan/hazards.hpp>
+#include <lazuli/codegen/plan/lowering.hpp>
+#include <lazuli/codegen/plan/merging.hpp>
+#include <lazuli/codegen/plan/passes.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+struct Draft {
+  PlanData plan;
+  SharedWork shared = {};
+};
+
+bool is_unsafe(const Statement& statement, std::span<const StepData> steps, Checks checks) {
+  // A piece goes to a new array, which nobody sees if its decomposition fails.
+  const bool must_survive =
+      checks == Checks::immediate && statement.root().operation != Operation::piece;
+  return overwrites_an_unread_operand(steps, statement.destination()) ||
+         (must_survive && writes_before_a_check(steps));
+}
+
+// One wait serves all of a statement's checks.
+void wait_at_last_check(std::span<StepData> steps, std::size_t assignment) {
+  for (std::size_t k = steps.size(); k-- > 0;) {
+    if (auto* check = std::get_if<Check>(&steps[k].call)) {
+      check->stops = assignment;
+      return;
+    }
+  }
+}
+
+void add_statement(const Statement& statement, Numbering& numbering, const std::set<Key>& kept,
+                   Draft& draft) {
+  const auto compute = [&](Draft& into, const Place& target) {
+    Lowering(statement, numbering, kept, into.shared, into.plan)
+        .compute(statement.schedule().root, target);
+  };
+  const std::size_t first = draft.plan.steps.size();
+  const Checks checks = draft.plan.planning.checks;
+  const Place target = statement.destination();
+  Draft direct = draft;
+  compute(direct, target);
+  if (is_unsafe(statement, std::span(direct.plan.steps).subspan(first), checks)) {
+    const Place result = draft.plan.temporary(target.type, target.shape(), target.grain());
+    compute(draft, result);
+    copy(result, target, draft.plan);
+  } else {
+    draft = std::move(direct);
+  }
+  if (checks == Checks::immediate) {
+    wait_at_last_check(std::span(draft.plan.steps).subspan(first), statement.assignment());
+  }
+}
+
+}  // namespace
+
+PlanData draft_plan(std::span<const Statement> statements, Numbering& numbering,
+                    const std::set<Key>& kept, Planning planning) {
+  Draft draft{{planning}};
+  for (const Statement& statement : statements) {
+    add_statement(statement, numbering, kept, draft);
+  }
+  merge_passes(draft.plan.steps);
+  return std::move(draft.plan);
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,42 @@
+// Plans factorisations, and the checks that go with them.
+#pragma once
+
+#include <lazuli/codegen/plan/open_pass.hpp>
+#include <lazuli/core/failure.hpp>
+
+namespace lazuli::detail {
+
+// A matrix in the form in which it is solved. The members are those of Piece; for a diagonal or
+// triangular matrix, `left` is just its diagonal or its storage.
+struct Factors {
+  Method method;
+  Place left;
+  std::optional<Place> line = {};
+  std::optional<Place> right = {};
+  Triangular form = {};
+  Findings unchecked = {};
+  bool may_be_singular = false;
+  std::optional<Place> failed = {};  // a bool, where a failure does not stop the plan
+
+  [[nodiscard]] Place diagonal() const;
+};
+
+// Decomposes a column-major matrix in place. A Cholesky factorisation fails for the given cause.
+Factors factorise(Method method, const Place& matrix, Cause unless_definite, PlanData& plan);
+
+// Looks for non-finite elements in what has `left` as given.
+void examine(Factors& factors, PlanData& plan);
+
+enum class Need : std::uint8_t { factors, inverse };
+
+// Checks what has not been checked yet.
+void check(Factors& factors, Need need, PlanData& plan);
+
+// The value, or NaN if the factorisation has failed.
+Value unless_failed(const std::optional<Place>& failed, Value value, OpenPass& pass);
+
+// cuSOLVER indexes some arrays with an int.
+bool fits_solver(Shape shape);
+void check_solver_size(Routine routine, Shape shape);
+
+}  // namespace lazuli::detail

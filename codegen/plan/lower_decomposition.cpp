@@ -1,0 +1,90 @@
+// What is read off a decomposition: its pieces, and determinants.
+#include <lazuli/codegen/plan/lowering.hpp>
+
+#include <lazuli/codegen/plan/passes.hpp>
+
+namespace lazuli::detail {
+
+Value Lowering::emit_piece(NodeId id, OpenPass& pass) {
+  const ScheduleNode& node = statement_[id];
+  const Key matrix = keys_of(node.child[0]).own();
+  Factors* factors = shared_.find(matrix, node.made.method);
+  if (factors == nullptr) {
+    factors = &shared_.add(matrix, new_factors(node.child[0], node.made.method, pass.spare()));
+    check(*factors, Need::factors, plan_);
+  }
+  const std::array pieces{std::optional(factors->left), factors->line, factors->right};
+  return unless_failed(factors->failed,
+                       pass.load(pieces.at(static_cast<std::size_t>(node.made.piece)).value()),
+                       pass);
+}
+
+// Q = Q*I
+void Lowering::compute_orthogonal_factor(NodeId id, const Place& target) {
+  const Factors& qr = kept_factors(id, Method::qr);
+  const Place work =
+      Inverse{qr, {}}.can_work_in(target) ? target : plan_.temporary(target.type, target.shape());
+  OpenPass pass(work.shape(), {Routine::fused});
+  Multiplicand columns = identity(0, work.type);
+  columns.shape = work.shape();
+  pass.close(emit(columns, pass), work, plan_);
+  reflect(qr, Op::none, work, plan_);
+  copy(work, target, plan_);
+}
+
+// Z'*Z may be singular, and then its determinant is 0. So that takes LU, unless it is solved too.
+Method Lowering::method_for_determinant(NodeId matrix) {
+  const Method method = numbering_.method_for(statement_, matrix);
+  const auto solves_it = [&](NodeId id) {
+    return statement_[id].operation == Operation::inverse &&
+           keys_of(statement_[id].child[0]).up_to_flips() == keys_of(matrix).up_to_flips();
+  };
+  const bool is_inferred = method == Method::cholesky && !statement_[matrix].is_definite;
+  return is_inferred && std::ranges::none_of(statement_.nodes_in_use(), solves_it) ? Method::lu
+                                                                                   : method;
+}
+
+// det(P'LU) is the product of U's diagonal, with a sign for each swap, and det(LL') = det(L)².
+Value Lowering::emit_determinant(NodeId id, OpenPass& pass) {
+  const ScheduleNode& node = statement_[id];
+  const NodeId matrix = node.child[0];
+  const bool takes_log = node.operation == Operation::logdet;
+  const auto of_identity = [&] { return pass.builder.number({takes_log ? 0.0 : 1.0}, node.type); };
+  if (statement_.shape_of(matrix).empty()) {
+    return of_identity();
+  }
+  const Inverse found = factored(matrix, method_for_determinant(matrix), Need::factors);
+  const Factors& factors = found.factors;
+  if (factors.form.diag == Diag::unit) {
+    return unless_failed(factors.failed, of_identity(), pass);
+  }
+  const Place pivots = factors.diagonal().flipped({.conjugated = found.flip.conjugated});
+  const auto emit_term = [&](OpenPass& terms) {
+    StageBuilder& builder = terms.builder;
+    const auto apply = [&](Function f, std::vector<Value> operands) {
+      return builder.apply(f, pivots.type, std::move(operands));
+    };
+    Value pivot = terms.load(pivots);
+    if (takes_log) {
+      pivot = apply(Function::log, {apply(Function::abs, {pivot})});
+    } else if (factors.method == Method::lu) {
+      const Value stays = builder.apply(
+          Function::equal, ElementType::index,
+          {terms.load(factors.line.value()), terms.load(Place::counter(pivots.shape(), 1, 1, 0))});
+      pivot = apply(Function::where, {stays, pivot, apply(Function::negate, {pivot})});
+    }
+    const Function twice = takes_log ? Function::add : Function::multiply;
+    return std::vector{factors.method == Method::cholesky ? apply(twice, {pivot, pivot}) : pivot};
+  };
+  const Value result = emit_fold({.label = {Routine::reduce},
+                                  .reducer = takes_log ? Reducer::sum : Reducer::product,
+                                  .terms = pivots.shape(),
+                                  .keep = Keep::nothing,
+                                  .result = {1, 1},
+                                  .type = node.type,
+                                  .emit_term = emit_term},
+                                 pass);
+  return unless_failed(factors.failed, result, pass);
+}
+
+}  // namespace lazuli::detail

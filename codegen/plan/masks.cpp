@@ -1,0 +1,24 @@
+#include <lazuli/codegen/plan/masks.hpp>
+
+namespace lazuli::detail {
+
+Value where_position(Function comparison, Value chosen, Value other, Shape shape, Flip flip,
+                     OpenPass& pass) {
+  StageBuilder& builder = pass.builder;
+  const Value below = pass.load(Place::counter(shape, 0, 1, -1).flipped(flip));
+  const Value is_chosen = builder.apply(comparison, ElementType::index,
+                                        {below, builder.number({0}, ElementType::index)});
+  return builder.apply(Function::where, builder.type_of(other), {is_chosen, chosen, other});
+}
+
+Value triangle_of(Value stored, Triangular form, Shape shape, Flip flip, OpenPass& pass) {
+  const auto number = [&](double value) {
+    return pass.builder.number({value}, pass.builder.type_of(stored));
+  };
+  const Value element = where_position(holds(form.triangle), stored, number(0), shape, flip, pass);
+  return form.diag == Diag::unit
+             ? where_position(Function::equal, number(1), element, shape, flip, pass)
+             : element;
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,19 @@
+// Diagonals and triangles inside a pass, by comparing each element's row with its column.
+#pragma once
+
+#include <lazuli/codegen/plan/open_pass.hpp>
+
+namespace lazuli::detail {
+
+// where(i `comparison` j, chosen, other), for (i, j) in the shape before its flip.
+Value where_position(Function comparison, Value chosen, Value other, Shape shape, Flip flip,
+                     OpenPass& pass);
+
+// The element of a triangular matrix, given that of its storage.
+Value triangle_of(Value stored, Triangular form, Shape shape, Flip flip, OpenPass& pass);
+
+constexpr Function holds(Triangle triangle) {
+  return triangle == upper ? Function::less_equal : Function::greater_equal;
+}
+
+}  // namespace lazuli::detail

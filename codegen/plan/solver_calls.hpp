@@ -1,0 +1,75 @@
+// The calls that factorise, solve and check, in LAPACK's terms. A `workspace` is a temporary that
+// the back end sizes.
+#pragma once
+
+#include <lazuli/codegen/plan/blas_calls.hpp>
+#include <lazuli/core/failure.hpp>
+
+namespace lazuli::detail {
+
+// potrf (lower), getrf, geqrf, syevd (lower) or gesvd (thin, with m >= n). It overwrites A.
+struct Factorise {
+  Method method;
+  ElementType type;
+  Index m;
+  Index n;
+  BlasMatrix a;
+  Address info;  // an int
+  Address workspace;
+  Address line = {};  // the swaps (Index, from 1), the reflectors' scales or the values
+  Address u = {};     // gesvd's two are tight
+  Address v_adjoint = {};
+};
+
+// B = inv(op(A))*B, from getrf's results.
+struct Getrs {
+  ElementType type;
+  Index n;
+  Index columns;
+  BlasMatrix a;
+  Address swaps;
+  BlasMatrix b;
+  Address workspace;
+};
+
+// B = op(Q)*B, where B is m×n and Q the product of geqrf's k reflectors.
+struct Ormqr {
+  ElementType type;
+  Index m;
+  Index n;
+  Index k;
+  BlasMatrix reflectors;
+  Address scales;
+  BlasMatrix b;
+  Address workspace;
+};
+
+// What earlier steps have left for a check. Each place is one element.
+struct Findings {
+  std::optional<Place> non_finite = {};  // how many elements are
+  std::optional<Place> info = {};
+  std::optional<Cause> if_info = {};     // what a positive one means, if it is a failure
+  std::optional<Place> first_zero = {};  // among the pivots, from 1, or `no_zero`
+  std::optional<Place> failed_before = {};
+
+  [[nodiscard]] std::vector<Place> places() const {
+    std::vector<Place> present;
+    for (const std::optional<Place>& place : {non_finite, info, first_zero, failed_before}) {
+      if (place) {
+        present.push_back(*place);
+      }
+    }
+    return present;
+  }
+};
+
+// Logs a failure, and sets a bool.
+struct Check {
+  Method method;
+  Findings findings;
+  Address failed;
+  // If set, the host waits after this step, and a failure ends the job in that assignment.
+  std::optional<std::size_t> stops = {};
+};
+
+}  // namespace lazuli::detail

@@ -1,0 +1,154 @@
+// Factorisations that are computed at once and kept. Their factors and solves are formulas, which
+// share the factorisation's memory. Each rcond() estimates 1/condition in the 1-norm.
+#pragma once
+
+#include <lazuli/condition.hpp>
+#include <lazuli/decompositions.hpp>
+#include <lazuli/lazy/shaping.hpp>
+#include <lazuli/lazy/structure.hpp>
+
+namespace lazuli {
+
+// A = L*U, where U is L.h().
+template <FloatingElement T>
+class Cholesky {
+ public:
+  Cholesky() = default;
+
+  template <Expression E>
+  explicit Cholesky(const E& A) {
+    detail::check_square("chol", A.extent().shape);
+    factor_ = detail::make_piece<method, detail::Piece::left, T>(A, A.extent().shape);
+  }
+
+  [[nodiscard]] auto L() const { return trimat(factor_, lower); }
+  [[nodiscard]] auto U() const { return L().h(); }
+
+  template <Expression E>
+  [[nodiscard]] auto solve(const E& B) const {
+    return detail::apply_inverse(detail::make_kept_inverse<method>(factor_), B);
+  }
+
+  [[nodiscard]] Scalar<detail::Real<T>> rcond() const {
+    return detail::reciprocal_condition(factor_, [](const Matrix<T>& factor) {
+      const auto left = trimat(factor, lower);
+      return std::pair{left * left.h(), inv(left).h() * inv(left)};
+    });
+  }
+
+ private:
+  static constexpr detail::Method method = detail::Method::cholesky;
+
+  Matrix<T> factor_;
+};
+
+// P*A = L*U, with partial pivoting. A singular A has one too, but cannot be solved.
+template <FloatingElement T>
+class Lu {
+ public:
+  Lu() = default;
+
+  template <Expression E>
+  explicit Lu(const E& A) {
+    detail::check_square("lu", A.extent().shape);
+    std::tie(factors_, swaps_) = detail::computed_together(
+        detail::make_piece<method, detail::Piece::left, T>(A, A.extent().shape),
+        detail::make_piece<method, detail::Piece::line, Index>(A, {A.rows(), 1}));
+  }
+
+  [[nodiscard]] auto L() const { return trimat(factors_, lower, unit_diag); }
+  [[nodiscard]] auto U() const { return trimat(factors_, upper); }
+
+  // Row i of L*U is row pivots().at(i) of A. This and P() read on the host.
+  [[nodiscard]] Vector<Index> pivots() const {
+    std::vector<Index> rows = linspace<Index>(0, swaps_.size() - 1, swaps_.size()).to_host();
+    auto row = rows.begin();
+    for (const Index from_one : swaps_.to_host()) {
+      std::iter_swap(row++, rows.begin() + (from_one - 1));
+    }
+    return Vector<Index>(rows, factors_.device());
+  }
+
+  [[nodiscard]] auto P() const {
+    const Index n = swaps_.size();
+    return cast<T>(each_col(pivots()) == each_row(linspace<Index>(0, n - 1, n)));
+  }
+
+  template <Expression E>
+  [[nodiscard]] auto solve(const E& B) const {
+    return detail::apply_inverse(detail::make_kept_inverse<method>(factors_, swaps_), B);
+  }
+
+  // Exchanging rows changes neither norm.
+  [[nodiscard]] Scalar<detail::Real<T>> rcond() const {
+    return detail::reciprocal_condition(factors_, [](const Matrix<T>& factors) {
+      const auto left = trimat(factors, lower, unit_diag);
+      const auto right = trimat(factors, upper);
+      return std::pair{left * right, inv(right) * inv(left)};
+    });
+  }
+
+ private:
+  static constexpr detail::Method method = detail::Method::lu;
+
+  Matrix<T> factors_;
+  Vector<Index> swaps_;  // as in LAPACK
+};
+
+// A = Q*R, where Q has min(m, n) orthonormal columns.
+template <FloatingElement T>
+class Qr {
+ public:
+  Qr() = default;
+
+  template <Expression E>
+  explicit Qr(const E& A) {
+    const detail::Shape shape = detail::known("qr", A.extent().shape);
+    std::tie(factors_, scales_) = detail::computed_together(
+        detail::make_piece<method, detail::Piece::left, T>(A, shape),
+        detail::make_piece<method, detail::Piece::line, T>(A, {std::min(A.rows(), A.cols()), 1}));
+  }
+
+  [[nodiscard]] auto Q() const { return detail::make_orthogonal_factor(factors_, scales_); }
+  [[nodiscard]] auto R() const {
+    return trimat(factors_.block(0, 0, scales_.size(), factors_.cols()), upper);
+  }
+
+  // Least squares, if A is tall.
+  template <Expression E>
+  [[nodiscard]] auto solve(const E& B) const {
+    return detail::apply_inverse(detail::make_kept_inverse<method>(factors_, scales_), B);
+  }
+
+  // That of R's square part.
+  [[nodiscard]] Scalar<detail::Real<T>> rcond() const {
+    const auto square = factors_.block(0, 0, scales_.size(), scales_.size());
+    return detail::reciprocal_condition(square, [](const Matrix<T>& factors) {
+      return std::pair{trimat(factors, upper), inv(trimat(factors, upper))};
+    });
+  }
+
+ private:
+  static constexpr detail::Method method = detail::Method::qr;
+
+  Matrix<T> factors_;  // R, with the Householder vectors below it
+  Vector<T> scales_;
+};
+
+// Of a positive definite matrix, from its lower triangle.
+template <Expression E>
+[[nodiscard]] auto chol(const E& A) {
+  return Cholesky<detail::ValueOf<E>>(A);
+}
+
+template <Expression E>
+[[nodiscard]] auto lu(const E& A) {
+  return Lu<detail::ValueOf<E>>(A);
+}
+
+template <Expression E>
+[[nodiscard]] auto qr(const E& A) {
+  return Qr<detail::ValueOf<E>>(A);
+}
+
+}  // namespace lazuli

@@ -1,0 +1,31 @@
+// The nodes behind chol, lu, qr, eigh and svd.
+#pragma once
+
+#include <lazuli/lazy/solves.hpp>
+
+namespace lazuli::detail {
+
+template <Method M, Piece P, Element T, Expression E>
+auto make_piece(const E& matrix, Shape shape) {
+  check_factorisable<E>();
+  return make_node<Tag<Operation::piece, PieceOf{M, P}>, T,
+                   P == Piece::line ? Rank::column : Rank::matrix>(
+      reshaped_extent(matrix.extent(), shape), tree_of(matrix), shape);
+}
+
+// The inverse of the matrix that these pieces came from.
+template <Method M, Stored Left, Stored... Line>
+auto make_kept_inverse(const Left& left, const Line&... line) {
+  return make_node<Tag<Operation::kept_inverse, PieceOf{M}>, ValueOf<Left>, Rank::matrix>(
+      transposed_extent(left.extent()), tree_of(left), tree_of(line)...);
+}
+
+// The thin Q of a QR factorisation.
+template <Stored Left, Stored Line>
+auto make_orthogonal_factor(const Left& reflectors, const Line& scales) {
+  const Shape shape{reflectors.rows(), scales.size()};
+  return make_node<Tag<Operation::orthogonal_factor>, ValueOf<Left>, Rank::matrix>(
+      reshaped_extent(reflectors.extent(), shape), tree_of(reflectors), tree_of(scales), shape);
+}
+
+}  // namespace lazuli::detail

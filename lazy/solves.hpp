@@ -1,0 +1,69 @@
+// Inverses, solves and determinants. The planner picks the method from the matrix's structure.
+#pragma once
+
+#include <lazuli/lazy/builders.hpp>
+
+namespace lazuli {
+namespace detail {
+
+template <Expression E>
+constexpr void check_factorisable() {
+  static_assert(MatrixExpression<E>,
+                "lazuli: solves and decompositions take a matrix; for a scalar write 1/s");
+  static_assert(is_blas_type(element_type_of<ValueOf<E>>),
+                "lazuli: solves and decompositions need float, double or complex elements; "
+                "convert them with cast<T>(e)");
+}
+
+template <Origin From, Expression E>
+auto make_inverse(const E& matrix) {
+  check_factorisable<E>();
+  return make_node<Tag<Operation::inverse, From>, ValueOf<E>, Rank::matrix>(
+      transposed_extent(matrix.extent()), tree_of(matrix));
+}
+
+template <Expression Inverse, Expression B>
+auto apply_inverse(Inverse&& inverse, const B& right) {
+  static_assert(B::rank == Rank::matrix || B::rank == Rank::column,
+                "lazuli: the right side of a solve is a column or a matrix");
+  check_solvable(inverse.extent().shape.transposed(), right.extent().shape);
+  return multiply(std::forward<Inverse>(inverse), right);
+}
+
+template <Operation Op, Element T, Expression E>
+auto make_determinant(std::string_view name, const E& square) {
+  check_factorisable<E>();
+  check_square(name, square.extent().shape);
+  return make_node<Tag<Op>, T, Rank::scalar>(reshaped_extent(square.extent(), {1, 1}),
+                                             tree_of(square));
+}
+
+}  // namespace detail
+
+// In a product it becomes a solve, and is never formed.
+template <Expression E>
+[[nodiscard]] auto inv(const E& square) {
+  detail::check_square("inv", square.extent().shape);
+  return detail::make_inverse<detail::Origin::written>(square);
+}
+
+// The X with A*X = B or, if A is tall, with the least norm(A*X - B).
+template <Expression A, Expression B>
+[[nodiscard]] auto solve(const A& matrix, const B& right) {
+  return detail::apply_inverse(detail::make_inverse<detail::Origin::solve>(matrix), right);
+}
+
+// It overflows or underflows only if its result does.
+template <Expression E>
+[[nodiscard]] auto det(const E& square) {
+  return detail::make_determinant<detail::Operation::det, detail::ValueOf<E>>("det", square);
+}
+
+// log(abs(det(A)))
+template <Expression E>
+[[nodiscard]] auto logdet(const E& square) {
+  return detail::make_determinant<detail::Operation::logdet, detail::Real<detail::ValueOf<E>>>(
+      "logdet", square);
+}
+
+}  // namespace lazuli

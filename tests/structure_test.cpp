@@ -1,0 +1,149 @@
+// trimat, symmat and hermat, and the products that compute only one triangle.
+#include "support/systems.hpp"
+
+using namespace lazuli;
+using namespace support;
+
+TEST_SUITE_BEGIN("structure");
+
+namespace {
+
+using enum Routine;
+
+Reference symmetric_of(const Reference& a, Triangle triangle) {
+  const Reference half = triangle_of(a, triangle);
+  return half + half.transpose() - Reference(a.diagonal().asDiagonal());
+}
+
+Reference hermitian_of(const Reference& a, Triangle triangle) {
+  const Reference half = triangle_of(a, triangle);
+  return half + half.adjoint() - Reference(a.diagonal().real().cast<Wide>().asDiagonal());
+}
+
+// With NaN in the other triangle.
+template <class T>
+Matrix<T> stored_triangle(const Reference& a, Triangle triangle, Layout layout) {
+  const auto is_used =
+      triangle_of(Reference::Ones(a.rows(), a.cols()), triangle).array() != Wide(0);
+  return matrix_of<T>(is_used.select(a, Wide(not_a_number)), layout);
+}
+
+template <class T>
+void check_products(const auto& wrapper, const Reference& a, Routine routine) {
+  const Index n = a.rows();
+  CHECK(agree(reference_of(wrapper.h()), a.adjoint()));
+  CHECK(agree(reference_of(wrapper.row(1) * wrapper), a.row(1) * a));
+  for (const Layout layout : layouts) {
+    const TestMatrix<T> b(n, 9);
+    const TestMatrix<T> tall(n, 9, layout);
+    const TestMatrix<T> wide(9, n, layout);
+    const T alpha = coefficient<T>(2, -1);
+    CHECK(count_of(routine, run(tall.view, alpha * wrapper * b.view)) == 1);
+    CHECK(tall.holds(Wide(alpha) * a * b.value()));
+    CHECK(count_of(routine, run(wide.view, b.view.t() * wrapper.h())) == 1);
+    CHECK(wide.holds(b.value().transpose() * a.adjoint()));
+    run(tall.view, wrapper.t() * b.view - b.view);
+    CHECK(tall.holds(a.transpose() * b.value() - b.value()));
+  }
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("a wrapper reads only its triangle", T, ALL_ELEMENT_TYPES) {
+  for (const auto& [n, layout] : {std::pair{7, col_major}, {7, row_major}, {50, col_major}}) {
+    const Reference a = random_reference<T>(n, n);
+    for (const Triangle triangle : {upper, lower}) {
+      const Matrix<T> A = stored_triangle<T>(a, triangle, layout);
+      for (const Diag diag : {Diag::stored, unit_diag}) {
+        check_products<T>(trimat(A, triangle, diag), triangle_of(a, triangle, diag),
+                          n < 32 ? trmm : gemm);
+      }
+      check_products<T>(symmat(A, triangle), symmetric_of(a, triangle), n < 32 ? symm : gemm);
+      check_products<T>(hermat(A, triangle), hermitian_of(a, triangle), n < 32 ? symm : gemm);
+    }
+  }
+}
+
+TEST_CASE("a wrapper takes any formula, and may be written over its own matrix") {
+  const TestMatrix<double> a(5, 8);
+  CHECK(agree(reference_of(trimat(2 * a.view, upper).t()),
+              triangle_of(2.0L * a.value(), upper).transpose()));
+  const Reference square = a.value().leftCols(5);
+  Matrix<double> A = a.view.block(0, 0, 5, 5);
+  run(A, symmat(A, lower));
+  CHECK(agree(reference_of(A), symmetric_of(square, lower)));
+  A = a.view.block(0, 0, 5, 5);
+  run(A, trimat(A, upper) * A);
+  CHECK(agree(reference_of(A), triangle_of(square, upper) * square));
+  CHECK_ERROR(symmat(a.view, upper), ShapeError, "[symmat]", "5×8");
+}
+
+TEST_CASE_TEMPLATE("a symmetric product fills both triangles from one", T, ALL_ELEMENT_TYPES) {
+  constexpr bool is_float = std::same_as<T, float>;
+  for (const Index n : {2, 33, 101}) {
+    for (const Layout layout : layouts) {
+      const TestMatrix<T> a(n, 6, layout);
+      const TestMatrix<T> b(n, 6, layout);
+      const TestMatrix<T> flat(6, n);
+      const TestMatrix<T> c(n, n);
+      const auto& A = a.view;
+      const auto& B = b.view;
+      const T alpha = coefficient<T>(2, -1);
+      CHECK(routines_of(run(c.view, alpha * A * A.t())) == Routines{syrk});
+      CHECK(c.holds(Wide(alpha) * a.value() * a.value().transpose()));
+      CHECK(routines_of(run(c.view, 3 * flat.view.h() * flat.view)) == Routines{syrk});
+      CHECK(c.holds(3.0L * flat.value().adjoint() * flat.value()));
+      run(c.view, alpha * A * A.h());
+      CHECK(c.holds(Wide(alpha) * a.value() * a.value().adjoint()));
+
+      const Reference product = a.value() * b.value().transpose();
+      CHECK(count_of(syr2k, run(c.view, A * B.t() + B * A.t())) == (is_float ? 0 : 1));
+      CHECK(c.holds(product + product.transpose()));
+      const Reference scaled = Wide(alpha) * a.value() * b.value().adjoint();
+      run(c.view, alpha * A * B.h() + (alpha * A * B.h()).h());
+      CHECK(c.holds(scaled + scaled.adjoint()));
+      run(c.view, alpha * A * B.h() + alpha * B * A.h());
+      CHECK(c.holds(scaled + Wide(alpha) * b.value() * a.value().adjoint()));
+    }
+  }
+}
+
+TEST_CASE("a chain that is symmetric as a whole ends in half a product") {
+  const TestMatrix<double> x(40, 8);
+  const TestMatrix<double> m(8, 8);
+  const TestMatrix<double> c(40, 40, row_major);
+  CHECK(count_of(syrk, run(c.view, x.view * symmat(m.view, upper) * x.view.t())) == 1);
+  CHECK(c.holds(x.value() * symmetric_of(m.value(), upper) * x.value().transpose()));
+  CHECK(count_of(syrk, run(c.view, x.view * m.view * x.view.t())) == 0);
+  CHECK(c.holds(x.value() * m.value() * x.value().transpose()));
+}
+
+TEST_CASE("half a product is chosen only at shapes where it is faster") {
+  const auto plan_for = [](Index rows, Index cols, const auto& formula) {
+    const Matrix<float> A(rows, cols, Device::cpu());
+    Matrix<float> C;
+    return explain(C, formula(A), Target::cuda);
+  };
+  const auto gram = [](const auto& A) { return A.t() * A; };
+  const Plan large = plan_for(1024, 2048, gram);
+  CHECK(routines_of(large) == Routines{syrk});
+  CHECK(has_rewrite(Rewrite::Kind::symmetry, large));
+  CHECK(large.flops() < 0.51 * static_cast<double>(large.flops_as_written()));
+  CHECK(routines_of(plan_for(100000, 16, gram)) == Routines{gemm});
+
+  const auto masked = [](const auto& A) { return trimat(A.block(0, 0, 1024, 1024), lower) * A; };
+  CHECK(routines_of(plan_for(1024, 4096, masked)) == Routines{trmm});
+  CHECK(routines_of(plan_for(1024, 1024, masked)) == Routines{fused, gemm});
+}
+
+TEST_CASE("a large triangular product") {
+  const Matrix<float> A = floor(4 * randu<float>(1024, 1024));
+  const Matrix<float> B = floor(4 * randu<float>(4096, 1024));
+  Matrix<float> C;
+  CHECK(routines_of(run(C, B * trimat(A, upper))) == Routines{trmm});
+  const Reference a = triangle_of(reference_of(A), upper);
+  CHECK(
+      agree(reference_of(C.block(4000, 0, 2, 1024)), reference_of(B.block(4000, 0, 2, 1024)) * a));
+}
+
+TEST_SUITE_END();
