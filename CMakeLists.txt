@@ -4,7 +4,7 @@ project(lazuli VERSION 0.1.0 DESCRIPTION "A linear-algebra language for NVIDIA G
 option(LAZULI_CUDA "Build the GPU back end if the CUDA toolkit is found" ON)
 option(LAZULI_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(LAZULI_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
-option(LAZULI_BENCH "Build the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(LAZULI_BENCH "Offer the target lazuli_bench" ${PROJECT_IS_TOP_LEVEL})
 option(LAZULI_WERROR "Treat warnings in lazuli's own code as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
@@ -54,6 +54,7 @@ add_library(lazuli SHARED
   codegen/plan/coefficient.cpp
   codegen/plan/costs.cpp
   codegen/plan/describe.cpp
+  codegen/plan/distribution.cpp
   codegen/plan/draft.cpp
   codegen/plan/factorise.cpp
   codegen/plan/geam.cpp
@@ -159,5 +160,5 @@ if(LAZULI_EXAMPLES)
   add_subdirectory(examples)
 endif()
 if(LAZULI_BENCH)
-  add_subdirectory(bench)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
 endif()

@@ -24,6 +24,21 @@ void product_row(const GpuBench& gpu, int n) {
                [&] { return agree(C, R); }, 0, as_fast});
 }
 
+void middling_gemv_row(const GpuBench& gpu) {
+  constexpr int n = 200;
+  const Matrix<double> A = randu<double>(n, n);
+  const Vector<double> x = randu<double>(n);
+  Vector<double> y;
+  Vector<double> r(n);
+  const std::array<double, 2> by{1, 0};
+  gpu.compare({"`A*x`, double, 200²", [&] { y = A * x; }, "cublasDgemv",
+               [&] {
+                 check(cublasDgemv(gpu.blas(), N, n, n, &by.front(), A.data(), n, x.data(), 1,
+                                   &by.back(), r.data(), 1));
+               },
+               [&] { return agree(y, r); }, 0, ""});
+}
+
 void transform_row(const GpuBench& gpu) {
   constexpr int n = 1 << 24;
   auto x = random_vector<std::complex<float>>(n);
@@ -123,6 +138,7 @@ void run_gpu_rows() {
   print_heading("Products and transforms");
   product_row(gpu, 4096);
   product_row(gpu, 8192);
+  middling_gemv_row(gpu);
   transform_row(gpu);
 
   print_heading("`y = alpha*spmat(Ap, triangle)*x + beta*y`");

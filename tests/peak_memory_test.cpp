@@ -28,7 +28,7 @@ TEST_CASE("a statement needs its operands and the temporaries that explain repor
     return reported / matrix_bytes;
   };
   CHECK(matrices_used(A * B + B * A - A * A) == 0);
-  CHECK(matrices_used(A * B * B * A * A * B) <= 2);
+  CHECK(matrices_used(A * B * B * B.t() * A * A) <= 2);
   CHECK(matrices_used(inv(A) * B + B * inv(A)) <= 3);
 }
 

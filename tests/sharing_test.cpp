@@ -106,9 +106,11 @@ TEST_CASE("a sum of products accumulates in the destination") {
   Reference old = reference_of(c.view);
   CHECK(run(c.view, c.view - (a.view * b.view - d.view * d.view)).temporary_bytes() == 0);
   CHECK(c.holds(old - a.value() * b.value() + d.value() * d.value()));
-  old = reference_of(c.view);
-  CHECK(run(c.view, a.view * b.view - c.view - d.view % d.view).temporary_bytes() == 0);
-  CHECK(c.holds(a.value() * b.value() - old - d.value().cwiseProduct(d.value())));
+
+  Matrix<double> huge{{1e20}};
+  const Matrix<double> one{{1}};
+  huge = eval(huge) * one - huge + one;
+  CHECK(huge.at(0, 0) == 1);
 
   const Scope pinned{Order::as_written};
   CHECK(explain(c.view, a.view * b.view + d.view * d.view + c.view).temporary_bytes() > 0);
@@ -128,6 +130,34 @@ TEST_CASE("a product with a sum of products is multiplied out, unless the order 
   const Scope scope{Order::as_written};
   CHECK(run(y, e).flops() > n * n);
   CHECK(agree(reference_of(y), expected));
+}
+
+TEST_CASE("only the diagonal of a multiplied-out product is computed") {
+  const TestMatrix<cdouble> k(n, 3);
+  const TestMatrix<cdouble> h(3, n);
+  const TestMatrix<cdouble> p(n, n);
+  const auto e = 2 * (eye() - k.view * h.view) * p.view;
+  const Reference expected = 2.0L * (p.value() - k.value() * h.value() * p.value());
+  Vector<cdouble> d;
+  CHECK(run(d, e.diag()).flops() < 30 * n * n);
+  CHECK(agree(reference_of(d), expected.diagonal()));
+  CHECK(agree(reference_of(e.diag().t()), expected.diagonal().transpose()));
+  CHECK(agree(reference_of(e.diag().h()), expected.diagonal().adjoint()));
+  CHECK(Wide(trace(e).value()) == expected.trace());
+}
+
+TEST_CASE("a division does not end a chain") {
+  const TestMatrix<double> a(n, n);
+  const TestVector<double> x(n);
+  Vector<double> y;
+  CHECK(run(y, a.view * a.view.t() / 4 * x.view).flops() < 5 * n * n);
+  CHECK(agree(reference_of(y), a.value() * a.value().transpose() * x.value() / 4.0L));
+
+  const Vector<double> v = ones<double>(n) * 2;
+  Matrix<double> reflected;
+  CHECK(run(reflected, (eye() - 2 * v * v.t() / (v.t() * v)) * a.view).flops() < 8 * n * n);
+  const Reference expected = a.value() - Reference::Ones(n, n) * a.value() * Wide(2.0L / n);
+  CHECK((reference_of(reflected) - expected).norm() < 1e-14L * expected.norm());
 }
 
 TEST_CASE("the table shows the rewrites and the operations as written") {

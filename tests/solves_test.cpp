@@ -141,6 +141,46 @@ TEST_CASE_TEMPLATE("one factorisation serves every use", T, double, cfloat) {
   CHECK(error_ratio(d, Reference::Constant(1, 1, determinant_of(a.adjoint() / 16.0L))) < pass_mark);
 }
 
+TEST_CASE("arithmetic keeps a diagonal or triangular structure") {
+  constexpr Index n = 300;
+  const Reference l = triangle_of(definite<cdouble>(n), lower);
+  const Reference w = l.diagonal().asDiagonal();
+  const Reference b = fractions<cdouble>(n, 1);
+  const Reference identity = Reference::Identity(n, n);
+  const auto L = trimat(matrix_of<cdouble>(l), lower);
+  const auto W = diagmat(L.diag());
+  const Vector<cdouble> x = matrix_of<cdouble>(b).col(0);
+  const auto check = [&](const auto& inverse, const Reference& a, Index most_flops) {
+    Vector<cdouble> y;
+    CHECK(run(y, inverse * x).flops() < most_flops);
+    CHECK(residual_ratio(a, y, b) < pass_mark);
+  };
+  check(inv(2 * W + eye()).h(), (2.0L * w + identity).adjoint(), 100 * n);
+  check(inv(inv(W) * W * W / 2), w / 2.0L, 100 * n);
+  check(inv(eye() - L.t() / 2), identity - l.transpose() / 2.0L, 20 * n * n);
+  check(inv(L * W * L.t()).h(), (l * w.diagonal().asDiagonal() * l.transpose()).adjoint(),
+        20 * n * n);
+  CHECK(count_of(Routine::lu, explain(x, inv(L + L.t()) * x)) == 1);
+}
+
+TEST_CASE("a sum of inverses is a sum of solves") {
+  constexpr Index n = 200;
+  const Reference a = definite<double>(n);
+  const Reference b = fractions<double>(n, 1);
+  const Matrix<double> A = matrix_of<double>(a);
+  Vector<double> y;
+  const Plan plan = run(y, (eye() - inv(A)) * matrix_of<double>(b).col(0));
+  CHECK(plan.flops() < n * n * n);
+  CHECK(error_ratio(y, b - inverse_of(a) * b) < pass_mark);
+}
+
+TEST_CASE("the diagonal of a solve may be a row") {
+  const Matrix<float> A{{2, 0}, {0, 4}};
+  const Matrix<float> B{{2, 1}, {1, 12}};
+  CHECK(listed((inv(A) * B).diag().t()) == Floats{1, 3});
+  CHECK(dot((inv(A) * B).diag(), Vector<float>{1, 10}).value() == 31);
+}
+
 TEST_CASE("a matrix that a statement has changed is factorised again") {
   Matrix<float> A{{2, 0}, {0, 4}};
   Vector<float> x{8, 8};

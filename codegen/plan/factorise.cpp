@@ -79,9 +79,7 @@ std::optional<Cause> meaning_of_info(Method method, Cause unless_definite) {
 
 }  // namespace
 
-Place Factors::diagonal() const {
-  return method == Method::diagonal ? left : left.part(diagonal_window(left.shape()));
-}
+Place Factors::diagonal() const { return method == Method::diagonal ? left : left.diagonal(); }
 
 bool fits_solver(Shape shape) { return shape.size() <= std::numeric_limits<int>::max(); }
 

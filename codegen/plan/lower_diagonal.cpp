@@ -31,6 +31,10 @@ Lowering::Multiplicand Lowering::multiplicand(NodeId id, Root root) {
     factor.source = inverse_at(id, root);
   } else if (node.operation == Operation::diagmat) {
     factor.source = [this, vector = node.child[0]](OpenPass& pass) { return emit(vector, pass); };
+  } else if (factor.structure == Structure::diagonal && node.operation != Operation::inverse) {
+    factor.source = [this, id](OpenPass& pass) {
+      return pass.through(&Place::diagonal, [&] { return emit(id, pass); });
+    };
   } else if (factor.structure == Structure::diagonal) {
     factor.source = [inverse = inverse_at(id, root)](OpenPass& pass) {
       const Place divisors = inverse.factors.left.flipped({.conjugated = inverse.flip.conjugated});
@@ -39,6 +43,20 @@ Lowering::Multiplicand Lowering::multiplicand(NodeId id, Root root) {
     factor.divides = true;
   }
   return factor;
+}
+
+// As a column.
+Place Lowering::stored_diagonal(NodeId id) {
+  const ScheduleNode& node = statement_[id];
+  if (node.operation == Operation::diagmat) {
+    return stored(node.child[0]).as_column();
+  }
+  const Multiplicand matrix = multiplicand(id);
+  Place column = plan_.temporary(node.type, {matrix.shape.rows, 1});
+  OpenPass pass(column.shape(), {Routine::fused});
+  const Emit diagonal = [&](OpenPass& into) { return emit_diagonal(matrix, into); };
+  pass.close(spread(diagonal, per_row, column.shape(), pass), column, plan_);
+  return column;
 }
 
 Value Lowering::emit_diagonal(const Multiplicand& factor, OpenPass& pass) {

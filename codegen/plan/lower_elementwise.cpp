@@ -60,7 +60,7 @@ Value Lowering::emit_as_written(NodeId id, OpenPass& pass) {
     return conjugated_if_asked(emit_wrapper(id, pass));
   }
   if (is_diagonal(statement_.schedule().structure_of(id)) &&
-      node.operation != Operation::generate) {
+      (node.operation == Operation::diagmat || node.operation == Operation::inverse)) {
     return emit(multiplicand(id), pass);
   }
   if (is_pointwise(node.operation)) {

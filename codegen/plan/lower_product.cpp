@@ -96,7 +96,6 @@ Product Lowering::placed(const Multiplication& product) {
 // The pass applies the coefficients that BLAS cannot be given.
 Value Lowering::emit_product(NodeId id, OpenPass& pass) {
   const ElementType type = statement_[id].type;
-  const Term term = statement_.term_of(id);
   const Multiplication& last = last_multiplication(id);
 
   Value value = 0;
@@ -105,7 +104,8 @@ Value Lowering::emit_product(NodeId id, OpenPass& pass) {
     value = pass.builder.convert(emit(scaled(last), pass), computed_type(type));
   } else if (last.is_solve()) {
     value = pass.load(solved(last, std::exchange(pass.spare(), std::nullopt)));
-  } else if (reason_to_fuse_outer(term)) {
+  } else if (statement_[id].rank == Rank::matrix && last.a.shape.cols == 1 &&
+             reason_for_own_kernel(Routine::ger, {type, last.shape()}, plan_.planning.kernels)) {
     value = emit_outer(last, pass);
   } else if (const auto reason = reason_to_fold_into(pass, last)) {
     value = emit_fold(fold_of(last, *reason), pass);
@@ -128,12 +128,10 @@ Value Lowering::emit_product_diagonal(NodeId id, OpenPass& pass) {
     return pass.builder.number({0}, type);
   }
   const Multiplication& last = last_multiplication(product, Wanted::diagonal);
-  const auto diagonal_of = [&](const Multiplicand& whole) {
-    return pass.load(placed(whole).part(diagonal_window(whole.shape)));
-  };
   Value sums = 0;
   if (last.is_solve() || last.b.structure == Structure::identity) {
-    sums = diagonal_of(inner_result(last));
+    const Flip turn{.transposed = statement_[id].flip.transposed};
+    sums = pass.load(placed(inner_result(last)).diagonal().flipped(turn));
   } else {
     plan_.note(Rewrite::Kind::part,
                text("only the diagonal of a ", last.shape(), " product is computed"));

@@ -19,12 +19,15 @@ const char* in_words(Method method) {
 Factors Lowering::new_factors(NodeId matrix, Method method, std::optional<Place>& spare) {
   const ScheduleNode& node = statement_[matrix];
   if (method == Method::diagonal) {
-    Factors factors{method, stored(node.child[0]).as_column()};
+    Factors factors{method, stored_diagonal(matrix)};
     examine(factors, plan_);
     return factors;
   }
   if (method == Method::triangular) {
-    const auto [storage, form] = storage_of(matrix);
+    const auto [storage, form] =
+        node.operation == Operation::trimat
+            ? storage_of(matrix)
+            : std::pair{stored(matrix), Triangular{statement_.triangle_of(matrix).value()}};
     Factors factors{.method = method,
                     .left = storage.packed ? copy_to_temporary(storage, node.type, plan_) : storage,
                     .form = form};

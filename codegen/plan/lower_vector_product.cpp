@@ -64,9 +64,8 @@ std::optional<std::string_view> Lowering::reason_to_fold(const Multiplication& p
   if (matrix.type != product.type) {
     return "a factor is converted as it is read";
   }
-  return shape.size() == 1
-             ? reason_for_own_kernel(Routine::reduce, {product.type, shape}, plan_.planning.kernels)
-             : std::nullopt;
+  return reason_for_own_kernel(shape.size() == 1 ? Routine::reduce : Routine::gemv,
+                               {product.type, matrix.shape}, plan_.planning.kernels);
 }
 
 std::optional<std::string_view> Lowering::reason_to_fold_into(const OpenPass& pass,

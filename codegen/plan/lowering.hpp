@@ -140,6 +140,7 @@ class Lowering {
 
   // lower_diagonal.cpp
   Multiplicand multiplicand(NodeId id, Root root = Root::whole);
+  Place stored_diagonal(NodeId id);
   static Multiplicand identity(Index order, ElementType type);
   static Value emit_diagonal(const Multiplicand& factor, OpenPass& pass);
   static Value emit_diagonal_matrix(const Multiplicand& factor, OpenPass& pass);

@@ -79,9 +79,8 @@ Keys Numbering::new_keys_of(const Statement& statement, NodeId id) {
   } else {
     keys = keys_from([&](Flip flip) { return describe(statement, id, node.effective(flip)); });
   }
-  const Shape shape = statement.shape_of(id);
   if (node.operation == Operation::symmat || node.operation == Operation::spmat ||
-      (is_diagonal(statement.schedule().structure_of(id)) && shape.rows == shape.cols)) {
+      is_diagonal(statement.schedule().structure_of(id))) {
     keys = keys.made_unchanged_by(transposing);
   }
   const bool is_hermitian =
@@ -230,10 +229,10 @@ Method Numbering::method_for(const Statement& statement, NodeId id) {
   if (shape.rows != shape.cols) {
     return Method::qr;
   }
-  if (statement[id].operation == Operation::diagmat) {
+  if (is_diagonal(statement.schedule().structure_of(id))) {
     return Method::diagonal;
   }
-  if (statement[id].operation == Operation::trimat) {
+  if (statement.triangle_of(id)) {
     return Method::triangular;
   }
   return is_semidefinite(statement, id) ? Method::cholesky : Method::lu;

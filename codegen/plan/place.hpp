@@ -58,6 +58,7 @@ struct Place {
   [[nodiscard]] Place as_column() const { return shape().cols == 1 ? *this : transposed(); }
   [[nodiscard]] Place shifted(Index elements) const;
   [[nodiscard]] Place part(const Window& window) const;
+  [[nodiscard]] Place diagonal() const { return part(diagonal_window(shape())); }
   // A single row, column or element is repeated to fill the shape.
   [[nodiscard]] Place repeated_over(Shape whole) const;
   // This vector, with one element for each row or each column of the shape.

@@ -26,6 +26,10 @@ bool is_large_and_thin(const Work& work) {
 
 bool is_large_and_unaligned(const Work& work) { return is_large(work) && !work.is_aligned; }
 
+bool is_middling(const Work& work) {
+  return work.shape.size() > (1 << 14) && work.shape.size() <= (1 << 18);
+}
+
 // Down the columns of a huge matrix, cuBLAS's lead is more than a small pass costs.
 bool saves_a_pass(const Work& work) {
   return work.saves_a_pass && (work.turns || work.shape.size() < (1 << 25));
@@ -40,6 +44,7 @@ constexpr std::array replacements{
     Replacement{Routine::geam, is_large_and_unaligned,
                 "cuBLAS is slower where columns do not start on 16 bytes"},
     Replacement{Routine::gemv, saves_a_pass, "one kernel, with the arithmetic that follows"},
+    Replacement{Routine::gemv, is_middling, "cuBLAS takes up to three times as long at this size"},
     Replacement{Routine::ger, always, "one pass, where cuBLAS needs another unless beta is 1"},
     Replacement{Routine::reduce, always, "one kernel, with the arithmetic on both sides"},
     Replacement{Routine::spmv, always, "cuBLAS reaches an eighth of the memory bandwidth"},
@@ -71,9 +76,11 @@ constexpr std::array small_leads{
     Lead{Routine::symm, {2, 32}, {2, 4096}},
 };
 constexpr std::array large_leads{
-    Lead{Routine::syrk, {2048}, {1024}},  Lead{Routine::syrk, {3000}, {256}},
-    Lead{Routine::syr2k, {8192}, {4096}}, Lead{Routine::syr2k, {4096}, {256}, Types::not_float},
-    Lead{Routine::trmm, {1024}, {4096}},  Lead{Routine::trmm, {4096}, {1024}},
+    Lead{Routine::syrk, {2048}, {1024}},
+    Lead{Routine::syrk, {3000}, {256}},
+    Lead{Routine::syr2k, {4096}, {256}, Types::not_float},
+    Lead{Routine::trmm, {1024}, {4096}},
+    Lead{Routine::trmm, {4096}, {1024}},
 };
 
 }  // namespace

@@ -178,6 +178,28 @@ struct Schedule {
     return id;
   }
 
+  // The arrays that it adds, negates, scales or divides by a scalar; else none.
+  [[nodiscard]] constexpr std::span<const NodeId> linear_operands(NodeId id) const {
+    const ScheduleNode& node = nodes[id];
+    const auto is_array = [&](NodeId child) { return nodes[child].rank != Rank::scalar; };
+    if (!is_array(id)) {
+      return {};
+    }
+    if (node.is(Function::scale) || node.is(Function::negate)) {
+      return node.children().last(1);
+    }
+    if (node.is(Function::divide) && !is_array(node.child[1])) {
+      return node.children().first(1);
+    }
+    return node.children().first(
+        node.is_sum() && is_array(node.child[0]) && is_array(node.child[1]) ? 2 : 0);
+  }
+
+  // Those whose common structure it has.
+  [[nodiscard]] constexpr std::span<const NodeId> structural_operands(NodeId id) const {
+    return nodes[id].operation == Operation::product ? nodes[id].children() : linear_operands(id);
+  }
+
   [[nodiscard]] constexpr Structure structure_of(NodeId id) const {
     const ScheduleNode& node = nodes[id];
     switch (node.operation) {
@@ -186,15 +208,18 @@ struct Schedule {
       case Operation::diagmat:
         return Structure::diagonal;
       case Operation::inverse:
-        // An inverse has no stored diagonal to divide by.
-        return nodes[node.child[0]].operation == Operation::inverse
-                   ? Structure::inverse
-                   : std::max(Structure::inverse, structure_of(node.child[0]));
+        return std::max(Structure::inverse, structure_of(node.child[0]));
       case Operation::kept_inverse:
         return Structure::inverse;
       default:
-        return Structure::dense;
+        break;
     }
+    const std::span<const NodeId> operands = structural_operands(id);
+    bool all_diagonal = !operands.empty();
+    for (const NodeId operand : operands) {
+      all_diagonal = all_diagonal && is_diagonal(structure_of(operand));
+    }
+    return all_diagonal ? Structure::diagonal : Structure::dense;
   }
 
   [[nodiscard]] constexpr int count_factors(NodeId term, Structure structure) const {

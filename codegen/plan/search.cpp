@@ -1,6 +1,7 @@
 #include <lazuli/codegen/plan/search.hpp>
 
 #include <lazuli/codegen/plan/costs.hpp>
+#include <lazuli/codegen/plan/distribution.hpp>
 #include <lazuli/codegen/plan/draft.hpp>
 #include <lazuli/codegen/plan/repeats.hpp>
 #include <lazuli/codegen/plan/tree_rewrites.hpp>
@@ -111,6 +112,7 @@ PlanData search_plans(std::vector<Statement> statements, Planning planning) {
   for (Statement& statement : statements) {
     restore_whole_factors(statement);
     if (planning.order == Order::cheapest) {
+      invert_triangular_factors(statement);
       add_products_last(statement);
     }
   }

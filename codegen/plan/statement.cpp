@@ -53,9 +53,9 @@ std::vector<NodeId> Statement::nodes_in_use() const {
     if (node.operation == Operation::product) {
       const Term term = term_of(ids[k]);
       std::ranges::transform(term.factors, std::back_inserter(ids), &Factor::node);
-      ids.insert(ids.end(), term.scalars.begin(), term.scalars.end());
+      std::ranges::copy(term.scalars, std::back_inserter(ids));
     } else {
-      ids.insert(ids.end(), node.children().begin(), node.children().end());
+      std::ranges::copy(node.children(), std::back_inserter(ids));
     }
   }
   return ids;
@@ -115,6 +115,25 @@ bool Statement::reads_destination(NodeId id) const {
   }
   return std::ranges::any_of(nodes_[id].children(),
                              [&](NodeId child) { return reads_destination(child); });
+}
+
+std::optional<Triangle> Statement::triangle_of(NodeId id) const {
+  if (nodes_[id].operation == Operation::trimat) {
+    const Triangle written = argument<Triangular>(id).triangle;
+    return nodes_[id].flip.transposed ? opposite(written) : written;
+  }
+  std::optional<Triangle> common;
+  const Schedule tree = schedule();
+  for (const NodeId operand : tree.structural_operands(id)) {
+    if (!is_diagonal(tree.structure_of(operand))) {
+      const std::optional<Triangle> own = triangle_of(operand);
+      if (!own || (common && common != own)) {
+        return std::nullopt;
+      }
+      common = own;
+    }
+  }
+  return common;
 }
 
 void Statement::collect(NodeId id, std::vector<NodeId> numbers, int depth, Term& term) const {

@@ -56,6 +56,9 @@ class Statement {
   [[nodiscard]] Place operand(NodeId id) const;
   [[nodiscard]] bool reads_destination(NodeId id) const;
 
+  // Where its nonzeros lie, if it is made of trimats of one kind and of diagonal matrices.
+  [[nodiscard]] std::optional<Triangle> triangle_of(NodeId id) const;
+
   [[nodiscard]] Term term_of(NodeId id) const;
   [[nodiscard]] Coefficient number(NodeId id) const;
   [[nodiscard]] Coefficient first_equal_number(NodeId id) const;

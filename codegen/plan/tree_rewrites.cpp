@@ -19,7 +19,6 @@ bool hides_structure(const Statement& statement, NodeId id) {
          window.shape.rows == window.shape.cols && window.row_step == 1 && window.col_step == 1;
 }
 
-// Only such a sum is taken apart, so elementwise arithmetic keeps its written form.
 bool is_sum_with_product(const Statement& statement, NodeId id) {
   const ScheduleNode& node = statement[id];
   if (!node.is_sum() || statement[node.child[0]].rank != statement[node.child[1]].rank) {
@@ -62,105 +61,38 @@ NodeId sum_of(std::span<const Summand> summands, Statement& statement) {
   return sum;
 }
 
-// Multiplies out one factor of a product, with some of its neighbours on one side.
-class Distribution {
- public:
-  Distribution(Statement statement, NodeId product)
-      : statement_(std::move(statement)), product_(product), term_(statement_.term_of(product)) {}
+// Each of them needs no factorisation.
+bool are_triangular(const Statement& statement, const Term& term, ElementType type) {
+  return std::ranges::all_of(term.factors, [&](const Factor& factor) {
+    const Shape shape = statement.shape_of(factor.node);
+    return shape.rows == shape.cols && statement[factor.node].type == type &&
+           (statement.triangle_of(factor.node) ||
+            is_diagonal(statement.schedule().structure_of(factor.node)));
+  });
+}
 
-  // `sum` is the first or the last of the factors from `first` to `last`.
-  Statement applied(std::size_t sum, std::size_t first, std::size_t last) && {
-    std::vector<NodeId> factors;
-    std::ranges::transform(term_.factors, std::back_inserter(factors), &Factor::node);
-    const auto begin = factors.begin() + static_cast<std::ptrdiff_t>(first);
-    const auto end = factors.begin() + static_cast<std::ptrdiff_t>(last) + 1;
-    rank_ = last - first + 1 == factors.size() ? statement_[product_].rank : Rank::matrix;
-    *begin = multiplied_out(factors[sum], {begin, end}, sum - first);
-    factors.erase(begin + 1, end);
-
-    rank_ = statement_[product_].rank;
-    NodeId result = product_of(factors);
-    // The coefficients stay outside the sum.
-    for (const NodeId coefficient : term_.coefficients()) {
-      result = applied(Function::scale, {coefficient, result});
-    }
-    statement_.replace(product_, term_.negated ? applied(Function::negate, {result}) : result);
-    return std::move(statement_);
-  }
-
- private:
-  NodeId multiplied_out(NodeId id, std::vector<NodeId> run, std::size_t position) {
-    if (is_sum_with_product(statement_, id)) {
-      const ScheduleNode sum = statement_[id];
-      return applied(sum.function, {multiplied_out(sum.child[0], run, position),
-                                    multiplied_out(sum.child[1], run, position)});
-    }
-    run[position] = id;
-    std::ranges::transform(run, run.begin(),
-                           [&](NodeId factor) { return statement_.clone(factor); });
-    const bool is_one_matrix = run.size() == 2 && statement_[run[1 - position]].rank == rank_;
-    if (is_one_matrix && statement_.schedule().structure_of(id) == Structure::identity) {
-      return run[1 - position];
-    }
-    return product_of(run);
-  }
-
-  NodeId product_of(const std::vector<NodeId>& factors) {
-    NodeId left = factors.front();
-    for (std::size_t k = 1; k < factors.size(); ++k) {
-      ScheduleNode node = node_over(Operation::product, {left, factors[k]});
-      node.rank = k + 1 == factors.size() ? rank_ : Rank::matrix;
-      left = statement_.add(node,
-                            {statement_.shape_of(left).rows, statement_.shape_of(factors[k]).cols});
-    }
-    return left;
-  }
-
-  NodeId applied(Function function, const std::vector<NodeId>& operands) {
-    ScheduleNode node = node_over(Operation::apply, operands);
-    node.function = function;
-    node.working = node.type;
-    return statement_.add(node, statement_.shape_of(operands.back()));
-  }
-
-  [[nodiscard]] ScheduleNode node_over(Operation operation,
-                                       const std::vector<NodeId>& children) const {
-    const ElementType precision = statement_[product_].type;
-    ScheduleNode node{.operation = operation, .type = real_type(precision), .rank = rank_};
-    for (const NodeId child : children) {
-      node.type = is_complex(statement_[child].type) ? complex_type(precision) : node.type;
-      node.child[node.child_count++] = child;
-    }
-    return node;
-  }
-
-  Statement statement_;
-  NodeId product_;
-  Term term_;
-  Rank rank_ = Rank::matrix;  // of the nodes that are being made
-};
-
-void add_distributions(const Statement& statement, NodeId product, std::vector<Statement>& found) {
-  const Term term = statement.term_of(product);
-  if (!term.merged || !is_blas_type(statement[product].type)) {
-    return;
-  }
-  const auto only_scales = [&](const Factor& factor) {
-    return is_diagonal(statement.schedule().structure_of(factor.node));
-  };
-  for (std::size_t sum = 0; sum < term.factors.size(); ++sum) {
-    if (!is_sum_with_product(statement, term.factors[sum].node)) {
-      continue;
-    }
-    for (std::size_t end = 0; end < term.factors.size(); ++end) {
-      const auto others = end < sum ? std::span(term.factors).subspan(end, sum - end)
-                                    : std::span(term.factors).subspan(sum + 1, end - sum);
-      if (!std::ranges::all_of(others, only_scales)) {
-        found.push_back(
-            Distribution(statement, product).applied(sum, std::min(sum, end), std::max(sum, end)));
+// The inverses of the factors, each in a node like `inverse`, in the order that its flip asks for.
+NodeId product_of_inverses(ScheduleNode inverse, const Term& term, Statement& statement) {
+  const Shape shape = statement.shape_of(term.factors.front().node);
+  inverse.is_definite = false;
+  std::optional<NodeId> result;
+  for (const Factor& factor : term.factors) {
+    inverse.child[0] = factor.node;
+    NodeId next = statement.add(inverse, shape);
+    if (result) {
+      ScheduleNode product{.operation = Operation::product,
+                           .type = inverse.type,
+                           .rank = Rank::matrix,
+                           .child_count = 2,
+                           .child = {next, *result}};
+      if (inverse.flip.transposed) {
+        std::swap(product.child[0], product.child[1]);
       }
+      next = statement.add(product, shape);
     }
+    result = next;
   }
+  return result.value();
 }
 
 }  // namespace
@@ -184,22 +116,29 @@ void add_products_last(Statement& statement) {
     return statement[summand.node].type == statement.root().type &&
            !(is_product(summand) && statement.reads_destination(summand.node));
   };
-  // Products with vectors are cheap to store, and often share a kernel with their sum.
-  if (summands.size() > 2 && statement.root().rank == Rank::matrix &&
-      statement.reads_destination(schedule.root) && std::ranges::all_of(summands, can_move)) {
+  // Two other terms would be added to each other, which is not as written. Products with vectors
+  // are cheap to store, and often share a kernel with their sum.
+  if (summands.size() > 2 && std::ranges::count_if(summands, std::not_fn(is_product)) == 1 &&
+      statement.root().rank == Rank::matrix && statement.reads_destination(schedule.root) &&
+      std::ranges::all_of(summands, can_move)) {
     std::ranges::stable_partition(summands, std::not_fn(is_product));
     statement.replace(schedule.root, sum_of(summands, statement));
   }
 }
 
-std::vector<Statement> distributions_of(const Statement& statement) {
-  std::vector<Statement> found;
+void invert_triangular_factors(Statement& statement) {
   for (const NodeId id : statement.nodes_in_use()) {
-    if (statement[id].operation == Operation::product) {
-      add_distributions(statement, id, found);
+    const ScheduleNode inverse = statement[id];
+    if (statement.schedule().structure_of(id) != Structure::inverse ||
+        inverse.operation != Operation::inverse) {
+      continue;
+    }
+    const Term term = statement.term_of(inverse.child[0]);
+    if (term.factors.size() > 1 && term.coefficients().empty() && !term.negated &&
+        are_triangular(statement, term, inverse.type)) {
+      statement.replace(id, product_of_inverses(inverse, term, statement));
     }
   }
-  return found;
 }
 
 }  // namespace lazuli::detail

@@ -11,7 +11,7 @@ void restore_whole_factors(Statement& statement);
 // A*B + D*E + C = C + A*B + D*E, where C is the destination and would be written too early.
 void add_products_last(Statement& statement);
 
-// (A*B + C)*X = A*B*X + C*X. Each result has applied this once, in another place or to another X.
-std::vector<Statement> distributions_of(const Statement& statement);
+// inv(L*U) = inv(U)*inv(L)
+void invert_triangular_factors(Statement& statement);
 
 }  // namespace lazuli::detail

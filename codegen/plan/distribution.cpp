@@ -1,0 +1,167 @@
+#include <lazuli/codegen/plan/distribution.hpp>
+
+#include <algorithm>
+#include <map>
+
+namespace lazuli::detail {
+namespace {
+
+// Only such a factor is taken apart, so elementwise arithmetic keeps its written form.
+bool encloses_product(const Schedule& schedule, NodeId id) {
+  return std::ranges::any_of(schedule.linear_operands(id), [&](NodeId operand) {
+    return schedule.is_product_term(operand) ||
+           schedule.structure_of(operand) == Structure::inverse ||
+           encloses_product(schedule, operand);
+  });
+}
+
+// Multiplies out one factor of a product, with some of its neighbours on one side.
+class Distribution {
+ public:
+  Distribution(Statement statement, NodeId product)
+      : statement_(std::move(statement)), product_(product), term_(statement_.term_of(product)) {}
+
+  // `sum` is the first or the last of the factors from `first` to `last`.
+  Statement applied(std::size_t sum, std::size_t first, std::size_t last,
+                    std::optional<NodeId> diagonal) && {
+    std::vector<NodeId> factors;
+    std::ranges::transform(term_.factors, std::back_inserter(factors), &Factor::node);
+    const auto begin = factors.begin() + static_cast<std::ptrdiff_t>(first);
+    const auto end = factors.begin() + static_cast<std::ptrdiff_t>(last) + 1;
+    rank_ = last - first + 1 == factors.size() ? statement_[product_].rank : Rank::matrix;
+    *begin = multiplied_out(factors[sum], {begin, end}, sum - first);
+    factors.erase(begin + 1, end);
+
+    rank_ = statement_[product_].rank;
+    NodeId result = product_of(factors);
+    // The coefficients stay outside the sum.
+    for (const NodeId coefficient : term_.coefficients()) {
+      result = applied(Function::scale, {coefficient, result});
+    }
+    result = term_.negated ? applied(Function::negate, {result}) : result;
+    if (diagonal) {
+      rank_ = statement_[*diagonal].rank;
+      result = diagonal_of(result, statement_[*diagonal], statement_.shape_of(*diagonal));
+    }
+    statement_.replace(diagonal.value_or(product_), result);
+    return std::move(statement_);
+  }
+
+ private:
+  // The same linear function, of other operands.
+  template <class Map>
+  NodeId with_operands(NodeId id, const Map& map) {
+    const ScheduleNode node = statement_[id];
+    std::vector<NodeId> operands;
+    for (const NodeId child : node.children()) {
+      operands.push_back(statement_[child].rank == Rank::scalar ? child : map(child));
+    }
+    return applied(node.function, operands);
+  }
+
+  NodeId multiplied_out(NodeId id, std::vector<NodeId> run, std::size_t position) {
+    const Schedule schedule = statement_.schedule();
+    if (encloses_product(schedule, schedule.core_of(id))) {
+      return with_operands(id, [&](NodeId part) { return multiplied_out(part, run, position); });
+    }
+    run[position] = id;
+    std::ranges::transform(run, run.begin(),
+                           [&](NodeId factor) { return statement_.clone(factor); });
+    const bool is_one_matrix = run.size() == 2 && statement_[run[1 - position]].rank == rank_;
+    if (is_one_matrix && statement_.schedule().structure_of(id) == Structure::identity) {
+      return run[1 - position];
+    }
+    return product_of(run);
+  }
+
+  // diag(A*B + C) = diag(A*B) + diag(C), in nodes like `cut`
+  NodeId diagonal_of(NodeId id, ScheduleNode cut, Shape shape) {
+    const Schedule schedule = statement_.schedule();
+    if (encloses_product(schedule, id)) {
+      return with_operands(id, [&](NodeId part) { return diagonal_of(part, cut, shape); });
+    }
+    cut.operation = schedule.is_product_term(id) ? Operation::product_diagonal : Operation::part;
+    cut.type = schedule[id].type;
+    cut.child[0] = id;
+    return statement_.add(cut, shape);
+  }
+
+  NodeId product_of(const std::vector<NodeId>& factors) {
+    NodeId left = factors.front();
+    for (std::size_t k = 1; k < factors.size(); ++k) {
+      ScheduleNode node = node_over(Operation::product, {left, factors[k]});
+      node.rank = k + 1 == factors.size() ? rank_ : Rank::matrix;
+      left = statement_.add(node,
+                            {statement_.shape_of(left).rows, statement_.shape_of(factors[k]).cols});
+    }
+    return left;
+  }
+
+  NodeId applied(Function function, const std::vector<NodeId>& operands) {
+    ScheduleNode node = node_over(Operation::apply, operands);
+    node.function = function;
+    node.working = node.type;
+    return statement_.add(
+        node,
+        statement_.shape_of(function == Function::scale ? operands.back() : operands.front()));
+  }
+
+  [[nodiscard]] ScheduleNode node_over(Operation operation,
+                                       const std::vector<NodeId>& children) const {
+    const ElementType precision = statement_[product_].type;
+    ScheduleNode node{.operation = operation, .type = real_type(precision), .rank = rank_};
+    for (const NodeId child : children) {
+      node.type = is_complex(statement_[child].type) ? complex_type(precision) : node.type;
+      node.child[node.child_count++] = child;
+    }
+    return node;
+  }
+
+  Statement statement_;
+  NodeId product_;
+  Term term_;
+  Rank rank_ = Rank::matrix;  // of the nodes that are being made
+};
+
+// `diagonal` is the node that takes the product's diagonal, if only that is wanted.
+void add_distributions(const Statement& statement, NodeId product, std::optional<NodeId> diagonal,
+                       std::vector<Statement>& found) {
+  const Term term = statement.term_of(product);
+  if (!term.merged || !is_blas_type(statement[product].type) ||
+      (diagonal && statement[*diagonal].flip.conjugated)) {
+    return;
+  }
+  const auto only_scales = [&](const Factor& factor) {
+    return is_diagonal(statement.schedule().structure_of(factor.node));
+  };
+  for (std::size_t sum = 0; sum < term.factors.size(); ++sum) {
+    if (!encloses_product(statement.schedule(), term.factors[sum].node)) {
+      continue;
+    }
+    for (std::size_t end = 0; end < term.factors.size(); ++end) {
+      const auto others = end < sum ? std::span(term.factors).subspan(end, sum - end)
+                                    : std::span(term.factors).subspan(sum + 1, end - sum);
+      if (!std::ranges::all_of(others, only_scales)) {
+        found.push_back(Distribution(statement, product)
+                            .applied(sum, std::min(sum, end), std::max(sum, end), diagonal));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Statement> distributions_of(const Statement& statement) {
+  std::vector<Statement> found;
+  std::map<NodeId, std::optional<NodeId>> diagonals;
+  for (const NodeId id : statement.nodes_in_use()) {
+    if (statement[id].operation == Operation::product_diagonal) {
+      diagonals[statement[id].child[0]] = id;
+    } else if (statement[id].operation == Operation::product) {
+      add_distributions(statement, id, diagonals[id], found);
+    }
+  }
+  return found;
+}
+
+}  // namespace lazuli::detail
