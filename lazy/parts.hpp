@@ -64,11 +64,9 @@ auto part_of_transpose(const A& a, const Diagonal& window) {
   return part_of<R>(a, window);
 }
 
-// The ranks of the two factors that give a part of rank R.
-template <Rank R>
-inline constexpr Rank left_rank = R == Rank::row ? Rank::row : Rank::matrix;
-template <Rank R>
-inline constexpr Rank right_rank = R == Rank::column ? Rank::column : Rank::matrix;
+// The ranks of the two factors that give a part of this rank.
+constexpr Rank left_rank(Rank part) { return part == Rank::row ? part : Rank::matrix; }
+constexpr Rank right_rank(Rank part) { return part == Rank::column ? part : Rank::matrix; }
 
 // (AB)[i, j] = A[i, :] B[:, j]
 template <Rank R, class E>
@@ -76,12 +74,15 @@ auto part_of_product(const E& product, const Rectangle& window) {
   const auto& a = hana::at_c<0>(product.children());
   const auto& b = hana::at_c<1>(product.children());
   const Index inner = inner_size(a.extent().shape, b.extent().shape);
-  Shape whole = product.extent().shape.completed_by(window.shape);
-  if constexpr (E::Tag::detail == Origin::cut) {
-    whole = hana::at_c<2>(product.children());
-  }
-  return make_product<R>(part_of<left_rank<R>>(a, window.across(inner)),
-                         part_of<right_rank<R>>(b, window.down(inner)), whole);
+  const Shape whole = [&] {
+    if constexpr (E::Tag::detail == Origin::cut) {
+      return hana::at_c<2>(product.children());
+    } else {
+      return product.extent().shape.completed_by(window.shape);
+    }
+  }();
+  return make_product<R>(part_of<left_rank(R)>(a, window.across(inner)),
+                         part_of<right_rank(R)>(b, window.down(inner)), whole);
 }
 
 // inv(A)[i, j] = I[i, :] inv(A) I[:, j], which is a solve
@@ -92,9 +93,9 @@ auto part_of_inverse(const E& inverse, const Rectangle& window) {
   };
   const Shape whole = inverse.extent().shape;
   return make_product<R>(
-      make_product<left_rank<R>>(
-          part_of<left_rank<R>>(identity(whole.rows), window.across(whole.rows)), inverse, Shape{}),
-      part_of<right_rank<R>>(identity(whole.cols), window.down(whole.cols)), Shape{});
+      make_product<left_rank(R)>(
+          part_of<left_rank(R)>(identity(whole.rows), window.across(whole.rows)), inverse, Shape{}),
+      part_of<right_rank(R)>(identity(whole.cols), window.down(whole.cols)), Shape{});
 }
 
 template <Rank R, class E, class W>

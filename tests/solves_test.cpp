@@ -50,7 +50,8 @@ TEST_CASE_TEMPLATE("an inverse in a product is a solve, by structure", T, ALL_EL
       const Reference t = triangle_of(s / 64.0L, triangle, diag);
       const Reference junk = Wide(not_a_number) * Reference::Ones(n, n);
       const Reference stored = triangle_of(s / 64.0L, triangle);
-      const auto is_used = triangle_of(Reference::Ones(n, n), triangle).array() != Wide(0);
+      const Reference used = triangle_of(Reference::Ones(n, n), triangle);
+      const auto is_used = used.array() != Wide(0);
       check_every_use<T>(trimat(matrix_of<T>(is_used.select(stored, junk), layout), triangle, diag),
                          t, Routine::solve);
     }

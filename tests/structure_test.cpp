@@ -23,9 +23,8 @@ Reference hermitian_of(const Reference& a, Triangle triangle) {
 // With NaN in the other triangle.
 template <class T>
 Matrix<T> stored_triangle(const Reference& a, Triangle triangle, Layout layout) {
-  const auto is_used =
-      triangle_of(Reference::Ones(a.rows(), a.cols()), triangle).array() != Wide(0);
-  return matrix_of<T>(is_used.select(a, Wide(not_a_number)), layout);
+  const Reference used = triangle_of(Reference::Ones(a.rows(), a.cols()), triangle);
+  return matrix_of<T>((used.array() != Wide(0)).select(a, Wide(not_a_number)), layout);
 }
 
 template <class T>

@@ -121,7 +121,8 @@ void add_products_last(Statement& statement) {
   if (summands.size() > 2 && std::ranges::count_if(summands, std::not_fn(is_product)) == 1 &&
       statement.root().rank == Rank::matrix && statement.reads_destination(schedule.root) &&
       std::ranges::all_of(summands, can_move)) {
-    std::ranges::stable_partition(summands, std::not_fn(is_product));
+    const auto other = std::ranges::find_if_not(summands, is_product);
+    std::rotate(summands.begin(), other, other + 1);
     statement.replace(schedule.root, sum_of(summands, statement));
   }
 }
