@@ -3,7 +3,7 @@ function(add_example source)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE lazuli::lazuli Eigen3::Eigen)
   # The work is done in the library, so optimising harder only slows the build.
-  target_compile_options(${name} PRIVATE -O1)
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
   lazuli_enable_warnings(${name})
   foreach(device ${ARGN})
     lazuli_add_test(${device} example.${name} ${name})

@@ -72,7 +72,7 @@ TEST_CASE("a repeated formula, transform or reduction is stored once") {
   CHECK(agree(reference_of(C), squares * squares.transpose()));
   CHECK(count_of(reduce, run(C, sum(A) * A + A.t() * sum(A))) == 1);
   CHECK(agree(reference_of(C), a.value().sum() * (a.value() + a.value().transpose())));
-  Vector<cdouble> z;
+  const Vector<cdouble> z;
   CHECK(count_of(fft, explain(z, dft(A.col(0)) % conj(dft(A.col(0))))) == 1);
 }
 
@@ -103,7 +103,7 @@ TEST_CASE("a sum of products accumulates in the destination") {
   CHECK(plan.temporary_bytes() == 0);
   CHECK(has_rewrite(Rewrite::Kind::accumulation, plan));
 
-  Reference old = reference_of(c.view);
+  const Reference old = reference_of(c.view);
   CHECK(run(c.view, c.view - (a.view * b.view - d.view * d.view)).temporary_bytes() == 0);
   CHECK(c.holds(old - a.value() * b.value() + d.value() * d.value()));
 
@@ -162,7 +162,7 @@ TEST_CASE("a division does not end a chain") {
 
 TEST_CASE("the table shows the rewrites and the operations as written") {
   const Matrix<float> A(100, 100);
-  Vector<float> y(100);
+  const Vector<float> y(100);
   std::ostringstream table;
   table << explain(y, A * inv(A) * y);
   check_words(table.str(),

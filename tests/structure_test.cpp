@@ -120,7 +120,7 @@ TEST_CASE("a chain that is symmetric as a whole ends in half a product") {
 TEST_CASE("half a product is chosen only at shapes where it is faster") {
   const auto plan_for = [](Index rows, Index cols, const auto& formula) {
     const Matrix<float> A(rows, cols, Device::cpu());
-    Matrix<float> C;
+    const Matrix<float> C;
     return explain(C, formula(A), Target::cuda);
   };
   const auto gram = [](const auto& A) { return A.t() * A; };
