@@ -5,6 +5,7 @@ option(LAZULI_CUDA "Build the GPU back end if the CUDA toolkit is found" ON)
 option(LAZULI_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(LAZULI_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(LAZULI_BENCH "Offer the target lazuli_bench" ${PROJECT_IS_TOP_LEVEL})
+option(LAZULI_UNITY "Compile the library's small files in batches" ON)
 option(LAZULI_WERROR "Treat warnings in lazuli's own code as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
@@ -113,6 +114,8 @@ add_library(lazuli SHARED
   lazy/extents.cpp
   lazy/generators.cpp)
 add_library(lazuli::lazuli ALIAS lazuli)
+# Most files take less time to compile than their headers. Those with options stay on their own.
+set_target_properties(lazuli PROPERTIES UNITY_BUILD ${LAZULI_UNITY} UNITY_BUILD_BATCH_SIZE 12)
 set_source_files_properties(${eigen_sources} PROPERTIES COMPILE_OPTIONS -fvisibility=hidden)
 # -O3 takes much longer over Eigen's decompositions, and does not make them faster.
 set_property(SOURCE codegen/cpu/factorisations.cpp codegen/cpu/spectra.cpp codegen/cpu/triangles.cpp

@@ -56,6 +56,9 @@ function(lazuli_add_test device name program)
     return()
   endif()
   add_test(NAME ${device}.${name} COMMAND run_on ${device} $<TARGET_FILE:${program}> ${ARGN})
+  # Tests run side by side, so a thread that spins takes a core from another test.
+  set(environment OMP_WAIT_POLICY=passive LAZULI_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels
+                  LAZULI_SAMPLE_DATA=${LAZULI_SAMPLE_DATA})
   set_tests_properties(${device}.${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
-    "LAZULI_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels;LAZULI_SAMPLE_DATA=${LAZULI_SAMPLE_DATA}")
+    "${environment}")
 endfunction()

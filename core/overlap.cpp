@@ -24,23 +24,23 @@ struct Comb {
   }
 };
 
-struct Side {
+struct Edge {
   Index size;
   Index step;
 };
 
-// The side with the shorter step comes first. One of size 1 takes no step.
-std::pair<Side, Side> sides_of(const Strided& strided) {
-  const auto side = [](Index size, Index stride) {
-    return Side{size, size > 1 ? std::abs(stride) : 0};
+// The edge with the shorter step comes first. One of size 1 takes no step.
+std::pair<Edge, Edge> edges_of(const Strided& strided) {
+  const auto edge = [](Index size, Index stride) {
+    return Edge{size, size > 1 ? std::abs(stride) : 0};
   };
-  const Side down = side(strided.shape.rows, strided.row_stride);
-  const Side across = side(strided.shape.cols, strided.col_stride);
+  const Edge down = edge(strided.shape.rows, strided.row_stride);
+  const Edge across = edge(strided.shape.cols, strided.col_stride);
   return down.step <= across.step ? std::pair{down, across} : std::pair{across, down};
 }
 
 Comb comb_of(const Region& region) {
-  const auto [inner, outer] = sides_of(region.strided());
+  const auto [inner, outer] = edges_of(region.strided());
   const Index element = size_of(region.type());
   Comb comb{.start = reinterpret_cast<std::intptr_t>(region.lowest()),
             .width = ((inner.size - 1) * inner.step + 1) * element,
@@ -94,7 +94,7 @@ bool overlaps_itself(const Strided& strided) {
   if (strided.shape.empty()) {
     return false;
   }
-  const auto [inner, outer] = sides_of(strided);
+  const auto [inner, outer] = edges_of(strided);
   return (inner.size > 1 && inner.step == 0) ||
          (outer.size > 1 && outer.step <= (inner.size - 1) * inner.step);
 }

@@ -13,12 +13,12 @@ namespace {
 
 enum class Format : std::uint8_t { array, coordinate };
 enum class Field : std::uint8_t { real, complex, pattern };
-enum class Symmetry : std::uint8_t { general, symmetric, skew, hermitian };
+enum class Mirroring : std::uint8_t { general, symmetric, skew, hermitian };
 
 struct Header {
   Format format;
   Field field;
-  Symmetry symmetry;
+  Mirroring symmetry;
   Shape shape = {};
   Index entries = 0;
 
@@ -74,11 +74,11 @@ Header read_banner(TextFile& file) {
                      {"unsigned-integer", Field::real},
                      {"complex", Field::complex},
                      {"pattern", Field::pattern}}),
-      choose<Symmetry>(file, 4,
-                       {{"general", Symmetry::general},
-                        {"symmetric", Symmetry::symmetric},
-                        {"skew-symmetric", Symmetry::skew},
-                        {"hermitian", Symmetry::hermitian}})};
+      choose<Mirroring>(file, 4,
+                        {{"general", Mirroring::general},
+                         {"symmetric", Mirroring::symmetric},
+                         {"skew-symmetric", Mirroring::skew},
+                         {"hermitian", Mirroring::hermitian}})};
   if (header.format == Format::array && header.field == Field::pattern) {
     file.fail("a pattern needs the coordinate format");
   }
@@ -105,9 +105,9 @@ bool next_record(TextFile& file, std::size_t count, const char* what) {
 
 Index stored_in_array(const Header& header) {
   switch (header.symmetry) {
-    case Symmetry::general:
+    case Mirroring::general:
       return header.shape.size();
-    case Symmetry::skew:
+    case Mirroring::skew:
       return packed_size(header.shape.rows) - header.shape.rows;
     default:
       return packed_size(header.shape.rows);
@@ -128,7 +128,7 @@ Header read_header(TextFile& file) {
     return value;
   };
   header.shape = {size(0), size(1)};
-  if (header.symmetry != Symmetry::general && header.shape.rows != header.shape.cols) {
+  if (header.symmetry != Mirroring::general && header.shape.rows != header.shape.cols) {
     file.fail(
         text("a ", header.shape, " matrix cannot have the symmetry that the banner declares"));
   }
@@ -191,9 +191,9 @@ class EntryReader {
   }
 
   void read_array() {
-    const Index below = header_.symmetry == Symmetry::skew ? 1 : 0;
+    const Index below = header_.symmetry == Mirroring::skew ? 1 : 0;
     for (Index j = 0; entries_read_ < header_.entries; ++j) {
-      const Index top = header_.symmetry == Symmetry::general ? 0 : j + below;
+      const Index top = header_.symmetry == Mirroring::general ? 0 : j + below;
       for (Index i = top; i < header_.shape.rows; ++i) {
         next_entry();
         put(i, j, value(0));
@@ -204,7 +204,7 @@ class EntryReader {
   void read_coordinates() {
     // A symmetric file may list either of (i, j) and (j, i). With both, it is unclear whether they
     // are two terms or one element written twice.
-    const bool mirrors = header_.symmetry != Symmetry::general;
+    const bool mirrors = header_.symmetry != Mirroring::general;
     std::vector<bool> listed(mirrors ? static_cast<std::size_t>(header_.shape.size()) : 0);
     const auto position = [&](Index i, Index j) {
       return static_cast<std::size_t>(i + j * header_.shape.rows);
@@ -226,17 +226,17 @@ class EntryReader {
   }
 
   void put(Index i, Index j, T element) {
-    const Symmetry symmetry = header_.symmetry;
-    if (i == j && symmetry == Symmetry::skew && element != T{}) {
+    const Mirroring symmetry = header_.symmetry;
+    if (i == j && symmetry == Mirroring::skew && element != T{}) {
       file_.fail("the diagonal of a skew-symmetric matrix must be 0");
     }
-    if (i == j && symmetry == Symmetry::hermitian && std::imag(element) != 0) {
+    if (i == j && symmetry == Mirroring::hermitian && std::imag(element) != 0) {
       file_.fail("the diagonal of a Hermitian matrix must be real");
     }
-    if (symmetry == Symmetry::hermitian) {
+    if (symmetry == Mirroring::hermitian) {
       at(j, i) = narrow<T>(std::conj(element));
-    } else if (symmetry != Symmetry::general) {
-      at(j, i) = symmetry == Symmetry::skew ? -element : element;
+    } else if (symmetry != Mirroring::general) {
+      at(j, i) = symmetry == Mirroring::skew ? -element : element;
     }
     at(i, j) = element;
   }

@@ -16,20 +16,26 @@ if(LAZULI_HAS_CUDA)
   list(APPEND gpu_suites cuda peak_memory streams)
 endif()
 
+# The oracle is optimised. The rest only hands work to it and to the library.
+add_library(test_support OBJECT support/eager_matrix.cpp support/main.cpp support/memory.cpp
+                                support/reference.cpp support/support.cpp support/systems.cpp)
+target_link_libraries(test_support PUBLIC lazuli doctest::doctest Eigen3::Eigen OpenMP::OpenMP_CXX
+                                          Threads::Threads)
+target_compile_options(test_support PRIVATE -O1)
+target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+# doctest numbers its cases with __COUNTER__.
+target_compile_options(test_support PUBLIC $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
+
 set(sources ${device_suites} ${host_suites} ${gpu_suites})
 list(TRANSFORM sources APPEND _test.cpp)
-add_executable(lazuli_tests ${sources} must_not_compile.cpp schedule_checks.cpp
-               support/main.cpp support/memory.cpp support/reference.cpp support/support.cpp
-               support/systems.cpp)
-target_link_libraries(lazuli_tests PRIVATE lazuli doctest::doctest Eigen3::Eigen OpenMP::OpenMP_CXX
-                                           Threads::Threads)
-# The work is done in the library, so optimising the tests harder only slows the build.
-target_compile_options(lazuli_tests PRIVATE -O1)
-target_compile_definitions(lazuli_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-lazuli_enable_warnings(lazuli_tests)
-# doctest numbers its cases with __COUNTER__.
-target_compile_options(lazuli_tests PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
-lazuli_use_cuda_runtime(lazuli_tests)
+add_executable(lazuli_tests ${sources} must_not_compile.cpp schedule_checks.cpp)
+target_link_libraries(lazuli_tests PRIVATE test_support)
+target_compile_options(lazuli_tests PRIVATE -O0)
+target_precompile_headers(lazuli_tests PRIVATE support/systems.hpp)
+foreach(target test_support lazuli_tests)
+  lazuli_enable_warnings(${target})
+  lazuli_use_cuda_runtime(${target})
+endforeach()
 
 add_executable(run_on support/run_on.cpp)
 target_link_libraries(run_on PRIVATE lazuli)
@@ -42,8 +48,8 @@ function(add_suites device)
 endfunction()
 add_suites(cpu ${device_suites} ${host_suites})
 add_suites(gpu ${device_suites} ${gpu_suites})
-# These fill or measure the device's memory, so nothing else may use it meanwhile.
-set_tests_properties(cpu.huge gpu.huge gpu.resources PROPERTIES RUN_SERIAL ON)
+# These fill or measure the GPU's memory, so nothing else may use it meanwhile.
+set_tests_properties(gpu.huge gpu.resources PROPERTIES RUN_SERIAL ON)
 if(LAZULI_HAS_CUDA)
   set_tests_properties(gpu.peak_memory PROPERTIES RUN_SERIAL ON)
 endif()

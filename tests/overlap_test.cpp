@@ -51,9 +51,9 @@ TEST_CASE("shifted, reversed and crossing views") {
   const TestMatrix<float> m(40, 40);
   expected = m.value();
   m.view.row(3) = m.view.col(20).t();
-  expected.row(3) = Reference(expected.col(20).transpose());
+  expected.lazy().row(3) = expected.col(20).transpose();
   m.view.col(0) = m.view * m.view.col(0);
-  expected.col(0) = Reference(expected * expected.col(0));
+  expected.lazy().col(0) = expected * expected.col(0);
   CHECK(m.holds(expected));
 
   Vector<float> v{1, 2};

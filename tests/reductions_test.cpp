@@ -160,7 +160,7 @@ TEST_CASE("a result may overlap its terms") {
   const TestMatrix<float> a(600, 600);
   run(a.view.row(5), sum(a.view, per_row).t());
   Reference expected = a.value();
-  expected.row(5) = a.value().rowwise().sum().transpose();
+  expected.lazy().row(5) = a.value().rowwise().sum().transpose();
   CHECK(a.holds(expected));
 
   Scalar<float> s = 2;

@@ -54,7 +54,7 @@ TEST_CASE("a trace leaves out the largest product of its chain") {
         2.0L * (tall.value() * small.value() * tall.value().transpose()).trace() + 200.0L);
   CHECK(plan.flops() < 200 * 200);
   CHECK(run(s, trace(X.col(0) * X.col(1).t())).flops() < 1000);
-  CHECK(Wide(s.value()) == tall.value().col(0).dot(tall.value().col(1)));
+  CHECK(Wide(s.value()) == tall.value().lazy().col(0).dot(tall.value().lazy().col(1)));
 }
 
 TEST_CASE("the diagonal of a product follows the rules of the whole") {

@@ -43,7 +43,7 @@ TEST_CASE("a repeated vector takes its other size from whatever is near") {
 TEST_CASE("a matrix may be changed by its own row") {
   const TestMatrix<float> a(300, 200);
   run(a.view, a.view - each_row(a.view.row(0)));
-  CHECK(a.holds(a.value().rowwise() - a.value().row(0)));
+  CHECK(a.holds(a.value().rowwise() - a.value().lazy().row(0)));
 }
 
 TEST_CASE("reshape counts column by column in any layout") {

@@ -13,7 +13,7 @@
 namespace lazuli::detail::cuda_backend {
 namespace {
 
-void check(nvrtcResult status, const char* call) {
+void check_nvrtc(nvrtcResult status, const char* call) {
   if (status != NVRTC_SUCCESS) {
     throw DeviceError(text('[', call, "] ", nvrtcGetErrorString(status)));
   }
@@ -33,9 +33,9 @@ std::array<std::string, 3> options_for(int architecture) {
 std::string output_of(nvrtcProgram program, decltype(nvrtcGetCUBINSize) get_size,
                       decltype(nvrtcGetCUBIN) get, const char* call) {
   std::size_t size = 0;
-  check(get_size(program, &size), call);
+  check_nvrtc(get_size(program, &size), call);
   std::string bytes(size, '\0');
-  check(get(program, bytes.data()), call);
+  check_nvrtc(get(program, bytes.data()), call);
   return bytes;
 }
 
@@ -43,8 +43,8 @@ std::string output_of(nvrtcProgram program, decltype(nvrtcGetCUBINSize) get_size
 
 Compiled compile(const std::string& source, int architecture) {
   nvrtcProgram program = nullptr;
-  check(nvrtcCreateProgram(&program, source.c_str(), "lazuli.cu", 0, nullptr, nullptr),
-        "nvrtcCreateProgram");
+  check_nvrtc(nvrtcCreateProgram(&program, source.c_str(), "lazuli.cu", 0, nullptr, nullptr),
+              "nvrtcCreateProgram");
   const std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, DestroyProgram> owner(program);
 
   const auto options = options_for(architecture);
@@ -62,7 +62,7 @@ Compiled compile(const std::string& source, int architecture) {
 std::string cached_cubin(const std::string& source, int architecture) {
   int major = 0;
   int minor = 0;
-  check(nvrtcVersion(&major, &minor), "nvrtcVersion");
+  check_nvrtc(nvrtcVersion(&major, &minor), "nvrtcVersion");
   const auto options = options_for(architecture);
   const std::string key = text("NVRTC ", major, '.', minor, ' ', options[0], ' ', options[1], ' ',
                                options[2], '\n', source);

@@ -11,7 +11,7 @@
 namespace lazuli::detail::cuda_backend {
 namespace {
 
-void check(cufftResult status, const char* call) {
+void check_cufft(cufftResult status, const char* call) {
   if (status == CUFFT_ALLOC_FAILED) {
     throw OutOfMemory(text('[', call, "] cuFFT has no room for its plan"));
   }
@@ -22,27 +22,28 @@ void check(cufftResult status, const char* call) {
 
 }  // namespace
 
-FftPlan::FftPlan() { check(cufftCreate(&handle_), "cufftCreate"); }
+FftPlan::FftPlan() { check_cufft(cufftCreate(&handle_), "cufftCreate"); }
 
 // Delegates, so that the destructor runs if planning throws.
 FftPlan::FftPlan(ElementType type, Index n) : FftPlan() {
-  check(cufftSetAutoAllocation(handle_, 0), "cufftSetAutoAllocation");
+  check_cufft(cufftSetAutoAllocation(handle_, 0), "cufftSetAutoAllocation");
   long long length = n;
-  check(cufftMakePlanMany64(handle_, 1, &length, nullptr, 1, length, nullptr, 1, length,
-                            is_double_precision(type) ? CUFFT_Z2Z : CUFFT_C2C, 1, &work_bytes_),
-        "cufftMakePlanMany64");
+  check_cufft(
+      cufftMakePlanMany64(handle_, 1, &length, nullptr, 1, length, nullptr, 1, length,
+                          is_double_precision(type) ? CUFFT_Z2Z : CUFFT_C2C, 1, &work_bytes_),
+      "cufftMakePlanMany64");
 }
 
 FftPlan::~FftPlan() { gpu::check_release(cufftDestroy(handle_) == CUFFT_SUCCESS, "cufftDestroy"); }
 
 void FftPlan::execute(Direction direction, void* from, void* to, void* work_area,
                       cudaStream_t stream) const {
-  check(cufftSetStream(handle_, stream), "cufftSetStream");
+  check_cufft(cufftSetStream(handle_, stream), "cufftSetStream");
   if (work_bytes_ > 0) {
-    check(cufftSetWorkArea(handle_, work_area), "cufftSetWorkArea");
+    check_cufft(cufftSetWorkArea(handle_, work_area), "cufftSetWorkArea");
   }
   const int sign = direction == Direction::forward ? CUFFT_FORWARD : CUFFT_INVERSE;
-  check(cufftXtExec(handle_, from, to, sign), "cufftXtExec");
+  check_cufft(cufftXtExec(handle_, from, to, sign), "cufftXtExec");
 }
 
 const std::shared_ptr<const FftPlan>& FftPlans::of(ElementType type, Index n) {

@@ -5,9 +5,10 @@
 #include <lazuli/core/cuda_runtime.hpp>
 
 namespace lazuli::detail::cuda_backend {
-namespace {
 
 using gpu::check;
+
+namespace {
 
 template <auto Release>
 struct Released {

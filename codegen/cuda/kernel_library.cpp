@@ -4,9 +4,10 @@
 #include <lazuli/core/cuda_runtime.hpp>
 
 namespace lazuli::detail::cuda_backend {
-namespace {
 
 using gpu::check;
+
+namespace {
 
 int architecture_of(Device device) {
   const auto attribute = [&](cudaDeviceAttr which) {

@@ -1,14 +1,10 @@
 // The oracle: Eigen, called directly, in higher precision than anything under test.
 #pragma once
 
+#include "eager_matrix.hpp"
 #include "support.hpp"
 
-#include <Eigen/Core>
-
 namespace support {
-
-using Wide = std::complex<long double>;
-using Reference = Eigen::Matrix<Wide, Eigen::Dynamic, Eigen::Dynamic>;
 
 enum class Data : std::uint8_t {
   integers,   // so small that sums and products are exact, and results must match exactly

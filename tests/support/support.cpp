@@ -34,9 +34,19 @@ bool has_rewrite(lazuli::Rewrite::Kind kind, const lazuli::Plan& plan) {
 
 void check_kernels_compile([[maybe_unused]] const lazuli::Plan& plan) {
 #ifdef LAZULI_HAS_CUDA
-  static std::set<std::string> compiled{""};
-  if (lazuli::gpu_count() == 0 && compiled.insert(plan.source()).second) {
-    CHECK(lazuli::detail::cuda_backend::compile(plan.source(), 90).warnings == "");
+  // Plans share most of their kernels, and each is compiled once.
+  static std::set<std::string> compiled;
+  const std::string source = plan.source();
+  constexpr std::string_view opening = "extern \"C\" __global__";
+  constexpr std::string_view closing = "\n}\n";
+  std::string fresh;
+  for (auto at = source.find(opening); at != std::string::npos; at = source.find(opening, at + 1)) {
+    const std::string kernel = source.substr(at, source.find(closing, at) + closing.size() - at);
+    fresh += compiled.insert(kernel).second ? kernel : "";
+  }
+  if (lazuli::gpu_count() == 0 && !fresh.empty()) {
+    const std::string unit = source.substr(0, source.find(opening)) + fresh + "}\n";
+    CHECK(lazuli::detail::cuda_backend::compile(unit, 90).warnings == "");
   }
 #endif
 }
