@@ -27,6 +27,8 @@ set(eigen_sources
     codegen/cpu/fft.cpp
     codegen/cpu/geam.cpp
     codegen/cpu/gemm.cpp
+    codegen/cpu/mapped.cpp
+    codegen/cpu/sparse.cpp
     codegen/cpu/spectra.cpp
     codegen/cpu/triangles.cpp
     codegen/cpu/vector_products.cpp
@@ -49,6 +51,7 @@ add_library(lazuli SHARED
   codegen/kernels/kernel.cpp
   codegen/kernels/printer.cpp
   codegen/kernels/stage_printer.cpp
+  codegen/kernels/structured_printer.cpp
   codegen/plan/as_written.cpp
   codegen/plan/blas_arguments.cpp
   codegen/plan/chain.cpp
@@ -69,7 +72,9 @@ add_library(lazuli SHARED
   codegen/plan/lower_product.cpp
   codegen/plan/lower_solve.cpp
   codegen/plan/lower_structure.cpp
+  codegen/plan/lower_triangle.cpp
   codegen/plan/lower_vector_product.cpp
+  codegen/plan/lower_wrapper.cpp
   codegen/plan/lowering.cpp
   codegen/plan/masks.cpp
   codegen/plan/merging.cpp
@@ -89,10 +94,14 @@ add_library(lazuli SHARED
   codegen/plan/stage_builder.cpp
   codegen/plan/statement.cpp
   codegen/plan/steps.cpp
+  codegen/plan/structured.cpp
+  codegen/plan/structured_calls.cpp
   codegen/plan/structured_product.cpp
+  codegen/plan/structured_tuning.cpp
   codegen/plan/temporaries.cpp
   codegen/plan/transform.cpp
   codegen/plan/tree_rewrites.cpp
+  codegen/plan/triangle_blas.cpp
   codegen/plan/tuning.cpp
   codegen/plan_cache.cpp
   codegen/recording.cpp
@@ -100,14 +109,17 @@ add_library(lazuli SHARED
   core/buffer.cpp
   core/device.cpp
   core/failure.cpp
+  core/form.cpp
   core/overlap.cpp
   core/queue.cpp
   core/region.cpp
   core/settings.cpp
   core/shape.cpp
+  core/sparse_matrix.cpp
   core/stream.cpp
   core/window.cpp
   io/load.cpp
+  io/market_header.cpp
   io/matrix_market.cpp
   io/print.cpp
   io/text_file.cpp
@@ -117,8 +129,9 @@ add_library(lazuli::lazuli ALIAS lazuli)
 # Most files take less time to compile than their headers. Those with options stay on their own.
 set_target_properties(lazuli PROPERTIES UNITY_BUILD ${LAZULI_UNITY} UNITY_BUILD_BATCH_SIZE 12)
 set_source_files_properties(${eigen_sources} PROPERTIES COMPILE_OPTIONS -fvisibility=hidden)
-# -O3 takes much longer over Eigen's decompositions, and does not make them faster.
-set_property(SOURCE codegen/cpu/factorisations.cpp codegen/cpu/spectra.cpp codegen/cpu/triangles.cpp
+# -O3 takes much longer over these uses of Eigen, and does not make them faster.
+set_property(SOURCE codegen/cpu/factorisations.cpp codegen/cpu/mapped.cpp codegen/cpu/sparse.cpp
+                    codegen/cpu/spectra.cpp codegen/cpu/triangles.cpp
              APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 # Their loops run from the first-level cache, where a branch for each vector halves the speed.
 set_source_files_properties(codegen/cpu/block_access.cpp codegen/cpu/operations.cpp
@@ -145,8 +158,11 @@ if(LAZULI_HAS_CUDA)
     codegen/cuda/generated.cpp
     codegen/cuda/graph.cpp
     codegen/cuda/kernel_library.cpp
+    codegen/cuda/level_two.cpp
     codegen/cuda/solver.cpp
     codegen/cuda/solver_handle.cpp
+    codegen/cuda/sparse.cpp
+    codegen/cuda/structured.cpp
     codegen/cuda/triangles.cpp
     core/cuda_runtime.cpp
     core/gpu_cuda.cpp)

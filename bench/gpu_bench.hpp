@@ -83,5 +83,6 @@ class GpuBench {
 
 void elementwise_rows(const GpuBench& gpu);
 void reduction_rows(const GpuBench& gpu);
+void sparse_rows(const GpuBench& gpu);
 
 }  // namespace bench

@@ -37,6 +37,7 @@ std::pair<double, double> in_turns(int rounds, const std::function<double()>& ou
 void run_gpu_rows();
 void run_rewrite_rows();
 void run_solver_rows();
+void run_structure_rows();
 void run_cpu_rows();
 void run_compile_rows();
 

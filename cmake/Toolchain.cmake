@@ -25,7 +25,7 @@ if(LAZULI_HAS_CUDA)
   message(STATUS "lazuli: GPU and CPU back ends, with CUDA ${CUDAToolkit_VERSION}")
   # By file, because CMake's CUDA::nvrtc target links libcuda, and then no program would start
   # on a machine without a driver.
-  set(LAZULI_CUDA_LIBRARIES CUDA::cudart CUDA::cublas CUDA::cufft CUDA::cusolver
+  set(LAZULI_CUDA_LIBRARIES CUDA::cudart CUDA::cublas CUDA::cufft CUDA::cusolver CUDA::cusparse
                             ${CUDA_nvrtc_LIBRARY} ${CMAKE_DL_LIBS})
 else()
   message(STATUS "lazuli: CPU back end only; the GPU back end needs CUDA 12.8 or later")
@@ -55,7 +55,10 @@ function(lazuli_add_test device name program)
   if(NOT LAZULI_TESTS)
     return()
   endif()
-  add_test(NAME ${device}.${name} COMMAND run_on ${device} $<TARGET_FILE:${program}> ${ARGN})
+  if(TARGET ${program})
+    set(program $<TARGET_FILE:${program}>)
+  endif()
+  add_test(NAME ${device}.${name} COMMAND run_on ${device} ${program} ${ARGN})
   # Tests run side by side, so a thread that spins takes a core from another test.
   set(environment OMP_WAIT_POLICY=passive LAZULI_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels
                   LAZULI_SAMPLE_DATA=${LAZULI_SAMPLE_DATA})

@@ -45,6 +45,8 @@ std::shared_ptr<const ReadyPlan> prepare(Job job, Planning planning) {
   const PlanData plan = make_plan(job, planning, cuda_backend::workspace_bytes);
   const Device device = job.front().destination->device();
   ReadyPlan ready{device, plan.steps, {}, plan.temporary_offsets, plan.temporary_bytes, {}};
+  ready.can_fail = std::ranges::any_of(
+      plan.steps, [](const StepData& step) { return std::holds_alternative<Check>(step.call); });
   if (!plan.steps.empty()) {
     if (device.is_gpu()) {
       ready.on_gpu = cuda_backend::load(plan.steps, device);
@@ -79,11 +81,6 @@ bool ReadyPlan::reads_replays() const {
   });
 }
 
-bool ReadyPlan::can_fail() const {
-  return std::ranges::any_of(
-      steps, [](const StepData& step) { return std::holds_alternative<Check>(step.call); });
-}
-
 void ReadyPlan::begin(Job job) const {
   if (!log.empty()) {
     std::cerr << log;
@@ -91,6 +88,8 @@ void ReadyPlan::begin(Job job) const {
   if (!on_gpu.empty()) {
     for_each_operand(
         job, [](Slot /*slot*/, const Region& operand) { operand.claim(Access::read_only); });
+    for_each_argument<const SparseMatrix*>(
+        job, [](Slot /*slot*/, const SparseMatrix* matrix) { matrix->claim(); });
     for (const Assignment& assignment : job) {
       assignment.destination->claim(Access::writable);
     }

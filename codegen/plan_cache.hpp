@@ -23,9 +23,9 @@ struct ReadyPlan {
   std::vector<Index> temporary_offsets;
   Index temporary_bytes;
   std::string log;  // empty unless LAZULI_LOG asks for it
+  bool can_fail = false;
 
   [[nodiscard]] bool reads_replays() const;
-  [[nodiscard]] bool can_fail() const;
   // Comes before each run, alone or in a graph: logs it, and orders it after other streams' work.
   void begin(Job job) const;
   void run(const Bindings& bindings) const;

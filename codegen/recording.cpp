@@ -26,6 +26,8 @@ class Recording::Entry {
       for (Argument& argument : arguments) {
         if (auto* region = std::get_if<const Region*>(&argument)) {
           *region = &regions_.emplace_back(**region);
+        } else if (const auto* matrix = std::get_if<const SparseMatrix*>(&argument)) {
+          sparse_.push_back((*matrix)->shared_from_this());
         } else if (!std::holds_alternative<Number>(argument)) {
           argument = Number{};  // only planning reads the other kinds
         }
@@ -42,6 +44,7 @@ class Recording::Entry {
  private:
   std::vector<Assignment> job_;
   std::deque<Region> regions_;
+  std::vector<SharedSparse> sparse_;
   std::deque<std::vector<Argument>> arguments_;
 };
 
@@ -97,7 +100,7 @@ void Recording::finish() {
     bytes = std::max(bytes, entry->plan->temporary_bytes);
   }
   temporaries_ = std::make_unique<Buffer>(device, bytes);
-  if (std::ranges::any_of(entries_, [](const auto& entry) { return entry->plan->can_fail(); })) {
+  if (std::ranges::any_of(entries_, [](const auto& entry) { return entry->plan->can_fail; })) {
     log_ = make_failure_log(device);
   }
   if (device.is_gpu()) {
@@ -172,7 +175,7 @@ void submit(Job job) {
   const Buffer temporaries(plan->device, plan->temporary_bytes);
   plan->begin(job);
   plan->run({job, temporaries.data(), plan->temporary_offsets,
-             plan->can_fail() ? failure_log_for(plan->device) : nullptr});
+             plan->can_fail ? failure_log_for(plan->device) : nullptr});
 }
 
 }  // namespace lazuli::detail

@@ -21,6 +21,12 @@ Shape known(std::string_view operation, Shape shape) {
   return shape;
 }
 
+void check_square(std::string_view operation, Shape shape) {
+  if (known(operation, shape).rows != shape.cols) {
+    throw ShapeError(text('[', operation, "] ", shape, " is not square"));
+  }
+}
+
 bool Strided::walks_like(const Strided& other) const {
   return shape == other.shape && (shape.rows <= 1 || row_stride == other.row_stride) &&
          (shape.cols <= 1 || col_stride == other.col_stride);
@@ -39,12 +45,12 @@ bool is_tight(const Strided& strided, Layout layout) {
 
 Index packed_size(Index order) { return order * (order + 1) / 2; }
 
-Index packed_order(Index size) {
+Index packed_order(std::string_view operation, Index size) {
   // n² < n(n+1) < (n + ½)², so the root is half a unit from any rounding trouble.
   const auto order = static_cast<Index>(std::sqrt(2 * static_cast<double>(size)));
   if (packed_size(order) != size) {
     const Index below = packed_size(order) < size ? order : order - 1;
-    throw ShapeError(text("[spmat] a packed triangle has n(n+1)/2 elements, not ", size,
+    throw ShapeError(text('[', operation, "] a packed triangle has n(n+1)/2 elements, not ", size,
                           ": the nearest lengths are ", packed_size(below), " and ",
                           packed_size(below + 1)));
   }

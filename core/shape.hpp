@@ -48,6 +48,8 @@ constexpr Triangle opposite(Triangle triangle) { return triangle == upper ? lowe
 struct Triangular {
   Triangle triangle = lower;
   Diag diag = Diag::stored;
+
+  bool operator==(const Triangular&) const = default;
 };
 
 struct Shape {
@@ -68,6 +70,8 @@ struct Shape {
 
 // Throws a ShapeError, which names the operation, unless both sizes are known.
 Shape known(std::string_view operation, Shape shape);
+// The same, unless they are equal too.
+void check_square(std::string_view operation, Shape shape);
 
 std::ostream& operator<<(std::ostream& out, const Shape& shape);
 
@@ -119,7 +123,7 @@ bool is_tight(const Strided& strided, Layout layout);
 
 // n(n+1)/2, and its inverse, which throws if `size` is not of that form.
 Index packed_size(Index order);
-Index packed_order(Index size);
+Index packed_order(std::string_view operation, Index size);
 
 }  // namespace detail
 }  // namespace lazuli

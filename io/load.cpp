@@ -9,13 +9,25 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 namespace lazuli::detail {
+namespace {
 
-Region load(const std::filesystem::path& path, ElementType type, Rank rank) {
+TextFile opened(const std::filesystem::path& path) {
   if (!boost::iequals(path.extension().string(), ".mtx", std::locale::classic())) {
     throw FileError(
         text(path.string(), ": load reads Matrix Market files, whose names end in .mtx"));
   }
-  TextFile file(path);
+  return TextFile(path);
+}
+
+}  // namespace
+
+SharedSparse load_sparse(const std::filesystem::path& path, ElementType type) {
+  TextFile file = opened(path);
+  return read_sparse_matrix_market(file, type, default_device());
+}
+
+Region load(const std::filesystem::path& path, ElementType type, Rank rank) {
+  TextFile file = opened(path);
   const Region matrix = read_matrix_market(file, type);
   const Device device = default_device();
   if (rank == Rank::matrix) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lazuli/core/region.hpp>
+#include <lazuli/core/sparse_matrix.hpp>
 
 #include <filesystem>
 
@@ -8,5 +8,6 @@ namespace lazuli::detail {
 
 // Tight and column-major, on the default device. A vector may be saved as a row or as a column.
 Region load(const std::filesystem::path& path, ElementType type, Rank rank);
+SharedSparse load_sparse(const std::filesystem::path& path, ElementType type);
 
 }  // namespace lazuli::detail

@@ -55,5 +55,15 @@ concept LogicalOperands =
 template <class E>
 concept Stored = Expression<E> && requires(const Plain<E>& e) { e.region(); };
 
+// That, or a packed or triangle wrapper of one.
+template <class E>
+concept Destination = Expression<E> && requires(const Plain<E>& e) { e.storage(); };
+
+// Its elements may be written.
+template <class E>
+concept Writable = Stored<E> && requires(E& e) {
+  { e.data() } -> std::same_as<ValueOf<E>*>;
+};
+
 }  // namespace detail
 }  // namespace lazuli

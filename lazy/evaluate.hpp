@@ -46,6 +46,17 @@ void execute_one(Storage& destination, const Root& tree) {
   execute({&request, 1});
 }
 
+// What is assigned to the destination's storage, so that the destination becomes `e`.
+template <Destination D, Expression E>
+decltype(auto) right_side(const D& destination, const E& e) {
+  check_assignable<ValueOf<D>, rank_of<D>, E>();
+  if constexpr (Stored<D>) {
+    return tree_of(e);
+  } else {
+    return destination.into_storage(e);
+  }
+}
+
 template <Element T, Rank R, Expression E>
 void assign(Storage& destination, const E& e) {
   check_assignable<T, R, E>();

@@ -106,14 +106,17 @@ Extent vstack_extent(const Extent& a, const Extent& b) {
   return joined("vstack", shape->transposed(), a, b);
 }
 
-Extent spmat_extent(const Extent& packed) {
-  const Index order = packed_order(packed.shape.size());
-  return reshaped_extent(packed, {order, order});
-}
-
 Extent pack_extent(const Extent& square) {
   check_square("pack", square.shape);
   return reshaped_extent(square, {packed_size(square.shape.rows), 1});
+}
+
+Extent written_extent(const Extent& right, Shape wrapper, Shape storage) {
+  if (right.shape.completed_by(wrapper) != wrapper) {
+    throw ShapeError(text("[assign] ", wrapper, " triangle = ", right.shape,
+                          ": a wrapper cannot change its shape"));
+  }
+  return reshaped_extent(right, storage);
 }
 
 Index terms_per_result(Shape shape, Keep keep) {
@@ -121,12 +124,6 @@ Index terms_per_result(Shape shape, Keep keep) {
     return shape.size();
   }
   return keep == Keep::rows ? shape.cols : shape.rows;
-}
-
-void check_square(std::string_view operation, Shape shape) {
-  if (known(operation, shape).rows != shape.cols) {
-    throw ShapeError(text('[', operation, "] ", shape, " is not square"));
-  }
 }
 
 void check_solvable(Shape matrix, Shape right) {

@@ -21,15 +21,15 @@ Extent product_extent(const Extent& a, const Extent& b);
 Extent reduced_extent(std::string_view operation, Reducer reducer, const Extent& a, Keep keep);
 Extent hstack_extent(const Extent& a, const Extent& b);
 Extent vstack_extent(const Extent& a, const Extent& b);
-Extent spmat_extent(const Extent& packed);
 Extent pack_extent(const Extent& square);
+// Of a right side that is written into a wrapper's storage.
+Extent written_extent(const Extent& right, Shape wrapper, Shape storage);
 Extent reshaped_extent(const Extent& a, Shape shape);
 // The same, if the shape has as many elements.
 Extent recounted_extent(const Extent& a, Shape shape);
 
 Index terms_per_result(Shape shape, Keep keep);
 
-void check_square(std::string_view operation, Shape shape);
 void check_solvable(Shape matrix, Shape right);
 // For a matrix that is written out row by row.
 void check_row_length(Index row, Index length, Index first_length);

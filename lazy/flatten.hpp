@@ -21,6 +21,7 @@ constexpr void set_detail(ScheduleNode& node, Reducer reducer) { node.reducer = 
 constexpr void set_detail(ScheduleNode& node, Generator generator) { node.generator = generator; }
 constexpr void set_detail(ScheduleNode& node, Origin origin) { node.origin = origin; }
 constexpr void set_detail(ScheduleNode& node, PieceOf made) { node.made = made; }
+constexpr void set_detail(ScheduleNode& node, Wrapping wrapping) { node.wrapping = wrapping; }
 
 // What an Argument holds.
 template <class Child>
@@ -62,7 +63,10 @@ inline void gather(const Shape& shape, Argument*& next) { *next++ = Argument(&sh
 inline void gather(Keep keep, Argument*& next) { *next++ = Argument(keep); }
 inline void gather(Number number, Argument*& next) { *next++ = Argument(number); }
 inline void gather(Triangle triangle, Argument*& next) { *next++ = Argument(triangle); }
-inline void gather(Triangular form, Argument*& next) { *next++ = Argument(form); }
+inline void gather(const Form& form, Argument*& next) { *next++ = Argument(&form); }
+inline void gather(const SharedSparse& matrix, Argument*& next) {
+  *next++ = Argument(matrix.get());
+}
 
 template <class Op, class T, Rank R, class... Children>
 void gather(const Node<Op, T, R, Children...>& node, Argument*& next) {

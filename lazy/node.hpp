@@ -54,6 +54,7 @@ class Node : public ExpressionBase<Node<Op, T, R, Children...>, T, R> {
     constexpr Strength most = strength_of<ExpressionBase<Node, T, R>>();
     constexpr bool names_its_type =
         Op::operation == Operation::operand || Op::operation == Operation::cast ||
+        (std::same_as<Children, SharedSparse> || ...) ||
         (Op::operation == Operation::generate && !std::same_as<Op, OpenIdentity>);
     return names_its_type
                ? most
@@ -95,11 +96,13 @@ auto make_leaf(const Region& region) {
       R == Rank::scalar ? scalar_extent(region) : region.extent(), region);
 }
 
-// An array or a view becomes a leaf; a formula is a tree already.
+// An array or a view becomes a leaf. A formula is a tree already, or holds one.
 template <Expression E>
 decltype(auto) tree_of(E&& e) {
   if constexpr (Stored<E>) {
     return make_leaf<ValueOf<E>, rank_of<E>>(e.region());
+  } else if constexpr (requires { e.tree(); }) {
+    return e.tree();
   } else {
     return std::forward<E>(e);
   }

@@ -9,12 +9,23 @@
 
 namespace lazuli::detail {
 
-// A part of spmat(Ap)*x stays whole: cutting the matrix would unpack it.
+// The most compact storage of any wrapper in a tree.
 template <class Child>
-inline constexpr bool has_packed_matrix = false;
+inline constexpr Scheme scheme_in = Scheme::dense;
 template <class Op, class T, Rank R, class... Children>
-inline constexpr bool has_packed_matrix<Node<Op, T, R, Children...>> =
-    Op::operation == Operation::spmat || (has_packed_matrix<Children> || ...);
+inline constexpr Scheme scheme_in<Node<Op, T, R, Children...>> = [] {
+  if constexpr (Op::operation == Operation::wrap) {
+    return Op::detail.scheme;
+  } else {
+    return std::max({Scheme::dense, scheme_in<Children>...});
+  }
+}();
+
+// A part of a structured matrix is dense. That costs more than the whole product with a vector, and
+// more than any product with a matrix that is mostly zeros.
+template <class Product>
+inline constexpr bool is_worth_cutting =
+    scheme_in<Product> <= (Product::rank == Rank::matrix ? Scheme::packed : Scheme::dense);
 
 // A product with a diagonal matrix is elementwise, and a part of that matrix is not diagonal.
 template <class E>
@@ -116,8 +127,7 @@ auto part_of(const E& e, const W& window) {
   } else if constexpr (is_dense_product<E>() && std::same_as<W, Diagonal>) {
     return make_node<Tag<Operation::product_diagonal>, T, R>(
         reshaped_extent(e.extent(), window.shape), e, Window(window));
-  } else if constexpr (is_dense_product<E>() &&
-                       (E::rank == Rank::matrix || !has_packed_matrix<E>)) {
+  } else if constexpr (is_dense_product<E>() && is_worth_cutting<E>) {
     return part_of_product<R>(e, window);
   } else if constexpr (is_dense_inverse<E>() && std::same_as<W, Rectangle>) {
     return part_of_inverse<R>(e, window);

@@ -1,46 +1,123 @@
-// Matrices with structure. Packed storage is that of BLAS: one triangle, column by column.
+// Matrices with structure. A wrapper declares what its storage is, and copies nothing. Packed and
+// band storage are those of BLAS. Elements outside the declared triangle or band, a unit diagonal
+// and the imaginary part of a Hermitian diagonal are never used.
 #pragma once
 
-#include <lazuli/lazy/node.hpp>
+#include <lazuli/lazy/triangle.hpp>
 
 namespace lazuli {
 namespace detail {
 
-template <Operation Op, Expression E, class... Form>
-auto make_wrapper(const E& matrix, Form... form) {
-  static_assert(MatrixExpression<E>, "lazuli: trimat, symmat, hermat and spd take a matrix");
-  return make_node<Tag<Op>, typename E::value_type, Rank::matrix>(matrix.extent(), tree_of(matrix),
-                                                                  form...);
+template <Scheme S, Fill F, Expression E>
+auto make_wrapper(const E& storage, const Form& form) {
+  return make_node<Tag<Operation::wrap, Wrapping{S, F}>, ValueOf<E>, Rank::matrix>(
+      reshaped_extent(storage.extent(), form.shape), tree_of(storage), form);
+}
+
+// `E` is as the caller passed it, so that a const array gives a wrapper that is only read.
+template <Scheme S, Fill F, Expression E>
+auto wrap_triangle(const Plain<E>& storage, const Form& form) {
+  if constexpr (Writable<E>) {
+    return WritableTriangle(make_wrapper<S, F>(storage, form));
+  } else {
+    return make_wrapper<S, F>(storage, form);
+  }
+}
+
+template <Fill F, Expression E>
+auto wrap_dense(std::string_view name, const Plain<E>& matrix, Triangular half) {
+  static_assert(MatrixExpression<E>, "lazuli: trimat, symmat and hermat take a matrix");
+  return wrap_triangle<Scheme::dense, F, E>(matrix,
+                                            dense_form(name, F, matrix.extent().shape, half));
+}
+
+template <Fill F, Expression E>
+auto wrap_packed(std::string_view name, const Plain<E>& packed, Triangular half) {
+  static_assert(
+      VectorExpression<E>,
+      "lazuli: spmat, hpmat and tpmat take a packed vector; make one with pack(A, upper)");
+  return wrap_triangle<Scheme::packed, F, E>(packed,
+                                             packed_form(name, packed.extent().shape, half));
+}
+
+template <Fill F, Expression E>
+auto wrap_band(const E& diagonals, const Form& form) {
+  static_assert(MatrixExpression<E>,
+                "lazuli: a band is stored in a matrix, with one row for each diagonal");
+  return make_wrapper<Scheme::band, F>(diagonals, form);
 }
 
 }  // namespace detail
 
-// One triangle of a matrix of any shape, and zeros. The rest is never used.
+// One triangle of a matrix of any shape, and zeros.
 template <Expression E>
-[[nodiscard]] auto trimat(const E& matrix, Triangle triangle, Diag diag = Diag::stored) {
-  return detail::make_wrapper<detail::Operation::trimat>(matrix,
-                                                         detail::Triangular{triangle, diag});
+[[nodiscard]] auto trimat(E&& matrix, Triangle triangle, Diag diag = Diag::stored) {
+  return detail::wrap_dense<detail::Fill::triangular, E>("trimat", matrix, {triangle, diag});
 }
 
 // The symmetric matrix that has this triangle.
 template <Expression E>
-[[nodiscard]] auto symmat(const E& square, Triangle triangle) {
-  detail::check_square("symmat", square.extent().shape);
-  return detail::make_wrapper<detail::Operation::symmat>(square, detail::Triangular{triangle});
+[[nodiscard]] auto symmat(E&& square, Triangle triangle) {
+  return detail::wrap_dense<detail::Fill::symmetric, E>("symmat", square, {triangle});
 }
 
-// The Hermitian matrix that has this triangle, without the diagonal's imaginary part.
+// The Hermitian matrix that has this triangle.
 template <Expression E>
-[[nodiscard]] auto hermat(const E& square, Triangle triangle) {
-  detail::check_square("hermat", square.extent().shape);
-  return detail::make_wrapper<detail::Operation::hermat>(square, detail::Triangular{triangle});
+[[nodiscard]] auto hermat(E&& square, Triangle triangle) {
+  return detail::wrap_dense<detail::Fill::hermitian, E>("hermat", square, {triangle});
+}
+
+// The same three, of a triangle whose n(n+1)/2 elements are packed in a vector, column by column.
+template <Expression E>
+[[nodiscard]] auto tpmat(E&& packed, Triangle triangle, Diag diag = Diag::stored) {
+  return detail::wrap_packed<detail::Fill::triangular, E>("tpmat", packed, {triangle, diag});
+}
+
+template <Expression E>
+[[nodiscard]] auto spmat(E&& packed, Triangle triangle) {
+  return detail::wrap_packed<detail::Fill::symmetric, E>("spmat", packed, {triangle});
+}
+
+template <Expression E>
+[[nodiscard]] auto hpmat(E&& packed, Triangle triangle) {
+  return detail::wrap_packed<detail::Fill::hermitian, E>("hpmat", packed, {triangle});
+}
+
+// The same three, of a band whose diagonals are the rows of a matrix. Each element keeps its
+// column, and the main diagonal is the last row of an upper band and the first of a lower one.
+template <Expression E>
+[[nodiscard]] auto tbmat(const E& diagonals, Triangle triangle, Diag diag = Diag::stored) {
+  return detail::wrap_band<detail::Fill::triangular>(
+      diagonals, detail::band_form("tbmat", diagonals.extent().shape, {triangle, diag}));
+}
+
+template <Expression E>
+[[nodiscard]] auto sbmat(const E& diagonals, Triangle triangle) {
+  return detail::wrap_band<detail::Fill::symmetric>(
+      diagonals, detail::band_form("sbmat", diagonals.extent().shape, {triangle}));
+}
+
+template <Expression E>
+[[nodiscard]] auto hbmat(const E& diagonals, Triangle triangle) {
+  return detail::wrap_band<detail::Fill::hermitian>(
+      diagonals, detail::band_form("hbmat", diagonals.extent().shape, {triangle}));
+}
+
+// The matrix of `rows` rows whose element (i, j) is diagonals(above + i - j, j), in a band of so
+// many diagonals below and above the main one.
+template <Expression E>
+[[nodiscard]] auto gbmat(const E& diagonals, Index rows, Index below, Index above) {
+  return detail::wrap_band<detail::Fill::general>(
+      diagonals, detail::general_band_form(diagonals.extent().shape, rows, below, above));
 }
 
 // Declares a matrix Hermitian and positive definite, so that it is solved by Cholesky.
 template <Expression E>
 [[nodiscard]] auto spd(const E& square) {
+  static_assert(MatrixExpression<E>, "lazuli: spd takes a matrix");
   detail::check_square("spd", square.extent().shape);
-  return detail::make_wrapper<detail::Operation::spd>(square);
+  return detail::make_node<detail::Tag<detail::Operation::spd>, typename E::value_type,
+                           Rank::matrix>(square.extent(), detail::tree_of(square));
 }
 
 // The square matrix with `diagonal` on its diagonal. A product with it is a scaling.
@@ -53,17 +130,7 @@ template <Expression E>
       detail::tree_of(diagonal));
 }
 
-// The symmetric matrix whose `triangle` is the n(n+1)/2 elements of `packed`. Nothing is copied.
-template <Expression E>
-[[nodiscard]] auto spmat(const E& packed, Triangle triangle) {
-  static_assert(VectorExpression<E>,
-                "lazuli: spmat takes a packed vector; make one with pack(A, upper)");
-  return detail::make_node<detail::Tag<detail::Operation::spmat>, typename E::value_type,
-                           Rank::matrix>(detail::spmat_extent(packed.extent()),
-                                         detail::tree_of(packed), triangle);
-}
-
-// One triangle of a square matrix, as the vector that spmat takes.
+// One triangle of a square matrix, as the vector that spmat, hpmat and tpmat take.
 template <Expression E>
 [[nodiscard]] auto pack(const E& square, Triangle triangle) {
   static_assert(MatrixExpression<E>,

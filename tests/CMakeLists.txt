@@ -5,9 +5,10 @@ set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
     "Public Matrix Market files; their tests are skipped if the folder is absent")
 
 # Each suite is the file <suite>_test.cpp.
-set(device_suites arrays capture coefficients decompositions devices dft elementwise failures files
+set(device_suites arrays bands capture coefficients decompositions devices dft elementwise failures files
                   formulas functions fuse generators half huge masks overlap packed pitfalls products
-                  reductions resources rewrites samples shaping sharing solves structure sums
+                  reductions resources rewrites samples shaping sharing solves sparse structure
+                  substitution sums tiles triangles
                   vector_products views)
 set(host_suites disk_cache explain)
 set(gpu_suites "")
@@ -18,7 +19,8 @@ endif()
 
 # The oracle is optimised. The rest only hands work to it and to the library.
 add_library(test_support OBJECT support/eager_matrix.cpp support/main.cpp support/memory.cpp
-                                support/reference.cpp support/support.cpp support/systems.cpp)
+                                support/reference.cpp support/support.cpp support/systems.cpp
+                                support/wrappers.cpp)
 target_link_libraries(test_support PUBLIC lazuli doctest::doctest Eigen3::Eigen OpenMP::OpenMP_CXX
                                           Threads::Threads)
 target_compile_options(test_support PRIVATE -O1)
@@ -31,7 +33,7 @@ list(TRANSFORM sources APPEND _test.cpp)
 add_executable(lazuli_tests ${sources} must_not_compile.cpp schedule_checks.cpp)
 target_link_libraries(lazuli_tests PRIVATE test_support)
 target_compile_options(lazuli_tests PRIVATE -O0)
-target_precompile_headers(lazuli_tests PRIVATE support/systems.hpp)
+target_precompile_headers(lazuli_tests PRIVATE support/wrappers.hpp)
 foreach(target test_support lazuli_tests)
   lazuli_enable_warnings(${target})
   lazuli_use_cuda_runtime(${target})
@@ -53,6 +55,8 @@ set_tests_properties(gpu.huge gpu.resources PROPERTIES RUN_SERIAL ON)
 if(LAZULI_HAS_CUDA)
   set_tests_properties(gpu.peak_memory PROPERTIES RUN_SERIAL ON)
 endif()
+
+add_subdirectory(netlib)
 
 add_executable(default_device default_device.cpp)
 target_link_libraries(default_device PRIVATE lazuli)

@@ -47,6 +47,23 @@ TEST_CASE("every format, field and symmetry") {
   CHECK(load_text(sparse("1 1 0\n")).device() == default_device());
 }
 
+TEST_CASE("a Sparse loads as the same matrix, without ever being dense") {
+  for (const std::string& content :
+       {file("coordinate real symmetric", "3 3 4\n1 1 1\n2 1 2\n1 3 4\n2 1 5\n"),
+        file("coordinate pattern general", "1 2 2\n1 2\n1 2\n"),
+        file("coordinate complex hermitian", "2 2 1\n2 1 3 4\n"),
+        file("array real skew-symmetric", "3 3\n7\n0\n8\n"), sparse("0 3 0\n")}) {
+    CHECK(listed(load_text<Sparse<cdouble>>(content)) ==
+          listed(load_text<Matrix<cdouble>>(content)));
+  }
+  CHECK(load_text<Sparse<float>>(file("array real general", "1 3\n7\n0\n8\n")).nonzeros() == 2);
+  const auto huge = load_text<Sparse<double>>(
+      file("coordinate real symmetric", "9000000 9000000 1\n9000000 2 5\n"));
+  CHECK(huge.at(1, 8999999) == 5);
+  CHECK_ERROR(load_text<Sparse<float>>(sparse("2 2 1\n3 1 1\n")), FileError, ":3:", "row 3");
+  CHECK_ERROR(load_text<Sparse<float>>(sparse("9000000000 2 0\n")), FileError, ":2:", "limit");
+}
+
 TEST_CASE("a vector may be saved either way round") {
   CHECK(listed(load_text<Vector<double>>(sparse("1 3 1\n1 2 5\n"))) == Doubles{0, 5, 0});
   CHECK(load_text<Vector<double>>(sparse("3 1 0\n")).rows() == 3);

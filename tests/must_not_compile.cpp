@@ -42,7 +42,7 @@ void mistakes([[maybe_unused]] Matrix<float>& A, [[maybe_unused]] const Matrix<d
   A.t() = A;
 #elif defined(DFT_OF_MATRIX)  // dft and idft take a vector
   eval(dft(A)).fill(0);
-#elif defined(SPMAT_OF_MATRIX)  // spmat takes a packed vector
+#elif defined(SPMAT_OF_MATRIX)  // take a packed vector
   x = spmat(A, upper) * x;
 #elif defined(VALUE_OF_VECTOR)  // needs a scalar
   A.fill(x.value());

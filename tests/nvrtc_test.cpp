@@ -15,10 +15,13 @@ using detail::cuda_backend::compile;
 
 TEST_CASE("every skeleton compiles for old and new cards") {
   const Matrix<cdouble> A(40, 40);
+  const Vector<cdouble> Ap(820);
+  const auto x = solve(tbmat(A, upper), Sparse<cdouble>(40, 40) * (sum(A, per_row) + 1));
   const Plan plan =
-      explain(Vector<cdouble>(), spmat(pack(A / A.t(), lower), lower) * (sum(A, per_row) + 1),
-              Target::cuda);
-  check_words(plan.source(), {"lazuli_map_", "lazuli_reduce_", "lazuli_packed_"});
+      explain(Vector<cdouble>(),
+              spmat(pack(A / hpmat(Ap, upper), lower), lower) * hbmat(A, upper) * x, Target::cuda);
+  check_words(plan.source(), {"lazuli_map_", "lazuli_reduce_", "lazuli_tiles_", "lazuli_strips_",
+                              "lazuli_substitution_", "lazuli_sparse_"});
   for (const int architecture : {75, 90, 120}) {
     const auto [cubin, warnings] = compile(plan.source(), architecture);
     CHECK(cubin.starts_with("\177ELF"));

@@ -21,6 +21,9 @@ TEST_CASE("published matrices load with their published properties") {
   CHECK(bus.to_host() == bus.t().to_host());
   const Eigen::MatrixXd dense = reference_of(bus).real().cast<double>();
   CHECK((dense.array() != 0).count() == 2 * 1080 - 494);
+  const auto network = load<Sparse<double>>(data / "494_bus.mtx");
+  CHECK(network.nonzeros() == 2 * 1080 - 494);
+  CHECK(network.to_host() == bus.to_host());
   const Eigen::VectorXd spectrum =
       Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(dense, Eigen::EigenvaluesOnly).eigenvalues();
   CHECK(spectrum(0) == doctest::Approx(0.0124224).scale(0));

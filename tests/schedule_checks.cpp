@@ -78,7 +78,18 @@ static_assert(same_as<Elements<decltype(0.5 * cast<float16>(A) + s * eye())>, fl
 static_assert(lowers_to<decltype(2 * spmat(x, upper) * x + 3 * x), spmv>);
 static_assert(lowers_to<decltype(x.t() * spmat(x, lower)), spmv>);
 static_assert(lowers_to<decltype(spmat(x, upper)), unpack>);
-static_assert(lowers_to<decltype(spmat(x, upper) * A), unpack, gemm>);
+static_assert(lowers_to<decltype(spmat(x, upper) * A), spmv>);
+static_assert(lowers_to<decltype(hpmat(x, upper).h() * x - x), hpmv>);
+static_assert(lowers_to<decltype(x.t() * tpmat(x, lower, unit_diag)), tpmv>);
+static_assert(lowers_to<decltype(sbmat(A, upper) * x), sbmv>);
+static_assert(lowers_to<decltype(hbmat(Z, upper) * x), hbmv>);
+static_assert(lowers_to<decltype(tbmat(2 * A, upper) * B), geam, tbmv>);
+static_assert(lowers_to<decltype(2 * gbmat(A, 3, 1, 1).t() * x + x), gbmv>);
+static_assert(lowers_to<decltype(Sparse<float>().t() * x), csrmv>);
+static_assert(lowers_to<decltype(Sparse<float>()), unpack>);
+static_assert(is_assignable_v<decltype(spmat(x, upper)), decltype(A)>);
+static_assert(!is_assignable_v<decltype(symmat(B, upper)), decltype(A)>);
+static_assert(!is_assignable_v<decltype(sbmat(A, upper)), decltype(A)>);
 static_assert(lowers_to<decltype(lazuli::pack(A + B, upper)), Routine::pack>);
 
 static_assert(lowers_to<decltype(dft(x)), fft>);
@@ -97,7 +108,7 @@ static_assert(is_nothrow_move_constructible_v<Matrix<float>>);
 static_assert(lowers_to<decltype(trimat(A, lower) * B), trmm>);
 static_assert(lowers_to<decltype(trimat(A, lower) * x), trmv>);
 static_assert(lowers_to<decltype(B * symmat(A, lower)), symm>);
-static_assert(lowers_to<decltype(hermat(Z, lower) * x), symv>);
+static_assert(lowers_to<decltype(hermat(Z, lower) * x), hemv>);
 static_assert(lowers_to<decltype(trimat(A + B, lower) - B), fused>);
 static_assert(lowers_to<decltype(inv(A) * B), Routine::solve>);
 static_assert(lowers_to<decltype(lazuli::solve(spd(A), x)), Routine::solve>);

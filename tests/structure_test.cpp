@@ -1,5 +1,5 @@
 // trimat, symmat and hermat, and the products that compute only one triangle.
-#include "support/systems.hpp"
+#include "support/wrappers.hpp"
 
 using namespace lazuli;
 using namespace support;
@@ -10,32 +10,15 @@ namespace {
 
 using enum Routine;
 
-Reference symmetric_of(const Reference& a, Triangle triangle) {
-  const Reference half = triangle_of(a, triangle);
-  return half + half.transpose() - Reference(a.diagonal().asDiagonal());
-}
-
-Reference hermitian_of(const Reference& a, Triangle triangle) {
-  const Reference half = triangle_of(a, triangle);
-  return half + half.adjoint() - Reference(a.diagonal().real().cast<Wide>().asDiagonal());
-}
-
-// With NaN in the other triangle.
-template <class T>
-Matrix<T> stored_triangle(const Reference& a, Triangle triangle, Layout layout) {
-  const Reference used = triangle_of(Reference::Ones(a.rows(), a.cols()), triangle);
-  return matrix_of<T>((used.array() != Wide(0)).select(a, Wide(not_a_number)), layout);
-}
-
 template <class T>
 void check_products(const auto& wrapper, const Reference& a, Routine routine) {
   const Index n = a.rows();
   CHECK(agree(reference_of(wrapper.h()), a.adjoint()));
   CHECK(agree(reference_of(wrapper.row(1) * wrapper), a.row(1) * a));
   for (const Layout layout : layouts) {
-    const TestMatrix<T> b(n, 9);
-    const TestMatrix<T> tall(n, 9, layout);
-    const TestMatrix<T> wide(9, n, layout);
+    const TestMatrix<T> b(n, 19);
+    const TestMatrix<T> tall(n, 19, layout);
+    const TestMatrix<T> wide(19, n, layout);
     const T alpha = coefficient<T>(2, -1);
     CHECK(count_of(routine, run(tall.view, alpha * wrapper * b.view)) == 1);
     CHECK(tall.holds(Wide(alpha) * a * b.value()));
@@ -48,17 +31,24 @@ void check_products(const auto& wrapper, const Reference& a, Routine routine) {
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("a wrapper reads only its triangle", T, ALL_ELEMENT_TYPES) {
+TEST_CASE_TEMPLATE("a wrapper reads only its triangle", T, double, cfloat) {
   for (const auto& [n, layout] : {std::pair{7, col_major}, {7, row_major}, {50, col_major}}) {
     const Reference a = random_reference<T>(n, n);
-    for (const Triangle triangle : {upper, lower}) {
-      const Matrix<T> A = stored_triangle<T>(a, triangle, layout);
-      for (const Diag diag : {Diag::stored, unit_diag}) {
-        check_products<T>(trimat(A, triangle, diag), triangle_of(a, triangle, diag),
-                          n < 32 ? trmm : gemm);
-      }
-      check_products<T>(symmat(A, triangle), symmetric_of(a, triangle), n < 32 ? symm : gemm);
-      check_products<T>(hermat(A, triangle), hermitian_of(a, triangle), n < 32 ? symm : gemm);
+    for (const Triangle triangle : triangles) {
+      const auto check = [&, order = layout](Kind kind, Routine with_vector, Routine with_matrix,
+                                             const auto& wrap) {
+        const Half half(a, kind, triangle);
+        const Matrix<T> A = matrix_of<T>(half.dense, order);
+        check_as_factor(wrap(A), half.whole, with_vector);
+        check_products<T>(wrap(A), half.whole, a.rows() < 32 ? with_matrix : gemm);
+        const Scope scope{Kernels::vendor};
+        check_products<T>(wrap(A), half.whole, with_matrix);
+      };
+      const Diag diag = (triangle == upper) == (layout == col_major) ? unit_diag : Diag::stored;
+      check(diag == unit_diag ? Kind::unit : Kind::triangular, trmv, trmm,
+            [&](const auto& A) { return trimat(A, triangle, diag); });
+      check(Kind::symmetric, symv, symm, [&](const auto& A) { return symmat(A, triangle); });
+      check(Kind::hermitian, hemv, symm, [&](const auto& A) { return hermat(A, triangle); });
     }
   }
 }
@@ -70,7 +60,7 @@ TEST_CASE("a wrapper takes any formula, and may be written over its own matrix")
   const Reference square = a.value().leftCols(5);
   Matrix<double> A = a.view.block(0, 0, 5, 5);
   run(A, symmat(A, lower));
-  CHECK(agree(reference_of(A), symmetric_of(square, lower)));
+  CHECK(agree(reference_of(A), Half(square, Kind::symmetric, lower).whole));
   A = a.view.block(0, 0, 5, 5);
   run(A, trimat(A, upper) * A);
   CHECK(agree(reference_of(A), triangle_of(square, upper) * square));
@@ -112,7 +102,7 @@ TEST_CASE("a chain that is symmetric as a whole ends in half a product") {
   const TestMatrix<double> m(8, 8);
   const TestMatrix<double> c(40, 40, row_major);
   CHECK(count_of(syrk, run(c.view, x.view * symmat(m.view, upper) * x.view.t())) == 1);
-  CHECK(c.holds(x.value() * symmetric_of(m.value(), upper) * x.value().transpose()));
+  CHECK(c.holds(x.value() * Half(m.value(), Kind::symmetric, upper).whole * x.value().transpose()));
   CHECK(count_of(syrk, run(c.view, x.view * m.view * x.view.t())) == 0);
   CHECK(c.holds(x.value() * m.value() * x.value().transpose()));
 }

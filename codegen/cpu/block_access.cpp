@@ -1,38 +1,59 @@
 #include <lazuli/codegen/cpu/block_access.hpp>
 
-#include <lazuli/codegen/kernels/device/indexing.cuh>
+#include <lazuli/codegen/kernels/device/csr.cuh>
 
 #include <algorithm>
 
 namespace lazuli::detail::cpu_backend {
 namespace {
 
-using device::PackedLower;
-using device::PackedUpper;
-
-// Calls visit(position in the buffer, offset in the array, whether the array holds it there).
+// Calls visit(position in the buffer, offset in the array) on each element of the block or, where
+// the array is a target that holds one triangle, on those.
 template <class Visit>
-void walk(const Place& array, const Block& block, const Visit& visit) {
-  const auto each = [block, &visit](const auto& offset, const auto& holds) {
-    Index position = 0;
+void walk(const Place& array, std::optional<Triangular> held, const Block& block,
+          const Visit& visit) {
+  const auto each = [&](const auto& offset) {
     for (Index j = block.left; j < block.left + block.shape.cols; ++j) {
-      for (Index i = block.top; i < block.top + block.shape.rows; ++i) {
-        visit(position++, offset(i, j), holds(i, j));
+      Index first = block.top;
+      Index end = block.top + block.shape.rows;
+      if (const Index gap = held && held->diag == Diag::unit ? 1 : 0;
+          held && held->triangle == upper) {
+        end = std::min(end, j + 1 - gap);
+      } else if (held) {
+        first = std::max(first, j + gap);
+      }
+      const Index top = (j - block.left) * block.shape.rows - block.top;
+      for (Index i = first; i < end; ++i) {
+        visit(top + i, offset(i, j));
       }
     }
   };
-  const auto each_packed = [&]<class Packing>(Packing /*tag*/) {
-    const auto offset = [&](Index i, Index j) {
-      return device::symmetric_offset<Packing>(array.shape().rows, i, j) * array.strided.row_stride;
-    };
-    each(offset, Packing::holds);
+  const Strided strided = array.strided;
+  const auto each_packed = [&]<class Half>(Half /*tag*/) {
+    const device::IndexMap map = Half::packed(strided.shape.rows, strided.row_stride);
+    each([map](Index i, Index j) { return Half::holds(i, j) ? map(i, j) : map(j, i); });
   };
   if (array.packed) {
-    return array.packed == upper ? each_packed(PackedUpper{}) : each_packed(PackedLower{});
+    return array.packed == upper ? each_packed(device::Upper{}) : each_packed(device::Lower{});
   }
-  const Strided strided = array.strided;
-  each([=](Index i, Index j) { return strided.offset(i, j); },
-       [](Index /*i*/, Index /*j*/) { return true; });
+  each([strided](Index i, Index j) { return strided.offset(i, j); });
+}
+
+template <class T>
+void look_up(const Place& array, const Lookup& lookup, const Block& block, T* buffer,
+             const Bindings& bindings) {
+  const auto in = [&](const auto& matrix) {
+    for (Index j = block.left; j < block.left + block.shape.cols; ++j) {
+      for (Index i = block.top; i < block.top + block.shape.rows; ++i) {
+        *buffer++ = device::element_at(matrix, lookup.first + array.strided.offset(i, j));
+      }
+    }
+  };
+  if (lookup.scheme != Scheme::sparse) {
+    return in(device::Mapped<T>{bindings.pointer<T>(array.address), lookup.map, lookup.band});
+  }
+  const auto [starts, cols, values] = bindings.sparse(array.address.slot).by_rows();
+  in(device::Csr<T>{starts, cols, static_cast<const T*>(values)});
 }
 
 // For the usual strides, it reads along the grain in loops that vectorise. Else it returns false.
@@ -64,7 +85,7 @@ bool gather_quickly(const T* first, const Strided& strided, Shape shape, T* buff
 
 void* in_place(const Place& array, const Block& block, const Bindings& bindings) {
   const Strided& strided = array.strided;
-  const bool is_one_run = !array.is_counter() && !array.packed && strided.row_stride == 1 &&
+  const bool is_one_run = array.is_plain() && strided.row_stride == 1 &&
                           (block.shape.cols == 1 || strided.col_stride == block.shape.rows);
   return is_one_run ? bindings.pointer<std::byte>(array.address) +
                           strided.offset(block.top, block.left) * size_of(array.type)
@@ -91,36 +112,36 @@ void prefetch_after(const Place& array, const Block& block, const Bindings& bind
 void gather(const Place& array, const Block& block, void* buffer, const Bindings& bindings) {
   if (array.is_counter()) {
     const Index first = array.address.offset / size_of(array.type);
-    return walk(array, block, [=](Index position, Index offset, bool /*is_held*/) {
+    return walk(array, {}, block, [=](Index position, Index offset) {
       static_cast<Index*>(buffer)[position] = first + offset;
     });
   }
   with_element_type(array.type, [&]<class T>(T /*zero*/) {
+    if (array.lookup) {
+      return look_up(array, *array.lookup, block, static_cast<T*>(buffer), bindings);
+    }
     const T* stored = bindings.pointer<T>(array.address);
     if (!array.packed && gather_quickly(stored + array.strided.offset(block.top, block.left),
                                         array.strided, block.shape, static_cast<T*>(buffer))) {
       return;
     }
-    walk(array, block, [=](Index position, Index offset, bool /*is_held*/) {
-      static_cast<T*>(buffer)[position] = stored[offset];
-    });
+    walk(array, {}, block,
+         [=](Index position, Index offset) { static_cast<T*>(buffer)[position] = stored[offset]; });
   });
 }
 
 void scatter(const void* buffer, const Place& array, const Block& block, const Bindings& bindings) {
   with_element_type(array.type, [&]<class T>(T /*zero*/) {
     T* stored = bindings.pointer<T>(array.address);
-    if (!array.packed && array.strided.row_stride == 1) {
+    if (array.is_plain() && array.strided.row_stride == 1) {
       for (Index j = 0; j < block.shape.cols; ++j) {
         std::copy_n(static_cast<const T*>(buffer) + j * block.shape.rows, block.shape.rows,
                     stored + array.strided.offset(block.top, block.left + j));
       }
       return;
     }
-    walk(array, block, [=](Index position, Index offset, bool is_held) {
-      if (is_held) {
-        stored[offset] = static_cast<const T*>(buffer)[position];
-      }
+    walk(array, array.held, block, [=](Index position, Index offset) {
+      stored[offset] = static_cast<const T*>(buffer)[position];
     });
   });
 }

@@ -53,4 +53,21 @@ void scale_by_beta(Result& result, T beta) {
   }
 }
 
+// y = alpha*product + beta*y
+template <class T>
+void update(VectorMap<T> y, T alpha, const DenseVector<T>& product, T beta) {
+  scale_by_beta(y, beta);
+  if (alpha == T{1}) {
+    y += product;  // a complex 1 would turn an infinity into NaN
+  } else {
+    y += alpha * product;
+  }
+}
+
+template <class T>
+VectorMap<T> column_of(const Place& matrix, Index j, const Bindings& bindings) {
+  return {bindings.pointer<T>(matrix.address) + matrix.strided.offset(0, j), matrix.shape().rows,
+          Eigen::InnerStride<>(matrix.strided.row_stride)};
+}
+
 }  // namespace lazuli::detail::cpu_backend

@@ -19,6 +19,14 @@ Shape block_shape(const Pass& pass) {
   return {rows, std::min(pass.shape.cols, size / rows)};
 }
 
+bool is_written(const Block& block, const Place& output) {
+  if (!output.held) {
+    return true;
+  }
+  return output.held->triangle == upper ? block.top < block.left + block.shape.cols
+                                        : block.left < block.top + block.shape.rows;
+}
+
 }  // namespace
 
 void run(const Pass& call, const Bindings& bindings) {
@@ -29,7 +37,9 @@ void run(const Pass& call, const Bindings& bindings) {
   parallel_ranges(blocks.count(), call.shape.size(), [&](Index first, Index last) {
     Interpreter body(call.body, bindings, blocks.full().size());
     for (Index k = first; k < last; ++k) {
-      body.compute_and_store(blocks.at(k));
+      if (const Block block = blocks.at(k); is_written(block, call.body.outputs.front())) {
+        body.compute_and_store(block);
+      }
     }
   });
 }

@@ -17,6 +17,11 @@ struct Range {
   }
 };
 
+// Those that a triangle of order n has in column j.
+Range rows_in(Triangle triangle, Index j, Index n) {
+  return triangle == upper ? Range{0, j + 1} : Range{j, n - j};
+}
+
 Op turning(Symmetry symmetry) {
   return symmetry == Symmetry::hermitian ? Op::adjoint : Op::transpose;
 }
@@ -114,21 +119,28 @@ class Wrapped {
   bool is_left_;
 };
 
-// c += alpha*a*b, in the lower triangle and the tiles on the diagonal.
+// c += alpha*a*b in one triangle.
 template <class T>
-void add_lower_product(Range range, T alpha, const Operated<T>& a, const Operated<T>& b, Index k,
-                       MatrixMap<T> c) {
-  const auto add = [&](Range rows, Range cols) {
+void add_to_triangle(Triangle triangle, Range range, T alpha, const Operated<T>& a,
+                     const Operated<T>& b, Index k, MatrixMap<T> c) {
+  const auto add = [&](Range rows, Range cols, MatrixMap<T> into) {
     add_product(alpha, a.block(rows.first, 0, rows.size, k), b.block(0, cols.first, k, cols.size),
-                block_of(c, rows.first, cols.first, rows.size, cols.size));
+                into);
   };
   if (range.size <= largest_tile) {
-    return add(range, range);
+    DenseMatrix<T> tile = DenseMatrix<T>::Zero(range.size, range.size);
+    add(range, range, {tile.data(), range.size, range.size, Eigen::OuterStride<>(range.size)});
+    for (Index j = 0; j < range.size; ++j) {
+      const auto [top, height] = rows_in(triangle, j, range.size);
+      c.col(range.first + j).segment(range.first + top, height) += tile.col(j).segment(top, height);
+    }
+    return;
   }
   const auto [early, late] = range.halves();
-  add_lower_product(early, alpha, a, b, k, c);
-  add(late, early);
-  add_lower_product(late, alpha, a, b, k, c);
+  const auto [rows, cols] = triangle == lower ? std::pair{late, early} : std::pair{early, late};
+  add_to_triangle(triangle, early, alpha, a, b, k, c);
+  add(rows, cols, block_of(c, rows.first, cols.first, rows.size, cols.size));
+  add_to_triangle(triangle, late, alpha, a, b, k, c);
 }
 
 template <class T>
@@ -138,17 +150,26 @@ void syrk(const Syrk& call, const Bindings& bindings) {
   const Operated<T> a = operated<T>(call.a, call.n, call.k, bindings);
   const Operated<T> b = operated<T>(call.b, call.n, call.k, bindings);
   MatrixMap<T> c = map_of<T>(call.c, call.n, call.n, bindings);
-  c.setZero();
-  add_lower_product({0, call.n}, alpha, a, b.turned(turn), call.k, c);
-  if (call.update == Update::rank_2k) {
-    add_lower_product({0, call.n}, image(alpha, call.symmetry), b, a.turned(turn), call.k, c);
-  }
+  const auto drop_imaginary_diagonal = [&] {
+    for (Index j = 0; j < call.n && call.symmetry == Symmetry::hermitian; ++j) {
+      c(j, j) = std::real(c(j, j));
+    }
+  };
+  drop_imaginary_diagonal();
   for (Index j = 0; j < call.n; ++j) {
+    const auto [top, height] = rows_in(call.triangle(), j, call.n);
+    auto old = c.col(j).segment(top, height);
+    scale_by_beta(old, bindings.value<T>(call.beta));
+  }
+  add_to_triangle(call.triangle(), {0, call.n}, alpha, a, b.turned(turn), call.k, c);
+  if (call.update == Update::rank_2k) {
+    add_to_triangle(call.triangle(), {0, call.n}, image(alpha, call.symmetry), b, a.turned(turn),
+                    call.k, c);
+  }
+  drop_imaginary_diagonal();
+  for (Index j = 0; j < call.n && !call.only; ++j) {
     for (Index i = 0; i < j; ++i) {
       c(i, j) = image(c(j, i), call.symmetry);
-    }
-    if (call.symmetry == Symmetry::hermitian) {
-      c(j, j) = std::real(c(j, j));
     }
   }
 }

@@ -1,4 +1,4 @@
-// gemv, dot and spmv. Work is cut into pieces by size alone, so the number of threads does not
+// gemv and dot. Work is cut into pieces by size alone, so the number of threads does not
 // change a result.
 #include <lazuli/codegen/cpu/maps.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
@@ -20,16 +20,6 @@ Result pairwise(Index first, Index size, const Sum& sum) {
   }
   const Index half = size / 2;
   return pairwise<Result>(first, half, sum) + pairwise<Result>(first + half, size - half, sum);
-}
-
-template <class T>
-void update(VectorMap<T> y, T alpha, const DenseVector<T>& product, T beta) {
-  scale_by_beta(y, beta);
-  if (alpha == T{1}) {
-    y += product;  // a complex 1 would turn an infinity into NaN
-  } else {
-    y += alpha * product;
-  }
 }
 
 template <class T>
@@ -72,37 +62,6 @@ void dot(const Dot& call, const Bindings& bindings) {
   });
 }
 
-// Adds what column j of the triangle, and its mirror image, give to A*x.
-template <class T>
-void add_column(const Spmv& call, const T* packed, Index j, const DenseVector<T>& x,
-                Eigen::Ref<DenseVector<T>> sum) {
-  const bool is_upper = call.triangle == upper;
-  const T* column = packed + (is_upper ? device::PackedUpper::column_start(call.n, j)
-                                       : device::PackedLower::column_start(call.n, j));
-  const Index top = is_upper ? 0 : j + 1;
-  const Index height = is_upper ? j : call.n - top;
-  const Eigen::Map<const DenseVector<T>> off_diagonal(column + top, height);
-  sum.segment(top, height) += x(j) * off_diagonal;
-  sum(j) += column[j] * x(j) + off_diagonal.cwiseProduct(x.segment(top, height)).sum();
-}
-
-template <class T>
-void spmv(const Spmv& call, const Bindings& bindings) {
-  const DenseVector<T> x = map_of<T>(call.x, call.n, bindings);
-  const Index teams = std::min<Index>(divide_up(call.n, 256), 32);
-  DenseMatrix<T> sums = DenseMatrix<T>::Zero(call.n, teams);
-  parallel_ranges(teams, packed_size(call.n), [&](Index first, Index last) {
-    for (Index team = first; team < last; ++team) {
-      // Columns are dealt in turn, because their lengths differ.
-      for (Index j = team; j < call.n; j += teams) {
-        add_column<T>(call, bindings.pointer<T>(call.packed), j, x, sums.col(team));
-      }
-    }
-  });
-  update<T>(map_of<T>(call.y, call.n, bindings), bindings.value<T>(call.alpha),
-            sums.rowwise().sum(), bindings.value<T>(call.beta));
-}
-
 }  // namespace
 
 void run(const Gemv& call, const Bindings& bindings) {
@@ -111,10 +70,6 @@ void run(const Gemv& call, const Bindings& bindings) {
 
 void run(const Dot& call, const Bindings& bindings) {
   with_blas_type(call.type, [&]<class T>(T /*zero*/) { dot<T>(call, bindings); });
-}
-
-void run(const Spmv& call, const Bindings& bindings) {
-  with_blas_type(call.type, [&]<class T>(T /*zero*/) { spmv<T>(call, bindings); });
 }
 
 }  // namespace lazuli::detail::cpu_backend

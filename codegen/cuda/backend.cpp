@@ -38,7 +38,8 @@ Context& context_of(Device gpu) {
 
 void reserve_for(const Stretch& stretch, Context& context, Workspace& workspace) {
   for (const StepData& step : stretch.steps) {
-    std::visit([&](const auto& call) { reserve(call, context, workspace); }, step.call);
+    std::visit([&](const auto& call) { reserve(call, stretch.bindings, context, workspace); },
+               step.call);
   }
 }
 

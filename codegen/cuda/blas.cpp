@@ -1,4 +1,4 @@
-// cuBLAS's routines for general and packed matrices.
+// cuBLAS's routines for general matrices.
 #include <lazuli/codegen/cuda/native.hpp>
 
 namespace lazuli::detail::cuda_backend {
@@ -9,18 +9,6 @@ constexpr std::tuple gemm{&cublasSgemm_64, &cublasDgemm_64, &cublasCgemm_64, &cu
 constexpr std::tuple gemv{&cublasSgemv_64, &cublasDgemv_64, &cublasCgemv_64, &cublasZgemv_64};
 constexpr std::tuple dotu{&cublasSdot_64, &cublasDdot_64, &cublasCdotu_64, &cublasZdotu_64};
 constexpr std::tuple dotc{&cublasSdot_64, &cublasDdot_64, &cublasCdotc_64, &cublasZdotc_64};
-constexpr std::tuple spmv{&cublasSspmv_64, &cublasDspmv_64};
-
-template <class T>
-void real_spmv(const Spmv& call, const Launch& launch) {
-  const Typed<T> typed(launch.bindings);
-  const T alpha = typed.value(call.alpha);
-  const T beta = typed.value(call.beta);
-  check(typed.routine(spmv)(handle_for(launch), native(call.triangle), call.n, &alpha,
-                            typed.at(call.packed), typed.at(call.x.lowest), call.x.inc, &beta,
-                            typed.at(call.y.lowest), call.y.inc),
-        "spmv");
-}
 
 void half_gemm(const Gemm& call, const Launch& launch) {
   const Bindings& bindings = launch.bindings;
@@ -87,10 +75,6 @@ void run(const Dot& call, const Launch& launch) {
     check(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_HOST), "cublasSetPointerMode");
     return status;
   });
-}
-
-void run_cublas_spmv(const Spmv& call, const Launch& launch) {
-  is_double_precision(call.type) ? real_spmv<double>(call, launch) : real_spmv<float>(call, launch);
 }
 
 }  // namespace lazuli::detail::cuda_backend

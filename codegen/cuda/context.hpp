@@ -5,6 +5,7 @@
 #include <lazuli/codegen/cuda/fft_plans.hpp>
 #include <lazuli/codegen/cuda/kernel_library.hpp>
 #include <lazuli/codegen/cuda/solver_handle.hpp>
+#include <lazuli/codegen/cuda/sparse_handle.hpp>
 #include <lazuli/core/buffer.hpp>
 
 #include <mutex>
@@ -60,6 +61,7 @@ struct Context {
 
   std::mutex mutex;  // held while a plan is queued; guards the rest
   BlasHandle blas;
+  SparseHandle sparse;
   FftPlans fft_plans;
   LruCache<std::uint64_t, Workspace> workspaces{most_workspaces};  // by the queue's serial number
   ArgumentList arguments;

@@ -2,6 +2,12 @@
 
 #include <lazuli/codegen/cuda/compiler.hpp>
 #include <lazuli/core/cuda_runtime.hpp>
+#include <lazuli/core/error.hpp>
+#include <lazuli/core/text.hpp>
+
+#include <cuda.h>
+
+#include <limits>
 
 namespace lazuli::detail::cuda_backend {
 
@@ -19,22 +25,40 @@ int architecture_of(Device device) {
          attribute(cudaDevAttrComputeCapabilityMinor);
 }
 
+// By way of the runtime, because the library never links the driver.
+decltype(&cuLaunchKernel) driver_launch() {
+  static const auto launch = [] {
+    void* function = nullptr;
+    check(cudaGetDriverEntryPointByVersion("cuLaunchKernel", &function, 12000,
+                                           cudaEnableLegacyStream),
+          "cudaGetDriverEntryPointByVersion");
+    return reinterpret_cast<decltype(&cuLaunchKernel)>(function);
+  }();
+  return launch;
+}
+
 }  // namespace
 
 void** ArgumentList::pointers() {
   pointers_.clear();
-  for (Slot& value : values_) {
-    pointers_.push_back(value.data());
+  for (const std::size_t start : starts_) {
+    pointers_.push_back(&words_[start]);
   }
   return pointers_.data();
 }
 
-Kernel::Kernel(const std::string& cubin, const std::string& name) {
+Kernel::Kernel(const std::string& cubin, const KernelText& kernel, Device device) {
   cudaLibrary_t library = nullptr;
   check(cudaLibraryLoadData(&library, cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
         "cudaLibraryLoadData");
   library_.reset(library);
-  check(cudaLibraryGetKernel(&function_, library, name.c_str()), "cudaLibraryGetKernel");
+  check(cudaLibraryGetKernel(&function_, library, kernel.name.c_str()), "cudaLibraryGetKernel");
+  if (kernel.extra_shared_bytes > 0) {
+    check(cudaKernelSetAttributeForDevice(function_, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                          static_cast<int>(kernel.extra_shared_bytes),
+                                          device.index()),
+          "cudaKernelSetAttributeForDevice");
+  }
 }
 
 void Kernel::Unload::operator()(cudaLibrary_t library) const {
@@ -43,10 +67,20 @@ void Kernel::Unload::operator()(cudaLibrary_t library) const {
 
 void Kernel::launch(Index blocks, int threads, Index shared_bytes, ArgumentList& arguments,
                     cudaStream_t stream) const {
-  check(cudaLaunchKernel(function_, dim3(static_cast<unsigned>(blocks)),
-                         dim3(static_cast<unsigned>(threads)), arguments.pointers(),
-                         static_cast<std::size_t>(shared_bytes), stream),
-        "cudaLaunchKernel");
+  if (blocks > std::numeric_limits<int>::max()) {
+    throw DeviceError(
+        text("[launch] this work needs ", blocks, " blocks, past the limit of 2^31 - 1"));
+  }
+  const auto grid = static_cast<unsigned>(blocks);
+  const auto block = static_cast<unsigned>(threads);
+  const auto shared = static_cast<unsigned>(shared_bytes);
+  // The driver's call takes a tenth less time. It fails in a thread that has no context yet, which
+  // the runtime's then gives it; and that one reports any other failure.
+  if (driver_launch()(reinterpret_cast<CUfunction>(function_), grid, 1, 1, block, 1, 1, shared,
+                      stream, arguments.pointers(), nullptr) != CUDA_SUCCESS) {
+    check(cudaLaunchKernel(function_, grid, block, arguments.pointers(), shared, stream),
+          "cudaLaunchKernel");
+  }
 }
 
 std::shared_ptr<const Kernel> KernelLibrary::load(const KernelText& kernel) {
@@ -55,7 +89,7 @@ std::shared_ptr<const Kernel> KernelLibrary::load(const KernelText& kernel) {
   if (!loaded) {
     const std::string cubin =
         cached_cubin(translation_unit({&kernel, 1}), architecture_of(device_));
-    loaded = std::make_shared<Kernel>(cubin, kernel.name);
+    loaded = std::make_shared<Kernel>(cubin, kernel, device_);
   }
   return loaded;
 }

@@ -6,7 +6,6 @@
 
 #include <cuda_runtime_api.h>
 
-#include <array>
 #include <cstring>
 #include <map>
 #include <memory>
@@ -18,26 +17,30 @@ namespace lazuli::detail::cuda_backend {
 // Reused from launch to launch, so that it stops allocating.
 class ArgumentList {
  public:
-  void clear() { values_.clear(); }
+  void clear() {
+    words_.clear();
+    starts_.clear();
+  }
 
   template <class T>
   void add(const T& value) {
-    static_assert(sizeof value <= sizeof(Slot) && std::is_trivially_copyable_v<T>);
-    std::memcpy(values_.emplace_back().data(), static_cast<const void*>(&value), sizeof value);
+    static_assert(std::is_trivially_copyable_v<T>);
+    const std::size_t start = starts_.emplace_back(words_.size());
+    words_.resize(start + (sizeof value + sizeof(Index) - 1) / sizeof(Index));
+    std::memcpy(&words_[start], static_cast<const void*>(&value), sizeof value);
   }
 
   void** pointers();
 
  private:
-  using Slot = std::array<Index, 3>;
-
-  std::vector<Slot> values_;
+  std::vector<Index> words_;
+  std::vector<std::size_t> starts_;
   std::vector<void*> pointers_;
 };
 
 class Kernel {
  public:
-  Kernel(const std::string& cubin, const std::string& name);
+  Kernel(const std::string& cubin, const KernelText& kernel, Device device);
 
   void launch(Index blocks, int threads, Index shared_bytes, ArgumentList& arguments,
               cudaStream_t stream) const;

@@ -1,4 +1,4 @@
-// A plan's arguments as cuBLAS and cuSOLVER take them.
+// A plan's arguments as NVIDIA's libraries take them.
 #pragma once
 
 #include <lazuli/codegen/cuda/routines.hpp>
@@ -52,6 +52,11 @@ void call_cublas(const char* name, ElementType type, const Launch& launch, const
   with_blas_type(type, [&]<class T>(T /*zero*/) {
     check(queue(handle_for(launch), Typed<T>(launch.bindings)), name);
   });
+}
+
+inline cudaDataType data_type(ElementType type) {
+  constexpr std::array types{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F};
+  return types.at(static_cast<std::size_t>(type));
 }
 
 inline cublasOperation_t native(Op op) {

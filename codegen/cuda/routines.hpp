@@ -29,19 +29,29 @@ void reserve(const SolverCall auto& /*call*/, Context& /*context*/, Workspace& w
 }
 inline void reserve(const Check& /*call*/, Context& /*context*/, Workspace& /*workspace*/) {}
 inline void reserve(const Copy& /*call*/, Context& /*context*/, Workspace& /*workspace*/) {}
-void reserve(const Spmv& call, Context& context, Workspace& workspace);
+void reserve(const MappedProduct& call, Context& context, Workspace& workspace);
+void reserve(const Substitution& call, Context& context, Workspace& workspace);
 void reserve(const Fft& call, Context& context, Workspace& workspace);
 void reserve(const Pass& call, Context& context, Workspace& workspace);
+// Only a sparse product's needs depend on its operands.
+void reserve(const SparseProduct& call, const Bindings& bindings, Context& context,
+             Workspace& workspace);
+void reserve(const auto& call, const Bindings& /*bindings*/, Context& context,
+             Workspace& workspace) {
+  reserve(call, context, workspace);
+}
 
 void run(const Copy& call, const Launch& launch);
 void run(const Geam& call, const Launch& launch);
 void run(const Gemm& call, const Launch& launch);
 void run(const Gemv& call, const Launch& launch);
 void run(const Dot& call, const Launch& launch);
-void run(const Spmv& call, const Launch& launch);
 void run(const Syrk& call, const Launch& launch);
 void run(const Trmm& call, const Launch& launch);
 void run(const Trsm& call, const Launch& launch);
+void run(const MappedProduct& call, const Launch& launch);
+void run(const Substitution& call, const Launch& launch);
+void run(const SparseProduct& call, const Launch& launch);
 void run(const Factorise& call, const Launch& launch);
 void run(const Getrs& call, const Launch& launch);
 void run(const Ormqr& call, const Launch& launch);
@@ -49,7 +59,13 @@ void run(const Check& call, const Launch& launch);
 void run(const Fft& call, const Launch& launch);
 void run(const Pass& call, const Launch& launch);
 
-void run_cublas_spmv(const Spmv& call, const Launch& launch);
+// Where the call names no kernel.
+void run_cublas(const MappedProduct& call, const Launch& launch);
+void run_cublas(const Substitution& call, const Launch& launch);
+void reserve_cusparse(const SparseProduct& call, const Bindings& bindings, Context& context,
+                      Workspace& workspace);
+void run_cusparse(const SparseProduct& call, const Launch& launch);
+
 void run_mirror(const Syrk& call, const Launch& launch);
 Index solver_workspace_bytes(const Call& call, const SolverHandle& solver);
 

@@ -12,11 +12,6 @@ constexpr std::tuple ormqr_size{&cusolverDnSormqr_bufferSize, &cusolverDnDormqr_
 // A solve's workspace begins with its `info`. That tells only of bad arguments, as the status does.
 constexpr Index info_bytes = 256;
 
-cudaDataType data_type(ElementType type) {
-  constexpr std::array types{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F};
-  return types.at(static_cast<std::size_t>(type));
-}
-
 // A routine and the query for its workspace begin with the same arguments. This calls
 // use(name, query, routine, those arguments...), with pointers from `at`.
 template <class At, class Use>

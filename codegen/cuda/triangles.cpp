@@ -24,36 +24,40 @@ cublasDiagType_t diag_of(const BlasTriangle& a) {
 }
 
 template <class T>
-cublasStatus_t update_lower(const Syrk& call, cublasHandle_t handle, Typed<T> typed) {
+cublasStatus_t update_triangle(const Syrk& call, cublasHandle_t handle, Typed<T> typed) {
   const auto alpha = typed.value(call.alpha);
-  const auto zero = typed.value({0});
+  const auto beta = typed.value(call.beta);
   const auto real_alpha = typed.real_value(call.alpha);
-  const auto real_zero = typed.real_value({0});
-  const auto of_one = [&](const auto& family, const auto* scale, const auto* beta) {
-    return typed.routine(family)(handle, native(lower), native(call.a.op), call.n, call.k, scale,
-                                 typed.at(call.a.address), call.a.ld, beta,
+  const auto real_beta = typed.real_value(call.beta);
+  const auto of_one = [&](const auto& family, const auto* scale, const auto* old) {
+    return typed.routine(family)(handle, native(call.triangle()), native(call.a.op), call.n, call.k,
+                                 scale, typed.at(call.a.address), call.a.ld, old,
                                  typed.at(call.c.address), call.c.ld);
   };
-  const auto of_two = [&](const auto& family, const auto* beta) {
-    return typed.routine(family)(handle, native(lower), native(call.a.op), call.n, call.k, &alpha,
-                                 typed.at(call.a.address), call.a.ld, typed.at(call.b.address),
-                                 call.b.ld, beta, typed.at(call.c.address), call.c.ld);
+  const auto of_two = [&](const auto& family, const auto* old) {
+    return typed.routine(family)(handle, native(call.triangle()), native(call.a.op), call.n, call.k,
+                                 &alpha, typed.at(call.a.address), call.a.ld,
+                                 typed.at(call.b.address), call.b.ld, old, typed.at(call.c.address),
+                                 call.c.ld);
   };
   const bool is_hermitian = call.symmetry == Symmetry::hermitian;
   if (call.update == Update::rank_k) {
-    return is_hermitian ? of_one(herk, &real_alpha, &real_zero) : of_one(syrk, &alpha, &zero);
+    return is_hermitian ? of_one(herk, &real_alpha, &real_beta) : of_one(syrk, &alpha, &beta);
   }
   const bool is_sum = call.update == Update::rank_2k;
-  return is_hermitian ? of_two(is_sum ? her2k : herkx, &real_zero)
-                      : of_two(is_sum ? syr2k : syrkx, &zero);
+  return is_hermitian ? of_two(is_sum ? her2k : herkx, &real_beta)
+                      : of_two(is_sum ? syr2k : syrkx, &beta);
 }
 
 }  // namespace
 
 void run(const Syrk& call, const Launch& launch) {
-  call_cublas("syrk", call.type, launch,
-              [&](cublasHandle_t handle, auto typed) { return update_lower(call, handle, typed); });
-  run_mirror(call, launch);
+  call_cublas("syrk", call.type, launch, [&](cublasHandle_t handle, auto typed) {
+    return update_triangle(call, handle, typed);
+  });
+  if (!call.only) {
+    run_mirror(call, launch);
+  }
 }
 
 void run(const Trmm& call, const Launch& launch) {

@@ -35,6 +35,11 @@ std::vector<bool> KernelStage::uniform_values() const {
   return uniform;
 }
 
+bool PassKernel::goes_in_pairs() const {
+  return accumulators.empty() && std::max(patch.height(), patch.breadth()) <= paired_side &&
+         std::ranges::count(body.inputs, Accessor::mirrored, &KernelArray::accessor) > 0;
+}
+
 Index PassKernel::state_bytes() const {
   constexpr Index widest_alignment = 16;
   Index bytes = 0;
@@ -48,13 +53,11 @@ Index PassKernel::state_bytes() const {
 Index PassKernel::shared_bytes() const {
   Index bytes = patch.threads() * state_bytes();
   for (const KernelArray& input : body.inputs) {
-    if (input.accessor == Accessor::transposed) {
+    if (input.accessor == Accessor::transposed || input.accessor == Accessor::mirrored) {
       bytes = std::max(bytes, patch.height() * (patch.breadth() + 1) * size_of(input.type));
     }
   }
   return bytes;
 }
-
-Index PackedKernel::bands(Index order) const { return divide_up(order, side); }
 
 }  // namespace lazuli::detail

@@ -5,6 +5,7 @@
 #include <lazuli/codegen/kernels/program.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace lazuli::detail {
@@ -16,14 +17,18 @@ enum class Accessor : std::uint8_t {
   repeated,
   strided,
   counter,
-  packed_upper,
-  packed_lower,
+  packed,
+  mirrored,
+  mapped,  // these two are looked up
+  sparse,
 };
 
 struct KernelArray {
   ElementType type;
   Accessor accessor;
   bool is_uniform = false;  // the same for every element, so read once
+  std::optional<Triangle> packed = {};
+  std::optional<Triangular> held = {};
 };
 
 // The arguments of device/patch.cuh.
@@ -59,6 +64,9 @@ struct PassKernel {
   std::vector<Accumulator> accumulators;
   KernelStage finish;
 
+  // The side of the squares that map_in_pairs fills, and whether it is the skeleton.
+  static constexpr int paired_side = 512;
+  [[nodiscard]] bool goes_in_pairs() const;
   // At least the size of the accumulators' joint state.
   [[nodiscard]] Index state_bytes() const;
   [[nodiscard]] Index shared_bytes() const;
@@ -73,18 +81,6 @@ struct Grid {
   Index partial_bytes = 0;  // of the workspace in which blocks meet
 
   [[nodiscard]] Index blocks() const { return bands * blocks_per_band; }
-};
-
-// device/packed.cuh. Its arguments are the members of PackedProduct, in order.
-struct PackedKernel {
-  ElementType type;
-  Triangle triangle;
-  int threads;
-  int side;
-  int depth;
-  int blocks_per_multiprocessor;
-
-  [[nodiscard]] Index bands(Index order) const;
 };
 
 enum class Symmetry : std::uint8_t { symmetric, hermitian };

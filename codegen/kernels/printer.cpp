@@ -11,17 +11,6 @@
 namespace lazuli::detail {
 namespace {
 
-KernelText named(std::string_view skeleton, const std::string& launch_bounds,
-                 const std::string& parameters, const std::string& body) {
-  const std::string rest = text('(', parameters, ") {\n", body, "}\n");
-  const std::string name =
-      text("lazuli_", skeleton, '_', std::hex, std::hash<std::string>{}(launch_bounds + rest));
-  return {
-      name,
-      {skeleton},
-      text("extern \"C\" __global__ void __launch_bounds__(", launch_bounds, ")\n", name, rest)};
-}
-
 const char* name_of(Keep keep) {
   if (keep == Keep::nothing) {
     return "Keep::nothing";
@@ -31,6 +20,10 @@ const char* name_of(Keep keep) {
 
 bool calls_user_function(const KernelStage& stage) {
   return std::ranges::count(stage.program, Instruction::Kind::call, &Instruction::kind) > 0;
+}
+
+bool reads(const KernelStage& stage, Accessor accessor) {
+  return std::ranges::count(stage.inputs, accessor, &KernelArray::accessor) > 0;
 }
 
 // Appends a header after those that it includes, unless it is there already.
@@ -47,6 +40,17 @@ void include(std::string_view name, std::set<std::string_view>& included, std::s
 
 }  // namespace
 
+KernelText kernel_text(std::string_view skeleton, const std::string& launch_bounds,
+                       const std::string& parameters, const std::string& body) {
+  const std::string rest = text('(', parameters, ") {\n", body, "}\n");
+  const std::string name =
+      text("lazuli_", skeleton, '_', std::hex, std::hash<std::string>{}(launch_bounds + rest));
+  return {
+      name,
+      {skeleton},
+      text("extern \"C\" __global__ void __launch_bounds__(", launch_bounds, ")\n", name, rest)};
+}
+
 KernelText print(const PassKernel& kernel) {
   const auto& [down, across, width, runs_down, runs_across] = kernel.patch;
   const std::string patch =
@@ -60,41 +64,39 @@ KernelText print(const PassKernel& kernel) {
     parameters += ",\n    Split split" + finish_parameters(kernel);
     body += text(finish_definition(kernel), "  Reduction<", patch, ", ", name_of(kernel.keep),
                  ", State>(rows, cols, split).run(formula, finish");
+  } else if (kernel.goes_in_pairs()) {
+    body += text("  map_in_pairs<", patch, ", ", PassKernel::paired_side, ">(rows, cols, formula");
   } else {
     body += text("  map<", patch, ">(rows, cols, formula");
   }
-  KernelText printed = named(reduces ? "reduce" : "map", text(kernel.patch.threads()), parameters,
-                             text(body, formula_arrays(kernel), ");\n"));
+  KernelText printed = kernel_text(reduces ? "reduce" : "map", text(kernel.patch.threads()),
+                                   parameters, text(body, formula_arrays(kernel), ");\n"));
   printed.headers.emplace_back("half");
+  for (const auto& [accessor, header] :
+       {std::pair{Accessor::mapped, "mapped"}, {Accessor::sparse, "csr"}}) {
+    if (reads(kernel.body, accessor) || reads(kernel.finish, accessor)) {
+      printed.headers.emplace_back(header);
+    }
+  }
   const bool calls = calls_user_function(kernel.body) || calls_user_function(kernel.finish);
   printed.headers.emplace_back(calls ? "built_ins" : "functions");
   return printed;
 }
 
-KernelText print(const PackedKernel& kernel) {
-  const std::string type = type_name(kernel.type);
-  return named(
-      "packed", text(kernel.threads, ", ", kernel.blocks_per_multiprocessor),
-      text("Index n, ", type, " alpha, ", type, " beta, const ", type, "* packed,\n", "    Array<",
-           type, "> x, Array<", type, "> y, ", type, "* partial_sums, unsigned* arrivals"),
-      text("  PackedTile<", type, ", ", kernel.triangle == upper ? "PackedUpper" : "PackedLower",
-           ", ", kernel.threads, ", ", kernel.side, ", ", kernel.depth, ">(\n",
-           "      {n, alpha, beta, packed, {x}, {y}, partial_sums, arrivals}).run();\n"));
-}
-
 KernelText print(const MirrorKernel& kernel) {
   const std::string type = type_name(kernel.type);
   const char* image = kernel.symmetry == Symmetry::hermitian ? "conj(a)" : "a";
-  return named("mirror", text(MirrorKernel::threads), text("Index n, ", type, "* matrix, Index ld"),
-               text("  mirror<", MirrorKernel::threads, ", ", MirrorKernel::side,
-                    ">(n, matrix, ld, [](", type, " a) { return ", image, "; });\n"));
+  return kernel_text("mirror", text(MirrorKernel::threads),
+                     text("Index n, ", type, "* matrix, Index ld"),
+                     text("  mirror<", MirrorKernel::threads, ", ", MirrorKernel::side,
+                          ">(n, matrix, ld, [](", type, " a) { return ", image, "; });\n"));
 }
 
 KernelText print(const CheckKernel& /*kernel*/) {
-  return named("check", "1",
-               "Finding<Index> non_finite, Finding<int> info, Finding<Index> first_zero,\n"
-               "    Index code_if_refused, Verdict verdict",
-               "  judge(non_finite, info, first_zero, code_if_refused, verdict);\n");
+  return kernel_text("check", "1",
+                     "Finding<Index> non_finite, Finding<int> info, Finding<Index> first_zero,\n"
+                     "    Index code_if_refused, Verdict verdict",
+                     "  judge(non_finite, info, first_zero, code_if_refused, verdict);\n");
 }
 
 std::string translation_unit(std::span<const KernelText> kernels) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <lazuli/codegen/kernels/kernel.hpp>
+#include <lazuli/codegen/kernels/structured_kernels.hpp>
 
 #include <span>
 #include <string>
@@ -13,10 +14,18 @@ struct KernelText {
   std::string name;  // follows from the definition, so different kernels never share one
   std::vector<std::string_view> headers;  // the device headers that it needs
   std::string definition;
+  Index extra_shared_bytes = 0;  // of its launches, if they can pass the default limit
 };
 
+// A kernel that needs the header named `skeleton`.
+KernelText kernel_text(std::string_view skeleton, const std::string& launch_bounds,
+                       const std::string& parameters, const std::string& body);
+
 KernelText print(const PassKernel& kernel);
-KernelText print(const PackedKernel& kernel);
+KernelText print(const TileKernel& kernel);
+KernelText print(const StripKernel& kernel);
+KernelText print(const SubstitutionKernel& kernel);
+KernelText print(const RowKernel& kernel);
 KernelText print(const MirrorKernel& kernel);
 KernelText print(const CheckKernel& kernel);
 

@@ -9,7 +9,21 @@ namespace {
 
 using Kind = Instruction::Kind;
 
-std::string accessor(const KernelArray& array, const std::string& name) {
+std::string parameter_type(const KernelArray& array) {
+  const std::string type = type_name(array.type);
+  switch (array.accessor) {
+    case Accessor::counter:
+      return "Counter";
+    case Accessor::mapped:
+      return text("LookedUp<", type, ", Mapped<", type, ">>");
+    case Accessor::sparse:
+      return text("LookedUp<", type, ", Csr<", type, ">>");
+    default:
+      return text("Array<", type, '>');
+  }
+}
+
+std::string accessor_of_whole(const KernelArray& array, const std::string& name) {
   const std::string type = type_name(array.type);
   switch (array.accessor) {
     case Accessor::contiguous:
@@ -20,14 +34,24 @@ std::string accessor(const KernelArray& array, const std::string& name) {
       return text("Repeated<", type, ">{{", name, "}}");
     case Accessor::strided:
       return text("Strided<", type, ">{", name, '}');
+    case Accessor::packed:
+      return text("Packed<", type, ", ", half_name(array.packed.value()), ">{", name, ", rows}");
+    case Accessor::mirrored:
+      return text("Mirrored<", type, ", ", half_name(array.packed.value()), ">{{", name,
+                  ", rows}}");
     case Accessor::counter:
-      return name;
-    case Accessor::packed_upper:
-      return text("Packed<", type, ", PackedUpper>{", name, ", rows}");
-    case Accessor::packed_lower:
+    case Accessor::mapped:
+    case Accessor::sparse:
       break;
   }
-  return text("Packed<", type, ", PackedLower>{", name, ", rows}");
+  return name;
+}
+
+std::string accessor(const KernelArray& array, const std::string& name) {
+  const std::string whole = accessor_of_whole(array, name);
+  return array.held ? text("held<", half_name(array.held->triangle), ", ",
+                           array.held->diag == Diag::unit ? 1 : 0, ">(", whole, ')')
+                    : whole;
 }
 
 std::string reducer_type(const Accumulator& accumulator) {
@@ -84,9 +108,7 @@ class StagePrinter {
     std::string list;
     const auto declare = [&](const std::vector<KernelArray>& arrays, const char* kind) {
       for (std::size_t k = 0; k < arrays.size(); ++k) {
-        const bool counts = arrays[k].accessor == Accessor::counter;
-        list += text(",\n    ", counts ? "Counter" : text("Array<", type_name(arrays[k].type), '>'),
-                     ' ', name(kind, k));
+        list += text(",\n    ", parameter_type(arrays[k]), ' ', name(kind, k));
       }
     };
     declare(stage_.inputs, "input");
@@ -169,6 +191,8 @@ std::string type_name(ElementType type) {
   static_assert(names.size() == element_sizes.size());
   return names[static_cast<std::size_t>(type)];
 }
+
+const char* half_name(Triangle triangle) { return triangle == upper ? "Upper" : "Lower"; }
 
 std::string state_type(const PassKernel& kernel) {
   return kernel.accumulators.empty() ? "NoReducer" : nested(kernel, "Both<", ">", reducer_type);

@@ -8,6 +8,7 @@
 namespace lazuli::detail {
 
 std::string type_name(ElementType type);
+const char* half_name(Triangle triangle);
 
 // The type of the accumulators' joint state.
 std::string state_type(const PassKernel& kernel);

@@ -17,6 +17,15 @@ struct Bindings {
     return reinterpret_cast<T*>(start_of(address) + address.offset);
   }
 
+  [[nodiscard]] const SparseMatrix& sparse(Slot slot) const {
+    return *argument_at<const SparseMatrix*>(job, slot);
+  }
+
+  // Those of flip(A), without its conjugation.
+  [[nodiscard]] CompressedRows rows_of(const SparseProduct& call) const {
+    return call.flip.transposed ? sparse(call.a).by_cols() : sparse(call.a).by_rows();
+  }
+
   template <Element T>
   [[nodiscard]] T value(const Coefficient& coefficient) const {
     return narrow<T>(coefficient.value(job));

@@ -20,7 +20,7 @@ std::optional<Index> leading_dimension(const Strided& strided) {
 
 std::optional<BlasMatrix> as_blas_output(const Place& place) {
   const auto ld = leading_dimension(place.strided);
-  if (!ld || place.packed || place.conjugated) {
+  if (!ld || place.lookup || place.conjugated) {
     return std::nullopt;
   }
   return BlasMatrix{place.address, *ld};
@@ -31,7 +31,7 @@ std::optional<BlasMatrix> as_blas_input(const Place& place) {
     return as_it_lies;
   }
   const auto ld = leading_dimension(place.strided.transposed());
-  if (!ld || place.packed) {
+  if (!ld || place.lookup) {
     return std::nullopt;
   }
   return BlasMatrix{place.address, *ld, place.conjugated ? Op::adjoint : Op::transpose};

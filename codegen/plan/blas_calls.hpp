@@ -81,26 +81,13 @@ struct Dot {
   Address result;
 };
 
-// y = alpha*A*x + beta*y, where A is symmetric and packed.
-struct Spmv {
-  ElementType type;
-  Triangle triangle;
-  Index n;
-  Coefficient alpha;
-  Address packed;
-  BlasVector x;
-  Coefficient beta;
-  BlasVector y;
-  std::optional<PackedKernel> kernel;  // else the vendor's routine
-};
-
 enum class Update : std::uint8_t {
   rank_k,   // A*A'
   product,  // A*B', which is known to be symmetric
   rank_2k,  // A*B' + B*A'
 };
 
-// C = alpha*update, where op(A) and op(B) are n×k. It computes the lower triangle, and mirrors it.
+// C = alpha*update + beta*C in one triangle, where op(A) and op(B) are n×k.
 struct Syrk {
   ElementType type;
   Symmetry symmetry;
@@ -110,7 +97,11 @@ struct Syrk {
   Coefficient alpha;
   BlasMatrix a;
   BlasMatrix b;
+  Coefficient beta;
   BlasMatrix c;
+  std::optional<Triangle> only;  // else it computes the lower one, with a beta of 0, and mirrors it
+
+  [[nodiscard]] Triangle triangle() const { return only.value_or(lower); }
 };
 
 // C = alpha*op(A)*B or alpha*B*op(A), where C is m×n. With a symmetry it is symm or hemm.

@@ -3,6 +3,7 @@
 
 #include <lazuli/codegen/plan/blas_calls.hpp>
 #include <lazuli/codegen/plan/solver_calls.hpp>
+#include <lazuli/codegen/plan/structured_calls.hpp>
 
 #include <variant>
 #include <vector>
@@ -60,7 +61,7 @@ struct Pass {
 // Their joint state has to fit in a thread's registers and a block's shared memory.
 inline constexpr std::size_t most_accumulators = 4;
 
-using Call = std::variant<Copy, Geam, Gemm, Gemv, Dot, Spmv, Syrk, Trmm, Trsm, Factorise, Getrs,
-                          Ormqr, Check, Fft, Pass>;
+using Call = std::variant<Copy, Geam, Gemm, Gemv, Dot, Syrk, Trmm, Trsm, MappedProduct,
+                          Substitution, SparseProduct, Factorise, Getrs, Ormqr, Check, Fft, Pass>;
 
 }  // namespace lazuli::detail

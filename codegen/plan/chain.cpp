@@ -40,7 +40,14 @@ ChainOrder::Cost ChainOrder::cost_of(std::span<const Link> left, std::span<const
   if (are_diagonal(left)) {
     return {0, are_diagonal(right) ? rows : rows * cols};
   }
-  return {0, are_diagonal(right) ? rows * cols : rows * inner * cols};
+  const auto weight = [](std::span<const Link> half) {
+    return half.size() == 1 ? half.front().weight : 1;
+  };
+  // Of two factors that are mostly zeros, one is made dense.
+  const double densified = std::max(weight(left), weight(right)) < 1 ? inner * cols : 0;
+  return {0, are_diagonal(right)
+                 ? rows * cols
+                 : densified + std::min(weight(left), weight(right)) * rows * inner * cols};
 }
 
 ChainOrder::Split ChainOrder::cheapest(std::span<const Link> factors, std::size_t first,

@@ -20,7 +20,7 @@ struct Link {
   Structure structure;
   Keys keys;
   int depth = 0;      // in the written tree, of the multiplication on its left
-  double weight = 1;  // of an inverse: the cost of its solve, over that of a product
+  double weight = 1;  // the cost of applying it, over that of a dense product
   Root root = Root::whole;
   std::vector<NodeId> numbers = {};  // that scale it first, where a term's cannot be merged
 };

@@ -13,7 +13,20 @@ Index flops(const Copy& /*call*/) { return 0; }
 Index flops(const Gemm& call) { return multiply_adds(call.type, call.m * call.n * call.k); }
 Index flops(const Gemv& call) { return multiply_adds(call.type, call.m * call.n); }
 Index flops(const Dot& call) { return multiply_adds(call.type, call.n); }
-Index flops(const Spmv& call) { return multiply_adds(call.type, call.n * call.n); }
+
+Index flops(const MappedProduct& call) {
+  const Index stored = size_of(call.a.band);
+  const Index elements = call.a.wrapping.mirrors() ? 2 * stored - call.a.band.rows : stored;
+  return multiply_adds(call.type, elements * call.x.shape().cols);
+}
+
+Index flops(const Substitution& call) {
+  return multiply_adds(call.type, size_of(call.a.band) * call.x.shape().cols);
+}
+
+Index flops(const SparseProduct& call) {
+  return multiply_adds(call.type, call.sparsity.nonzeros * call.x.shape().cols);
+}
 
 Index flops(const Getrs& call) { return multiply_adds(call.type, call.n * call.n * call.columns); }
 Index flops(const Check& /*call*/) { return 0; }
@@ -66,7 +79,10 @@ Index flops(const Pass& call) {
     const Index plain = is_integer(type) ? 0 : 1;
     for_each += multiplies ? multiply_adds(type, 1) : plain;
   }
-  return for_each * call.shape.size() + flops(call.finish) * call.result_count();
+  // A draft may visit all of a huge band's zeros.
+  constexpr Index most_elements = Index{1} << 52;
+  return for_each * std::min(call.shape.size(), most_elements) +
+         flops(call.finish) * call.result_count();
 }
 
 template <class C>
@@ -74,7 +90,7 @@ bool reads_its_output(const C& call) {
   if constexpr (requires { call.beta; } && !std::same_as<C, Geam>) {
     return !call.beta.is_zero();
   } else {
-    return TypeList<Trsm, Factorise, Getrs, Ormqr>::has<C>;
+    return TypeList<Trsm, Substitution, Factorise, Getrs, Ormqr>::has<C>;
   }
 }
 

@@ -26,9 +26,16 @@ std::string on_cuda(const Gemm& call) {
 }
 std::string on_cuda(const Gemv& call) { return cublas(call.type, "gemv"); }
 std::string on_cuda(const Dot& call) { return cublas(call.type, "dot"); }
-std::string on_cuda(const Spmv& call) {
-  return call.kernel ? generated : cublas(call.type, "spmv");
+std::string on_cuda(const MappedProduct& call) {
+  return std::holds_alternative<std::monostate>(call.kernel)
+             ? cublas(call.type, detail::name_of(routine_of(call.a.wrapping, Rank::column)))
+             : generated;
 }
+std::string on_cuda(const Substitution& call) {
+  const char* routine = call.a.wrapping.scheme == Scheme::packed ? "tpsv" : "tbsv";
+  return call.kernel ? generated : cublas(call.type, routine);
+}
+std::string on_cuda(const SparseProduct& call) { return call.kernel ? generated : "cusparseSpMV"; }
 std::string on_cuda(const Syrk& call) {
   constexpr std::array endings{"rk", "rkx", "r2k"};
   return cublas(call.type, call.symmetry == Symmetry::hermitian ? "he" : "sy") +
@@ -73,11 +80,15 @@ std::string name_of(const Address& address, Job job) {
   }
   int distinct = 0;
   std::string name;
-  for_each_operand(job, [&](Slot slot, const Region& region) {
+  for_each_argument<Argument>(job, [&](Slot slot, const Argument& argument) {
     if (slot == address.slot) {
       name = text("in", distinct);
     }
-    distinct += first_slot_like(job, region) == slot ? 1 : 0;
+    if (const auto* region = std::get_if<const Region*>(&argument)) {
+      distinct += first_slot_like(job, **region) == slot ? 1 : 0;
+    } else if (const auto* matrix = std::get_if<const SparseMatrix*>(&argument)) {
+      distinct += first_slot_like(job, **matrix) == slot ? 1 : 0;
+    }
   });
   return name;
 }

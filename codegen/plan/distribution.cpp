@@ -6,10 +6,11 @@
 namespace lazuli::detail {
 namespace {
 
-// Only such a factor is taken apart, so elementwise arithmetic keeps its written form.
+// Only such a factor is taken apart, so elementwise arithmetic keeps its written form. A band or a
+// sparse matrix counts as a product, because a sum would make it dense.
 bool encloses_product(const Schedule& schedule, NodeId id) {
   return std::ranges::any_of(schedule.linear_operands(id), [&](NodeId operand) {
-    return schedule.is_product_term(operand) ||
+    return schedule.is_product_term(operand) || schedule[operand].is_mostly_zeros() ||
            schedule.structure_of(operand) == Structure::inverse ||
            encloses_product(schedule, operand);
   });

@@ -21,6 +21,14 @@ bool is_unsafe(const Statement& statement, std::span<const StepData> steps, Chec
          (must_survive && writes_before_a_check(steps));
 }
 
+Place temporary_like(const Place& target, PlanData& plan) {
+  Place room = target.packed ? plan.temporary(target.type, {packed_size(target.shape().rows), 1})
+                                   .as_packed(*target.packed)
+                             : plan.temporary(target.type, target.shape(), target.grain());
+  room.held = target.held;
+  return room;
+}
+
 // One wait serves all of a statement's checks.
 void wait_at_last_check(std::span<StepData> steps, std::size_t assignment) {
   for (std::size_t k = steps.size(); k-- > 0;) {
@@ -43,7 +51,7 @@ void add_statement(const Statement& statement, Numbering& numbering, const std::
   Draft direct = draft;
   compute(direct, target);
   if (is_unsafe(statement, std::span(direct.plan.steps).subspan(first), checks)) {
-    const Place result = draft.plan.temporary(target.type, target.shape(), target.grain());
+    const Place result = temporary_like(target, draft.plan);
     compute(draft, result);
     copy(result, target, draft.plan);
   } else {

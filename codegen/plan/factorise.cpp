@@ -121,9 +121,10 @@ Factors factorise(Method method, const Place& matrix, Cause unless_definite, Pla
 }
 
 void examine(Factors& factors, PlanData& plan) {
-  OpenPass pass(factors.left.shape(), {Routine::check});
-  Value element = pass.load(factors.left);
-  if (factors.method == Method::triangular) {
+  const Place elements = factors.compact ? factors.compact->diagonals() : factors.left;
+  OpenPass pass(elements.shape(), {Routine::check});
+  Value element = pass.load(elements);
+  if (factors.method == Method::triangular && !factors.compact) {
     element = triangle_of(element, factors.form, factors.left.shape(), {}, pass);
   }
   factors.unchecked.non_finite = count_false(is_finite(element, pass.builder), pass, plan);

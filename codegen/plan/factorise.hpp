@@ -2,6 +2,7 @@
 #pragma once
 
 #include <lazuli/codegen/plan/open_pass.hpp>
+#include <lazuli/codegen/plan/structured.hpp>
 #include <lazuli/core/failure.hpp>
 
 namespace lazuli::detail {
@@ -14,6 +15,7 @@ struct Factors {
   std::optional<Place> line = {};
   std::optional<Place> right = {};
   Triangular form = {};
+  std::optional<Structured> compact = {};  // a packed or banded triangle, which `left` looks up
   Findings unchecked = {};
   bool may_be_singular = false;
   std::optional<Place> failed = {};  // a bool, where a failure does not stop the plan

@@ -3,7 +3,7 @@
 
 #include <lazuli/codegen/kernels/device/reducers.cuh>
 #include <lazuli/codegen/plan/schedule.hpp>
-#include <lazuli/core/region.hpp>
+#include <lazuli/core/sparse_matrix.hpp>
 
 #include <span>
 #include <variant>
@@ -11,8 +11,8 @@
 namespace lazuli::detail {
 
 // The run-time content of one slot of a schedule.
-using Argument =
-    std::variant<const Region*, Number, Triangle, Triangular, Keep, const Shape*, const Window*>;
+using Argument = std::variant<const Region*, const SparseMatrix*, Number, Triangle, Keep,
+                              const Form*, const Shape*, const Window*>;
 
 // A right-hand side.
 struct Formula {
@@ -47,7 +47,9 @@ void for_each_argument(Job job, const Visit& visit) {
   for (std::size_t assignment = 0; assignment < job.size(); ++assignment) {
     const std::span<const Argument> arguments = job[assignment].formula.arguments;
     for (std::size_t index = 0; index < arguments.size(); ++index) {
-      if (const T* argument = std::get_if<T>(&arguments[index])) {
+      if constexpr (std::same_as<T, Argument>) {
+        visit(Slot{assignment, index}, arguments[index]);
+      } else if (const T* argument = std::get_if<T>(&arguments[index])) {
         visit(Slot{assignment, index}, *argument);
       }
     }

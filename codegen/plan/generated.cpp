@@ -1,13 +1,42 @@
 #include <lazuli/codegen/plan/generated.hpp>
 
+#include <algorithm>
+
 namespace lazuli::detail {
+namespace {
+
+using Text = std::optional<KernelText>;
+
+Text text_of(const auto& /*call*/) { return std::nullopt; }
+Text text_of(const Pass& call) { return print(kernel_of(call)); }
+Text text_of(const Check& /*call*/) { return print(CheckKernel{}); }
+
+Text text_of(const Syrk& call) {
+  return call.only ? Text() : print(MirrorKernel{call.type, call.symmetry});
+}
+
+Text text_of(const MappedProduct& call) {
+  if (const auto* tiles = std::get_if<TileKernel>(&call.kernel)) {
+    return print(*tiles);
+  }
+  const auto* strips = std::get_if<StripKernel>(&call.kernel);
+  return strips != nullptr ? print(*strips) : Text();
+}
+
+Text text_of(const Substitution& call) { return call.kernel ? print(*call.kernel) : Text(); }
+Text text_of(const SparseProduct& call) { return call.kernel ? print(*call.kernel) : Text(); }
+
+}  // namespace
 
 Accessor accessor_for(const Place& place) {
   if (place.is_counter()) {
     return Accessor::counter;
   }
+  if (place.lookup) {
+    return place.lookup->scheme == Scheme::sparse ? Accessor::sparse : Accessor::mapped;
+  }
   if (place.packed) {
-    return place.packed == upper ? Accessor::packed_upper : Accessor::packed_lower;
+    return Accessor::packed;
   }
   if (place.strided.row_stride == 0) {
     return Accessor::repeated;
@@ -19,13 +48,26 @@ Accessor accessor_for(const Place& place) {
   return along_rows ? Accessor::transposed : Accessor::strided;
 }
 
+Accessor accessor_in(const Stage& stage, const Place& place) {
+  const auto keeps_to_it = [&](const Place& output) {
+    return output.held && output.held->triangle == place.packed;
+  };
+  return place.packed && std::ranges::none_of(stage.outputs, keeps_to_it) ? Accessor::mirrored
+                                                                          : accessor_for(place);
+}
+
 KernelStage kernel_of(const Stage& stage) {
   KernelStage kernel{stage.program, {}, {}, stage.results};
   for (const Place& input : stage.inputs) {
-    kernel.inputs.push_back({input.type, accessor_for(input), input.distinct_shape().size() == 1});
+    KernelArray& array = kernel.inputs.emplace_back(KernelArray{
+        input.type, accessor_in(stage, input), input.distinct_shape().size() == 1, input.packed});
+    if (array.accessor == Accessor::packed) {
+      array.held = Triangular{input.packed.value()};
+    }
   }
   for (const Place& output : stage.outputs) {
-    kernel.outputs.push_back({output.type, accessor_for(output)});
+    kernel.outputs.push_back(
+        {output.type, accessor_for(output), false, output.packed, output.held});
   }
   return kernel;
 }
@@ -35,17 +77,7 @@ PassKernel kernel_of(const Pass& pass) {
 }
 
 std::optional<KernelText> generated_kernel(const Call& call) {
-  if (const auto* pass = std::get_if<Pass>(&call)) {
-    return print(kernel_of(*pass));
-  }
-  if (const auto* syrk = std::get_if<Syrk>(&call)) {
-    return print(MirrorKernel{syrk->type, syrk->symmetry});
-  }
-  if (std::holds_alternative<Check>(call)) {
-    return print(CheckKernel{});
-  }
-  const auto* spmv = std::get_if<Spmv>(&call);
-  return spmv != nullptr && spmv->kernel ? std::optional(print(*spmv->kernel)) : std::nullopt;
+  return std::visit([](const auto& routine) { return text_of(routine); }, call);
 }
 
 }  // namespace lazuli::detail

@@ -7,6 +7,8 @@
 namespace lazuli::detail {
 
 Accessor accessor_for(const Place& place);
+// The same, but a packed input is mirrored unless the stage keeps to its triangle.
+Accessor accessor_in(const Stage& stage, const Place& place);
 
 KernelStage kernel_of(const Stage& stage);
 PassKernel kernel_of(const Pass& pass);

@@ -39,6 +39,12 @@ const Lowering::Multiplication& Lowering::last_multiplication(NodeId id, Wanted 
     return known->second;
   }
   const Term term = statement_.term_of(id);
+  // Coefficients around a product change only alpha.
+  if (const NodeId core = statement_.schedule().core_of(id); core != id && term.merged) {
+    Multiplication product = last_multiplication(core, wanted);
+    product.alpha = *term.merged;
+    return last_multiplications_.emplace(id, std::move(product)).first->second;
+  }
   const std::vector<Link> links = numbering_.chain_of(statement_, term);
   const auto ordered = [&](Order order) {
     return ChainOrder(links, order, wanted, [&](std::span<const Link> run) {

@@ -108,12 +108,7 @@ Lowering::Multiplicand Lowering::scaled(const Multiplication& product) {
 // diag(AB) = sum(A % B', per_row)
 Fold Lowering::diagonal_fold(const Multiplication& product, Shape result) {
   const Shape terms{result.size(), product.a.shape.cols};
-  const auto cut = [this, terms](const Place& place) {
-    if (place.shape() == terms) {
-      return place;
-    }
-    return (place.packed ? copy_to_temporary(place, place.type, plan_) : place).part({terms});
-  };
+  const auto cut = [terms](const Place& place) { return place.part({terms}); };
   const auto emit_term = [this, &product, cut](OpenPass& pass) {
     const auto turned = [&](const Place& place) { return cut(place.transposed()); };
     return std::vector{pass.through(cut, [&] { return emit(product.a, pass); }),

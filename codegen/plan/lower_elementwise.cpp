@@ -48,15 +48,13 @@ Value Lowering::emit_as_written(NodeId id, OpenPass& pass) {
   const auto conjugated_if_asked = [&](Value value) {
     return node.flip.conjugated ? pass.builder.apply(Function::conj, node.type, {value}) : value;
   };
-  // A sum of products accumulates in one array, and this pass reads that.
-  const bool accumulates = node.routine && statement_.schedule().product_side(id);
-  if (id != pass.root && (accumulates || node.routine == Routine::reduce)) {
+  if (id != pass.root && (node.routine == Routine::reduce || accumulates(id, pass))) {
     return emit_stored(id, pass);
   }
   if (const auto known = found_again(keys_of(id), computed_type(node.type))) {
     return pass.load(*known);
   }
-  if (is_wrapper(node.operation)) {
+  if (node.is_wrapper()) {
     return conjugated_if_asked(emit_wrapper(id, pass));
   }
   if (is_diagonal(statement_.schedule().structure_of(id)) &&
@@ -89,6 +87,13 @@ Value Lowering::emit_as_written(NodeId id, OpenPass& pass) {
     default:
       return emit_stored(id, pass);
   }
+}
+
+// Whether it is a sum of products that goes to one array, which the pass then reads.
+bool Lowering::accumulates(NodeId id, const OpenPass& pass) {
+  const auto side = statement_.schedule().product_side(id);
+  return statement_[id].routine && side &&
+         !reason_to_fuse_outer(statement_[id].child[*side], pass.only_triangle());
 }
 
 // A 16-bit result on its way into a pass is kept in float, as it would be inside the pass.

@@ -11,9 +11,8 @@ void Lowering::compute_product(NodeId id, const Place& target) {
   const ScheduleNode& node = statement_[id];
   const auto side = statement_.schedule().product_side(id);
   const NodeId product_id = side ? node.child[*side] : id;
-  const Term term = statement_.term_of(product_id);
 
-  if (const auto reason = reason_to_fuse_outer(term)) {
+  if (const auto reason = reason_to_fuse_outer(product_id)) {
     return compute_in_one_pass(id, target, {Routine::ger, *reason}, spare_room(target));
   }
   if (try_rank_2k(id, target)) {
@@ -23,19 +22,20 @@ void Lowering::compute_product(NodeId id, const Place& target) {
     return compute_in_one_pass(id, target, {Routine::fused}, spare_room(target));
   }
 
+  Multiplication product = last_multiplication(product_id);
   if (!side) {
-    return multiply(last_multiplication(product_id), target);
+    return multiply(product, target);
   }
-  Product product = placed(last_multiplication(product_id));
-  product.target = target;
-  product.beta = prepare_addend(node.child[1 - *side], target);
-  if (node.is(Function::subtract)) {
-    (*side == 1 ? product.alpha : product.beta).constant *= -1;
-  }
-  if (!product.beta.is_zero()) {
-    plan_.note(Rewrite::Kind::accumulation, "a product is added to its sum in place");
-  }
-  plan_product(product, plan_);
+  const double sign = node.is(Function::subtract) ? -1 : 1;
+  product.alpha.constant *= *side == 1 ? sign : 1;
+  multiply(product, target, [&] {
+    Coefficient beta = prepare_addend(node.child[1 - *side], target);
+    beta.constant *= *side == 0 ? sign : 1;
+    if (!beta.is_zero()) {
+      plan_.note(Rewrite::Kind::accumulation, "a product is added to its sum in place");
+    }
+    return beta;
+  });
 }
 
 // A pass finishes the product where BLAS's alpha and beta cannot. With alpha in device memory,
@@ -47,11 +47,16 @@ bool Lowering::needs_a_pass(NodeId term, const Place& target, Old old) {
     return true;
   }
   const Multiplication& last = last_multiplication(term);
-  return last.is_solve() || last.is_scaling() || reason_to_fold(last) ||
+  if (last.is_solve() || last.is_scaling()) {
+    return true;
+  }
+  if (side_read_as_stored(last)) {
+    return is_half(target.type);
+  }
+  return reason_to_fold(last) ||
          (old == Old::added && (wants_syrk(last, old) || wrapped_side(last, old)));
 }
 
-// Leaves the target so that the addend is beta times its contents, and returns beta.
 Coefficient Lowering::prepare_addend(NodeId id, const Place& target) {
   const Term term = statement_.term_of(id);
   if (statement_.vanishes(term)) {
@@ -104,8 +109,7 @@ Value Lowering::emit_product(NodeId id, OpenPass& pass) {
     value = pass.builder.convert(emit(scaled(last), pass), computed_type(type));
   } else if (last.is_solve()) {
     value = pass.load(solved(last, std::exchange(pass.spare(), std::nullopt)));
-  } else if (statement_[id].rank == Rank::matrix && last.a.shape.cols == 1 &&
-             reason_for_own_kernel(Routine::ger, {type, last.shape()}, plan_.planning.kernels)) {
+  } else if (reason_to_fuse_outer(id, pass.only_triangle())) {
     value = emit_outer(last, pass);
   } else if (const auto reason = reason_to_fold_into(pass, last)) {
     value = emit_fold(fold_of(last, *reason), pass);

@@ -15,6 +15,21 @@ const char* in_words(Method method) {
 
 }  // namespace
 
+Factors Lowering::triangular_factors(NodeId matrix) {
+  const ScheduleNode& node = statement_[matrix];
+  Triangular form{statement_.triangle_of(matrix).value()};
+  if (!node.is_wrapper()) {
+    return {.method = Method::triangular, .left = stored(matrix), .form = form};
+  }
+  const Structured wrapped = structured(matrix);
+  form.diag = wrapped.form.half.diag;
+  if (node.wrapping.is_mask()) {
+    return {.method = Method::triangular, .left = storage_of(matrix).first, .form = form};
+  }
+  return {
+      .method = Method::triangular, .left = wrapped.looked_up(), .form = form, .compact = wrapped};
+}
+
 // `spare` may take the matrix and its factors.
 Factors Lowering::new_factors(NodeId matrix, Method method, std::optional<Place>& spare) {
   const ScheduleNode& node = statement_[matrix];
@@ -24,13 +39,7 @@ Factors Lowering::new_factors(NodeId matrix, Method method, std::optional<Place>
     return factors;
   }
   if (method == Method::triangular) {
-    const auto [storage, form] =
-        node.operation == Operation::trimat
-            ? storage_of(matrix)
-            : std::pair{stored(matrix), Triangular{statement_.triangle_of(matrix).value()}};
-    Factors factors{.method = method,
-                    .left = storage.packed ? copy_to_temporary(storage, node.type, plan_) : storage,
-                    .form = form};
+    Factors factors = triangular_factors(matrix);
     examine(factors, plan_);
     return factors;
   }

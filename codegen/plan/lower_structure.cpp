@@ -1,49 +1,59 @@
-// Triangle wrappers, and products whose structure saves half the work.
+// Products whose structure saves work.
 #include <lazuli/codegen/plan/lowering.hpp>
 
-#include <lazuli/codegen/plan/masks.hpp>
+#include <lazuli/codegen/plan/passes.hpp>
 #include <lazuli/codegen/plan/providers.hpp>
 #include <lazuli/codegen/plan/structured_product.hpp>
+#include <lazuli/codegen/plan/triangle_blas.hpp>
 
 namespace lazuli::detail {
 
-Value Lowering::emit_wrapper(NodeId id, OpenPass& pass) {
-  const ScheduleNode& node = statement_[id];
-  const auto form = statement_.argument<Triangular>(id);
-  const Shape shape = statement_.unflipped_shape_of(id);
-  const Flip turn{.transposed = node.flip.transposed};
-  if (node.operation == Operation::trimat) {
-    const Value element = pass.through([turn](const Place& place) { return place.flipped(turn); },
-                                       [&] { return emit(node.child[0], pass); });
-    return triangle_of(element, form, shape, turn, pass);
+std::optional<NodeId> Lowering::wrapper_on(Side side, const Multiplication& product) const {
+  const auto* id = std::get_if<NodeId>(&(side == Side::left ? product.a : product.b).source);
+  return id != nullptr && statement_[*id].is_wrapper() ? std::optional(*id) : std::nullopt;
+}
+
+// The factor that a routine of structured_product.hpp takes, if there is one.
+std::optional<Side> Lowering::side_read_as_stored(const Multiplication& product) const {
+  std::optional<Side> found;
+  for (const Side side : {Side::left, Side::right}) {
+    const auto id = wrapper_on(side, product);
+    if (!id) {
+      continue;
+    }
+    const ScheduleNode& node = statement_[*id];
+    if (node.is_mostly_zeros()) {
+      return side;
+    }
+    // A pass reads a dense array of another type, or a formula, without a copy.
+    const Shape shape = statement_.shape_of(*id);
+    const Index columns = side == Side::left ? product.shape().cols : product.shape().rows;
+    const bool suits =
+        node.wrapping.scheme == Scheme::packed ||
+        (shape.rows == shape.cols && node.type == product.type && is_blas_type(node.type) &&
+         (node.wrapping.mirrors() || !statement_.schedule().is_formula(node.child[0])) &&
+         (columns == 1 || plan_.planning.kernels == Kernels::fastest));
+    if (!found && suits && columns <= most_columns_for_a_triangle(product.type)) {
+      found = side;
+    }
   }
-  const bool conjugates = node.operation == Operation::hermat && is_complex(node.type);
-  const Place storage = stored(node.child[0]).flipped(turn);
-  const Value own = pass.load(storage);
-  const Value image = pass.load(storage.flipped({true, conjugates}));
-  const Value element = where_position(holds(form.triangle), own, image, shape, turn, pass);
-  return conjugates
-             ? where_position(Function::equal, pass.builder.apply(Function::real, node.type, {own}),
-                              element, shape, turn, pass)
-             : element;
+  return found;
 }
 
-std::pair<Place, Triangular> Lowering::storage_of(NodeId wrapper) {
-  const ScheduleNode& node = statement_[wrapper];
-  auto form = statement_.argument<Triangular>(wrapper);
-  form.triangle = node.flip.transposed ? opposite(form.triangle) : form.triangle;
-  return {stored(node.child[0]).flipped(node.flip), form};
-}
-
+// The factor that trmm or symm takes, if there is one.
 std::optional<Side> Lowering::wrapped_side(const Multiplication& product, Old old) const {
   for (const Side side : {Side::left, Side::right}) {
-    const Multiplicand& factor = side == Side::left ? product.a : product.b;
-    const auto* id = std::get_if<NodeId>(&factor.source);
-    if (id != nullptr && is_wrapper(statement_[*id].operation) &&
-        factor.shape.rows == factor.shape.cols &&
-        beats_gemm(statement_[*id].operation == Operation::trimat ? Routine::trmm : Routine::symm,
-                   {product.type, factor.shape.rows,
-                    side == Side::left ? product.shape().cols : product.shape().rows, old})) {
+    const auto id = wrapper_on(side, product);
+    if (!id || statement_[*id].wrapping.scheme != Scheme::dense) {
+      continue;
+    }
+    const Shape shape = statement_.shape_of(*id);
+    const Index other = side == Side::left ? product.shape().cols : product.shape().rows;
+    const bool is_asked_for =
+        plan_.planning.kernels == Kernels::vendor && is_blas_type(product.type);
+    if (shape.rows == shape.cols &&
+        (is_asked_for || beats_gemm(routine_of(statement_[*id].wrapping, Rank::matrix),
+                                    {product.type, shape.rows, other, old}))) {
       return side;
     }
   }
@@ -55,21 +65,35 @@ bool Lowering::wants_syrk(const Multiplication& product, Old old) {
          beats_gemm(Routine::syrk, {product.type, product.shape().rows, product.a.shape.cols, old});
 }
 
-// target = alpha*a*b, by the fastest routine that can.
-void Lowering::multiply(const Multiplication& product, const Place& target) {
-  if (const auto side = wrapped_side(product, Old::dropped)) {
+// target = alpha*a*b + addend, by the fastest routine that can. The factors are in place before the
+// addend is written.
+void Lowering::multiply(const Multiplication& product, const Place& target, const Addend& addend) {
+  const auto beta = [&] { return addend ? addend() : Coefficient{0}; };
+  if (const auto side = side_read_as_stored(product)) {
+    // XA = (A'X')'
+    const Flip turn{.transposed = side == Side::right};
+    const Structured a = structured(wrapper_on(*side, product).value()).flipped(turn);
+    const Place x = placed(turn.transposed ? product.a : product.b).flipped(turn);
+    const Place y =
+        is_half(target.type) ? plan_.temporary(ElementType::float32, target.shape()) : target;
+    plan_.note(Rewrite::Kind::structure, "a factor is read as it is stored");
+    plan_structured_product(product.alpha, a, x, beta(), y.flipped(turn), plan_);
+    return copy(y, target, plan_);
+  }
+  if (const auto side = addend ? std::nullopt : wrapped_side(product, Old::dropped)) {
     const bool is_left = side == Side::left;
-    const NodeId wrapper = std::get<NodeId>((is_left ? product.a : product.b).source);
+    const NodeId wrapper = wrapper_on(*side, product).value();
     const auto [storage, form] = storage_of(wrapper);
     const Place other = placed(is_left ? product.b : product.a);
     plan_.note(Rewrite::Kind::structure, "a factor is read from its triangle");
     return plan_wrapped_product({product.alpha, is_left ? storage : other,
                                  is_left ? other : storage, Coefficient{0}, target},
-                                *side, statement_[wrapper].operation, form, plan_);
+                                *side, statement_[wrapper].wrapping.fill, form, plan_);
   }
   Product call = placed(product);
+  call.beta = beta();
   call.target = target;
-  if (wants_syrk(product, Old::dropped) &&
+  if (!addend && wants_syrk(product, Old::dropped) &&
       plan_syrk(call, Update::product, product.symmetry.value(), plan_)) {
     return plan_.note(Rewrite::Kind::symmetry,
                       "one triangle of a product is computed and mirrored");
@@ -84,24 +108,35 @@ std::optional<Symmetry> Lowering::symmetry_between(const Keys& a, const Keys& b)
   return a.own() == b[adjoining] ? std::optional(Symmetry::hermitian) : std::nullopt;
 }
 
+// The last multiplication of a term, if one BLAS call can do that and apply its coefficients.
+const Lowering::Multiplication* Lowering::plain_multiplication(NodeId id) {
+  const Term term = statement_.term_of(id);
+  if (!statement_.schedule().is_product_term(id) || statement_.vanishes(term) ||
+      !term.scalars.empty() || !term.merged) {
+    return nullptr;
+  }
+  const Multiplication& product = last_multiplication(id);
+  return product.is_solve() || product.is_scaling() || side_read_as_stored(product) ? nullptr
+                                                                                    : &product;
+}
+
+// If it is a term plus its own mirror image.
+std::optional<Symmetry> Lowering::symmetry_of_sum(NodeId id) {
+  const ScheduleNode& node = statement_[id];
+  return node.is(Function::add) ? symmetry_between(keys_of(node.child[0]), keys_of(node.child[1]))
+                                : std::nullopt;
+}
+
 // A*B' + B*A' is one call.
 bool Lowering::try_rank_2k(NodeId id, const Place& target) {
-  const ScheduleNode& node = statement_[id];
-  const NodeId first = node.child[0];
-  if (!node.is(Function::add) || !statement_.schedule().is_product_term(first)) {
+  const auto symmetry = symmetry_of_sum(id);
+  const Multiplication* product =
+      symmetry ? plain_multiplication(statement_[id].child[0]) : nullptr;
+  if (!symmetry || product == nullptr ||
+      !beats_gemm(Routine::syr2k, {product->type, product->shape().rows, product->a.shape.cols})) {
     return false;
   }
-  const auto symmetry = symmetry_between(keys_of(first), keys_of(node.child[1]));
-  const Term term = statement_.term_of(first);
-  if (!symmetry || statement_.vanishes(term) || !term.scalars.empty() || !term.merged) {
-    return false;
-  }
-  const Multiplication& product = last_multiplication(first);
-  if (product.is_solve() || product.is_scaling() ||
-      !beats_gemm(Routine::syr2k, {product.type, product.shape().rows, product.a.shape.cols})) {
-    return false;
-  }
-  Product call = placed(product);
+  Product call = placed(*product);
   call.target = target;
   if (!plan_syrk(call, Update::rank_2k, *symmetry, plan_)) {
     return false;

@@ -12,11 +12,6 @@ bool Lowering::is_formula(const Multiplicand& factor) const {
                        : std::holds_alternative<Emit>(factor.source);
 }
 
-bool Lowering::is_packed(const Multiplicand& factor) const {
-  const auto* id = std::get_if<NodeId>(&factor.source);
-  return id != nullptr && statement_[*id].operation == Operation::spmat;
-}
-
 Value Lowering::emit(const Multiplicand& factor, OpenPass& pass) {
   if (is_diagonal(factor.structure)) {
     return emit_diagonal_matrix(factor, pass);
@@ -28,27 +23,46 @@ Value Lowering::emit(const Multiplicand& factor, OpenPass& pass) {
                             : pass.load(placed(factor));
 }
 
-std::optional<std::string_view> Lowering::reason_to_fuse_outer(const Term& term) const {
-  const NodeId left = term.factors.front().node;
-  if (term.factors.size() != 2 || statement_[left].rank != Rank::column) {
+// `only` is the triangle that a pass writes, if it writes no more.
+std::optional<std::string_view> Lowering::reason_to_fuse_outer(NodeId term,
+                                                               std::optional<Triangle> only) {
+  if (statement_[term].rank != Rank::matrix || statement_.vanishes(statement_.term_of(term))) {
     return std::nullopt;
   }
-  const Shape shape{statement_.shape_of(left).rows, statement_.shape_of(term.factors[1].node).cols};
-  return reason_for_own_kernel(Routine::ger, {statement_[left].type, shape},
-                               plan_.planning.kernels);
+  const Multiplication& product = last_multiplication(statement_.schedule().core_of(term));
+  const Index columns = product.a.shape.cols;
+  constexpr Index most_columns_in_registers = 4;
+  if (product.is_solve() || product.is_scaling() || side_read_as_stored(product) ||
+      columns > (only ? most_columns_in_registers : 1)) {
+    return std::nullopt;
+  }
+  return only ? "only a triangle is computed"
+              : reason_for_own_kernel(Routine::ger, {product.type, product.shape()},
+                                      plan_.planning.kernels);
 }
 
+// AB = A[:, 0] B[0, :] + A[:, 1] B[1, :] + ...
 Value Lowering::emit_outer(const Multiplication& product, OpenPass& pass) {
-  const auto spread = [&](const Multiplicand& vector) {
-    return pass.load(placed(vector).repeated_over(product.shape()));
+  const Place a = placed(product.a);
+  const Place b = placed(product.b);
+  const auto term = [&](Index k) {
+    const auto spread = [&](const Place& line) {
+      return pass.load(line.repeated_over(product.shape()));
+    };
+    return pass.builder.apply(
+        Function::multiply, product.type,
+        {spread(a.part(col_window(a.shape(), k))), spread(b.part(row_window(b.shape(), k)))});
   };
-  return pass.builder.apply(Function::multiply, product.type,
-                            {spread(product.a), spread(product.b)});
+  Value sum = term(0);
+  for (Index k = 1; k < a.shape().cols; ++k) {
+    sum = pass.builder.apply(Function::add, product.type, {sum, term(k)});
+  }
+  return sum;
 }
 
 std::optional<std::string_view> Lowering::reason_to_fold(const Multiplication& product) const {
   const Shape shape = product.shape();
-  if (shape.rows != 1 && shape.cols != 1) {
+  if ((shape.rows != 1 && shape.cols != 1) || side_read_as_stored(product)) {
     return std::nullopt;
   }
   if (is_half(product.type)) {
@@ -57,9 +71,6 @@ std::optional<std::string_view> Lowering::reason_to_fold(const Multiplication& p
   const Multiplicand& matrix = shape.rows == 1 ? product.b : product.a;
   if (is_formula(matrix) || (shape.size() == 1 && is_formula(product.a))) {
     return "a factor is computed as it is used, and never stored";
-  }
-  if (is_packed(product.a) || is_packed(product.b)) {
-    return std::nullopt;
   }
   if (matrix.type != product.type) {
     return "a factor is converted as it is read";
@@ -74,7 +85,7 @@ std::optional<std::string_view> Lowering::reason_to_fold_into(const OpenPass& pa
     return reason;
   }
   const Shape shape = product.shape();
-  if ((shape.rows != 1 && shape.cols != 1) || is_packed(product.a) || is_packed(product.b)) {
+  if ((shape.rows != 1 && shape.cols != 1) || side_read_as_stored(product)) {
     return std::nullopt;
   }
   const Place matrix = placed(shape.rows == 1 ? product.b : product.a);

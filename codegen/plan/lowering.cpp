@@ -11,18 +11,31 @@
 namespace lazuli::detail {
 
 void Lowering::compute(NodeId id, const Place& target) {
+  if (target.held) {
+    return compute_triangle(id, target);
+  }
   // A formula comes without a routine where the schedule hoped not to store it.
-  switch (statement_[id].routine.value_or(Routine::fused)) {
+  const ScheduleNode& node = statement_[id];
+  const bool unpacks = node.is_wrapper() && node.wrapping.scheme != Scheme::dense;
+  switch (node.routine.value_or(unpacks ? Routine::unpack : Routine::fused)) {
     case Routine::geam:
       return compute_sum(id, target);
     case Routine::gemm:
     case Routine::gemv:
     case Routine::ger:
-    case Routine::spmv:
     case Routine::trmm:
-    case Routine::trmv:
     case Routine::symm:
+    case Routine::trmv:
     case Routine::symv:
+    case Routine::hemv:
+    case Routine::tpmv:
+    case Routine::spmv:
+    case Routine::hpmv:
+    case Routine::gbmv:
+    case Routine::tbmv:
+    case Routine::sbmv:
+    case Routine::hbmv:
+    case Routine::csrmv:
     case Routine::syrk:
     case Routine::syr2k:
     case Routine::chain:
@@ -38,8 +51,9 @@ void Lowering::compute(NodeId id, const Place& target) {
     case Routine::svd:
     case Routine::check:
       return compute_in_one_pass(id, target, {Routine::fused}, spare_room(target));
-    case Routine::copy:
     case Routine::unpack:
+      return compute_in_one_pass(id, target, {Routine::unpack}, std::nullopt);
+    case Routine::copy:
     case Routine::pack:
     case Routine::fft:
     case Routine::stack:
@@ -47,7 +61,7 @@ void Lowering::compute(NodeId id, const Place& target) {
   }
   // These keep nothing in the target but their result, so it is always free.
   std::optional<Place> spare = target;
-  copy(stored(id, statement_[id].type, spare), target, plan_);
+  copy(stored(id, node.type, spare), target, plan_);
 }
 
 Place Lowering::stored(NodeId id) {
@@ -89,8 +103,6 @@ Place Lowering::newly_stored(NodeId id, ElementType type, std::optional<Place>& 
   switch (node.operation) {
     case Operation::operand:
       return statement_.operand(id).flipped(node.flip);
-    case Operation::spmat:
-      return stored(node.child[0]).as_packed(statement_.argument<Triangle>(id)).flipped(node.flip);
     case Operation::hstack:
     case Operation::vstack:
     case Operation::pack:
@@ -121,7 +133,7 @@ Place Lowering::newly_stored(NodeId id, ElementType type, std::optional<Place>& 
 Place Lowering::viewed(NodeId view, Place child) {
   const ScheduleNode& node = statement_[view];
   const Shape shape = statement_.unflipped_shape_of(view);
-  if (child.packed || (node.operation == Operation::reshape && !child.is_one_line())) {
+  if (node.operation == Operation::reshape && !child.is_one_line()) {
     child = copy_to_temporary(child, child.type, plan_);
   }
   switch (node.operation) {
@@ -142,9 +154,10 @@ void Lowering::compute_unflipped(NodeId id, const Place& target) {
       return plan_transform(Direction::forward, stored(node.child[0]), target, plan_);
     case Operation::idft:
       return plan_transform(Direction::inverse, stored(node.child[0]), target, plan_);
-    case Operation::pack:
-      return compute_in_one_pass(node.child[0], target.as_packed(statement_.argument<Triangle>(id)),
-                                 {Routine::pack}, std::nullopt);
+    case Operation::pack: {
+      const auto triangle = statement_.argument<Triangle>(id);
+      return compute_triangle(node.child[0], target.as_packed(triangle).holding({triangle}));
+    }
     case Operation::orthogonal_factor:
       return compute_orthogonal_factor(id, target);
     default:

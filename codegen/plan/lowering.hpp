@@ -58,6 +58,9 @@ class Lowering {
     }
   };
 
+  // Leaves a product's target so that what is added is beta times its contents, and returns beta.
+  using Addend = std::function<Coefficient()>;
+
   struct Chain {
     std::span<const Link> links;
     ChainOrder order;
@@ -89,6 +92,7 @@ class Lowering {
   Value emit_term(NodeId id, OpenPass& pass);
   Value unless_dropped(const Term& term, ElementType type, Value value, OpenPass& pass);
   Value emit_as_written(NodeId id, OpenPass& pass);
+  bool accumulates(NodeId id, const OpenPass& pass);
   Value emit_stored(NodeId id, OpenPass& pass);
   Value emit_pointwise(NodeId id, OpenPass& pass);
   Value emit_reduction(NodeId id, OpenPass& pass);
@@ -114,16 +118,29 @@ class Lowering {
   Multiplicand multiplicand(const Link& link);
   Multiplicand inner_result(const Multiplication& product);
 
-  // lower_structure.cpp
-  Value emit_wrapper(NodeId id, OpenPass& pass);
+  // lower_wrapper.cpp
+  Structured structured(NodeId wrapper);
   std::pair<Place, Triangular> storage_of(NodeId wrapper);
+  Value emit_wrapper(NodeId id, OpenPass& pass);
+
+  // lower_structure.cpp
+  [[nodiscard]] std::optional<NodeId> wrapper_on(Side side, const Multiplication& product) const;
+  [[nodiscard]] std::optional<Side> side_read_as_stored(const Multiplication& product) const;
   [[nodiscard]] std::optional<Side> wrapped_side(const Multiplication& product, Old old) const;
   static bool wants_syrk(const Multiplication& product, Old old);
   static std::optional<Symmetry> symmetry_between(const Keys& a, const Keys& b);
-  void multiply(const Multiplication& product, const Place& target);
+  void multiply(const Multiplication& product, const Place& target, const Addend& addend = {});
+  const Multiplication* plain_multiplication(NodeId id);
+  std::optional<Symmetry> symmetry_of_sum(NodeId id);
   bool try_rank_2k(NodeId id, const Place& target);
 
+  // lower_triangle.cpp
+  void compute_triangle(NodeId id, const Place& target);
+  std::optional<Coefficient> multiple_of(const Place& target, NodeId id);
+  bool try_rank_k(NodeId id, const Place& target);
+
   // lower_solve.cpp
+  Factors triangular_factors(NodeId matrix);
   Factors new_factors(NodeId matrix, Method method, std::optional<Place>& spare);
   Inverse factored(NodeId matrix, Method method, Need need);
   Factors& kept_factors(NodeId id, Method method);
@@ -148,7 +165,8 @@ class Lowering {
   Fold diagonal_fold(const Multiplication& product, Shape result);
 
   // lower_vector_product.cpp
-  [[nodiscard]] std::optional<std::string_view> reason_to_fuse_outer(const Term& term) const;
+  std::optional<std::string_view> reason_to_fuse_outer(NodeId term,
+                                                       std::optional<Triangle> only = {});
   [[nodiscard]] std::optional<std::string_view> reason_to_fold(const Multiplication& product) const;
   [[nodiscard]] std::optional<std::string_view> reason_to_fold_into(const OpenPass& pass,
                                                                     const Multiplication& product);
@@ -156,7 +174,6 @@ class Lowering {
   Value emit_outer(const Multiplication& product, OpenPass& pass);
   Value emit(const Multiplicand& factor, OpenPass& pass);
   [[nodiscard]] bool is_formula(const Multiplicand& factor) const;
-  [[nodiscard]] bool is_packed(const Multiplicand& factor) const;
 
   const Statement& statement_;
   Numbering& numbering_;

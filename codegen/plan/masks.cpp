@@ -21,4 +21,9 @@ Value triangle_of(Value stored, Triangular form, Shape shape, Flip flip, OpenPas
              : element;
 }
 
+Value with_real_diagonal(Value element, Shape shape, OpenPass& pass) {
+  const Value real = pass.builder.apply(Function::real, pass.builder.type_of(element), {element});
+  return where_position(Function::equal, real, element, shape, {}, pass);
+}
+
 }  // namespace lazuli::detail

@@ -12,6 +12,9 @@ Value where_position(Function comparison, Value chosen, Value other, Shape shape
 // The element of a triangular matrix, given that of its storage.
 Value triangle_of(Value stored, Triangular form, Shape shape, Flip flip, OpenPass& pass);
 
+// The element of a square matrix, without its imaginary part on the diagonal.
+Value with_real_diagonal(Value element, Shape shape, OpenPass& pass);
+
 constexpr Function holds(Triangle triangle) {
   return triangle == upper ? Function::less_equal : Function::greater_equal;
 }

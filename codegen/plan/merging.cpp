@@ -51,9 +51,11 @@ bool keeps_order(const Pass& earlier, const Pass& later, Keep keep) {
 bool is_worth_it(const Pass& pass) {
   const Places& outputs = pass.body.outputs;
   const auto runs_with_the_first = [&](const Place& output) {
-    return !output.packed && output.grain() == outputs.front().grain();
+    return !output.held && output.grain() == outputs.front().grain();
   };
+  const auto is_whole = [](const Place& output) { return !output.held; };
   return std::ranges::all_of(outputs, runs_with_the_first) &&
+         std::ranges::all_of(pass.finish.outputs, is_whole) &&
          pass.accumulators.size() <= most_accumulators &&
          pass.body.inputs.size() + outputs.size() <= most_arrays;
 }

@@ -32,11 +32,14 @@ void add_argument(std::vector<Index>& description, const Statement& statement, N
     add(description, window.top, window.left, window.row_step, window.col_step, window.shear);
   } else if (operation == Operation::reduce) {
     add(description, statement.argument<Keep>(id));
-  } else if (operation == Operation::spmat || operation == Operation::pack) {
+  } else if (operation == Operation::pack) {
     add(description, statement.argument<Triangle>(id));
-  } else if (is_wrapper(operation)) {
-    const auto form = statement.argument<Triangular>(id);
-    add(description, form.triangle, form.diag);
+  } else if (operation == Operation::wrap && statement[id].wrapping.scheme == Scheme::sparse) {
+    const Slot first = statement.first_equal_sparse(id);
+    add(description, first.assignment, first.index);
+  } else if (operation == Operation::wrap) {
+    const Form form = statement.form_of(id);
+    add(description, form.half.triangle, form.half.diag, form.below, form.above);
   }
 }
 
@@ -79,12 +82,11 @@ Keys Numbering::new_keys_of(const Statement& statement, NodeId id) {
   } else {
     keys = keys_from([&](Flip flip) { return describe(statement, id, node.effective(flip)); });
   }
-  if (node.operation == Operation::symmat || node.operation == Operation::spmat ||
-      is_diagonal(statement.schedule().structure_of(id))) {
+  if (node.is(Fill::symmetric) || is_diagonal(statement.schedule().structure_of(id))) {
     keys = keys.made_unchanged_by(transposing);
   }
   const bool is_hermitian =
-      node.is_definite || node.operation == Operation::hermat ||
+      node.is_definite || node.is(Fill::hermitian) ||
       (node.operation == Operation::kept_inverse && node.made.method == Method::cholesky);
   return is_hermitian ? keys.made_unchanged_by(adjoining) : keys;
 }
@@ -104,7 +106,8 @@ Numbering::Description Numbering::describe(const Statement& statement, NodeId id
   const Flip sunk = node.sinking(flip);
   const Flip left = node.flip * flip * sunk;
   add(description, node.function, node.reducer, node.generator, node.made.method, node.made.piece,
-      node.working, reinterpret_cast<std::intptr_t>(node.user), left.transposed, left.conjugated);
+      node.wrapping.scheme, node.wrapping.fill, node.working,
+      reinterpret_cast<std::intptr_t>(node.user), left.transposed, left.conjugated);
   add_argument(description, statement, id);
   for (const NodeId child : node.children()) {
     add(description, keys_of(statement, child)[statement[child].effective(sunk)]);
@@ -175,6 +178,7 @@ std::vector<Link> Numbering::chain_of(const Statement& statement, const Term& te
   for (const Factor& factor : term.factors) {
     Link link{factor.node, statement.shape_of(factor.node),
               statement.schedule().structure_of(factor.node), keys_of(statement, factor.node)};
+    link.weight = statement.density_of(factor.node);
     depth = std::min(depth, factor.depth);
     if (!term.merged && !factor.numbers.empty()) {
       link.numbers = factor.numbers;
@@ -205,7 +209,8 @@ void Numbering::append_links(const Statement& statement, Link whole, std::vector
   }
   const bool is_kept = node.operation == Operation::kept_inverse;
   const Method method = is_kept ? node.made.method : method_for(statement, node.child[0]);
-  whole.weight = weight_of(method);
+  whole.weight =
+      weight_of(method) * (method == Method::triangular ? statement.density_of(node.child[0]) : 1);
   if (method != Method::cholesky || order_ == Order::as_written) {
     return links.push_back(std::move(whole));
   }

@@ -44,7 +44,7 @@ Value OpenPass::without_views(const std::function<Value()>& emit) {
 }
 
 bool OpenPass::can_take(const Fold& fold) const {
-  if (role_ != Role::outer || !views_.empty() || fold.result != builder.shape()) {
+  if (role_ != Role::outer || has_views() || triangle || fold.result != builder.shape()) {
     return false;
   }
   return !terms_ || (terms_->builder.shape() == fold.terms && keep_ == simplest_keep(fold) &&

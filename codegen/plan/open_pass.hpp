@@ -46,6 +46,12 @@ class OpenPass {
   // The output, if it may hold one intermediate result that is then read in place.
   std::optional<Place>& spare() { return views_.empty() ? spare_ : no_spare_; }
 
+  [[nodiscard]] bool has_views() const { return !views_.empty(); }
+  // The triangle of the value in hand that alone will be written, if there is one.
+  [[nodiscard]] std::optional<Triangle> only_triangle() const {
+    return has_views() ? std::nullopt : triangle;
+  }
+
   [[nodiscard]] bool can_take(const Fold& fold) const;
   Value take(const Fold& fold);
 
@@ -53,6 +59,7 @@ class OpenPass {
 
   StageBuilder builder;
   std::optional<NodeId> root;
+  std::optional<Triangle> triangle;  // that its output holds
   std::map<NodeId, Value> values;
 
  private:

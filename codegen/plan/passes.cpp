@@ -13,8 +13,8 @@ std::vector<Place> joined(std::vector<Place> first, const std::vector<Place>& se
 }
 
 bool is_one_block_with(const Place& from, const Place& to) {
-  return from.type == to.type && !from.is_counter() && !from.conjugated && !from.packed &&
-         !to.packed && is_tight(to.strided, to.grain()) && from.strided.walks_like(to.strided);
+  return from.type == to.type && from.is_plain() && to.is_plain() && !from.conjugated &&
+         is_tight(to.strided, to.grain()) && from.strided.walks_like(to.strided);
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ void copy(const Place& from, const Place& to, PlanData& plan) {
     plan.steps.push_back(
         {{Routine::copy}, Copy{from.address, to.address, to.bytes()}, {to}, {from}});
   } else {
-    plan_pass({from.packed ? Routine::unpack : Routine::copy}, copy_pass(from, to), plan);
+    plan_pass({Routine::copy}, copy_pass(from, to), plan);
   }
 }
 

@@ -13,7 +13,7 @@ void plan_pass(Label label, Pass pass, PlanData& plan);
 // The same work, with the two loops exchanged.
 Pass transposed(Pass pass);
 
-// These convert, conjugate and unpack as the two places require.
+// These convert and conjugate as the two places require.
 Pass copy_pass(const Place& from, const Place& to);
 void copy(const Place& from, const Place& to, PlanData& plan);
 

@@ -20,13 +20,19 @@ Shape Place::distinct_shape() const {
 }
 
 Index Place::bytes() const {
-  const Index elements = packed ? packed_size(shape().rows) : distinct_shape().size();
-  return is_counter() ? 0 : elements * size_of(type);
+  Index elements = distinct_shape().size();
+  if (packed || held) {
+    elements -= packed_size(std::min(shape().rows, shape().cols) - 1);
+  }
+  elements = lookup ? std::min(elements, lookup->stored) : elements;
+  const bool is_indexed = lookup && lookup->scheme == Scheme::sparse;
+  return is_counter() ? 0 : elements * (size_of(type) + (is_indexed ? Index{sizeof(int)} : 0));
 }
 
 bool Place::is_one_line() const {
-  return !packed && (shape().rows == 1 || shape().cols == 1 ||
-                     strided.col_stride == shape().rows * strided.row_stride);
+  return !packed && !held &&
+         (shape().rows == 1 || shape().cols == 1 ||
+          strided.col_stride == shape().rows * strided.row_stride);
 }
 
 Place Place::flipped(Flip flip) const {
@@ -34,12 +40,19 @@ Place Place::flipped(Flip flip) const {
   if (flip.transposed && !packed) {
     place.strided = strided.transposed();
   }
+  if (flip.transposed && place.held) {
+    place.held->triangle = opposite(place.held->triangle);
+  }
   place.conjugated = is_complex(type) && conjugated != flip.conjugated;
   return place;
 }
 
 Place Place::shifted(Index elements) const {
   Place place = *this;
+  if (place.lookup) {
+    place.lookup->first += elements;
+    return place;
+  }
   place.address.offset += elements * size_of(type);
   place.alignment = std::gcd(alignment, elements * size_of(type));
   return place;
@@ -70,10 +83,16 @@ Place Place::reshaped(Shape other) const {
 }
 
 Place Place::as_packed(Triangle triangle) const {
-  const Index order = packed_order(shape().size());
+  const Index order = packed_order("pack", shape().size());
   Place place = *this;
   place.strided = {{order, order}, strided.increment(), 0};
   place.packed = triangle;
+  return place;
+}
+
+Place Place::holding(Triangular half) const {
+  Place place = *this;
+  place.held = half;
   return place;
 }
 
@@ -96,7 +115,8 @@ Overlap Place::overlap_with(const Place& target) const {
 
 bool Place::coincides_with(const Place& target) const {
   return overlap_with(target) == Overlap::same_start && address.offset == target.address.offset &&
-         type == target.type && packed == target.packed && strided.walks_like(target.strided);
+         type == target.type && packed == target.packed && !lookup &&
+         strided.walks_like(target.strided);
 }
 
 }  // namespace lazuli::detail

@@ -1,6 +1,7 @@
 // Where a plan finds a value. Plans hold no pointers, so one serves many statements.
 #pragma once
 
+#include <lazuli/codegen/kernels/device/indexing.cuh>
 #include <lazuli/codegen/plan/formula.hpp>
 #include <lazuli/core/overlap.hpp>
 
@@ -30,6 +31,18 @@ inline constexpr Index widest_access = 16;
 
 Index alignment_of(const Region& region);
 
+// How a structured matrix is read one element at a time. Its place's strides then step through
+// positions, as device::element_at takes them, and what is not stored is 0.
+struct Lookup {
+  Scheme scheme;
+  Index stored;               // how many elements are
+  device::IndexMap map = {};  // these two, unless it is sparse
+  device::Band band = {};
+  Index first = 0;  // the position of element (0, 0)
+
+  bool operator==(const Lookup&) const = default;
+};
+
 struct Place {
   Address address;
   ElementType type;
@@ -39,12 +52,16 @@ struct Place {
   std::optional<Triangle> packed = std::nullopt;
   bool conjugated = false;
   std::vector<Overlap> overlaps = {};  // of an operand or a destination, with each destination
+  std::optional<Lookup> lookup = {};
+  std::optional<Triangular> held = {};  // of a target: no other elements are written
 
   // Element (i, j) is first + i*row_step + j*col_step.
   static Place counter(Shape shape, Index first, Index row_step, Index col_step);
 
   [[nodiscard]] const Shape& shape() const { return strided.shape; }
   [[nodiscard]] bool is_counter() const { return address.home == Home::counter; }
+  // Whether its address and strides say all about where it lies.
+  [[nodiscard]] bool is_plain() const { return !is_counter() && !packed && !lookup && !held; }
   // Without the rows or columns that only repeat others.
   [[nodiscard]] Shape distinct_shape() const;
   [[nodiscard]] Index bytes() const;
@@ -69,6 +86,7 @@ struct Place {
   [[nodiscard]] Place reshaped(Shape other) const;
   // This vector, as the matrix that it packs.
   [[nodiscard]] Place as_packed(Triangle triangle) const;
+  [[nodiscard]] Place holding(Triangular half) const;
 
   // These compare it with a place that a step writes.
   [[nodiscard]] Overlap overlap_with(const Place& target) const;

@@ -68,7 +68,14 @@ class SignatureWriter {
     const Slot first = first_slot_like(job_, number);
     add(number == 0.0, first.assignment, first.index);
   }
-  void add_argument(Triangular form) { add(form.triangle, form.diag); }
+  void add_argument(const Form* form) {
+    add(form->shape.rows, form->half.triangle, form->half.diag, form->below, form->above);
+  }
+  void add_argument(const SparseMatrix* matrix) {
+    const auto& [shape, nonzeros, longest_row, longest_col] = matrix->sparsity();
+    const Slot first = first_slot_like(job_, *matrix);
+    add(shape.rows, shape.cols, nonzeros, longest_row, longest_col, first.assignment, first.index);
+  }
   void add_argument(Triangle triangle) { add(triangle); }
   void add_argument(Keep keep) { add(keep); }
 

@@ -2,8 +2,6 @@
 
 #include <lazuli/codegen/plan/blas_arguments.hpp>
 #include <lazuli/codegen/plan/passes.hpp>
-#include <lazuli/codegen/plan/providers.hpp>
-#include <lazuli/codegen/plan/tuning.hpp>
 #include <lazuli/core/error.hpp>
 
 namespace lazuli::detail {
@@ -55,38 +53,10 @@ bool try_gemm(const Product& p, PlanData& plan) {
   return true;
 }
 
-bool try_spmv(const Product& p, PlanData& plan) {
-  const auto x = as_blas_vector(p.b);
-  const auto y = as_blas_vector(p.target);
-  if (!p.a.packed || !x || !y) {
-    return false;
-  }
-  const ElementType type = p.a.type;
-  const Index n = p.a.shape().rows;
-  const auto reason = is_complex(type) ? "cuBLAS has no complex symmetric spmv"
-                                       : reason_for_own_kernel(Routine::spmv, {type, {n, 1}},
-                                                               plan.planning.kernels);
-  const auto kernel = reason ? std::optional(tune_packed(type, *p.a.packed, n)) : std::nullopt;
-  add_step({Routine::spmv, reason.value_or("")},
-           Spmv{type, *p.a.packed, n, p.alpha, p.a.address, *x, p.beta, *y, kernel}, p, plan);
-  return true;
-}
-
-// spmv takes its triangle contiguous, unconjugated and in the type of the result.
-Place plain_packed(const Place& matrix, Triangle triangle, ElementType type, PlanData& plan) {
-  if (matrix.type == type && !matrix.conjugated && matrix.strided.row_stride == 1) {
-    return matrix;
-  }
-  Place vector = matrix;
-  vector.packed.reset();
-  vector.strided.shape = {packed_size(matrix.shape().rows), 1};
-  return copy_to_temporary(vector, type, plan).as_packed(triangle);
-}
-
 bool try_calls(const Product& p, PlanData& plan) {
   const Product turned = p.transposed();
-  return try_spmv(p, plan) || try_dot(p, plan) || try_dot(turned, plan) || try_gemv(p, plan) ||
-         try_gemv(turned, plan) || try_gemm(p, plan) || try_gemm(turned, plan);
+  return try_dot(p, plan) || try_dot(turned, plan) || try_gemv(p, plan) || try_gemv(turned, plan) ||
+         try_gemm(p, plan) || try_gemm(turned, plan);
 }
 
 }  // namespace
@@ -109,16 +79,12 @@ void plan_product(Product product, PlanData& plan) {
     }
   };
 
-  copy_if(b.type != type || b.packed.has_value(), b);
-  if (a.packed && is_vector_result) {
-    a = plain_packed(a, *a.packed, type, plan);
-  } else {
-    copy_if(a.type != type || a.packed.has_value(), a);
-    if (try_calls(product, plan)) {
-      return;
-    }
-    copy_if(!as_blas_input(a), a);
+  copy_if(b.type != type, b);
+  copy_if(a.type != type, a);
+  if (try_calls(product, plan)) {
+    return;
   }
+  copy_if(!as_blas_input(a), a);
   copy_if(is_vector_result ? !as_blas_vector(b) : !as_blas_input(b), b);
   if (!try_calls(product, plan)) {
     throw Error("[matmul] internal error: no routine can write this destination");

@@ -35,6 +35,11 @@ bool saves_a_pass(const Work& work) {
   return work.saves_a_pass && (work.turns || work.shape.size() < (1 << 25));
 }
 
+bool is_even(const Work& work) { return work.is_even; }
+
+constexpr std::string_view slow_on_triangles = "cuBLAS reads a triangle well below memory speed";
+constexpr std::string_view slow_on_bands = "cuBLAS takes time quadratic in the order of a band";
+
 // docs/performance.md has the measurements.
 constexpr std::array replacements{
     Replacement{Routine::geam, is_complex_result,
@@ -47,7 +52,19 @@ constexpr std::array replacements{
     Replacement{Routine::gemv, is_middling, "cuBLAS takes up to three times as long at this size"},
     Replacement{Routine::ger, always, "one pass, where cuBLAS needs another unless beta is 1"},
     Replacement{Routine::reduce, always, "one kernel, with the arithmetic on both sides"},
-    Replacement{Routine::spmv, always, "cuBLAS reaches an eighth of the memory bandwidth"},
+    Replacement{Routine::trmv, always, slow_on_triangles},
+    Replacement{Routine::symv, always, slow_on_triangles},
+    Replacement{Routine::hemv, always, slow_on_triangles},
+    Replacement{Routine::tpmv, always, slow_on_triangles},
+    Replacement{Routine::spmv, always, slow_on_triangles},
+    Replacement{Routine::hpmv, always, slow_on_triangles},
+    Replacement{Routine::gbmv, always, slow_on_bands},
+    Replacement{Routine::tbmv, always, slow_on_bands},
+    Replacement{Routine::sbmv, always, slow_on_bands},
+    Replacement{Routine::hbmv, always, slow_on_bands},
+    Replacement{Routine::solve, always, "cuBLAS's tpsv and tbsv take several times as long"},
+    Replacement{Routine::csrmv, is_even,
+                "one launch, and faster where the rows are of like length"},
 };
 
 struct Range {
@@ -95,6 +112,8 @@ bool beats_gemm(Routine routine, const StructuredWork& work) {
          (std::ranges::any_of(large_leads, applies) ||
           (work.old == Old::dropped && std::ranges::any_of(small_leads, applies)));
 }
+
+Index most_columns_for_a_triangle(ElementType type) { return size_of(type) < 16 ? 16 : 8; }
 
 std::optional<std::string_view> reason_for_own_kernel(Routine routine, const Work& work,
                                                       Kernels kernels) {

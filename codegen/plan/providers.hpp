@@ -11,6 +11,7 @@ struct Work {
   bool turns = false;         // a gemv sums along its matrix's grain
   bool is_aligned = true;     // every column of every array starts on 16 bytes
   bool saves_a_pass = false;  // our kernel would also do the elementwise work that follows
+  bool is_even = false;       // no row of a sparse matrix holds up the others
 };
 
 // Why our kernel should do this work, if it should.
@@ -29,5 +30,9 @@ struct StructuredWork {
 
 // For syrk, syr2k, trmm and symm.
 bool beats_gemm(Routine routine, const StructuredWork& work);
+
+// Up to how many columns a triangle is read as it is stored. For more, a dense copy and level 3
+// BLAS are faster.
+Index most_columns_for_a_triangle(ElementType type);
 
 }  // namespace lazuli::detail

@@ -23,6 +23,14 @@ const char* detail::name_of(Routine routine) {
     case Routine::trmv:   return "trmv";
     case Routine::symm:   return "symm";
     case Routine::symv:   return "symv";
+    case Routine::hemv:   return "hemv";
+    case Routine::tpmv:   return "tpmv";
+    case Routine::hpmv:   return "hpmv";
+    case Routine::gbmv:   return "gbmv";
+    case Routine::tbmv:   return "tbmv";
+    case Routine::sbmv:   return "sbmv";
+    case Routine::hbmv:   return "hbmv";
+    case Routine::csrmv:  return "csrmv";
     case Routine::syrk:   return "syrk";
     case Routine::syr2k:  return "syr2k";
     case Routine::solve:  return "solve";

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <lazuli/core/form.hpp>
 #include <lazuli/core/method.hpp>
 
+#include <array>
 #include <cstdint>
 #include <iosfwd>
 
@@ -14,19 +16,27 @@ enum class Routine : std::uint8_t {
   gemm,  // alpha*op(A)*op(B) + beta*C
   gemv,  // the same, where the result is a vector
   ger,   // the same, for a column times a row
-  spmv,  // the same, for a packed symmetric matrix and a vector
-  trmm,  // alpha*op(A)*B, for a triangular A on either side
-  trmv,  // the same, where the result is a vector
-  symm,  // the same two, for a symmetric or Hermitian A
+  trmm,  // the same, with a trimat on either side of a matrix
+  symm,  // the same, with a symmat or a hermat
+  trmv,  // the same, with each of those three and a vector
   symv,
+  hemv,
+  tpmv,  // the same, with each packed, banded or sparse matrix, and any number of vectors
+  spmv,
+  hpmv,
+  gbmv,
+  tbmv,
+  sbmv,
+  hbmv,
+  csrmv,
   syrk,    // a product that is symmetric or Hermitian, such as A*A.t(); only a plan finds it
   syr2k,   // the same, for A*B.t() + B*A.t()
   reduce,  // reductions, or a row times a column, with the elementwise work on both sides
   chain,   // three or more factors; the plan orders them by their shapes
   fft,
   fused,   // any other elementwise tree
-  pack,    // a matrix to a packed triangle
-  unpack,  // and back
+  pack,    // a matrix to one triangle, packed or not
+  unpack,  // a packed, banded or sparse matrix to a dense one
   stack,   // its pieces' routines write straight into the whole, so it is never a step
   solve,   // an inverse, or a product with one
   det,     // det and logdet, which a plan turns into a factorisation and a reduction
@@ -55,6 +65,19 @@ constexpr Routine routine_of(Method method) {
     default:               return Routine::solve;
   }
   // clang-format on
+}
+
+// Of a product with such a wrapper, whose result has this rank.
+constexpr Routine routine_of(Wrapping wrapping, Rank rank) {
+  using enum Routine;
+  if (wrapping.scheme == Scheme::dense && rank == Rank::matrix) {
+    return wrapping.mirrors() ? symm : trmm;
+  }
+  using ByFill = std::array<Routine, 4>;
+  constexpr std::array by_scheme{ByFill{gemv, trmv, symv, hemv}, ByFill{gemv, tpmv, spmv, hpmv},
+                                 ByFill{gbmv, tbmv, sbmv, hbmv}, ByFill{csrmv}};
+  return by_scheme[static_cast<std::size_t>(wrapping.scheme)]
+                  [static_cast<std::size_t>(wrapping.fill)];
 }
 
 }  // namespace detail

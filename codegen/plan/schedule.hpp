@@ -6,8 +6,8 @@
 #include <lazuli/codegen/kernels/reducer.hpp>
 #include <lazuli/codegen/plan/routine.hpp>
 #include <lazuli/core/element.hpp>
+#include <lazuli/core/form.hpp>
 #include <lazuli/core/method.hpp>
-#include <lazuli/core/shape.hpp>
 
 #include <algorithm>
 #include <array>
@@ -43,15 +43,12 @@ enum class Operation : std::uint8_t {
   diagmat,
   hstack,
   vstack,
-  spmat,  // the symmetric matrix packed in the child, by the Triangle in `slot`
-  pack,   // the child's Triangle in `slot`
+  pack,  // the child's Triangle in `slot`
   dft,
   idft,
 
-  // Wrappers, of the child's Triangular in `slot`.
-  trimat,
-  symmat,
-  hermat,
+  wrap,  // `wrapping` of the child, with its Form in `slot`; or of the SparseMatrix there
+  into,  // only at the root: the destination is such a wrapper
 
   inverse,            // of a tall child, the pseudo-inverse
   kept_inverse,       // the same, where the children are the pieces that `made.method` left
@@ -67,10 +64,6 @@ constexpr bool is_pointwise(Operation operation) {
 
 constexpr bool is_view(Operation operation) {
   return Operation::part <= operation && operation <= Operation::each_col;
-}
-
-constexpr bool is_wrapper(Operation operation) {
-  return Operation::trimat <= operation && operation <= Operation::hermat;
 }
 
 // What the user wrote, where the node is not quite that.
@@ -128,6 +121,7 @@ struct ScheduleNode {
   Generator generator{};
   Origin origin{};
   PieceOf made = {};
+  Wrapping wrapping = {};
   ElementType type{};
   ElementType working{};  // what `function` or `user` computes in
   Rank rank{};
@@ -141,6 +135,11 @@ struct ScheduleNode {
 
   [[nodiscard]] constexpr bool is(Function f) const {
     return operation == Operation::apply && function == f;
+  }
+  [[nodiscard]] constexpr bool is_wrapper() const { return operation == Operation::wrap; }
+  [[nodiscard]] constexpr bool is(Fill fill) const { return is_wrapper() && wrapping.fill == fill; }
+  [[nodiscard]] constexpr bool is_mostly_zeros() const {
+    return is_wrapper() && wrapping.is_mostly_zeros();
   }
   [[nodiscard]] constexpr bool is_sum() const {
     return is(Function::add) || is(Function::subtract);
@@ -241,7 +240,7 @@ struct Schedule {
       return count_factors(id, Structure::dense) < 2 && count_factors(id, Structure::inverse) == 0;
     }
     return is_pointwise(operation) || is_view(operation) || operation == Operation::generate ||
-           is_wrapper(operation) || is_diagonal(structure_of(id));
+           operation == Operation::wrap || is_diagonal(structure_of(id));
   }
 
   [[nodiscard]] constexpr bool is_product_term(NodeId id) const {

@@ -15,7 +15,7 @@ class Scheduler {
  private:
   struct Factors {
     int count = 0;
-    Operation structured = Operation::operand;  // the last that has routines of its own
+    std::optional<Wrapping> structured;  // of the last wrapper
     Rank first = Rank::scalar;
   };
 
@@ -53,9 +53,12 @@ class Scheduler {
           end_routine_at(piece);
         }
         return Routine::stack;
-      case Operation::spmat:
-        store(node.child[0]);
-        return Routine::unpack;
+      case Operation::wrap:
+        fuse_children(node);
+        return node.wrapping.scheme == Scheme::dense ? Routine::fused : Routine::unpack;
+      case Operation::into:
+        end_routine_at(node.child[0]);
+        return Routine::pack;
       case Operation::pack:
         fuse(node.child[0]);
         return Routine::pack;
@@ -116,25 +119,14 @@ class Scheduler {
     if (tree_.count_factors(term, Structure::inverse) > 0) {
       return Routine::solve;
     }
-    if (nodes_[term].rank != Rank::matrix) {
-      return with_vector(factors.structured);
+    const Rank rank = nodes_[term].rank;
+    if (factors.structured) {
+      return routine_of(*factors.structured, rank);
     }
-    store_factors_dense(term);
-    return factors.first == Rank::column ? Routine::ger : with_matrix(factors.structured);
-  }
-
-  static constexpr Routine with_vector(Operation matrix) {
-    if (is_wrapper(matrix)) {
-      return matrix == Operation::trimat ? Routine::trmv : Routine::symv;
+    if (rank != Rank::matrix) {
+      return Routine::gemv;
     }
-    return matrix == Operation::spmat ? Routine::spmv : Routine::gemv;
-  }
-
-  static constexpr Routine with_matrix(Operation matrix) {
-    if (is_wrapper(matrix)) {
-      return matrix == Operation::trimat ? Routine::trmm : Routine::symm;
-    }
-    return Routine::gemm;
+    return factors.first == Rank::column ? Routine::ger : Routine::gemm;
   }
 
   // The reductions under `id` share a routine with the arithmetic that follows and feeds them.
@@ -157,16 +149,15 @@ class Scheduler {
   constexpr void store_factors(NodeId term, Factors& factors) {
     for_each_factor(term, [&](NodeId id) {
       factors.first = factors.count++ == 0 ? nodes_[id].rank : factors.first;
-      const Operation operation = nodes_[id].operation;
-      if (operation == Operation::spmat || is_wrapper(operation)) {
-        factors.structured = operation;
+      if (nodes_[id].is_wrapper()) {
+        factors.structured = nodes_[id].wrapping;
       }
       // A matrix that meets a vector is used once, so its formula need not be stored.
       const bool is_used_once =
           nodes_[term].rank != Rank::matrix && nodes_[id].rank == Rank::matrix;
       if (tree_.structure_of(id) == Structure::inverse) {
         schedule(id);
-      } else if (is_used_once || is_wrapper(operation) || is_diagonal(tree_.structure_of(id))) {
+      } else if (is_used_once || nodes_[id].is_wrapper() || is_diagonal(tree_.structure_of(id))) {
         fuse(id);
       } else {
         store(id);
@@ -174,20 +165,10 @@ class Scheduler {
     });
   }
 
-  constexpr void store_factors_dense(NodeId term) {
-    for_each_factor(term, [&](NodeId id) {
-      if (nodes_[id].operation == Operation::spmat) {
-        nodes_[id].routine = Routine::unpack;
-      }
-    });
-  }
-
   // The value has to be in memory. A view of something stored needs no routine of its own.
   constexpr void store(NodeId id) {
     const Operation operation = nodes_[id].operation;
-    if (operation == Operation::spmat) {
-      schedule(id);
-    } else if (is_view(operation) && !tree_.is_formula(nodes_[id].child[0])) {
+    if (is_view(operation) && !tree_.is_formula(nodes_[id].child[0])) {
       fuse(id);
     } else if (operation != Operation::operand && operation != Operation::number &&
                operation != Operation::drawn_seed) {
@@ -198,9 +179,6 @@ class Scheduler {
   // The value is computed inside a pass, apart from whatever is not elementwise.
   constexpr void fuse(NodeId id) {
     const ScheduleNode& node = nodes_[id];
-    if (is_view(node.operation) && nodes_[node.child[0]].operation == Operation::spmat) {
-      return end_routine_at(node.child[0]);
-    }
     if (!(is_view(node.operation) || tree_.is_formula(id)) || is_sum_of_products(id) ||
         ends_in_reduction(id)) {
       return store(id);
@@ -210,10 +188,7 @@ class Scheduler {
 
   constexpr void fuse_children(const ScheduleNode& node) {
     for (const NodeId child : node.children()) {
-      // These read each element twice.
-      const bool mirrors =
-          node.operation == Operation::symmat || node.operation == Operation::hermat;
-      mirrors ? store(child) : fuse(child);
+      node.is_wrapper() && !node.wrapping.is_mask() ? store(child) : fuse(child);
     }
   }
 
@@ -250,8 +225,7 @@ class Scheduler {
 
   [[nodiscard]] constexpr bool is_scaled_array(NodeId id) const {
     const NodeId core = tree_.core_of(id);
-    return nodes_[core].rank != Rank::scalar && !tree_.is_formula(core) &&
-           nodes_[core].operation != Operation::spmat;
+    return nodes_[core].rank != Rank::scalar && !tree_.is_formula(core);
   }
 
   std::span<ScheduleNode> nodes_;

@@ -62,8 +62,11 @@ class Shapes {
         return {a.completed_by(b).rows, a.cols + b.cols};
       case Operation::vstack:
         return {a.rows + b.rows, a.completed_by(b).cols};
-      case Operation::spmat:
-        return {packed_order(a.size()), packed_order(a.size())};
+      case Operation::wrap:
+      case Operation::into:
+        return node.wrapping.scheme == Scheme::sparse
+                   ? argument<const SparseMatrix*>(node)->sparsity().shape
+                   : argument<const Form*>(node)->shape;
       case Operation::pack:
         return {packed_size(a.rows), 1};
       default:

@@ -2,6 +2,8 @@
 
 #include <lazuli/codegen/plan/blas_arguments.hpp>
 #include <lazuli/codegen/plan/passes.hpp>
+#include <lazuli/codegen/plan/providers.hpp>
+#include <lazuli/codegen/plan/structured_product.hpp>
 
 namespace lazuli::detail {
 namespace {
@@ -103,7 +105,12 @@ Place solve_in_place(const Inverse& inverse, const Place& work, PlanData& plan) 
       break;
     }
     default:
-      solve_triangular(factors.left, factors.form, inverse.flip, work, plan);
+      if (factors.compact && (factors.compact->wrapping.is_mostly_zeros() ||
+                              work.shape().cols <= most_columns_for_a_triangle(work.type))) {
+        plan_substitution(factors.compact->flipped(inverse.flip), work, plan);
+      } else {
+        solve_triangular(factors.left, factors.form, inverse.flip, work, plan);
+      }
   }
   return work;
 }

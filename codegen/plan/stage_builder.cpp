@@ -20,8 +20,8 @@ Value StageBuilder::as_stored(const Place& place) {
   }
   const std::size_t input = find_or_append(stage_.inputs, place, [&](const Place& known) {
     return known.address == place.address && known.type == place.type &&
-           known.packed == place.packed && known.strided.walks_like(place.strided) &&
-           known.overlaps == place.overlaps;
+           known.packed == place.packed && known.lookup == place.lookup &&
+           known.strided.walks_like(place.strided) && known.overlaps == place.overlaps;
   });
   return add({Kind::load, place.type, input});
 }

@@ -5,28 +5,41 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace lazuli::detail {
+namespace {
+
+// The argument itself is among the job's, so the search ends at its own slot or before.
+template <class T, class Same>
+Slot first_slot_where(Job job, const Same& is_same) {
+  for (std::size_t assignment = 0; assignment < job.size(); ++assignment) {
+    const std::span<const Argument> arguments = job[assignment].formula.arguments;
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+      if (const T* argument = std::get_if<T>(&arguments[index]);
+          argument != nullptr && is_same(*argument)) {
+        return {assignment, index};
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace
 
 Slot first_slot_like(Job job, const Region& operand) {
-  std::optional<Slot> first;
-  for_each_operand(job, [&](Slot slot, const Region& region) {
-    if (!first && region.first() == operand.first()) {
-      first = slot;
-    }
-  });
-  return first.value_or(Slot{});
+  return first_slot_where<const Region*>(
+      job, [&](const Region* other) { return other->first() == operand.first(); });
+}
+
+Slot first_slot_like(Job job, const SparseMatrix& matrix) {
+  return first_slot_where<const SparseMatrix*>(
+      job, [&](const SparseMatrix* other) { return other == &matrix; });
 }
 
 Slot first_slot_like(Job job, Number number) {
   const auto bits = [](Number of) { return std::bit_cast<std::array<std::uint64_t, 2>>(of); };
-  std::optional<Slot> first;
-  for_each_argument<Number>(job, [&](Slot slot, Number other) {
-    if (!first && bits(other) == bits(number)) {
-      first = slot;
-    }
-  });
-  return first.value_or(Slot{});
+  return first_slot_where<Number>(job, [&](Number other) { return bits(other) == bits(number); });
 }
 
 std::vector<NodeId> Term::coefficients() const {
@@ -44,7 +57,35 @@ Statement::Statement(Job job, std::size_t assignment)
       nodes_(job[assignment].formula.schedule.nodes.begin(),
              job[assignment].formula.schedule.nodes.end()),
       root_(job[assignment].formula.schedule.root),
-      shapes_(shapes_of(job[assignment])) {}
+      shapes_(shapes_of(job[assignment])) {
+  if (root().operation == Operation::into) {
+    into_ = std::exchange(root_, root().child[0]);
+  }
+}
+
+std::optional<Fill> Statement::written_fill() const {
+  return into_ ? std::optional(nodes_[*into_].wrapping.fill) : std::nullopt;
+}
+
+Form Statement::form_of(NodeId wrapper) const {
+  Form form =
+      nodes_[wrapper].wrapping.scheme == Scheme::sparse ? Form{} : *argument<const Form*>(wrapper);
+  form.shape = unflipped_shape_of(wrapper);
+  return form;
+}
+
+double Statement::density_of(NodeId id) const {
+  if (!nodes_[id].is_mostly_zeros()) {
+    return 1;
+  }
+  const Form form = form_of(id);
+  const Index elements = nodes_[id].wrapping.scheme == Scheme::sparse
+                             ? argument<const SparseMatrix*>(id)->sparsity().nonzeros
+                             : (form.below + 1 + form.above) * form.shape.cols *
+                                   (nodes_[id].wrapping.mirrors() ? 2 : 1);
+  return std::min(1.0, static_cast<double>(elements) /
+                           static_cast<double>(std::max<Index>(form.shape.size(), 1)));
+}
 
 std::vector<NodeId> Statement::nodes_in_use() const {
   std::vector<NodeId> ids{root_};
@@ -100,12 +141,22 @@ Place Statement::place_of(const Region& region, Address address) const {
 }
 
 Place Statement::destination() const {
-  return place_of(*job_[assignment_].destination, {Home::destination, {assignment_}});
+  Place storage = place_of(*job_[assignment_].destination, {Home::destination, {assignment_}});
+  if (!into_) {
+    return storage;
+  }
+  const Triangular half = form_of(*into_).half;
+  const bool is_packed = nodes_[*into_].wrapping.scheme == Scheme::packed;
+  return (is_packed ? storage.as_packed(half.triangle) : storage).holding(half);
 }
 
 Place Statement::operand(NodeId id) const {
   const Region& region = *argument<const Region*>(id);
   return place_of(region, {Home::operand, first_slot_like(job_, region)});
+}
+
+Slot Statement::first_equal_sparse(NodeId id) const {
+  return first_slot_like(job_, *argument<const SparseMatrix*>(id));
 }
 
 bool Statement::reads_destination(NodeId id) const {
@@ -118,8 +169,8 @@ bool Statement::reads_destination(NodeId id) const {
 }
 
 std::optional<Triangle> Statement::triangle_of(NodeId id) const {
-  if (nodes_[id].operation == Operation::trimat) {
-    const Triangle written = argument<Triangular>(id).triangle;
+  if (nodes_[id].is(Fill::triangular)) {
+    const Triangle written = form_of(id).half.triangle;
     return nodes_[id].flip.transposed ? opposite(written) : written;
   }
   std::optional<Triangle> common;

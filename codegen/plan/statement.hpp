@@ -28,6 +28,7 @@ struct Term {
 
 // The first slot that starts at the same address, so that repeated operands are read once.
 Slot first_slot_like(Job job, const Region& operand);
+Slot first_slot_like(Job job, const SparseMatrix& matrix);
 // The first slot with the same bits, so that a formula with a number in it can be a repeat.
 Slot first_slot_like(Job job, Number number);
 
@@ -52,11 +53,18 @@ class Statement {
   [[nodiscard]] Shape shape_of(NodeId id) const { return shapes_[id]; }
   [[nodiscard]] Shape unflipped_shape_of(NodeId id) const;
   [[nodiscard]] Place destination() const;
+  // Of the destination, if that is a wrapper.
+  [[nodiscard]] std::optional<Fill> written_fill() const;
   // Before the node's flip.
   [[nodiscard]] Place operand(NodeId id) const;
   [[nodiscard]] bool reads_destination(NodeId id) const;
 
-  // Where its nonzeros lie, if it is made of trimats of one kind and of diagonal matrices.
+  [[nodiscard]] Slot first_equal_sparse(NodeId id) const;
+  // Before its flip.
+  [[nodiscard]] Form form_of(NodeId wrapper) const;
+  // About what share of its elements a product multiplies by.
+  [[nodiscard]] double density_of(NodeId id) const;
+  // Where its nonzeros lie, if it is made of triangles of one kind and of diagonal matrices.
   [[nodiscard]] std::optional<Triangle> triangle_of(NodeId id) const;
 
   [[nodiscard]] Term term_of(NodeId id) const;
@@ -78,6 +86,7 @@ class Statement {
   std::size_t assignment_;
   std::vector<ScheduleNode> nodes_;
   NodeId root_;
+  std::optional<NodeId> into_;  // the node above the root
   std::vector<Shape> shapes_;
 };
 

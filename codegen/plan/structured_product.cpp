@@ -2,67 +2,81 @@
 
 #include <lazuli/codegen/plan/blas_arguments.hpp>
 #include <lazuli/codegen/plan/passes.hpp>
+#include <lazuli/codegen/plan/providers.hpp>
+#include <lazuli/codegen/plan/structured_tuning.hpp>
 
 namespace lazuli::detail {
+namespace {
 
-bool plan_syrk(const Product& product, Update update, Symmetry symmetry, PlanData& plan) {
-  const Product p = as_blas_output(product.target) ? product : product.transposed();
-  const bool is_hermitian = symmetry == Symmetry::hermitian;
-  const auto a = as_blas_input(p.a);
-  const auto b = as_blas_input(p.b.flipped(is_hermitian ? adjoining : transposing));
-  const auto c = as_blas_output(p.target);
-  const Op turned = is_hermitian ? Op::adjoint : Op::transpose;
-  if (!a || !b || !c || a->op != b->op || (a->op != Op::none && a->op != turned) ||
-      p.a.type != p.target.type || p.b.type != p.target.type ||
-      (is_hermitian && update != Update::rank_2k && p.alpha.is_complex())) {
-    return false;
-  }
-  if (update == Update::product && a->address == b->address && a->ld == b->ld) {
-    update = Update::rank_k;
-  }
-  const Shape shape = p.a.shape();
-  plan.steps.push_back(
-      {{update == Update::rank_2k ? Routine::syr2k : Routine::syrk},
-       Syrk{p.target.type, symmetry, update, shape.rows, shape.cols, p.alpha, *a, *b, *c},
-       {p.target},
-       update == Update::rank_k ? std::vector{p.a} : std::vector{p.a, p.b}});
-  return true;
+constexpr std::string_view has_no_routine = "the vendor has no routine for these operands";
+
+bool is_blas_column(const Place& place) { return place.shape().cols == 1 && as_blas_vector(place); }
+
+// Our kernel needs a reason only where the vendor's routine could do the work.
+std::optional<std::string_view> reason_unless(bool vendor_can, Routine routine, const Work& work,
+                                              const PlanData& plan) {
+  return vendor_can ? reason_for_own_kernel(routine, work, plan.planning.kernels) : has_no_routine;
 }
 
-void plan_wrapped_product(Product product, Side side, Operation wrapper, Triangular form,
-                          PlanData& plan) {
-  if (!as_blas_output(product.target)) {
-    product = product.transposed();
-    side = side == Side::left ? Side::right : Side::left;
-    form.triangle = opposite(form.triangle);
+void add_mapped(MappedProduct call, const Structured& a, PlanData& plan) {
+  const Rank rank = call.y.shape().cols == 1 ? Rank::column : Rank::matrix;
+  const Routine routine = routine_of(a.wrapping, rank);
+  // BLAS multiplies by a triangle in place, without coefficients.
+  const bool vendor_can =
+      call.a.as_blas(call.type) && is_blas_column(call.x) && is_blas_column(call.y) &&
+      (a.wrapping.fill != Fill::triangular || (call.alpha.is_one() && call.beta.is_zero()));
+  const auto reason = reason_unless(vendor_can, routine, {call.type, a.shape()}, plan);
+  if (reason && a.wrapping.scheme == Scheme::band) {
+    call.kernel = tune_strips(call);
+  } else if (reason) {
+    call.kernel = tune_tiles(call);
   }
-  const Place& target = product.target;
-  Place& storage = side == Side::left ? product.a : product.b;
-  Place& other = side == Side::left ? product.b : product.a;
-  std::optional<Symmetry> symmetry;
-  const auto make_plain = [&](Place& place) {
-    if (place.type != target.type || !as_blas_output(place)) {
-      place = copy_to_temporary(place, target.type, plan);
-    }
-  };
-  if (wrapper != Operation::trimat) {
-    const bool is_hermitian = wrapper == Operation::hermat && is_complex(storage.type);
-    symmetry = is_hermitian ? Symmetry::hermitian : Symmetry::symmetric;
-    // symm takes no operation, but the mirror image is the same matrix.
-    if (!as_blas_output(storage)) {
-      storage = storage.flipped(is_hermitian ? adjoining : transposing);
-      form.triangle = opposite(form.triangle);
-    }
-    make_plain(storage);
+  plan.steps.push_back({{routine, reason.value_or("")}, call, {call.y}, {a.looked_up(), call.x}});
+}
+
+void add_sparse(SparseProduct call, const Structured& a, PlanData& plan) {
+  const auto is_contiguous = [](const Place& place) { return place.strided.row_stride == 1; };
+  const RowKernel kernel = tune_rows(call);
+  const bool vendor_can =
+      call.sparsity.nonzeros > 0 && !call.flip.conjugated && is_contiguous(call.y);
+  const Work work{
+      .type = call.type, .shape = a.shape(), .is_even = keeps_lanes_busy(kernel, call.sparsity)};
+  const auto reason = reason_unless(vendor_can, Routine::csrmv, work, plan);
+  if (reason) {
+    call.kernel = kernel;
+  } else if (!is_contiguous(call.x)) {
+    call.x = copy_to_temporary(call.x, call.type, plan);
   }
-  make_plain(other);
-  const BlasTriangle a = readable_triangle(storage, form, target.type, plan);
   plan.steps.push_back(
-      {{symmetry ? Routine::symm : Routine::trmm},
-       Trmm{target.type, symmetry, side, target.shape().rows, target.shape().cols, product.alpha, a,
-            as_blas_output(other).value(), as_blas_output(target).value()},
-       {target},
-       {product.a, product.b}});
+      {{Routine::csrmv, reason.value_or("")}, call, {call.y}, {a.looked_up(), call.x}});
+}
+
+}  // namespace
+
+void plan_structured_product(const Coefficient& alpha, const Structured& a, Place x,
+                             const Coefficient& beta, const Place& y, PlanData& plan) {
+  if (x.type != y.type || x.conjugated) {
+    x = copy_to_temporary(x, y.type, plan);
+  }
+  if (a.wrapping.scheme == Scheme::sparse) {
+    const Flip flip{a.flip.transposed, a.flip.conjugated && is_complex(a.storage.type)};
+    return add_sparse({y.type, a.storage.type, a.storage.address.slot, flip,
+                       flip.transposed ? a.sparsity.transposed() : a.sparsity, x, y, alpha, beta},
+                      a, plan);
+  }
+  const Structured matrix = a.converted(y.type, plan);
+  add_mapped({y.type, matrix.mapped(), x, y, alpha, beta}, matrix, plan);
+}
+
+void plan_substitution(const Structured& a, const Place& x, PlanData& plan) {
+  const Structured matrix = a.converted(x.type, plan);
+  Substitution call{x.type, matrix.mapped(), x};
+  const auto reason = reason_unless(call.a.as_blas(x.type) && is_blas_column(x), Routine::solve,
+                                    {x.type, a.shape()}, plan);
+  if (reason) {
+    call.kernel = tune_substitution(call);
+  }
+  plan.steps.push_back({{Routine::solve, reason.value_or("")}, call, {x}, {matrix.looked_up()}});
 }
 
 }  // namespace lazuli::detail

@@ -1,16 +1,15 @@
-// Plans products for which BLAS has a routine that uses a triangle. None takes a beta.
+// Plans products and solves that read a structured matrix from its own storage.
 #pragma once
 
-#include <lazuli/codegen/plan/product.hpp>
+#include <lazuli/codegen/plan/structured.hpp>
 
 namespace lazuli::detail {
 
-// For a product that is symmetric, or for the sum of a product and its mirror image. Adds nothing
-// and returns false if BLAS cannot read the factors as they lie.
-bool plan_syrk(const Product& product, Update update, Symmetry symmetry, PlanData& plan);
+// y = alpha*a*x + beta*y, where y has a BLAS type. Only storage of another type is copied.
+void plan_structured_product(const Coefficient& alpha, const Structured& a, Place x,
+                             const Coefficient& beta, const Place& y, PlanData& plan);
 
-// The factor on `side` is the storage of a trimat, a symmat or a hermat.
-void plan_wrapped_product(Product product, Side side, Operation wrapper, Triangular form,
-                          PlanData& plan);
+// x = inv(a)*x, for a packed or banded triangle.
+void plan_substitution(const Structured& a, const Place& x, PlanData& plan);
 
 }  // namespace lazuli::detail

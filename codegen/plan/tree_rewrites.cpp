@@ -13,20 +13,19 @@ bool hides_structure(const Statement& statement, NodeId id) {
   }
   const NodeId whole = part.child[0];
   const Window& window = *statement.argument<const Window*>(id);
-  const bool is_structured = is_wrapper(statement[whole].operation) ||
-                             is_diagonal(statement.schedule().structure_of(whole));
+  const bool is_structured =
+      statement[whole].is_wrapper() || is_diagonal(statement.schedule().structure_of(whole));
   return is_structured && window.shape == statement.shape_of(whole) &&
          window.shape.rows == window.shape.cols && window.row_step == 1 && window.col_step == 1;
 }
 
 bool is_sum_with_product(const Statement& statement, NodeId id) {
   const ScheduleNode& node = statement[id];
-  if (!node.is_sum() || statement[node.child[0]].rank != statement[node.child[1]].rank) {
-    return false;
-  }
-  return std::ranges::any_of(node.children(), [&](NodeId child) {
-    return statement.schedule().is_product_term(child) || is_sum_with_product(statement, child);
-  });
+  return node.is_sum() &&
+         std::ranges::any_of(statement.schedule().linear_operands(id), [&](NodeId child) {
+           return statement.schedule().is_product_term(child) ||
+                  is_sum_with_product(statement, child);
+         });
 }
 
 struct Summand {
@@ -119,8 +118,8 @@ void add_products_last(Statement& statement) {
   // Two other terms would be added to each other, which is not as written. Products with vectors
   // are cheap to store, and often share a kernel with their sum.
   if (summands.size() > 2 && std::ranges::count_if(summands, std::not_fn(is_product)) == 1 &&
-      statement.root().rank == Rank::matrix && statement.reads_destination(schedule.root) &&
-      std::ranges::all_of(summands, can_move)) {
+      statement.root().rank == Rank::matrix && !statement.written_fill() &&
+      statement.reads_destination(schedule.root) && std::ranges::all_of(summands, can_move)) {
     const auto other = std::ranges::find_if_not(summands, is_product);
     std::rotate(summands.begin(), other, other + 1);
     statement.replace(schedule.root, sum_of(summands, statement));

@@ -4,6 +4,8 @@
 #include <lazuli/codegen/kernels/device/indexing.cuh>
 #include <lazuli/codegen/plan/generated.hpp>
 #include <lazuli/codegen/plan/passes.hpp>
+#include <lazuli/core/error.hpp>
+#include <lazuli/core/text.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -54,6 +56,7 @@ struct Traffic {
   Index arrays = 0;  // that are as large as the pass
   Index widest_element = 1;
   bool turns = false;
+  bool is_packed = false;
   Index width = 1;  // the most neighbours that every array can move at once
 };
 
@@ -69,13 +72,15 @@ Traffic traffic_of(const Pass& pass) {
   bool scatters = false;
   for (const std::vector<Place>* places : {&pass.body.inputs, &pass.body.outputs}) {
     for (const Place& place : *places) {
-      const Accessor accessor = accessor_for(place);
+      const Accessor accessor = accessor_in(pass.body, place);
       if (accessor == Accessor::counter || place.distinct_shape().size() == 1) {
         continue;
       }
       traffic.arrays += place.distinct_shape() == pass.shape ? 1 : 0;
       traffic.widest_element = std::max(traffic.widest_element, size_of(place.type));
-      traffic.turns = traffic.turns || accessor == Accessor::transposed;
+      traffic.turns =
+          traffic.turns || accessor == Accessor::transposed || accessor == Accessor::mirrored;
+      traffic.is_packed = traffic.is_packed || place.packed;
       if (accessor == Accessor::contiguous) {
         contiguous.push_back(place);
       } else if (places == &pass.body.outputs) {
@@ -128,6 +133,9 @@ Ideal ideal_for_turning(const Pass& pass, const Traffic& traffic) {
   if (is_wide) {
     return {512, 1, 4, 64};
   }
+  if (traffic.is_packed && traffic.arrays <= 3) {
+    return {256, 1, 16, 64};
+  }
   if (traffic.width > 4 && traffic.arrays <= 3) {
     return {256, traffic.width, 32, 64};
   }
@@ -138,6 +146,11 @@ Ideal ideal_for_turning(const Pass& pass, const Traffic& traffic) {
 Ideal ideal_for(const Pass& pass, const Traffic& traffic) {
   if (traffic.turns) {
     return ideal_for_turning(pass, traffic);
+  }
+  if (traffic.is_packed) {
+    // No column starts on a cache line, so a patch is tall.
+    const Index share = (traffic.arrays > 4 ? 32 : 64) / std::max<Index>(traffic.widest_element, 4);
+    return {128, 1, share, 64 * share};
   }
   const Index share = std::min<Index>(bytes_in_flight(pass, traffic) / traffic.widest_element, 32);
   if (!pass.reduces()) {
@@ -172,6 +185,11 @@ Grid grid_for(const Pass& pass) {
   const Index across = divide_up(pass.shape.cols, pass.patch.breadth());
   const PassKernel kernel = kernel_of(pass);
   Grid grid{.bands = down * across, .shared_bytes = kernel.shared_bytes()};
+  if (kernel.goes_in_pairs()) {
+    constexpr Index side = PassKernel::paired_side;
+    const Index covered = divide_up(pass.shape.rows, side) * side;
+    grid.bands = covered / pass.patch.height() * (covered / pass.patch.breadth());
+  }
   if (!pass.reduces()) {
     return grid;
   }
@@ -194,33 +212,24 @@ Grid grid_for(const Pass& pass) {
   return grid;
 }
 
+// It would take a GPU minutes, and a CPU days.
+void refuse_endless_lookups(const Pass& pass) {
+  const auto is_looked_up = [](const Place& input) { return input.lookup.has_value(); };
+  if (pass.shape.size() > Index{1} << 40 && std::ranges::any_of(pass.body.inputs, is_looked_up)) {
+    throw ShapeError(
+        text("[elementwise] a ", pass.shape, " band or sparse matrix is past the limit ",
+             "of 2^40 elements for work that visits its zeros too: use a product, such ",
+             "as S*ones<T>(n) for its row sums"));
+  }
+}
+
 }  // namespace
 
 void tune(Pass& pass) {
+  refuse_endless_lookups(pass);
   order_loops(pass);
   pass.patch = fitted(ideal_for(pass, traffic_of(pass)), pass.shape);
   pass.grid = grid_for(pass);
-}
-
-PackedKernel tune_packed(ElementType type, Triangle triangle, Index order) {
-  const auto variant = [&](int side, int depth, int blocks_per_multiprocessor) {
-    return PackedKernel{type, triangle, 256, side, depth, blocks_per_multiprocessor};
-  };
-  // Small tiles spread a small matrix over the chip; large ones write fewer partial sums.
-  if (order <= 1024) {
-    return variant(32, 4, 2);
-  }
-  if (order <= 3072) {
-    return variant(64, size_of(type) < 16 ? 8 : 4, 2);
-  }
-  switch (size_of(type)) {
-    case 4:
-      return order < 12288 ? variant(128, 4, 3) : PackedKernel{type, triangle, 512, 256, 2, 2};
-    case 8:
-      return variant(128, 4, 2);
-    default:
-      return variant(128, 2, 2);
-  }
 }
 
 }  // namespace lazuli::detail

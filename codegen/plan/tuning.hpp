@@ -8,6 +8,4 @@ namespace lazuli::detail {
 // Orders its loops, and sets its patch and its grid.
 void tune(Pass& pass);
 
-PackedKernel tune_packed(ElementType type, Triangle triangle, Index order);
-
 }  // namespace lazuli::detail

@@ -10,11 +10,12 @@ namespace lazuli {
 template <Expression D, Expression E>
 [[nodiscard]] Plan explain(const D& destination, const E& e,
                            std::optional<Target> target = std::nullopt) {
-  static_assert(detail::Stored<D>, "lazuli: explain takes the destination first, then the formula");
-  detail::check_assignable<typename D::value_type, D::rank, E>();
+  static_assert(detail::Destination<D>,
+                "lazuli: explain takes the destination first, then the formula");
   detail::Storage storage = destination.storage();
   return detail::explain(
-      std::array{detail::Request{&storage, detail::Flattened(detail::tree_of(e)).formula()}},
+      std::array{detail::Request{&storage,
+                                 detail::Flattened(detail::right_side(destination, e)).formula()}},
       target);
 }
 

@@ -36,18 +36,16 @@ template <Expression D, class E>
 [[nodiscard]] auto assign(D&& destination, const E& e) {
   using T = detail::ValueOf<D>;
   constexpr Rank rank = detail::rank_of<D>;
-  static_assert(
-      requires {
-        { destination.data() } -> std::same_as<T*>;
-      }, "lazuli: assign takes an array or a view that can be written, then the formula");
+  static_assert(detail::Writable<D> || (detail::Destination<D> && !detail::Stored<D>),
+                "lazuli: assign takes an array or a view that can be written, then the formula");
   if constexpr (Numeric<E>) {
     return assign(std::forward<D>(destination),
                   detail::make_constant<T, rank>(destination.extent().shape, e));
   } else {
-    detail::check_assignable<T, rank, E>();
     constexpr bool is_array = std::same_as<D, typename detail::Owner<T, rank>::Type&>;
     using Held = std::conditional_t<is_array, detail::Storage&, detail::Storage>;
-    return detail::Deferred<Held, detail::Tree<E>>{destination.storage(), detail::tree_of(e)};
+    using Root = detail::Plain<decltype(detail::right_side(destination, e))>;
+    return detail::Deferred<Held, Root>{destination.storage(), detail::right_side(destination, e)};
   }
 }
 

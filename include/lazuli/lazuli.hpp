@@ -21,5 +21,6 @@
 #include <lazuli/matrix.hpp>
 #include <lazuli/print.hpp>
 #include <lazuli/scalar.hpp>
+#include <lazuli/sparse.hpp>
 #include <lazuli/vector.hpp>
 #include <lazuli/view.hpp>

@@ -85,31 +85,31 @@ class StoredBase : public ExpressionBase<Derived, T, R> {
 }  // namespace detail
 
 // `A op= e` is `A = A op e`, so `A *= B` is a matrix product.
-template <detail::Stored D, class E>
+template <detail::Destination D, class E>
   requires detail::Operands<D, E>
 decltype(auto) operator+=(D&& destination, const E& e) {
   return destination = destination + e;
 }
 
-template <detail::Stored D, class E>
+template <detail::Destination D, class E>
   requires detail::Operands<D, E>
 decltype(auto) operator-=(D&& destination, const E& e) {
   return destination = destination - e;
 }
 
-template <detail::Stored D, class E>
+template <detail::Destination D, class E>
   requires detail::Operands<D, E>
 decltype(auto) operator*=(D&& destination, const E& e) {
   return destination = destination * e;
 }
 
-template <detail::Stored D, class E>
+template <detail::Destination D, class E>
   requires detail::Operands<D, E>
 decltype(auto) operator%=(D&& destination, const E& e) {
   return destination = destination % e;
 }
 
-template <detail::Stored D, class E>
+template <detail::Destination D, class E>
   requires detail::Operands<D, E>
 decltype(auto) operator/=(D&& destination, const E& e) {
   return destination = destination / e;

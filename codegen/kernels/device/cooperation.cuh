@@ -7,6 +7,8 @@ namespace lazuli::detail::device {
 inline constexpr int warp_size = 32;
 
 __device__ inline int thread() { return static_cast<int>(threadIdx.x); }
+__device__ inline int lane() { return static_cast<int>(threadIdx.x % warp_size); }
+__device__ inline int warp() { return static_cast<int>(threadIdx.x / warp_size); }
 
 // The block's shared memory, which the launch sizes. Each use ends with a barrier.
 template <class T>

@@ -75,6 +75,11 @@ class Patch {
 
   template <class Input>
   __device__ auto open(const Input& input) const {
+    return load(input);
+  }
+
+  template <class Input>
+  __device__ auto load(const Input& input) const {
     Fragment<typename Input::Element> fragment;
     for_each_run([&](int d, int c) {
       fragment.runs[c][d] = load_run<Width>(input, top + row(d * Width), left + col(c));
@@ -99,6 +104,19 @@ class Patch {
 
   template <class T>
   __device__ auto open(const Transposed<T>& input) const {
+    return load_by_rows<T>(input);
+  }
+
+  template <class T, class Half>
+  __device__ auto open(const Mirrored<T, Half>& input) const {
+    if (!meets<Half>(top, left, height, breadth)) {
+      return turn(load_by_rows<T>([&](Index i, Index j) { return input.stored(j, i); }));
+    }
+    return meets<Half>(left, top, breadth, height) ? load(input) : load(input.stored);
+  }
+
+  template <class T, class Input>
+  __device__ auto load_by_rows(const Input& input) const {
     Unturned<T> fragment{};
 #pragma unroll
     for (int k = 0; k < share; ++k) {

@@ -1,0 +1,44 @@
+#include <lazuli/codegen/cpu/maps.hpp>
+#include <lazuli/codegen/cpu/routines.hpp>
+
+#include <Eigen/SparseCore>
+
+namespace lazuli::detail::cpu_backend {
+namespace {
+
+// Eigen gives each row to one thread, so their number does not change a result.
+template <class Stored, class T>
+void multiply_sparse(const SparseProduct& call, const Bindings& bindings) {
+  const auto [starts, cols, values] = bindings.rows_of(call);
+  const Shape shape = call.sparsity.shape;
+  const Eigen::Map<const Eigen::SparseMatrix<Stored, Eigen::RowMajor>> a(
+      shape.rows, shape.cols, call.sparsity.nonzeros, starts, cols,
+      static_cast<const Stored*>(values));
+  // conj(A)*x = conj(A*conj(x))
+  const auto conjugate_if_asked = [&](DenseVector<T>& vector) {
+    if (call.flip.conjugated) {
+      vector = vector.conjugate();
+    }
+  };
+  DenseVector<T> x;
+  DenseVector<T> product;
+  for (Index column = 0; column < call.x.shape().cols; ++column) {
+    x = column_of<T>(call.x, column, bindings);
+    conjugate_if_asked(x);
+    product.noalias() = a * x;
+    conjugate_if_asked(product);
+    update(column_of<T>(call.y, column, bindings), bindings.value<T>(call.alpha), product,
+           bindings.value<T>(call.beta));
+  }
+}
+
+}  // namespace
+
+void run(const SparseProduct& call, const Bindings& bindings) {
+  with_blas_type(call.type, [&]<class T>(T /*zero*/) {
+    call.stored_type == call.type ? multiply_sparse<T, T>(call, bindings)
+                                  : multiply_sparse<Real<T>, T>(call, bindings);
+  });
+}
+
+}  // namespace lazuli::detail::cpu_backend

@@ -1,0 +1,87 @@
+#include <lazuli/codegen/kernels/printer.hpp>
+
+#include <lazuli/codegen/kernels/stage_printer.hpp>
+#include <lazuli/core/text.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+const char* name_of(device::Use use) {
+  constexpr std::array names{"Use::none", "Use::plain", "Use::conjugated"};
+  return names.at(static_cast<std::size_t>(use));
+}
+
+// The first two arguments of each skeleton.
+std::string type_and_reading(const MappedKind& kind) {
+  constexpr std::array diagonals{"like_the_rest", "real", "unit"};
+  const auto [direct, turned, diagonal] = kind.reading;
+  return text(type_name(kind.type), ", Reading{", name_of(direct), ", ", name_of(turned),
+              ", OnDiagonal::", diagonals.at(static_cast<std::size_t>(diagonal)), '}');
+}
+
+// Tells the compiler what is known of the index map.
+std::string known_map(const MappedKind& kind) {
+  return text(kind.is_contiguous ? "  a.map.row_stride = 1;\n" : "", "  a.map.bend = ", kind.bend,
+              " * a.map.row_stride;\n");
+}
+
+std::string matrix_parameter(const MappedKind& kind) {
+  return text("Mapped<", type_name(kind.type), "> a");
+}
+
+std::string neighbour_parameters(ElementType type) {
+  const std::string name = type_name(type);
+  return text(", Array<", name, "> x, Array<", name, "> y, Index columns,\n    ", name, " alpha, ",
+              name, " beta");
+}
+
+constexpr const char* neighbours = "{{x}, {y}, columns, alpha, beta}";
+
+}  // namespace
+
+KernelText print(const TileKernel& kernel) {
+  const MappedKind& kind = kernel.kind;
+  return kernel_text(
+      "tiles", text(kernel.threads, ", ", kernel.blocks_per_multiprocessor),
+      text(matrix_parameter(kind), neighbour_parameters(kind.type), ", Meeting<",
+           type_name(kind.type), "> meeting"),
+      text(known_map(kind), "  Tile<", type_and_reading(kind), ",\n       ",
+           half_name(kind.triangle), ", ", kernel.threads, ", ", kernel.side, ", ", kernel.depth,
+           ", ", kernel.columns, ">(a, ", neighbours, ", meeting).run();\n"));
+}
+
+KernelText print(const StripKernel& kernel) {
+  constexpr int threads_per_multiprocessor = 1024;
+  const MappedKind& kind = kernel.kind;
+  KernelText printed = kernel_text(
+      "strips", text(kernel.threads, ", ", threads_per_multiprocessor / kernel.threads),
+      matrix_parameter(kind) + neighbour_parameters(kind.type),
+      text(known_map(kind), "  Strip<", type_and_reading(kind), ",\n        ",
+           kernel.grain == device::Grain::columns ? "Grain::columns, " : "Grain::diagonals, ",
+           kernel.below, ", ", kernel.above, ", ", kernel.threads, ", ", kernel.height, ", ",
+           kernel.width, ">(a, ", neighbours, ").run();\n"));
+  printed.extra_shared_bytes = kernel.shared_bytes();
+  return printed;
+}
+
+KernelText print(const SubstitutionKernel& kernel) {
+  const MappedKind& kind = kernel.kind;
+  return kernel_text("substitution", text(SubstitutionKernel::threads),
+                     text(matrix_parameter(kind), ", Array<", type_name(kind.type),
+                          "> x, Index columns, Progress* progress"),
+                     text(known_map(kind), "  Substitution<", type_and_reading(kind),
+                          ",\n               ", half_name(kind.triangle), ", ",
+                          SubstitutionKernel::threads, ">(a, {x}, columns, progress).run();\n"));
+}
+
+KernelText print(const RowKernel& kernel) {
+  return kernel_text(
+      "sparse", text(RowKernel::threads),
+      text("Index rows, Csr<", type_name(kernel.stored_type), "> a",
+           neighbour_parameters(kernel.type)),
+      text("  multiply_by_rows<", name_of(kernel.use), ", ", RowKernel::threads, ", ", kernel.lanes,
+           ", ", kernel.columns, ">(\n      rows, a, Neighbours<", type_name(kernel.type), '>',
+           neighbours, ");\n"));
+}
+
+}  // namespace lazuli::detail

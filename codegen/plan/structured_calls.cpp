@@ -1,0 +1,34 @@
+#include <lazuli/codegen/plan/structured_calls.hpp>
+
+#include <algorithm>
+
+namespace lazuli::detail {
+
+std::optional<BlasMatrix> MappedMatrix::as_blas(ElementType type) const {
+  using device::Use;
+  const bool is_band = wrapping.scheme == Scheme::band;
+  BlasMatrix matrix{origin, map.col_stride + (is_band ? 1 : 0)};
+  matrix.address.offset -= is_band ? band.above * size_of(type) : 0;
+  if (!is_direct()) {
+    matrix.op = reading.turned == Use::conjugated ? Op::adjoint : Op::transpose;
+  }
+  const bool fits = wrapping.scheme == Scheme::packed ||
+                    matrix.ld >= (is_band ? band.below + 1 + band.above : band.rows);
+  // Only dense storage has a routine for complex symmetric matrices.
+  const bool has_routine =
+      wrapping.fill != Fill::symmetric || !is_complex(type) || wrapping.scheme == Scheme::dense;
+  return map.row_stride == 1 && fits && has_routine && reading.direct != Use::conjugated
+             ? std::optional(matrix)
+             : std::nullopt;
+}
+
+Index size_of(const device::Band& band) {
+  const auto corner = [](Index beyond, Index other_side) {
+    return packed_size(std::max<Index>(beyond, 0)) -
+           packed_size(std::max<Index>(beyond - other_side, 0));
+  };
+  return band.rows * band.cols - corner(band.rows - 1 - band.below, band.cols) -
+         corner(band.cols - 1 - band.above, band.rows);
+}
+
+}  // namespace lazuli::detail

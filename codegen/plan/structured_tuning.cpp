@@ -1,0 +1,108 @@
+// The constants here were measured on an H100.
+#include <lazuli/codegen/plan/structured_tuning.hpp>
+
+#include <algorithm>
+#include <bit>
+
+namespace lazuli::detail {
+namespace {
+
+MappedKind kind_of(const MappedMatrix& a, ElementType type) {
+  const bool is_packed = a.wrapping.scheme == Scheme::packed;
+  return {type, a.reading, a.triangle, a.map.row_stride == 1,
+          is_packed ? (a.triangle == upper ? 1 : -1) : 0};
+}
+
+Index mean_row(const Sparsity& sparsity) {
+  return device::divide_up(sparsity.nonzeros, sparsity.shape.rows);
+}
+
+}  // namespace
+
+TileKernel tune_tiles(const MappedProduct& call) {
+  const Index order = call.a.band.rows;
+  const Index element = size_of(call.type);
+  const auto columns = static_cast<int>(call.x.shape().cols > 2 ? 4 : call.x.shape().cols);
+  const auto variant = [&](int side, int depth, int blocks_per_multiprocessor, int threads = 256) {
+    return TileKernel{kind_of(call.a, call.type), threads, side, depth, columns,
+                      blocks_per_multiprocessor};
+  };
+  // Small tiles spread a small matrix over the chip; large ones write fewer partial sums. A matrix
+  // of one tile needs none.
+  if (order <= 32 || (64 < order && order <= 1024)) {
+    return variant(32, 4, 2);
+  }
+  if (order <= 3072) {
+    return variant(64, element * columns < 16 ? 8 : 4 / (columns == 4 ? 2 : 1), 2);
+  }
+  const bool is_large = order >= 12288;
+  if (element == 4) {
+    if (columns == 4) {
+      return is_large ? variant(256, 2, 2) : variant(128, 4, 4, 128);
+    }
+    return is_large && columns == 1 ? variant(256, 2, 2, 512) : variant(128, 4, 3);
+  }
+  return variant(element * columns <= 32 ? 128 : 64, element * columns <= 8 ? 4 : 2, 2);
+}
+
+StripKernel tune_strips(const MappedProduct& call) {
+  const device::Band& band = call.a.band;
+  const device::IndexMap& map = call.a.map;
+  const Index diagonals = band.below + 1 + band.above;
+  const Index element = size_of(call.type);
+  const bool is_row_major = std::abs(map(1, 1)) < std::abs(map(1, 0));
+  StripKernel kernel{.kind = kind_of(call.a, call.type),
+                     .grain = is_row_major ? device::Grain::diagonals : device::Grain::columns,
+                     .below = band.below,
+                     .above = band.above,
+                     .threads = 256,
+                     .height = 32,
+                     .width = static_cast<int>(std::min<Index>(diagonals, 1024))};
+  // Four blocks share a multiprocessor. A band that is too wide for that goes in several pieces.
+  constexpr Index most_bytes = 52 << 10;
+  if (kernel.width < diagonals || kernel.shared_bytes() > most_bytes) {
+    kernel.width = static_cast<int>(device::divide_up(
+        diagonals, std::max<Index>(2, device::divide_up(diagonals, 512 / element))));
+  }
+  // A tall strip has more loads in flight, and reads less beside it. But a small product needs many
+  // short ones to spread over the chip.
+  const bool is_small = call.y.shape().size() * diagonals < (1 << 21);
+  const Index enough_bytes =
+      is_small
+          ? 2 << 10
+          : (call.a.is_direct() && call.a.is_turned() && diagonals > 32 ? most_bytes : 18 << 10);
+  while (kernel.height * element < 4096 && kernel.shared_bytes() < enough_bytes) {
+    kernel.height *= 2;
+  }
+  if (kernel.shared_bytes() > most_bytes) {
+    kernel.height /= 2;
+  }
+  kernel.threads = is_small && diagonals > 32 ? 512 : kernel.threads;
+  return kernel;
+}
+
+// One block for each slab that can be under way at once, while the chip has room.
+SubstitutionKernel tune_substitution(const Substitution& call) {
+  const device::Band& band = call.a.band;
+  const Index reach = device::divide_up(std::max(band.below, band.above), 32) + 1;
+  const Index room = std::clamp<Index>(1024 / call.x.shape().cols, 1, 128);
+  return {kind_of(call.a, call.type), static_cast<int>(std::min(reach, room))};
+}
+
+RowKernel tune_rows(const SparseProduct& call) {
+  const auto mean = static_cast<std::uint64_t>(mean_row(call.sparsity));
+  return {
+      call.type, call.stored_type,
+      call.flip.conjugated ? device::Use::conjugated : device::Use::plain,
+      mean <= 8 ? 1 : static_cast<int>(std::min<std::uint64_t>(std::bit_ceil(mean / 4 + 1), 32)),
+      call.x.shape().cols == 1 ? 1 : 4};
+}
+
+bool keeps_lanes_busy(const RowKernel& kernel, const Sparsity& sparsity) {
+  constexpr Index short_share = 32;
+  constexpr Index many_rows = 4096;
+  return sparsity.longest_row <= short_share * kernel.lanes ||
+         (sparsity.shape.rows >= many_rows && sparsity.longest_row <= 4 * mean_row(sparsity));
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,69 @@
+#include <lazuli/codegen/plan/triangle_blas.hpp>
+
+#include <lazuli/codegen/plan/blas_arguments.hpp>
+#include <lazuli/codegen/plan/passes.hpp>
+
+namespace lazuli::detail {
+
+bool plan_syrk(const Product& product, Update update, Symmetry symmetry, PlanData& plan) {
+  const Product p = as_blas_output(product.target) ? product : product.transposed();
+  const bool is_hermitian = symmetry == Symmetry::hermitian;
+  const auto a = as_blas_input(p.a);
+  const auto b = as_blas_input(p.b.flipped(is_hermitian ? adjoining : transposing));
+  const auto c = as_blas_output(p.target);
+  const Op turned = is_hermitian ? Op::adjoint : Op::transpose;
+  if (!a || !b || !c || a->op != b->op || (a->op != Op::none && a->op != turned) ||
+      p.a.type != p.target.type || p.b.type != p.target.type ||
+      (is_hermitian &&
+       (p.beta.is_complex() || (update != Update::rank_2k && p.alpha.is_complex())))) {
+    return false;
+  }
+  const auto only = p.target.held ? std::optional(p.target.held->triangle) : std::nullopt;
+  if (update == Update::product && a->address == b->address && a->ld == b->ld) {
+    update = Update::rank_k;
+  }
+  const Shape shape = p.a.shape();
+  plan.steps.push_back({{update == Update::rank_2k ? Routine::syr2k : Routine::syrk},
+                        Syrk{p.target.type, symmetry, update, shape.rows, shape.cols, p.alpha, *a,
+                             *b, p.beta, *c, only},
+                        {p.target},
+                        update == Update::rank_k ? std::vector{p.a} : std::vector{p.a, p.b}});
+  return true;
+}
+
+void plan_wrapped_product(Product product, Side side, Fill fill, Triangular form, PlanData& plan) {
+  if (!as_blas_output(product.target)) {
+    product = product.transposed();
+    side = side == Side::left ? Side::right : Side::left;
+    form.triangle = opposite(form.triangle);
+  }
+  const Place& target = product.target;
+  Place& storage = side == Side::left ? product.a : product.b;
+  Place& other = side == Side::left ? product.b : product.a;
+  std::optional<Symmetry> symmetry;
+  const auto make_plain = [&](Place& place) {
+    if (place.type != target.type || !as_blas_output(place)) {
+      place = copy_to_temporary(place, target.type, plan);
+    }
+  };
+  if (fill != Fill::triangular) {
+    const bool is_hermitian = fill == Fill::hermitian && is_complex(storage.type);
+    symmetry = is_hermitian ? Symmetry::hermitian : Symmetry::symmetric;
+    // symm takes no operation, but the mirror image is the same matrix.
+    if (!as_blas_output(storage)) {
+      storage = storage.flipped(is_hermitian ? adjoining : transposing);
+      form.triangle = opposite(form.triangle);
+    }
+    make_plain(storage);
+  }
+  make_plain(other);
+  const BlasTriangle a = readable_triangle(storage, form, target.type, plan);
+  plan.steps.push_back(
+      {{symmetry ? Routine::symm : Routine::trmm},
+       Trmm{target.type, symmetry, side, target.shape().rows, target.shape().cols, product.alpha, a,
+            as_blas_output(other).value(), as_blas_output(target).value()},
+       {target},
+       {product.a, product.b}});
+}
+
+}  // namespace lazuli::detail

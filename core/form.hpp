@@ -1,0 +1,46 @@
+// What a wrapper declares about its storage.
+#pragma once
+
+#include <lazuli/core/shape.hpp>
+
+namespace lazuli::detail {
+
+// How the elements are stored.
+enum class Scheme : std::uint8_t { dense, packed, band, sparse };
+
+// What the elements that are not stored are: zeros, or the mirror image of the others.
+enum class Fill : std::uint8_t { general, triangular, symmetric, hermitian };
+
+// The part that is known at compile time.
+struct Wrapping {
+  Scheme scheme{};
+  Fill fill{};
+
+  [[nodiscard]] constexpr bool mirrors() const { return fill >= Fill::symmetric; }
+  // Whether its storage can be far smaller than the dense matrix.
+  [[nodiscard]] constexpr bool is_mostly_zeros() const { return scheme >= Scheme::band; }
+  // The wrapper that only hides elements, so that it takes any formula as it comes.
+  [[nodiscard]] constexpr bool is_mask() const {
+    return scheme == Scheme::dense && fill == Fill::triangular;
+  }
+};
+
+// The part that is not.
+struct Form {
+  Shape shape;
+  Triangular half = {};  // unless the fill is general
+  // The stored diagonals on each side of the main one, which may be more than the shape has.
+  Index below = 0;
+  Index above = 0;
+};
+
+// Each row and column number of a band or a sparse matrix fits an int.
+inline constexpr Index most_lines = (Index{1} << 31) - 1;
+
+// These throw a ShapeError, which names the wrapper, where the storage does not fit.
+Form dense_form(std::string_view name, Fill fill, Shape storage, Triangular half);
+Form packed_form(std::string_view name, Shape storage, Triangular half);
+Form band_form(std::string_view name, Shape storage, Triangular half);
+Form general_band_form(Shape storage, Index rows, Index below, Index above);
+
+}  // namespace lazuli::detail

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <lazuli/core/sparse_matrix.hpp>
+#include <lazuli/lazy/parts.hpp>
+
+#include <vector>
+
+namespace lazuli {
+
+// A matrix that stores only the elements that it is given, as compressed rows. They never change,
+// so copies share them.
+template <FloatingElement T>
+class Sparse : public ExpressionBase<Sparse<T>, T, Rank::matrix> {
+  static_assert(detail::is_blas_type(detail::element_type_of<T>),
+                "lazuli: a Sparse has float, double or complex elements");
+
+ public:
+  // All zeros.
+  Sparse() : Sparse(0, 0) {}
+  Sparse(Index rows, Index cols, Device device = default_device())
+      : Sparse(rows, cols, {}, {}, {}, device) {}
+
+  // Element (row_of[k], col_of[k]) is values[k], in any order, and repeats are summed.
+  template <std::integral I = Index>
+  Sparse(Index rows, Index cols, const std::vector<I>& row_of, const std::vector<I>& col_of,
+         const std::vector<T>& values, Device device = default_device())
+      : matrix_(std::make_shared<const detail::SparseMatrix>(
+            detail::Triplets{{rows, cols},
+                             detail::element_type_of<T>,
+                             as_indices(row_of),
+                             as_indices(col_of),
+                             std::as_bytes(std::span(values))},
+            device)) {}
+
+  explicit Sparse(detail::SharedSparse matrix) : matrix_(std::move(matrix)) {}
+
+  // A move copies too, so that no Sparse is left without a matrix.
+  Sparse(const Sparse&) = default;
+  Sparse& operator=(const Sparse&) = default;
+  ~Sparse() = default;
+
+  // The stored elements, which may include zeros.
+  [[nodiscard]] Index nonzeros() const { return matrix_->sparsity().nonzeros; }
+
+  [[nodiscard]] Sparse to(Device device) const {
+    return Sparse(std::make_shared<const detail::SparseMatrix>(*matrix_, device));
+  }
+
+  [[nodiscard]] detail::Extent extent() const { return matrix_->extent(); }
+
+  [[nodiscard]] auto tree() const {
+    using detail::Operation, detail::Wrapping, detail::Scheme;
+    return detail::make_node<detail::Tag<Operation::wrap, Wrapping{Scheme::sparse}>, T,
+                             Rank::matrix>(extent(), matrix_);
+  }
+
+  template <Rank PartRank, class W>
+  [[nodiscard]] auto part(const W& window) const {
+    return detail::part_of<PartRank>(tree(), window);
+  }
+
+ private:
+  static const std::vector<Index>& as_indices(const std::vector<Index>& given) { return given; }
+  static std::vector<Index> as_indices(const auto& given) { return {given.begin(), given.end()}; }
+
+  detail::SharedSparse matrix_;
+};
+
+}  // namespace lazuli

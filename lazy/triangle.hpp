@@ -1,0 +1,42 @@
+// A packed or triangle wrapper of an array or a view, which is a destination too.
+#pragma once
+
+#include <lazuli/lazy/evaluate.hpp>
+
+namespace lazuli::detail {
+
+// As with a view, assigning to it writes elements: those of its triangle, and no others.
+template <class Wrapper>
+class WritableTriangle : public Wrapper {
+ public:
+  explicit WritableTriangle(Wrapper wrapper) : Wrapper(std::move(wrapper)) {}
+  WritableTriangle(const WritableTriangle&) = default;
+  ~WritableTriangle() = default;
+
+  // NOLINTNEXTLINE(cert-oop54-cpp): every assignment allows for overlap
+  const WritableTriangle& operator=(const WritableTriangle& other) const {
+    return operator= <WritableTriangle>(other);
+  }
+
+  template <Expression E>
+  const WritableTriangle& operator=(const E& e) const {
+    Storage destination = storage();
+    execute_one(destination, right_side(*this, e));
+    return *this;
+  }
+
+  [[nodiscard]] const Wrapper& tree() const { return *this; }
+  [[nodiscard]] Storage storage() const { return {hana::at_c<0>(leaf().children())}; }
+
+  template <Expression E>
+  [[nodiscard]] auto into_storage(const E& e) const {
+    const Form& form = hana::at_c<1>(this->children());
+    return make_node<Tag<Operation::into, Wrapper::Tag::detail>, ValueOf<E>, Rank::matrix>(
+        written_extent(e.extent(), form.shape, leaf().extent().shape), tree_of(e), form);
+  }
+
+ private:
+  [[nodiscard]] const auto& leaf() const { return hana::at_c<0>(this->children()); }
+};
+
+}  // namespace lazuli::detail

@@ -1,0 +1,20 @@
+add_library(blas_shim SHARED shim.cpp)
+set_target_properties(blas_shim PROPERTIES OUTPUT_NAME blas SOVERSION 3)
+target_link_libraries(blas_shim PRIVATE lazuli)
+target_compile_options(blas_shim PRIVATE -O0)
+lazuli_enable_warnings(blas_shim)
+
+find_path(LAZULI_NETLIB_TESTERS xblat2s PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas
+          DOC "The folder of netlib's BLAS testers, which Debian packages as libblas-test")
+foreach(device cpu gpu)
+  foreach(level 2 3)
+    foreach(type s d c z)
+      lazuli_add_test(${device} netlib.${type}${level} ${CMAKE_COMMAND} -DTYPE=${type}
+                      -DLEVEL=${level} -DTESTERS=${LAZULI_NETLIB_TESTERS}
+                      -DSHIM=$<TARGET_FILE:blas_shim> -P ${CMAKE_CURRENT_SOURCE_DIR}/judge.cmake)
+      if(NOT LAZULI_NETLIB_TESTERS)
+        set_tests_properties(${device}.netlib.${type}${level} PROPERTIES DISABLED ON)
+      endif()
+    endforeach()
+  endforeach()
+endforeach()
