@@ -69,6 +69,7 @@ add_library(lazuli SHARED
   codegen/plan/lower_decomposition.cpp
   codegen/plan/lower_diagonal.cpp
   codegen/plan/lower_elementwise.cpp
+  codegen/plan/lower_nonzeros.cpp
   codegen/plan/lower_product.cpp
   codegen/plan/lower_solve.cpp
   codegen/plan/lower_structure.cpp
@@ -103,6 +104,7 @@ add_library(lazuli SHARED
   codegen/plan/tree_rewrites.cpp
   codegen/plan/triangle_blas.cpp
   codegen/plan/tuning.cpp
+  codegen/plan/zeros.cpp
   codegen/plan_cache.cpp
   codegen/recording.cpp
   codegen/transfer.cpp

@@ -48,12 +48,12 @@ void execute_one(Storage& destination, const Root& tree) {
 
 // What is assigned to the destination's storage, so that the destination becomes `e`.
 template <Destination D, Expression E>
-decltype(auto) right_side(const D& destination, const E& e) {
-  check_assignable<ValueOf<D>, rank_of<D>, E>();
+decltype(auto) right_side(const D& destination, E&& e) {
+  check_assignable<ValueOf<D>, rank_of<D>, Plain<E>>();
   if constexpr (Stored<D>) {
-    return tree_of(e);
+    return tree_of(std::forward<E>(e));
   } else {
-    return destination.into_storage(e);
+    return destination.into_storage(std::forward<E>(e));
   }
 }
 

@@ -15,13 +15,14 @@ class WritableTriangle : public Wrapper {
 
   // NOLINTNEXTLINE(cert-oop54-cpp): every assignment allows for overlap
   const WritableTriangle& operator=(const WritableTriangle& other) const {
-    return operator= <WritableTriangle>(other);
+    return *this = other.tree();
   }
 
   template <Expression E>
-  const WritableTriangle& operator=(const E& e) const {
+    requires(!std::same_as<Plain<E>, WritableTriangle>)
+  const WritableTriangle& operator=(E&& e) const {
     Storage destination = storage();
-    execute_one(destination, right_side(*this, e));
+    execute_one(destination, right_side(*this, std::forward<E>(e)));
     return *this;
   }
 
@@ -29,10 +30,11 @@ class WritableTriangle : public Wrapper {
   [[nodiscard]] Storage storage() const { return {hana::at_c<0>(leaf().children())}; }
 
   template <Expression E>
-  [[nodiscard]] auto into_storage(const E& e) const {
+  [[nodiscard]] auto into_storage(E&& e) const {
     const Form& form = hana::at_c<1>(this->children());
+    const Extent extent = written_extent(e.extent(), form.shape, leaf().extent().shape);
     return make_node<Tag<Operation::into, Wrapper::Tag::detail>, ValueOf<E>, Rank::matrix>(
-        written_extent(e.extent(), form.shape, leaf().extent().shape), tree_of(e), form);
+        extent, tree_of(std::forward<E>(e)), form);
   }
 
  private:

@@ -61,7 +61,7 @@ TEST_CASE("a band is never made dense in a product") {
   const Matrix<float> X = ones<float>(n, 3);
   Vector<float> y;
   const auto middle = [&](const auto& e) {
-    CHECK(run(y, e).temporary_bytes() <= 6 * Index{sizeof(float)} * n);
+    CHECK(run(y, e).temporary_bytes() <= 12 * Index{sizeof(float)} * n);
     return y.at(n / 2);
   };
   CHECK(middle(A * A * A * x) == 27);
@@ -74,7 +74,31 @@ TEST_CASE("a band is never made dense in a product") {
   CHECK(middle(A.diag() + A.col(n / 2 + 1)) == 2);
   CHECK(middle(cast<float>(sbmat(cast<float16>(Ab), upper) * cast<float16>(x))) == 3);
   CHECK(trace(A).value() == n);
-  CHECK_ERROR(sum(A).value(), ShapeError, "2^40", "use a product");
+  CHECK(middle(trimat(gbmat(Ab, n, 1, 0), upper, unit_diag) * x) == 1);
+  CHECK(middle(cast<float>(abs(-cast<double>(A)) * cast<double>(x))) == 3);
+  CHECK(middle(sum(A, per_col)) == 3);
+  CHECK(norm(A).value() == doctest::Approx(std::sqrt(3.0 * n - 2)));
+  CHECK_ERROR(max(A).value(), ShapeError, "2^34", "visits its zeros");
+}
+
+TEST_CASE("arithmetic on bands stays a band") {
+  constexpr Index n = 400;
+  const Reference g = banded(random_reference<cfloat>(n, n), 2, 1);
+  const Half half(random_reference<cfloat>(n, n), Kind::hermitian, upper, 3);
+  const auto G = gbmat(matrix_of<cfloat>(band_storage(g, 2, 1)), n, 2, 1);
+  const auto H = hbmat(matrix_of<cfloat>(half.band), upper);
+  const TestVector<cfloat> x(n);
+  const auto check = [&](const auto& A, const Reference& a) {
+    Vector<cfloat> y;
+    CHECK(run(y, A * x.view).flops() < 400 * n);
+    CHECK(agree(reference_of(y), a * x.value()));
+    CHECK(agree(reference_of(sum(A, per_col).h()), a.colwise().sum().conjugate()));
+    CHECK(norm(A).value() == doctest::Approx(static_cast<double>(a.norm())));
+  };
+  check(trimat(G.h() - H / 2, lower).t(),
+        triangle_of(g.adjoint() - 0.5L * half.whole, lower).transpose());
+  check(G.t() + diagmat(x.view), g.transpose() + Reference(x.value().asDiagonal()));
+  check(H, half.whole);
 }
 
 TEST_CASE("a band may be written over by its own product") {

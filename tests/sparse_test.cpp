@@ -51,19 +51,37 @@ Sparse<float> differences(Index n) {
 }
 
 std::string provider_for(const auto& product) {
-  return explain(Vector<float>(), product, Target::cuda).steps().back().provider;
+  const auto steps = explain(Vector<cfloat>(), product, Target::cuda).steps();
+  return std::ranges::find(steps, Routine::csrmv, &Step::routine)->provider;
 }
 
 }  // namespace
 
 TEST_CASE_TEMPLATE("a sparse matrix is a factor and an operand", T, ALL_ELEMENT_TYPES) {
-  for (const Reference& a : {scattered<T>(90, 70, 23), scattered<T>(42, 300, 2),
-                             scattered<T>(400, 400, 211, 1), Reference(Reference::Zero(4, 2))}) {
+  for (const Reference& a :
+       {scattered<T>(90, 70, 23), scattered<T>(42, 300, 2), Reference(Reference::Zero(4, 2))}) {
     INFO(a.rows(), " ", a.cols());
     const Sparse<T> S = sparse_of<T>(a);
     check_as_factor(S, a, Routine::csrmv);
     check_as_operand(S, a);
   }
+}
+
+TEST_CASE_TEMPLATE("so is one with a long row and a long column", T, double, cfloat) {
+  const Reference a = scattered<T>(401, 400, 211, 1);
+  const Sparse<T> S = sparse_of<T>(a);
+  for (const Index inc : {1, -2}) {
+    const TestVector<T> x(401, inc);
+    const TestVector<T> y(400, inc);
+    run(y.view, 2 * S.h() * x.view - y.view);
+    CHECK(y.holds(2.0L * a.adjoint() * x.value() - y.value()));
+    x.view.fill(not_a_number);
+    run(x.view, S * y.view);
+    CHECK(x.holds(a * reference_of(y.view)));
+  }
+  const TestMatrix<T> b(3, 401);
+  CHECK(agree(reference_of(b.view * S), b.value() * a));
+  CHECK(agree(reference_of(S.t() * b.view.t()), (b.value() * a).transpose()));
 }
 
 TEST_CASE("triplets come in any order, and repeats are summed") {
@@ -94,6 +112,8 @@ TEST_CASE("rows of like length take our kernel, and others cuSPARSE") {
   CHECK(provider_for(even * x) == "generated kernel");
   const Sparse<float> arrow = sparse_of<float>(scattered<float>(400, 400, 211, 1));
   CHECK(provider_for(arrow.t() * x) == "cusparseSpMV");
+  CHECK(provider_for(sparse_of<cfloat>(scattered<cfloat>(400, 400, 211, 1)).h() * x) ==
+        "cusparseSpMV");
   const Scope scope{Kernels::vendor};
   CHECK(provider_for(even * x) == "cusparseSpMV");
   CHECK(listed(Sparse<float>(1, 2, {0, 0}, {0, 1}, {2, 3}) * Vector<cfloat>{{0, 1}, 1}) ==
@@ -114,6 +134,10 @@ TEST_CASE("a large one is never dense, in chains, sums and parts") {
   CHECK(first((S + 3 * eye()) * x) == 4);
   CHECK(first(S.row(1).t()) == -1);
   CHECK((x.t() * S * x).value() == 2);
+  CHECK(first(sum(S, per_row)) == 1);
+  CHECK(sum(S).value() == 2);
+  CHECK(norm(S).value() == doctest::Approx(std::sqrt(6.0 * n - 2)));
+  CHECK(norm(Sparse<float>(n, n)).value() == 0);
   y = x;
   CHECK(first(S * y - y) == 0);
 }

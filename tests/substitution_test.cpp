@@ -61,6 +61,11 @@ TEST_CASE("a long band is solved in linear time and memory, the same each time")
     CHECK(all_of(solve(differences, ones<double>(n)) == linspace<double>(1, n, n)).value());
   }
   CHECK(solve(differences, ones<cdouble>(n)).at(n - 1) == cdouble(n));
+  const Vector<double> halves = 0.5 * linspace<double>(1, n, n);
+  CHECK(all_of(solve(2 * differences, ones<double>(n)) == halves).value());
+  CHECK(all_of(solve(trimat(sbmat(Ab, lower), upper) + differences.t(), ones<double>(n)) ==
+               halves.reversed())
+            .value());
   CHECK(det(differences).value() == 1);
 }
 

@@ -82,8 +82,8 @@ TEST_CASE("a triangle takes its part of any formula, and leaves the rest") {
   CHECK(listed(A) == Floats{1, 2, 3, -4, 5, 6, -7, -8, 9});
   trimat(A.block(0, 0, 2, 3), upper) = 2 * eye();
   CHECK(listed(A) == Floats{2, 0, 0, -4, 2, 0, -7, -8, 9});
-  trimat(A.block(0, 0, 1, 1), upper, unit_diag) = sum(start) * eye();
-  CHECK(A.at(0, 0) == 2);
+  run(trimat(A.block(0, 0, 3, 1), lower, unit_diag), (start + 1) * start.block(0, 0, 3, 1));
+  CHECK(listed(A.col(0)) == Floats{2, 78, 114});
 
   Vector<float> Ap{1, 2, 3, 4, 5, 6};
   tpmat(Ap, upper, unit_diag) *= 10;

@@ -7,6 +7,7 @@
 
 #include <nvrtc.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -41,15 +42,16 @@ std::string output_of(nvrtcProgram program, decltype(nvrtcGetCUBINSize) get_size
 
 }  // namespace
 
-Compiled compile(const std::string& source, int architecture) {
+Compiled compile(const std::string& source, int architecture, std::vector<const char*> options) {
   nvrtcProgram program = nullptr;
   check_nvrtc(nvrtcCreateProgram(&program, source.c_str(), "lazuli.cu", 0, nullptr, nullptr),
               "nvrtcCreateProgram");
   const std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, DestroyProgram> owner(program);
 
-  const auto options = options_for(architecture);
-  const std::array arguments{options[0].c_str(), options[1].c_str(), options[2].c_str()};
-  const nvrtcResult status = nvrtcCompileProgram(program, arguments.size(), arguments.data());
+  const auto usual = options_for(architecture);
+  std::ranges::transform(usual, std::back_inserter(options), &std::string::c_str);
+  const nvrtcResult status =
+      nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());
   std::string log =
       output_of(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog, "nvrtcGetProgramLog");
   log.pop_back();  // its terminator

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace lazuli::detail::cuda_backend {
 
@@ -10,8 +11,10 @@ struct Compiled {
   std::string warnings;
 };
 
-// `architecture` is 90 for sm_90. Throws a DeviceError with the compiler's log.
-Compiled compile(const std::string& source, int architecture);
+// `architecture` is 90 for sm_90, and the options join the usual ones. Throws a DeviceError with
+// the compiler's log.
+Compiled compile(const std::string& source, int architecture,
+                 std::vector<const char*> options = {});
 
 // The same, through the disk cache.
 std::string cached_cubin(const std::string& source, int architecture);

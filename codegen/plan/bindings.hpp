@@ -32,12 +32,20 @@ struct Bindings {
   }
 
  private:
+  // As an array, a sparse matrix is its values.
+  static std::byte* start_of(const Argument& operand) {
+    const auto* region = std::get_if<const Region*>(&operand);
+    return region != nullptr
+               ? (*region)->first()
+               : static_cast<std::byte*>(std::get<const SparseMatrix*>(operand)->by_rows().values);
+  }
+
   [[nodiscard]] std::byte* start_of(const Address& address) const {
     switch (address.home) {
       case Home::destination:
         return job[address.slot.assignment].destination->first();
       case Home::operand:
-        return argument_at<const Region*>(job, address.slot)->first();
+        return start_of(job[address.slot.assignment].formula.arguments[address.slot.index]);
       case Home::replays:
         return replays;
       case Home::counter:  // which has no memory, so nothing asks

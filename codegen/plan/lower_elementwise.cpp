@@ -132,6 +132,9 @@ Value Lowering::emit_reduction(NodeId id, OpenPass& pass) {
   if (statement_.shape_of(operand).empty()) {
     return pass.builder.number({0}, node.type);
   }
+  if (const auto value = emit_over_nonzeros(id, pass)) {
+    return *value;
+  }
   return emit_fold(
       {.label = {Routine::reduce},
        .reducer = node.reducer,

@@ -18,12 +18,13 @@ const char* in_words(Method method) {
 Factors Lowering::triangular_factors(NodeId matrix) {
   const ScheduleNode& node = statement_[matrix];
   Triangular form{statement_.triangle_of(matrix).value()};
-  if (!node.is_wrapper()) {
+  const bool is_band = statement_.is_mostly_zeros(matrix);
+  if (!node.is_wrapper() && !is_band) {
     return {.method = Method::triangular, .left = stored(matrix), .form = form};
   }
-  const Structured wrapped = structured(matrix);
+  const Structured wrapped = compacted(matrix);
   form.diag = wrapped.form.half.diag;
-  if (node.wrapping.is_mask()) {
+  if (wrapped.wrapping.is_mask()) {
     return {.method = Method::triangular, .left = storage_of(matrix).first, .form = form};
   }
   return {

@@ -8,23 +8,23 @@
 
 namespace lazuli::detail {
 
-std::optional<NodeId> Lowering::wrapper_on(Side side, const Multiplication& product) const {
+std::optional<NodeId> Lowering::node_on(Side side, const Multiplication& product) {
   const auto* id = std::get_if<NodeId>(&(side == Side::left ? product.a : product.b).source);
-  return id != nullptr && statement_[*id].is_wrapper() ? std::optional(*id) : std::nullopt;
+  return id != nullptr ? std::optional(*id) : std::nullopt;
 }
 
 // The factor that a routine of structured_product.hpp takes, if there is one.
 std::optional<Side> Lowering::side_read_as_stored(const Multiplication& product) const {
   std::optional<Side> found;
   for (const Side side : {Side::left, Side::right}) {
-    const auto id = wrapper_on(side, product);
-    if (!id) {
+    const auto id = node_on(side, product);
+    if (id && statement_.is_mostly_zeros(*id)) {
+      return side;
+    }
+    if (!id || !statement_[*id].is_wrapper()) {
       continue;
     }
     const ScheduleNode& node = statement_[*id];
-    if (node.is_mostly_zeros()) {
-      return side;
-    }
     // A pass reads a dense array of another type, or a formula, without a copy.
     const Shape shape = statement_.shape_of(*id);
     const Index columns = side == Side::left ? product.shape().cols : product.shape().rows;
@@ -43,8 +43,8 @@ std::optional<Side> Lowering::side_read_as_stored(const Multiplication& product)
 // The factor that trmm or symm takes, if there is one.
 std::optional<Side> Lowering::wrapped_side(const Multiplication& product, Old old) const {
   for (const Side side : {Side::left, Side::right}) {
-    const auto id = wrapper_on(side, product);
-    if (!id || statement_[*id].wrapping.scheme != Scheme::dense) {
+    const auto id = node_on(side, product);
+    if (!id || !statement_[*id].is_wrapper() || statement_[*id].wrapping.scheme != Scheme::dense) {
       continue;
     }
     const Shape shape = statement_.shape_of(*id);
@@ -72,7 +72,7 @@ void Lowering::multiply(const Multiplication& product, const Place& target, cons
   if (const auto side = side_read_as_stored(product)) {
     // XA = (A'X')'
     const Flip turn{.transposed = side == Side::right};
-    const Structured a = structured(wrapper_on(*side, product).value()).flipped(turn);
+    const Structured a = compacted(node_on(*side, product).value()).flipped(turn);
     const Place x = placed(turn.transposed ? product.a : product.b).flipped(turn);
     const Place y =
         is_half(target.type) ? plan_.temporary(ElementType::float32, target.shape()) : target;
@@ -82,7 +82,7 @@ void Lowering::multiply(const Multiplication& product, const Place& target, cons
   }
   if (const auto side = addend ? std::nullopt : wrapped_side(product, Old::dropped)) {
     const bool is_left = side == Side::left;
-    const NodeId wrapper = wrapper_on(*side, product).value();
+    const NodeId wrapper = node_on(*side, product).value();
     const auto [storage, form] = storage_of(wrapper);
     const Place other = placed(is_left ? product.b : product.a);
     plan_.note(Rewrite::Kind::structure, "a factor is read from its triangle");

@@ -123,8 +123,13 @@ class Lowering {
   std::pair<Place, Triangular> storage_of(NodeId wrapper);
   Value emit_wrapper(NodeId id, OpenPass& pass);
 
+  // lower_nonzeros.cpp
+  Structured compacted(NodeId id);
+  Structured stored_band(NodeId id);
+  std::optional<Value> emit_over_nonzeros(NodeId reduction, OpenPass& pass);
+
   // lower_structure.cpp
-  [[nodiscard]] std::optional<NodeId> wrapper_on(Side side, const Multiplication& product) const;
+  static std::optional<NodeId> node_on(Side side, const Multiplication& product);
   [[nodiscard]] std::optional<Side> side_read_as_stored(const Multiplication& product) const;
   [[nodiscard]] std::optional<Side> wrapped_side(const Multiplication& product, Old old) const;
   static bool wants_syrk(const Multiplication& product, Old old);

@@ -67,26 +67,6 @@ std::optional<Fill> Statement::written_fill() const {
   return into_ ? std::optional(nodes_[*into_].wrapping.fill) : std::nullopt;
 }
 
-Form Statement::form_of(NodeId wrapper) const {
-  Form form =
-      nodes_[wrapper].wrapping.scheme == Scheme::sparse ? Form{} : *argument<const Form*>(wrapper);
-  form.shape = unflipped_shape_of(wrapper);
-  return form;
-}
-
-double Statement::density_of(NodeId id) const {
-  if (!nodes_[id].is_mostly_zeros()) {
-    return 1;
-  }
-  const Form form = form_of(id);
-  const Index elements = nodes_[id].wrapping.scheme == Scheme::sparse
-                             ? argument<const SparseMatrix*>(id)->sparsity().nonzeros
-                             : (form.below + 1 + form.above) * form.shape.cols *
-                                   (nodes_[id].wrapping.mirrors() ? 2 : 1);
-  return std::min(1.0, static_cast<double>(elements) /
-                           static_cast<double>(std::max<Index>(form.shape.size(), 1)));
-}
-
 std::vector<NodeId> Statement::nodes_in_use() const {
   std::vector<NodeId> ids{root_};
   for (std::size_t k = 0; k < ids.size(); ++k) {
@@ -166,25 +146,6 @@ bool Statement::reads_destination(NodeId id) const {
   }
   return std::ranges::any_of(nodes_[id].children(),
                              [&](NodeId child) { return reads_destination(child); });
-}
-
-std::optional<Triangle> Statement::triangle_of(NodeId id) const {
-  if (nodes_[id].is(Fill::triangular)) {
-    const Triangle written = form_of(id).half.triangle;
-    return nodes_[id].flip.transposed ? opposite(written) : written;
-  }
-  std::optional<Triangle> common;
-  const Schedule tree = schedule();
-  for (const NodeId operand : tree.structural_operands(id)) {
-    if (!is_diagonal(tree.structure_of(operand))) {
-      const std::optional<Triangle> own = triangle_of(operand);
-      if (!own || (common && common != own)) {
-        return std::nullopt;
-      }
-      common = own;
-    }
-  }
-  return common;
 }
 
 void Statement::collect(NodeId id, std::vector<NodeId> numbers, int depth, Term& term) const {

@@ -62,6 +62,10 @@ class Statement {
   [[nodiscard]] Slot first_equal_sparse(NodeId id) const;
   // Before its flip.
   [[nodiscard]] Form form_of(NodeId wrapper) const;
+  // The band that has all its nonzeros, if it is elementwise work on bands and diagonal matrices.
+  [[nodiscard]] std::optional<Form> band_of(NodeId id) const;
+  // Whether it is a Sparse, a band, or such work that leaves the band narrow.
+  [[nodiscard]] bool is_mostly_zeros(NodeId id) const;
   // About what share of its elements a product multiplies by.
   [[nodiscard]] double density_of(NodeId id) const;
   // Where its nonzeros lie, if it is made of triangles of one kind and of diagonal matrices.

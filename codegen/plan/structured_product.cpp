@@ -3,6 +3,7 @@
 #include <lazuli/codegen/plan/blas_arguments.hpp>
 #include <lazuli/codegen/plan/passes.hpp>
 #include <lazuli/codegen/plan/providers.hpp>
+#include <lazuli/codegen/plan/stage_builder.hpp>
 #include <lazuli/codegen/plan/structured_tuning.hpp>
 
 namespace lazuli::detail {
@@ -34,13 +35,33 @@ void add_mapped(MappedProduct call, const Structured& a, PlanData& plan) {
   plan.steps.push_back({{routine, reason.value_or("")}, call, {call.y}, {a.looked_up(), call.x}});
 }
 
+// y = alpha*product + beta*y
+void add_update(const Coefficient& alpha, const Place& product, const Coefficient& beta,
+                const Place& y, PlanData& plan) {
+  StageBuilder body(y.shape());
+  Value sum = body.multiply(alpha, y.type, body.load(product));
+  if (!beta.is_zero()) {
+    sum = body.apply(Function::add, y.type, {sum, body.multiply(beta, y.type, body.load(y))});
+  }
+  body.store(sum, y);
+  plan_pass({Routine::fused}, {y.shape(), body.stage()}, plan);
+}
+
 void add_sparse(SparseProduct call, const Structured& a, PlanData& plan) {
   const auto is_contiguous = [](const Place& place) { return place.strided.row_stride == 1; };
   const RowKernel kernel = tune_rows(call);
-  const bool vendor_can =
-      call.sparsity.nonzeros > 0 && !call.flip.conjugated && is_contiguous(call.y);
   const Work work{
       .type = call.type, .shape = a.shape(), .is_even = keeps_lanes_busy(kernel, call.sparsity)};
+  const bool vendor_can =
+      call.sparsity.nonzeros > 0 && !call.flip.conjugated && is_contiguous(call.y);
+  if (!vendor_can && !work.is_even) {
+    // One long row would cost our kernel more than these copies do. conj(A)*x = conj(A*conj(x))
+    const Flip conjugation{.conjugated = call.flip.conjugated};
+    const Place product = plan.temporary(call.type, call.y.shape());
+    plan_structured_product({1}, a.flipped(conjugation), call.x.flipped(conjugation), {0}, product,
+                            plan);
+    return add_update(call.alpha, product.flipped(conjugation), call.beta, call.y, plan);
+  }
   const auto reason = reason_unless(vendor_can, Routine::csrmv, work, plan);
   if (reason) {
     call.kernel = kernel;

@@ -212,14 +212,14 @@ Grid grid_for(const Pass& pass) {
   return grid;
 }
 
-// It would take a GPU minutes, and a CPU days.
+// No GPU holds a dense matrix of this size, and a CPU would take minutes to visit it.
 void refuse_endless_lookups(const Pass& pass) {
   const auto is_looked_up = [](const Place& input) { return input.lookup.has_value(); };
-  if (pass.shape.size() > Index{1} << 40 && std::ranges::any_of(pass.body.inputs, is_looked_up)) {
-    throw ShapeError(
-        text("[elementwise] a ", pass.shape, " band or sparse matrix is past the limit ",
-             "of 2^40 elements for work that visits its zeros too: use a product, such ",
-             "as S*ones<T>(n) for its row sums"));
+  if (pass.shape.size() > Index{1} << 34 && std::ranges::any_of(pass.body.inputs, is_looked_up)) {
+    throw ShapeError(text("[elementwise] a ", pass.shape,
+                          " band or sparse matrix is past the limit ",
+                          "of 2^34 elements for work that visits its zeros too; products with a ",
+                          "dense array, sums and norms visit only what it stores"));
   }
 }
 

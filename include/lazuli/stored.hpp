@@ -87,32 +87,32 @@ class StoredBase : public ExpressionBase<Derived, T, R> {
 // `A op= e` is `A = A op e`, so `A *= B` is a matrix product.
 template <detail::Destination D, class E>
   requires detail::Operands<D, E>
-decltype(auto) operator+=(D&& destination, const E& e) {
-  return destination = destination + e;
+decltype(auto) operator+=(D&& destination, E&& e) {
+  return destination = destination + std::forward<E>(e);
 }
 
 template <detail::Destination D, class E>
   requires detail::Operands<D, E>
-decltype(auto) operator-=(D&& destination, const E& e) {
-  return destination = destination - e;
+decltype(auto) operator-=(D&& destination, E&& e) {
+  return destination = destination - std::forward<E>(e);
 }
 
 template <detail::Destination D, class E>
   requires detail::Operands<D, E>
-decltype(auto) operator*=(D&& destination, const E& e) {
-  return destination = destination * e;
+decltype(auto) operator*=(D&& destination, E&& e) {
+  return destination = destination * std::forward<E>(e);
 }
 
 template <detail::Destination D, class E>
   requires detail::Operands<D, E>
-decltype(auto) operator%=(D&& destination, const E& e) {
-  return destination = destination % e;
+decltype(auto) operator%=(D&& destination, E&& e) {
+  return destination = destination % std::forward<E>(e);
 }
 
 template <detail::Destination D, class E>
   requires detail::Operands<D, E>
-decltype(auto) operator/=(D&& destination, const E& e) {
-  return destination = destination / e;
+decltype(auto) operator/=(D&& destination, E&& e) {
+  return destination = destination / std::forward<E>(e);
 }
 
 }  // namespace lazuli

@@ -46,7 +46,8 @@ void check_kernels_compile([[maybe_unused]] const lazuli::Plan& plan) {
   }
   if (lazuli::gpu_count() == 0 && !fresh.empty()) {
     const std::string unit = source.substr(0, source.find(opening)) + fresh + "}\n";
-    CHECK(lazuli::detail::cuda_backend::compile(unit, 90).warnings == "");
+    // This option stops before optimising, which takes nine tenths of the time.
+    CHECK(lazuli::detail::cuda_backend::compile(unit, 90, {"-dlto"}).warnings == "");
   }
 #endif
 }

@@ -1,0 +1,94 @@
+// Where a statement's matrices are known to have zeros.
+#include <lazuli/codegen/plan/statement.hpp>
+
+#include <algorithm>
+
+namespace lazuli::detail {
+
+Form Statement::form_of(NodeId wrapper) const {
+  Form form =
+      nodes_[wrapper].wrapping.scheme == Scheme::sparse ? Form{} : *argument<const Form*>(wrapper);
+  form.shape = unflipped_shape_of(wrapper);
+  return form;
+}
+
+std::optional<Form> Statement::band_of(NodeId id) const {
+  const ScheduleNode& node = nodes_[id];
+  Form band{shapes_[id]};
+  if (is_diagonal(schedule().structure_of(id))) {
+    return band;
+  }
+  const bool keeps_zeros = node.operation == Operation::cast || node.is(Function::abs) ||
+                           node.is(Function::real) || node.is(Function::imag) ||
+                           (node.is_wrapper() && node.wrapping.is_mask());
+  const auto operands = keeps_zeros ? node.children() : schedule().linear_operands(id);
+  for (const NodeId operand : operands) {
+    const std::optional<Form> own = band_of(operand);
+    if (!own) {
+      return std::nullopt;
+    }
+    band.below = std::max(band.below, own->below);
+    band.above = std::max(band.above, own->above);
+  }
+  if (node.is_wrapper() && node.wrapping.scheme == Scheme::band) {
+    const Form form = form_of(id);
+    const Index mirrored = node.wrapping.mirrors() ? form.below + form.above : 0;
+    band.below = std::max(form.below, mirrored);
+    band.above = std::max(form.above, mirrored);
+  } else if (operands.empty()) {
+    return std::nullopt;
+  } else if (node.is_wrapper()) {
+    (form_of(id).half.triangle == upper ? band.below : band.above) = 0;
+  }
+  if (node.flip.transposed) {
+    std::swap(band.below, band.above);
+  }
+  return band;
+}
+
+bool Statement::is_mostly_zeros(NodeId id) const {
+  if (nodes_[id].is_mostly_zeros()) {
+    return true;
+  }
+  // Such a formula is stored by one pass for each diagonal, which costs a launch.
+  constexpr Index elements_worth_a_launch = 1 << 14;
+  const std::optional<Form> band = band_of(id);
+  if (!band || is_diagonal(schedule().structure_of(id))) {
+    return false;
+  }
+  const Shape shape = band->shape;
+  const Index diagonals = band->below + 1 + band->above;
+  return diagonals <= shape.rows / 4 && diagonals <= shape.size() / elements_worth_a_launch;
+}
+
+double Statement::density_of(NodeId id) const {
+  if (!is_mostly_zeros(id)) {
+    return 1;
+  }
+  const std::optional<Form> band = band_of(id);
+  const Index elements = band ? (band->below + 1 + band->above) * band->shape.cols
+                              : argument<const SparseMatrix*>(id)->sparsity().nonzeros;
+  return std::min(1.0, static_cast<double>(elements) /
+                           static_cast<double>(std::max<Index>(shapes_[id].size(), 1)));
+}
+
+std::optional<Triangle> Statement::triangle_of(NodeId id) const {
+  if (nodes_[id].is(Fill::triangular)) {
+    const Triangle written = form_of(id).half.triangle;
+    return nodes_[id].flip.transposed ? opposite(written) : written;
+  }
+  std::optional<Triangle> common;
+  const Schedule tree = schedule();
+  for (const NodeId operand : tree.structural_operands(id)) {
+    if (!is_diagonal(tree.structure_of(operand))) {
+      const std::optional<Triangle> own = triangle_of(operand);
+      if (!own || (common && common != own)) {
+        return std::nullopt;
+      }
+      common = own;
+    }
+  }
+  return common;
+}
+
+}  // namespace lazuli::detail
