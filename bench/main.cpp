@@ -3,10 +3,13 @@
 #include <lazuli/core/settings.hpp>
 
 #include <algorithm>
+#include <cstdlib>
 #include <iostream>
 #include <map>
 
 int main(int argc, char** argv) try {
+  // NVRTC would find the kernels that are timed as new in the driver's cache.
+  setenv("CUDA_CACHE_DISABLE", "1", 1);
   using Groups = std::map<std::string, void (*)()>;
   const Groups on_host{{"cpu", bench::run_cpu_rows}, {"compile", bench::run_compile_rows}};
   const Groups on_gpu{

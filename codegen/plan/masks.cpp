@@ -15,7 +15,11 @@ Value triangle_of(Value stored, Triangular form, Shape shape, Flip flip, OpenPas
   const auto number = [&](double value) {
     return pass.builder.number({value}, pass.builder.type_of(stored));
   };
-  const Value element = where_position(holds(form.triangle), stored, number(0), shape, flip, pass);
+  const bool has_zeros =
+      pass.only_triangle() != (flip.transposed ? opposite(form.triangle) : form.triangle);
+  const Value element =
+      has_zeros ? where_position(holds(form.triangle), stored, number(0), shape, flip, pass)
+                : stored;
   return form.diag == Diag::unit
              ? where_position(Function::equal, number(1), element, shape, flip, pass)
              : element;

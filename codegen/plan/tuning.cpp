@@ -123,7 +123,10 @@ Index bytes_in_flight(const Pass& pass, const Traffic& traffic) {
 
 Ideal ideal_for_turning(const Pass& pass, const Traffic& traffic) {
   const bool is_wide = traffic.widest_element > 4;
-  if (traffic.arrays > 7 || (is_wide && pass.reduces()) || pass.accumulators.size() > 2) {
+  // Few elements for each thread shorten a launch that is all latency.
+  const bool is_small_and_packed = traffic.is_packed && pass.shape.size() <= 1 << 18;
+  if (traffic.arrays > 7 || is_small_and_packed || (is_wide && pass.reduces()) ||
+      pass.accumulators.size() > 2) {
     return {256, 1, 4, 32};
   }
   if (pass.reduces()) {

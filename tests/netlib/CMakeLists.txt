@@ -3,6 +3,7 @@ set_target_properties(blas_shim PROPERTIES OUTPUT_NAME blas SOVERSION 3)
 target_link_libraries(blas_shim PRIVATE lazuli)
 target_compile_options(blas_shim PRIVATE -O0)
 lazuli_enable_warnings(blas_shim)
+lazuli_use_cuda_runtime(blas_shim)
 
 find_path(LAZULI_NETLIB_TESTERS xblat2s PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas
           DOC "The folder of netlib's BLAS testers, which Debian packages as libblas-test")

@@ -3,6 +3,10 @@
 
 #include <lazuli/lazuli.hpp>
 
+#ifdef LAZULI_HAS_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
 #include <cstdlib>
 
 namespace shim {
@@ -35,7 +39,19 @@ void with_op(char op, const E& matrix, const auto& use) {
 template <class T>
 class Staged {
  public:
-  Staged(T* data, Index size) : host_(vector_view(data, size)), copy_(host_.to(default_device())) {}
+  Staged(T* data, Index size) : host_(vector_view(data, size)), copy_(size) {
+#ifdef LAZULI_HAS_CUDA
+    // lazuli's upload waits, which is slow while several testers take turns on one GPU.
+    if (copy_.device().is_gpu()) {
+      if (cudaMemcpyAsync(copy_.data(), data, size * sizeof(T), cudaMemcpyHostToDevice) !=
+          cudaSuccess) {
+        throw DeviceError("an upload failed");
+      }
+      return;
+    }
+#endif
+    copy_ = host_;
+  }
   Staged(const Staged&) = delete;
   Staged& operator=(const Staged&) = delete;
   // NOLINTNEXTLINE(bugprone-exception-escape): Fortran could not catch it either
