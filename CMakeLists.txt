@@ -131,7 +131,7 @@ add_library(lazuli::lazuli ALIAS lazuli)
 # Most files take less time to compile than their headers. Those with options stay on their own.
 set_target_properties(lazuli PROPERTIES UNITY_BUILD ${LAZULI_UNITY} UNITY_BUILD_BATCH_SIZE 12)
 set_source_files_properties(${eigen_sources} PROPERTIES COMPILE_OPTIONS -fvisibility=hidden)
-# -O3 takes much longer over these uses of Eigen, and does not make them faster.
+# -O3 takes much longer over these, and Eigen's loops are vectorised by hand.
 set_property(SOURCE codegen/cpu/factorisations.cpp codegen/cpu/mapped.cpp codegen/cpu/sparse.cpp
                     codegen/cpu/spectra.cpp codegen/cpu/triangles.cpp
              APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

@@ -5,11 +5,10 @@ set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
     "Public Matrix Market files; their tests are skipped if the folder is absent")
 
 # Each suite is the file <suite>_test.cpp.
-set(device_suites arrays bands capture coefficients decompositions devices dft elementwise failures files
-                  formulas functions fuse generators half huge masks overlap packed pitfalls products
-                  reductions resources rewrites samples shaping sharing solves sparse structure
-                  substitution sums tiles triangles
-                  vector_products views)
+set(device_suites arrays bands capture coefficients decompositions devices dft elementwise failures
+                  files formulas functions fuse generators half huge masks overlap packed pitfalls
+                  products reductions resources rewrites samples shaping sharing solves sparse
+                  structure substitution sums tiles triangles vector_products views)
 set(host_suites disk_cache explain)
 set(gpu_suites "")
 if(LAZULI_HAS_CUDA)

@@ -29,7 +29,8 @@ struct LevelTwo {
         stored(matrix.as_blas(element_type_of<T>).value()) {}
 
   // x = op(A)*x or inv(op(A))*x
-  cublasStatus_t in_place(const auto& of_packed, const auto& of_band, BlasVector x) const {
+  [[nodiscard]] cublasStatus_t in_place(const auto& of_packed, const auto& of_band,
+                                        BlasVector x) const {
     const auto call = [&](const auto& family, auto... matrix) {
       const bool is_unit = a.reading.diagonal == device::OnDiagonal::unit;
       return typed.routine(family)(handle, native(a.triangle), native(stored.op),

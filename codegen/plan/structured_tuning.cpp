@@ -8,9 +8,8 @@ namespace lazuli::detail {
 namespace {
 
 MappedKind kind_of(const MappedMatrix& a, ElementType type) {
-  const bool is_packed = a.wrapping.scheme == Scheme::packed;
-  return {type, a.reading, a.triangle, a.map.row_stride == 1,
-          is_packed ? (a.triangle == upper ? 1 : -1) : 0};
+  const int bend = static_cast<int>(a.map.bend == 0 ? 0 : a.map.bend / a.map.row_stride);
+  return {type, a.reading, a.triangle, a.map.row_stride == 1, bend};
 }
 
 Index mean_row(const Sparsity& sparsity) {
@@ -33,7 +32,7 @@ TileKernel tune_tiles(const MappedProduct& call) {
     return variant(32, 4, 2);
   }
   if (order <= 3072) {
-    return variant(64, element * columns < 16 ? 8 : 4 / (columns == 4 ? 2 : 1), 2);
+    return columns == 4 ? variant(64, 2, 2) : variant(64, element * columns < 16 ? 8 : 4, 2);
   }
   const bool is_large = order >= 12288;
   if (element == 4) {
@@ -67,10 +66,9 @@ StripKernel tune_strips(const MappedProduct& call) {
   // A tall strip has more loads in flight, and reads less beside it. But a small product needs many
   // short ones to spread over the chip.
   const bool is_small = call.y.shape().size() * diagonals < (1 << 21);
-  const Index enough_bytes =
-      is_small
-          ? 2 << 10
-          : (call.a.is_direct() && call.a.is_turned() && diagonals > 32 ? most_bytes : 18 << 10);
+  const bool has_wide_tip = call.a.wrapping.mirrors() && diagonals > 32;
+  const Index enough_if_large = has_wide_tip ? most_bytes : 18 << 10;
+  const Index enough_bytes = is_small ? 2 << 10 : enough_if_large;
   while (kernel.height * element < 4096 && kernel.shared_bytes() < enough_bytes) {
     kernel.height *= 2;
   }

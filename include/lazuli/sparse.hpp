@@ -60,7 +60,7 @@ class Sparse : public ExpressionBase<Sparse<T>, T, Rank::matrix> {
   }
 
  private:
-  static const std::vector<Index>& as_indices(const std::vector<Index>& given) { return given; }
+  static std::span<const Index> as_indices(const std::vector<Index>& given) { return given; }
   static std::vector<Index> as_indices(const auto& given) { return {given.begin(), given.end()}; }
 
   detail::SharedSparse matrix_;
