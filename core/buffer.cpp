@@ -69,6 +69,9 @@ void Buffer::claim(Access access) {
     return;
   }
   Queue& queue = Queue::current(device_);
+  if (only_user_ == &queue) {
+    return;
+  }
   const std::scoped_lock lock(mutex_);
   const auto is_current = [&](const std::shared_ptr<Queue>& other) {
     return other.get() == &queue;
@@ -89,6 +92,7 @@ void Buffer::claim(Access access) {
     }
     readers_.push_back(queue.shared_from_this());
   }
+  only_user_ = readers_.empty() ? writer_.get() : nullptr;
 }
 
 // Or a constant array would remember every stream that ever read it.

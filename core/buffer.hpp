@@ -4,6 +4,7 @@
 #include <lazuli/core/queue.hpp>
 #include <lazuli/core/region.hpp>
 
+#include <atomic>
 #include <vector>
 
 namespace lazuli::detail {
@@ -29,6 +30,8 @@ class Buffer {
   Index bytes_;
   std::byte* data_ = nullptr;
 
+  // The writer, while no other queue has read. It then claims without the lock.
+  std::atomic<const Queue*> only_user_ = nullptr;
   std::mutex mutex_;  // guards the rest, because threads may share an operand
   std::shared_ptr<Queue> writer_;
   std::vector<std::shared_ptr<Queue>> readers_;  // the other queues that have read since

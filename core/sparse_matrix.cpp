@@ -12,6 +12,7 @@
 namespace lazuli::detail {
 
 // The three arrays of CSR, with room for so many entries.
+// NOLINTNEXTLINE(misc-use-internal-linkage): a member of SparseMatrix holds it
 class CsrArrays {
  public:
   CsrArrays(Index rows, Index entries, ElementType type, Device device)

@@ -4,10 +4,8 @@
 #include <lazuli/core/text.hpp>
 #include <lazuli/io/market_header.hpp>
 
-#include <boost/container_hash/hash.hpp>
-
 #include <functional>
-#include <unordered_set>
+#include <set>
 
 namespace lazuli::detail {
 namespace market {
@@ -36,7 +34,7 @@ class ListedPositions {
   static bool is_upper(Position position) { return position.first < position.second; }
 
   std::vector<Position> one_sided_;
-  std::unordered_set<Position, boost::hash<Position>> all_;
+  std::set<Position> all_;
 };
 
 // Hands on each entry, and its mirror image if it has one.

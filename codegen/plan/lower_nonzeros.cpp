@@ -47,7 +47,7 @@ std::optional<Value> Lowering::emit_over_nonzeros(NodeId reduction, OpenPass& pa
   const auto keep = statement_.argument<Keep>(reduction);
   const bool is_whole_norm = node.reducer == Reducer::norm && keep == Keep::nothing;
   if (!statement_.is_mostly_zeros(matrix) || is_integer(statement_[matrix].type) ||
-      !(node.reducer == Reducer::sum || is_whole_norm)) {
+      (node.reducer != Reducer::sum && !is_whole_norm)) {
     return std::nullopt;
   }
   const auto row_sums = [&] {

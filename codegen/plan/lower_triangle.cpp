@@ -72,7 +72,7 @@ bool Lowering::try_rank_k(NodeId id, const Place& target) {
   const bool is_fastest = !reason_to_fuse_outer(term, target.held.value().triangle) &&
                           product->a.shape.cols <= target.shape().rows;
   if (!symmetry || (is_complex(target.type) && statement_.written_fill() != fill) ||
-      !(is_fastest || plan_.planning.kernels == Kernels::vendor)) {
+      (!is_fastest && plan_.planning.kernels == Kernels::fastest)) {
     return false;
   }
   Product call = placed(*product);

@@ -4,6 +4,8 @@
 #include <lazuli/codegen/plan/temporaries.hpp>
 #include <lazuli/codegen/plan/tuning.hpp>
 
+#include <algorithm>
+
 namespace lazuli::detail {
 namespace {
 
@@ -44,7 +46,11 @@ class SignatureWriter {
 
   void add_formula(const Formula& formula) {
     const auto nodes = formula.schedule.nodes;
-    for (NodeId id = 0; id < nodes.size(); ++id) {
+    const auto is_number = [](const Argument& slot) {
+      return std::holds_alternative<Number>(slot);
+    };
+    const bool has_numbers_to_merge = std::ranges::count_if(formula.arguments, is_number) > 1;
+    for (NodeId id = 0; has_numbers_to_merge && id < nodes.size(); ++id) {
       if (nodes[id].is(Function::scale) || nodes[id].operation == Operation::product) {
         add(numbers_merge_safely(formula, id));
       }

@@ -26,6 +26,7 @@ class Reference : public Eigen::MatrixX<Wide> {
   [[nodiscard]] Lazy& lazy() { return *this; }
   [[nodiscard]] const Lazy& lazy() const { return *this; }
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): they replace the lazy ones
   [[nodiscard]] Reference transpose() const;
   [[nodiscard]] Reference adjoint() const;
   [[nodiscard]] Reference conjugate() const;
@@ -38,6 +39,7 @@ class Reference : public Eigen::MatrixX<Wide> {
   Reference operator+(const Reference& other) const;
   Reference operator-(const Reference& other) const;
   Reference operator*(const Reference& other) const;
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
   friend Reference operator*(Wide factor, const Reference& matrix);
   friend Reference operator*(long double factor, const Reference& matrix);
 };
