@@ -39,10 +39,10 @@ TEST_CASE_TEMPLATE("packed and dense triangles of every size", T, ALL_ELEMENT_TY
       CHECK(all_of(tpmat(Ap, triangle, unit_diag) * X == U * X).value());
       CHECK(all_of(trimat(A, triangle, unit_diag).h() * X == U.h() * X).value());
     }
-    Matrix<T> unpacked(n, n);
-    Vector<T> updated = Ap;
+    Vector<T> updated;
+    updated = Ap;
     hpmat(updated, triangle) += A.col(0) * A.col(0).h();
-    unpacked = hpmat(updated, triangle);
+    const Matrix<T> unpacked = hpmat(updated, triangle);
     CHECK(all_of(unpacked == H + A.col(0) * A.col(0).h()).value());
   }
 }

@@ -3,7 +3,7 @@
 namespace support {
 namespace {
 
-const Wide unused(not_a_number, not_a_number);
+constexpr Wide unused(not_a_number, not_a_number);
 
 }  // namespace
 

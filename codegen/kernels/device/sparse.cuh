@@ -6,32 +6,20 @@
 
 namespace lazuli::detail::device {
 
-template <Use How, int Threads, int Lanes, int Columns, class Stored, class T>
-__device__ void multiply_by_rows(Index rows, const Csr<Stored>& a, const Neighbours<T>& with) {
+// Adds the entries from `first` to before `end`, `Lanes` apart, times the columns from `left` on.
+template <Use How, int Lanes, int Columns, class Stored, class T>
+__device__ void add_entries(const Csr<Stored>& a, Index first, Index end, const Neighbours<T>& with,
+                            Index left, T (&sums)[Columns][1]) {
   constexpr int depth = 4;  // entries that a thread has in flight
-  const unsigned groups =
-      Columns == 1 ? 1 : static_cast<unsigned>(divide_up(with.columns, Columns));
-  const Index left = Index{blockIdx.x % groups} * Columns;
-  const Index i = (Index{blockIdx.x / groups} * Threads + thread()) / Lanes;
-  const Index end = i < rows ? a.starts[i + 1] : 0;
-  const bool writes = i < rows && thread() % Lanes == 0;
-  T old[Columns];
-#pragma unroll
-  for (int c = 0; c < Columns; ++c) {
-    old[c] = writes && left + c < with.columns ? with.old(i, left + c) : T{};
-  }
-
-  T sums[Columns][1] = {};
 #pragma unroll 1
-  for (Index first = (i < rows ? a.starts[i] : 0) + thread() % Lanes; first < end;
-       first += Lanes * depth) {
+  for (; first < end; first += Index{Lanes} * depth) {
     int cols[depth];
     T values[depth];
 #pragma unroll
     for (int d = 0; d < depth; ++d) {
-      const bool exists = first + d * Lanes < end;
-      cols[d] = exists ? a.cols[first + d * Lanes] : -1;
-      values[d] = exists ? T{used(How, a.values[first + d * Lanes])} : T{};
+      const Index entry = first + Index{Lanes} * d;
+      cols[d] = entry < end ? a.cols[entry] : -1;
+      values[d] = entry < end ? T{used(How, a.values[entry])} : T{};
     }
 #pragma unroll
     for (int k = 0; k < depth * Columns; ++k) {
@@ -41,6 +29,24 @@ __device__ void multiply_by_rows(Index rows, const Csr<Stored>& a, const Neighbo
       sums[c][0] = multiply_add(values[d], x, sums[c][0]);
     }
   }
+}
+
+template <Use How, int Threads, int Lanes, int Columns, class Stored, class T>
+__device__ void multiply_by_rows(Index rows, const Csr<Stored>& a, const Neighbours<T>& with) {
+  const unsigned groups =
+      Columns == 1 ? 1 : static_cast<unsigned>(divide_up(with.columns, Columns));
+  const Index left = Index{blockIdx.x % groups} * Columns;
+  const Index i = (Index{blockIdx.x / groups} * Threads + thread()) / Lanes;
+  const Index first = i < rows ? a.starts[i] : 0;
+  const Index end = i < rows ? a.starts[i + 1] : 0;
+  const bool writes = i < rows && thread() % Lanes == 0;
+  T old[Columns];
+#pragma unroll
+  for (int c = 0; c < Columns; ++c) {
+    old[c] = writes && left + c < with.columns ? with.old(i, left + c) : T{};
+  }
+  T sums[Columns][1] = {};
+  add_entries<How, Lanes>(a, first + thread() % Lanes, end, with, left, sums);
 #pragma unroll
   for (int c = 0; c < Columns; ++c) {
     const T sum = sums_over_lanes<Lanes>(sums[c]);

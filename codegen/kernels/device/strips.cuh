@@ -147,8 +147,13 @@ class Strip {
                    is_held ? corner + col * a_.map(1, 1) + a_.map(below, 0) : a_.origin, is_held);
       }
     }
+    stage_x<Checks>(first, staged);
+  }
+
+  template <Bounds Checks, Piece Kind>
+  __device__ void stage_x(int first, Staged<Kind>& staged) const {
     constexpr int length = sizeof staged.x / sizeof(T);
-#pragma unroll unrolled
+#pragma unroll
     for (int base = 0; base < length; base += Threads) {
       const int k = base + thread();
       const Index i = top_ + x_start<Kind>(first) + k;

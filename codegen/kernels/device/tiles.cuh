@@ -110,10 +110,12 @@ class Tile {
 
   // The slabs that contribute to this one.
   [[nodiscard]] __device__ int first_of(int slab) const {
-    return (is_upper ? is_turned : is_direct) ? 0 : slab;
+    const bool earlier_ones_do = is_upper ? is_turned : is_direct;
+    return earlier_ones_do ? 0 : slab;
   }
   [[nodiscard]] __device__ int end_of(int slab) const {
-    return (is_upper ? is_direct : is_turned) ? slabs_ : slab + 1;
+    const bool later_ones_do = is_upper ? is_direct : is_turned;
+    return later_ones_do ? slabs_ : slab + 1;
   }
 
   // Past the last column, that one is computed again and not written.
