@@ -123,7 +123,7 @@ std::shared_ptr<const ReadyPlan> ready_plan(Job job, Planning planning) {
     return *plan;
   }
 
-  // Compiling takes tens of milliseconds, which other threads' warm statements must not wait for.
+  // Compiling takes tenths of a second, which other threads' warm statements must not wait for.
   const Signature signature = cache.signature;
   lock.unlock();
   auto plan = prepare(job, planning);
