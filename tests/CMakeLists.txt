@@ -24,8 +24,6 @@ target_link_libraries(test_support PUBLIC lazuli doctest::doctest Eigen3::Eigen 
                                           Threads::Threads)
 target_compile_options(test_support PRIVATE -O1)
 target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-# doctest numbers its cases with __COUNTER__.
-target_compile_options(test_support PUBLIC $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
 
 set(sources ${device_suites} ${host_suites} ${gpu_suites})
 list(TRANSFORM sources APPEND _test.cpp)
@@ -35,6 +33,8 @@ target_compile_options(lazuli_tests PRIVATE -O0)
 target_precompile_headers(lazuli_tests PRIVATE support/wrappers.hpp)
 foreach(target test_support lazuli_tests)
   lazuli_enable_warnings(${target})
+  # doctest numbers its cases with __COUNTER__.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
   lazuli_use_cuda_runtime(${target})
 endforeach()
 
