@@ -222,6 +222,28 @@ void long_band_rows(const GpuBench& gpu, Index n, Index k) {
   row("tbmat", Ab, [](const auto& part) { return tbmat(part, upper); }, diagonal + above);
 }
 
+void many_columns_rows(const GpuBench& gpu, int n, int columns) {
+  const Matrix<float> A = random_matrix(n, n);
+  const Vector<float> Ap = pack(A, lower);
+  const Matrix<float> X = random_matrix(n, columns);
+  Matrix<float> dense;
+  Matrix<float> ours;
+  Matrix<float> theirs;
+  const auto row = [&](const char* name, const auto& matrix) {
+    gpu.compare({text('`', name, "*X`, ", n, "×", columns), [&] { ours = matrix * X; },
+                 "a dense copy, gemm",
+                 [&] {
+                   dense = matrix;
+                   theirs = dense * X;
+                 },
+                 [&] { return agree(ours, theirs); }});
+  };
+  row("trimat", trimat(A, lower));
+  row("symmat", symmat(A, lower));
+  row("tpmat", tpmat(Ap, lower));
+  row("spmat", spmat(Ap, lower));
+}
+
 void solve_rows(const GpuBench& gpu, int n) {
   constexpr int k = 8;
   const Vector<float> Ap = pack(random_matrix(n, n) + n * eye(), upper);
@@ -263,6 +285,11 @@ void run_structure_rows() {
     columns_row(gpu, n, 4);
   }
   columns_row(gpu, large_order, 16);
+  print_heading("Triangles times many columns");
+  for (const auto& [n, columns] :
+       {std::pair{200, 200}, {1024, 64}, {1024, 1024}, {8192, 64}, {4096, 4096}}) {
+    many_columns_rows(gpu, n, columns);
+  }
   print_heading("Bands times a vector");
   for (const int k : {1, 8, 64}) {
     long_band_rows(gpu, 1 << (k == 1 ? 24 : 22), k);

@@ -72,16 +72,16 @@ TEST_CASE("packed storage may be any vector") {
   }
 }
 
-TEST_CASE("a few columns take one pass, and many a dense copy that the plan shows") {
-  const Half half(random_reference<double>(90, 90), Kind::symmetric, upper);
-  const Vector<double> Ap = vector_of<double>(half.packed);
-  for (const Index columns : {3, 16, 17}) {
-    const TestMatrix<double> b(90, columns);
+TEST_CASE("only a large product unpacks its matrix, and the plan shows that") {
+  for (const auto& [n, columns] : {std::pair{90, 3}, {90, 16}, {90, 17}, {256, 256}}) {
+    const Half half(random_reference<double>(n, n), Kind::symmetric, upper);
+    const Vector<double> Ap = vector_of<double>(half.packed);
+    const TestMatrix<double> b(n, columns);
     Matrix<double> C;
     const Plan plan = run(C, spmat(Ap, upper) * b.view);
     CHECK(agree(reference_of(C), half.whole * b.value()));
     CHECK(routines_of(plan) ==
-          (columns <= 16 ? Routines{Routine::spmv} : Routines{Routine::unpack, Routine::gemm}));
+          (n == 90 ? Routines{Routine::spmv} : Routines{Routine::unpack, Routine::gemm}));
   }
 }
 

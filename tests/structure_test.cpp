@@ -40,7 +40,7 @@ TEST_CASE_TEMPLATE("a wrapper reads only its triangle", T, double, cfloat) {
         const Half half(a, kind, triangle);
         const Matrix<T> A = matrix_of<T>(half.dense, order);
         check_as_factor(wrap(A), half.whole, with_vector);
-        check_products<T>(wrap(A), half.whole, a.rows() < 32 ? with_matrix : gemm);
+        check_products<T>(wrap(A), half.whole, with_matrix);
         const Scope scope{Kernels::vendor};
         check_products<T>(wrap(A), half.whole, with_matrix);
       };
@@ -119,10 +119,65 @@ TEST_CASE("half a product is chosen only at shapes where it is faster") {
   CHECK(has_rewrite(Rewrite::Kind::symmetry, large));
   CHECK(large.flops() < 0.51 * static_cast<double>(large.flops_as_written()));
   CHECK(routines_of(plan_for(100000, 16, gram)) == Routines{gemm});
+}
 
-  const auto masked = [](const auto& A) { return trimat(A.block(0, 0, 1024, 1024), lower) * A; };
-  CHECK(routines_of(plan_for(1024, 4096, masked)) == Routines{trmm});
-  CHECK(routines_of(plan_for(1024, 1024, masked)) == Routines{fused, gemm});
+TEST_CASE_TEMPLATE("no product copies a dense triangle", T, float, double) {
+  for (const Index n : {40, 512, 2048}) {
+    const Matrix<T> A(n, n, Device::cpu());
+    const Matrix<T> C;
+    for (const Index columns : {20, 300, 4096}) {
+      const Matrix<T> B(n, columns, Device::cpu());
+      const auto check = [&](const auto& product, Routine routine) {
+        const Plan plan = explain(C, product, Target::cuda);
+        CHECK(routines_of(plan) == Routines{routine});
+        CHECK(plan.temporary_bytes() == 0);
+      };
+      check(trimat(A, lower) * B, trmm);
+      check(symmat(A, upper) * B, symm);
+      check(trimat(B, upper).t() * A, trmm);
+      check(symmat(A, upper) * trimat(B, lower), symm);
+    }
+  }
+}
+
+TEST_CASE_TEMPLATE("a triangle of any shape times many columns", T, float, cdouble) {
+  for (const auto& [rows, cols] : {std::pair{37, 70}, {300, 41}}) {
+    const TestMatrix<T> a(rows, cols, rows < cols ? row_major : col_major);
+    const TestMatrix<T> b(cols, 19);
+    const TestMatrix<T> c(rows, 19, row_major);
+    for (const Triangle triangle : triangles) {
+      const Reference half = triangle_of(a.value(), triangle);
+      const TestMatrix<T> sum(rows, 19);
+      CHECK(run(sum.view, 2 * trimat(a.view, triangle) * b.view - sum.view).temporary_bytes() == 0);
+      CHECK(sum.holds(2.0L * half * b.value() - sum.value()));
+      CHECK(agree(reference_of(trimat(a.view, triangle).h() * c.view), half.adjoint() * c.value()));
+    }
+  }
+}
+
+TEST_CASE("two structured factors are both read as they are stored") {
+  constexpr Index n = 45;
+  const Half hermitian(random_reference<cfloat>(n, n), Kind::hermitian, upper);
+  const Half unit(random_reference<cfloat>(n, n), Kind::unit, lower);
+  const Half band(random_reference<float>(n, n), Kind::symmetric, lower, 3);
+  const Matrix<cfloat> H = matrix_of<cfloat>(hermitian.dense);
+  const Vector<cfloat> Up = vector_of<cfloat>(unit.packed);
+  const Matrix<cfloat> Ab = matrix_of<cfloat>(band.band);
+  const Sparse<float> S(n, n, {0, 7, 7, 44}, {3, 0, 44, 7}, {1, 2, 3, 4});
+  const Sparse<cfloat> Z(n, n, {3, 44, 9}, {7, 7, 0}, {{1, 2}, {0, -1}, {3, 1}});
+  const auto check = [](const auto& a, const auto& b) {
+    Matrix<cfloat> C;
+    const Plan plan = run(C, a * b);
+    CHECK(plan.steps().size() == 1);
+    CHECK(plan.temporary_bytes() == 0);
+    CHECK(agree(reference_of(C), reference_of(a) * reference_of(b)));
+  };
+  check(hermat(H, upper).t(), tpmat(Up, lower, unit_diag).h());
+  check(hermat(H, upper).t(), sbmat(Ab, lower));
+  check(sbmat(Ab, lower), tbmat(Ab, lower, unit_diag).h());
+  check(sbmat(Ab, lower), S.t());
+  check(Z, Z.h());
+  check(S, hermat(H, upper));
 }
 
 TEST_CASE("a large triangular product") {

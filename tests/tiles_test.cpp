@@ -47,6 +47,26 @@ TEST_CASE_TEMPLATE("packed and dense triangles of every size", T, ALL_ELEMENT_TY
   }
 }
 
+TEST_CASE_TEMPLATE("triangles times many columns", T, ALL_ELEMENT_TYPES) {
+  std::vector<std::pair<Index, Index>> sizes{{201, 33}};
+  if (default_device().is_gpu()) {
+    sizes.insert(sizes.end(), {{20, 17000}, {64, 16500}, {520, 515}, {1030, 1025}, {2050, 1100}});
+  }
+  for (const auto& [n, columns] : sizes) {
+    INFO(n, " ", columns);
+    const Matrix<T> A = small_integers<T>(n, n);
+    const Matrix<T> X = small_integers<T>(n, columns);
+    const Triangle triangle = n % 4 == 0 ? lower : upper;
+    const Vector<T> Ap = pack(A, triangle);
+    const Matrix<T> H = hermat(A, triangle);
+    const Matrix<T> U = trimat(A, triangle, unit_diag);
+    CHECK(all_of(hermat(A, triangle) * X == H * X).value());
+    CHECK(all_of(X.t() * hpmat(Ap, triangle) == X.t() * H).value());
+    CHECK(all_of(tpmat(Ap, triangle, unit_diag) * X == U * X).value());
+    CHECK(all_of(trimat(A, triangle, unit_diag).h() * hermat(A, triangle) == U.h() * H).value());
+  }
+}
+
 TEST_CASE_TEMPLATE("bands of every width", T, float, cdouble) {
   const Index n = default_device().is_gpu() ? 9001 : 700;
   for (const Index k : {1, 8, 31, 64, 130, 600}) {

@@ -39,10 +39,23 @@ void walk(const Place& array, std::optional<Triangular> held, const Block& block
   each([strided](Index i, Index j) { return strided.offset(i, j); });
 }
 
+// A device::Unfolded whose reading is known only now.
+template <class Matrix>
+struct AsRead {
+  device::Reading reading;
+  Matrix stored;
+
+  [[nodiscard]] auto or_zero(Index row, Index col) const {
+    return device::element_of(
+        reading, [&](Index i, Index j) { return stored.or_zero(i, j); }, row, col);
+  }
+};
+
 template <class T>
 void look_up(const Place& array, const Lookup& lookup, const Block& block, T* buffer,
              const Bindings& bindings) {
-  const auto in = [&](const auto& matrix) {
+  const auto in = [&]<class Matrix>(const Matrix& stored) {
+    const AsRead<Matrix> matrix{lookup.reading, stored};
     for (Index j = block.left; j < block.left + block.shape.cols; ++j) {
       for (Index i = block.top; i < block.top + block.shape.rows; ++i) {
         *buffer++ = device::element_at(matrix, lookup.first + array.strided.offset(i, j));

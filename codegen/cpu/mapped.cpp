@@ -1,5 +1,6 @@
-// Products and solves with a matrix that an index map describes, one stored column at a time.
-#include <lazuli/codegen/cpu/maps.hpp>
+// Products and solves with a matrix that an index map describes.
+#include <lazuli/codegen/cpu/gathered.hpp>
+#include <lazuli/codegen/cpu/gemm.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
 
@@ -128,7 +129,7 @@ Share<T> share_of(const MappedMatrix& a, Index left, Index right, const DenseVec
 // The columns are cut by size alone, so the number of threads does not change a result.
 template <class T>
 void multiply_column(const MappedProduct& call, Index column, const Bindings& bindings) {
-  const DenseVector<T> x = column_of<T>(call.x, column, bindings);
+  const DenseVector<T> x = gathered_column<T>(call.x, column, bindings);
   const Index cols = call.a.band.cols;
   const Index runs = std::min<Index>(device::divide_up(cols, 256), 32);
   std::vector<Share<T>> shares(static_cast<std::size_t>(runs));
@@ -147,6 +148,37 @@ void multiply_column(const MappedProduct& call, Index column, const Bindings& bi
   }
   update(column_of<T>(call.y, column, bindings), bindings.value<T>(call.alpha), product,
          bindings.value<T>(call.beta));
+}
+
+// For many columns. One panel of A at a time is made dense, without its zeros, for gemm.
+template <class T>
+void multiply_by_panels(const MappedProduct& call, const Bindings& bindings) {
+  constexpr Index panel_depth = 192;
+  const auto whole = [](DenseMatrix<T>& matrix) {
+    return MatrixMap<T>(matrix.data(), matrix.rows(), matrix.cols(),
+                        Eigen::OuterStride<>(matrix.rows()));
+  };
+  const Place a = call.a.unfolded(call.type);
+  const Index rows = call.y.shape().rows;
+  const Index cols = call.y.shape().cols;
+  const bool is_lower = (call.a.triangle == lower) == call.a.is_direct();
+  const bool mirrors = call.a.wrapping.mirrors();
+  DenseMatrix<T> product = DenseMatrix<T>::Zero(rows, cols);
+  for (Index k = 0; k < a.shape().cols; k += panel_depth) {
+    const Index depth = std::min(panel_depth, a.shape().cols - k);
+    const Rows met{is_lower && !mirrors ? k : 0,
+                   is_lower || mirrors ? rows : std::min(rows, k + depth)};
+    if (met.size() > 0) {
+      DenseMatrix<T> panel = gathered<T>(a, {met.first, k, {met.size(), depth}}, bindings);
+      DenseMatrix<T> x = gathered<T>(call.x, {k, 0, {depth, cols}}, bindings);
+      add_product<T>(T{1}, {whole(panel)}, {whole(x)},
+                     block_of(whole(product), met.first, 0, met.size(), cols));
+    }
+  }
+  for (Index j = 0; j < cols; ++j) {
+    update<T>(column_of<T>(call.y, j, bindings), bindings.value<T>(call.alpha), product.col(j),
+              bindings.value<T>(call.beta));
+  }
 }
 
 template <class T>
@@ -174,6 +206,9 @@ void substitute_column(const Substitution& call, Index column, const Bindings& b
 
 void run(const MappedProduct& call, const Bindings& bindings) {
   with_blas_type(call.type, [&]<class T>(T /*zero*/) {
+    if (std::holds_alternative<PanelKernel>(call.kernel)) {
+      return multiply_by_panels<T>(call, bindings);
+    }
     for (Index column = 0; column < call.x.shape().cols; ++column) {
       multiply_column<T>(call, column, bindings);
     }

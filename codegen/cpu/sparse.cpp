@@ -1,4 +1,4 @@
-#include <lazuli/codegen/cpu/maps.hpp>
+#include <lazuli/codegen/cpu/gathered.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
 
 #include <Eigen/SparseCore>
@@ -23,7 +23,7 @@ void multiply_sparse(const SparseProduct& call, const Bindings& bindings) {
   DenseVector<T> x;
   DenseVector<T> product;
   for (Index column = 0; column < call.x.shape().cols; ++column) {
-    x = column_of<T>(call.x, column, bindings);
+    x = gathered_column<T>(call.x, column, bindings);
     conjugate_if_asked(x);
     product.noalias() = a * x;
     conjugate_if_asked(product);

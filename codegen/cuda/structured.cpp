@@ -48,8 +48,13 @@ void run(const MappedProduct& call, const Launch& launch) {
   Arguments arguments(launch);
   add_matrix(call.a, launch, arguments);
   add_neighbours(call, arguments);
+  const Shape y = call.y.shape();
+  if (const auto* panels = std::get_if<PanelKernel>(&call.kernel)) {
+    const PanelShape& shape = panels->shape;
+    return arguments.launch(divide_up(y.rows, shape.height) * divide_up(y.cols, shape.breadth),
+                            shape.threads());
+  }
   if (const auto* strips = std::get_if<StripKernel>(&call.kernel)) {
-    const Shape y = call.y.shape();
     return arguments.launch(divide_up(y.rows, strips->height) * y.cols, strips->threads,
                             strips->shared_bytes());
   }

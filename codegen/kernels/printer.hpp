@@ -23,6 +23,7 @@ KernelText kernel_text(std::string_view skeleton, const std::string& launch_boun
 
 KernelText print(const PassKernel& kernel);
 KernelText print(const TileKernel& kernel);
+KernelText print(const PanelKernel& kernel);
 KernelText print(const StripKernel& kernel);
 KernelText print(const SubstitutionKernel& kernel);
 KernelText print(const RowKernel& kernel);

@@ -4,6 +4,9 @@
 
 #include <lazuli/codegen/kernels/device/mapped.cuh>
 #include <lazuli/core/element.hpp>
+#include <lazuli/core/form.hpp>
+
+#include <optional>
 
 namespace lazuli::detail {
 
@@ -16,6 +19,13 @@ struct MappedKind {
   int bend;            // over the row stride
 };
 
+// What a kernel is specialised on if X is structured too.
+struct LookupKind {
+  ElementType type;  // the product's, or its real type
+  Scheme scheme;
+  device::Reading reading;
+};
+
 // device/tiles.cuh. Its last arguments are the members of Meeting.
 struct TileKernel {
   MappedKind kind;
@@ -26,9 +36,30 @@ struct TileKernel {
   int blocks_per_multiprocessor;
 };
 
+// The sizes of device/panels.cuh.
+struct PanelShape {
+  int height;
+  int breadth;
+  int depth;
+  int rows;
+  int cols;
+  int parts;
+
+  [[nodiscard]] int threads() const { return height / rows * (breadth / cols) * parts; }
+};
+
+struct PanelKernel {
+  MappedKind kind;
+  std::optional<LookupKind> x;
+  Layout x_grain;
+  bool x_is_contiguous;  // along that
+  PanelShape shape;
+};
+
 // device/strips.cuh
 struct StripKernel {
   MappedKind kind;
+  std::optional<LookupKind> x;
   device::Grain grain;
   Index below;
   Index above;
@@ -60,6 +91,7 @@ struct RowKernel {
 
   ElementType type;
   ElementType stored_type;
+  std::optional<LookupKind> x;
   device::Use use;
   int lanes;
   int columns;

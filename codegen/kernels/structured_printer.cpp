@@ -11,12 +11,15 @@ const char* name_of(device::Use use) {
   return names.at(static_cast<std::size_t>(use));
 }
 
+std::string name_of(device::Reading reading) {
+  constexpr std::array diagonals{"like_the_rest", "real", "unit"};
+  return text("Reading{", name_of(reading.direct), ", ", name_of(reading.turned),
+              ", OnDiagonal::", diagonals.at(static_cast<std::size_t>(reading.diagonal)), '}');
+}
+
 // The first two arguments of each skeleton.
 std::string type_and_reading(const MappedKind& kind) {
-  constexpr std::array diagonals{"like_the_rest", "real", "unit"};
-  const auto [direct, turned, diagonal] = kind.reading;
-  return text(type_name(kind.type), ", Reading{", name_of(direct), ", ", name_of(turned),
-              ", OnDiagonal::", diagonals.at(static_cast<std::size_t>(diagonal)), '}');
+  return text(type_name(kind.type), ", ", name_of(kind.reading));
 }
 
 // Tells the compiler what is known of the index map.
@@ -29,13 +32,19 @@ std::string matrix_parameter(const MappedKind& kind) {
   return text("Mapped<", type_name(kind.type), "> a");
 }
 
-std::string neighbour_parameters(ElementType type) {
-  const std::string name = type_name(type);
-  return text(", Array<", name, "> x, Array<", name, "> y, Index columns,\n    ", name, " alpha, ",
-              name, " beta");
+std::string type_of_x(ElementType type, const std::optional<LookupKind>& x) {
+  return x ? text("LookedUp<", type_name(type), ", Unfolded<", name_of(x->reading),
+                  x->scheme == Scheme::sparse ? ", Csr<" : ", Mapped<", type_name(x->type), ">>>")
+           : text("Strided<", type_name(type), '>');
 }
 
-constexpr const char* neighbours = "{{x}, {y}, columns, alpha, beta}";
+std::string neighbour_parameters(ElementType type, const std::optional<LookupKind>& x = {}) {
+  const std::string name = type_name(type);
+  return text(", ", type_of_x(type, x), " x, Strided<", name, "> y, Index columns,\n    ", name,
+              " alpha, ", name, " beta");
+}
+
+constexpr const char* neighbours = "{x, y, columns, alpha, beta}";
 
 }  // namespace
 
@@ -50,13 +59,28 @@ KernelText print(const TileKernel& kernel) {
            ", ", kernel.columns, ">(a, ", neighbours, ", meeting).run();\n"));
 }
 
+KernelText print(const PanelKernel& kernel) {
+  const MappedKind& kind = kernel.kind;
+  const auto [height, breadth, depth, rows, cols, parts] = kernel.shape;
+  const char* adjacent =
+      kernel.x_grain == col_major ? "  x.array.row_stride = 1;\n" : "  x.array.col_stride = 1;\n";
+  return kernel_text(
+      "panels", text(kernel.shape.threads(), ", 2"),
+      matrix_parameter(kind) + neighbour_parameters(kind.type, kernel.x),
+      text(known_map(kind), kernel.x_is_contiguous ? adjacent : "", "  Panels<",
+           type_and_reading(kind), ", decltype(x),\n         ", half_name(kind.triangle),
+           kernel.x_grain == col_major ? ", Along::depth, " : ", Along::width, ", height, ", ",
+           breadth, ", ", depth, ", ", rows, ", ", cols, ", ", parts, ">(a, ", neighbours,
+           ").run();\n"));
+}
+
 KernelText print(const StripKernel& kernel) {
   constexpr int threads_per_multiprocessor = 1024;
   const MappedKind& kind = kernel.kind;
   KernelText printed = kernel_text(
       "strips", text(kernel.threads, ", ", threads_per_multiprocessor / kernel.threads),
-      matrix_parameter(kind) + neighbour_parameters(kind.type),
-      text(known_map(kind), "  Strip<", type_and_reading(kind), ",\n        ",
+      matrix_parameter(kind) + neighbour_parameters(kind.type, kernel.x),
+      text(known_map(kind), "  Strip<", type_and_reading(kind), ", decltype(x),\n        ",
            kernel.grain == device::Grain::columns ? "Grain::columns, " : "Grain::diagonals, ",
            kernel.below, ", ", kernel.above, ", ", kernel.threads, ", ", kernel.height, ", ",
            kernel.width, ">(a, ", neighbours, ").run();\n"));
@@ -78,10 +102,10 @@ KernelText print(const RowKernel& kernel) {
   return kernel_text(
       "sparse", text(RowKernel::threads),
       text("Index rows, Csr<", type_name(kernel.stored_type), "> a",
-           neighbour_parameters(kernel.type)),
+           neighbour_parameters(kernel.type, kernel.x)),
       text("  multiply_by_rows<", name_of(kernel.use), ", ", RowKernel::threads, ", ", kernel.lanes,
-           ", ", kernel.columns, ">(\n      rows, a, Neighbours<", type_name(kernel.type), '>',
-           neighbours, ");\n"));
+           ", ", kernel.columns, ">(\n      rows, a, Neighbours<", type_name(kernel.type),
+           ", decltype(x)>", neighbours, ");\n"));
 }
 
 }  // namespace lazuli::detail

@@ -33,6 +33,8 @@ struct BlasTriangle {
 
 enum class Side : std::uint8_t { left, right };
 
+constexpr Side opposite(Side side) { return side == Side::left ? Side::right : Side::left; }
+
 // C = alpha*op(A) + beta*op(B). A or B may be C, if its op is none. B is unread if beta is 0.
 struct Geam {
   ElementType type;

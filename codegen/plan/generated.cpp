@@ -16,11 +16,15 @@ Text text_of(const Syrk& call) {
 }
 
 Text text_of(const MappedProduct& call) {
-  if (const auto* tiles = std::get_if<TileKernel>(&call.kernel)) {
-    return print(*tiles);
-  }
-  const auto* strips = std::get_if<StripKernel>(&call.kernel);
-  return strips != nullptr ? print(*strips) : Text();
+  return std::visit(
+      []<class Kernel>(const Kernel& kernel) -> Text {
+        if constexpr (std::same_as<Kernel, std::monostate>) {
+          return std::nullopt;
+        } else {
+          return print(kernel);
+        }
+      },
+      call.kernel);
 }
 
 Text text_of(const Substitution& call) { return call.kernel ? print(*call.kernel) : Text(); }

@@ -7,57 +7,88 @@
 #include <lazuli/codegen/plan/triangle_blas.hpp>
 
 namespace lazuli::detail {
+namespace {
+
+constexpr std::array sides{Side::left, Side::right};
+
+}  // namespace
 
 std::optional<NodeId> Lowering::node_on(Side side, const Multiplication& product) {
   const auto* id = std::get_if<NodeId>(&(side == Side::left ? product.a : product.b).source);
   return id != nullptr ? std::optional(*id) : std::nullopt;
 }
 
-// The factor that a routine of structured_product.hpp takes, if there is one.
-std::optional<Side> Lowering::side_read_as_stored(const Multiplication& product) const {
-  std::optional<Side> found;
-  for (const Side side : {Side::left, Side::right}) {
-    const auto id = node_on(side, product);
-    if (id && statement_.is_mostly_zeros(*id)) {
-      return side;
-    }
-    if (!id || !statement_[*id].is_wrapper()) {
-      continue;
-    }
-    const ScheduleNode& node = statement_[*id];
-    // A pass reads a dense array of another type, or a formula, without a copy.
-    const Shape shape = statement_.shape_of(*id);
-    const Index columns = side == Side::left ? product.shape().cols : product.shape().rows;
-    const bool suits =
-        node.wrapping.scheme == Scheme::packed ||
-        (shape.rows == shape.cols && node.type == product.type && is_blas_type(node.type) &&
-         (node.wrapping.mirrors() || !statement_.schedule().is_formula(node.child[0])) &&
-         (columns == 1 || plan_.planning.kernels == Kernels::fastest));
-    if (!found && suits && columns <= most_columns_for_a_triangle(product.type)) {
-      found = side;
-    }
+// Whether a routine can read this factor from its own storage. A pass is left to read a formula, or
+// a dense array of another type.
+bool Lowering::is_read_as_stored(Side side, const Multiplication& product) const {
+  const auto id = node_on(side, product);
+  if (!id) {
+    return false;
   }
-  return found;
+  const ScheduleNode& node = statement_[*id];
+  return statement_.is_mostly_zeros(*id) ||
+         (node.is_wrapper() &&
+          (node.wrapping.scheme == Scheme::packed ||
+           (node.type == product.type && is_blas_type(node.type) &&
+            (node.wrapping.mirrors() || !statement_.schedule().is_formula(node.child[0])))));
 }
 
-// The factor that trmm or symm takes, if there is one.
-std::optional<Side> Lowering::wrapped_side(const Multiplication& product, Old old) const {
-  for (const Side side : {Side::left, Side::right}) {
+// The factor that a routine of structured_product.hpp takes, if there is one.
+std::optional<Side> Lowering::side_read_as_stored(const Multiplication& product) const {
+  for (const Side side : sides) {
+    if (const auto id = node_on(side, product); id && statement_.is_mostly_zeros(*id)) {
+      return side;
+    }
+  }
+  for (const Side side : sides) {
+    if (!is_read_as_stored(side, product)) {
+      continue;
+    }
+    const NodeId id = node_on(side, product).value();
+    const Shape shape = statement_.shape_of(id);
+    const Wrapping wrapping = statement_[id].wrapping;
+    const StructuredWork work{product.type, shape.rows, product.size_beside(side)};
+    const auto suits_packed = [&] {
+      return work.other <= most_columns_for_a_triangle(work.type) ||
+             (plan_.planning.kernels == Kernels::fastest && !is_faster_unpacked(wrapping, work));
+    };
+    const auto suits_dense = [&] {
+      return work.other == 1 ? shape.rows == shape.cols : !wrapped_side(product);
+    };
+    if (wrapping.scheme == Scheme::packed ? suits_packed() : suits_dense()) {
+      return side;
+    }
+  }
+  return std::nullopt;
+}
+
+// The factor that trmm or symm takes, if there is one. They need the other one dense.
+std::optional<Side> Lowering::wrapped_side(const Multiplication& product) const {
+  for (const Side side : sides) {
     const auto id = node_on(side, product);
     if (!id || !statement_[*id].is_wrapper() || statement_[*id].wrapping.scheme != Scheme::dense) {
       continue;
     }
     const Shape shape = statement_.shape_of(*id);
-    const Index other = side == Side::left ? product.shape().cols : product.shape().rows;
     const bool is_asked_for =
         plan_.planning.kernels == Kernels::vendor && is_blas_type(product.type);
-    if (shape.rows == shape.cols &&
-        (is_asked_for || beats_gemm(routine_of(statement_[*id].wrapping, Rank::matrix),
-                                    {product.type, shape.rows, other, old}))) {
+    const bool is_faster = !is_read_as_stored(opposite(side), product) &&
+                           beats_panels({product.type, shape.rows, product.size_beside(side)});
+    if (shape.rows == shape.cols && (is_asked_for || is_faster)) {
       return side;
     }
   }
   return std::nullopt;
+}
+
+// The factor that a structured one multiplies, for a result of this type.
+Place Lowering::neighbour(Side side, const Multiplication& product, ElementType type) {
+  if (!is_read_as_stored(side, product)) {
+    return placed(side == Side::left ? product.a : product.b);
+  }
+  const Structured matrix = compacted(node_on(side, product).value());
+  return (matrix.storage.type == real_type(type) ? matrix : matrix.converted(type, plan_))
+      .unfolded();
 }
 
 bool Lowering::wants_syrk(const Multiplication& product, Old old) {
@@ -73,14 +104,14 @@ void Lowering::multiply(const Multiplication& product, const Place& target, cons
     // XA = (A'X')'
     const Flip turn{.transposed = side == Side::right};
     const Structured a = compacted(node_on(*side, product).value()).flipped(turn);
-    const Place x = placed(turn.transposed ? product.a : product.b).flipped(turn);
     const Place y =
         is_half(target.type) ? plan_.temporary(ElementType::float32, target.shape()) : target;
+    const Place x = neighbour(opposite(*side), product, y.type).flipped(turn);
     plan_.note(Rewrite::Kind::structure, "a factor is read as it is stored");
     plan_structured_product(product.alpha, a, x, beta(), y.flipped(turn), plan_);
     return copy(y, target, plan_);
   }
-  if (const auto side = addend ? std::nullopt : wrapped_side(product, Old::dropped)) {
+  if (const auto side = addend ? std::nullopt : wrapped_side(product)) {
     const bool is_left = side == Side::left;
     const NodeId wrapper = node_on(*side, product).value();
     const auto [storage, form] = storage_of(wrapper);

@@ -46,6 +46,10 @@ class Lowering {
     std::optional<Symmetry> symmetry = {};  // of the result
 
     [[nodiscard]] Shape shape() const { return {a.shape.rows, b.shape.cols}; }
+    // How many columns or rows the factor on this side multiplies.
+    [[nodiscard]] Index size_beside(Side side) const {
+      return side == Side::left ? b.shape.cols : a.shape.rows;
+    }
     [[nodiscard]] bool is_solve() const {
       return a.structure == Structure::inverse || b.structure == Structure::inverse;
     }
@@ -130,8 +134,10 @@ class Lowering {
 
   // lower_structure.cpp
   static std::optional<NodeId> node_on(Side side, const Multiplication& product);
+  [[nodiscard]] bool is_read_as_stored(Side side, const Multiplication& product) const;
   [[nodiscard]] std::optional<Side> side_read_as_stored(const Multiplication& product) const;
-  [[nodiscard]] std::optional<Side> wrapped_side(const Multiplication& product, Old old) const;
+  [[nodiscard]] std::optional<Side> wrapped_side(const Multiplication& product) const;
+  Place neighbour(Side side, const Multiplication& product, ElementType type);
   static bool wants_syrk(const Multiplication& product, Old old);
   static std::optional<Symmetry> symmetry_between(const Keys& a, const Keys& b);
   void multiply(const Multiplication& product, const Place& target, const Addend& addend = {});

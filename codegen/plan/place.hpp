@@ -1,7 +1,7 @@
 // Where a plan finds a value. Plans hold no pointers, so one serves many statements.
 #pragma once
 
-#include <lazuli/codegen/kernels/device/indexing.cuh>
+#include <lazuli/codegen/kernels/device/mapped.cuh>
 #include <lazuli/codegen/plan/formula.hpp>
 #include <lazuli/core/overlap.hpp>
 
@@ -39,6 +39,9 @@ struct Lookup {
   device::IndexMap map = {};  // these two, unless it is sparse
   device::Band band = {};
   Index first = 0;  // the position of element (0, 0)
+  // Only the routines for structured products take another. Passes have it in their formula.
+  device::Reading reading = {device::Use::plain, device::Use::none,
+                             device::OnDiagonal::like_the_rest};
 
   bool operator==(const Lookup&) const = default;
 };

@@ -89,20 +89,22 @@ struct Lead {
 constexpr std::array small_leads{
     Lead{Routine::syrk, {2, 512}, {2, 32}},
     Lead{Routine::syr2k, {2, 512}, {2, 32}, Types::not_float},
-    Lead{Routine::trmm, {2, 32}, {2, 4096}},
-    Lead{Routine::symm, {2, 32}, {2, 4096}},
 };
 constexpr std::array large_leads{
     Lead{Routine::syrk, {2048}, {1024}},
     Lead{Routine::syrk, {3000}, {256}},
     Lead{Routine::syr2k, {4096}, {256}, Types::not_float},
-    Lead{Routine::trmm, {1024}, {4096}},
-    Lead{Routine::trmm, {4096}, {1024}},
 };
+
+// cuBLAS has the tensor cores for these, and our kernel does not.
+bool is_large_and_double(const StructuredWork& work) {
+  return real_type(work.type) == ElementType::float64 && work.order >= 256 &&
+         work.order * work.other >= (1 << 16);
+}
 
 }  // namespace
 
-// None of them adds to its target, and the pass that would is worth it only for a large product.
+// Neither adds to its target, and the pass that would is worth it only for a large product.
 bool beats_gemm(Routine routine, const StructuredWork& work) {
   const auto applies = [&](const Lead& lead) {
     return lead.routine == routine && lead.order.has(work.order) && lead.other.has(work.other) &&
@@ -111,6 +113,17 @@ bool beats_gemm(Routine routine, const StructuredWork& work) {
   return is_blas_type(work.type) &&
          (std::ranges::any_of(large_leads, applies) ||
           (work.old == Old::dropped && std::ranges::any_of(small_leads, applies)));
+}
+
+bool beats_panels(const StructuredWork& work) {
+  return is_blas_type(work.type) && work.other > most_columns_for_a_triangle(work.type) &&
+         (is_large_and_double(work) || (work.order >= 256 && work.order * work.other >= (1 << 22)));
+}
+
+// A large triangular matrix saves more by its zeros than gemm gains.
+bool is_faster_unpacked(Wrapping wrapping, const StructuredWork& work) {
+  return is_half(work.type) || is_large_and_double(work) ||
+         (work.order > 512 && (wrapping.mirrors() || work.order < 2048));
 }
 
 Index most_columns_for_a_triangle(ElementType type) { return size_of(type) < 16 ? 16 : 8; }

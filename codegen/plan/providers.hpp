@@ -28,11 +28,15 @@ struct StructuredWork {
   Old old = Old::dropped;
 };
 
-// For syrk, syr2k, trmm and symm.
+// For syrk and syr2k.
 bool beats_gemm(Routine routine, const StructuredWork& work);
 
-// Up to how many columns a triangle is read as it is stored. For more, a dense copy and level 3
-// BLAS are faster.
+// For a triangle times many columns: whether trmm or symm is faster than device/panels.cuh, and
+// whether unpacking for gemm is.
+bool beats_panels(const StructuredWork& work);
+bool is_faster_unpacked(Wrapping wrapping, const StructuredWork& work);
+
+// Up to how many columns memory bounds the work with a triangle, and not arithmetic.
 Index most_columns_for_a_triangle(ElementType type);
 
 }  // namespace lazuli::detail

@@ -105,6 +105,13 @@ Place Structured::looked_up() const {
   return place.flipped(flip);
 }
 
+Place Structured::unfolded() const {
+  Place place = looked_up();
+  place.lookup.value().reading = reading_of(wrapping.fill, form.half.diag,
+                                            {.conjugated = std::exchange(place.conjugated, false)});
+  return place;
+}
+
 Place Structured::diagonals() const {
   const device::Band band = band_of(form);
   Place place = flipped(flip).looked_up().shifted(-band.above);

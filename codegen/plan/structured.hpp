@@ -23,7 +23,9 @@ struct Structured {
   [[nodiscard]] MappedMatrix mapped() const;
   // The stored elements, flipped, among zeros. A unit diagonal is not stored.
   [[nodiscard]] Place looked_up() const;
-  // The same elements with a row for each diagonal, so that a pass visits few others.
+  // The whole matrix, with its mirror image and its diagonal.
+  [[nodiscard]] Place unfolded() const;
+  // The stored elements with a row for each diagonal, so that a pass visits few others.
   [[nodiscard]] Place diagonals() const;
 };
 

@@ -4,6 +4,14 @@
 
 namespace lazuli::detail {
 
+Place MappedMatrix::unfolded(ElementType type) const {
+  const Shape stored{band.rows, band.cols};
+  return {.address = origin,
+          .type = type,
+          .strided = {is_direct() ? stored : stored.transposed(), 1, device::next_column},
+          .lookup = Lookup{wrapping.scheme, size_of(band), map, band, 0, reading}};
+}
+
 std::optional<BlasMatrix> MappedMatrix::as_blas(ElementType type) const {
   using device::Use;
   const bool is_band = wrapping.scheme == Scheme::band;

@@ -1,5 +1,5 @@
 // The calls for packed, banded, triangular and sparse matrices. Each names the kernel that runs it
-// on a GPU, unless the vendor's routine does. X and Y may have any strides.
+// on a GPU, unless the vendor's routine does. X and Y may have any strides, and X may be looked up.
 #pragma once
 
 #include <lazuli/codegen/kernels/structured_kernels.hpp>
@@ -20,6 +20,7 @@ struct MappedMatrix {
 
   [[nodiscard]] bool is_direct() const { return reading.direct != device::Use::none; }
   [[nodiscard]] bool is_turned() const { return reading.turned != device::Use::none; }
+  [[nodiscard]] Place unfolded(ElementType type) const;
   // The same elements, if BLAS can address them and has a flag for this reading.
   [[nodiscard]] std::optional<BlasMatrix> as_blas(ElementType type) const;
 };
@@ -35,7 +36,7 @@ struct MappedProduct {
   Place y;
   Coefficient alpha;
   Coefficient beta;
-  std::variant<std::monostate, TileKernel, StripKernel> kernel = {};
+  std::variant<std::monostate, TileKernel, PanelKernel, StripKernel> kernel = {};
 };
 
 // X = inv(A)*X, where A is triangular.

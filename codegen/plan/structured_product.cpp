@@ -11,7 +11,9 @@ namespace {
 
 constexpr std::string_view has_no_routine = "the vendor has no routine for these operands";
 
-bool is_blas_column(const Place& place) { return place.shape().cols == 1 && as_blas_vector(place); }
+bool is_blas_column(const Place& place) {
+  return place.is_plain() && place.shape().cols == 1 && as_blas_vector(place);
+}
 
 // Our kernel needs a reason only where the vendor's routine could do the work.
 std::optional<std::string_view> reason_unless(bool vendor_can, Routine routine, const Work& work,
@@ -26,8 +28,13 @@ void add_mapped(MappedProduct call, const Structured& a, PlanData& plan) {
   const bool vendor_can =
       call.a.as_blas(call.type) && is_blas_column(call.x) && is_blas_column(call.y) &&
       (a.wrapping.fill != Fill::triangular || (call.alpha.is_one() && call.beta.is_zero()));
-  const auto reason = reason_unless(vendor_can, routine, {call.type, a.shape()}, plan);
-  if (reason && a.wrapping.scheme == Scheme::band) {
+  auto reason = reason_unless(vendor_can, routine, {call.type, a.shape()}, plan);
+  if (a.wrapping.scheme != Scheme::band &&
+      (a.shape().rows != a.shape().cols || call.x.lookup ||
+       call.y.shape().cols > most_columns_for_a_triangle(call.type))) {
+    call.kernel = tune_panels(call);
+    reason = "cuBLAS is slower at this shape, or needs a dense copy";
+  } else if (reason && a.wrapping.scheme == Scheme::band) {
     call.kernel = tune_strips(call);
   } else if (reason) {
     call.kernel = tune_tiles(call);
@@ -52,9 +59,9 @@ void add_sparse(SparseProduct call, const Structured& a, PlanData& plan) {
   const RowKernel kernel = tune_rows(call);
   const Work work{
       .type = call.type, .shape = a.shape(), .is_even = keeps_lanes_busy(kernel, call.sparsity)};
-  const bool vendor_can =
-      call.sparsity.nonzeros > 0 && !call.flip.conjugated && is_contiguous(call.y);
-  if (!vendor_can && !work.is_even) {
+  const bool vendor_can = call.sparsity.nonzeros > 0 && !call.flip.conjugated &&
+                          is_contiguous(call.y) && !call.x.lookup;
+  if (!vendor_can && !work.is_even && !call.x.lookup) {
     // One long row would cost our kernel more than these copies do. conj(A)*x = conj(A*conj(x))
     const Flip conjugation{.conjugated = call.flip.conjugated};
     const Place product = plan.temporary(call.type, call.y.shape());
@@ -76,7 +83,7 @@ void add_sparse(SparseProduct call, const Structured& a, PlanData& plan) {
 
 void plan_structured_product(const Coefficient& alpha, const Structured& a, Place x,
                              const Coefficient& beta, const Place& y, PlanData& plan) {
-  if (x.type != y.type || x.conjugated) {
+  if (!x.lookup && (x.type != y.type || x.conjugated)) {
     x = copy_to_temporary(x, y.type, plan);
   }
   if (a.wrapping.scheme == Scheme::sparse) {

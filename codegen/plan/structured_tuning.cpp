@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <vector>
 
 namespace lazuli::detail {
 namespace {
@@ -10,6 +11,46 @@ namespace {
 MappedKind kind_of(const MappedMatrix& a, ElementType type) {
   const int bend = static_cast<int>(a.map.bend == 0 ? 0 : a.map.bend / a.map.row_stride);
   return {type, a.reading, a.triangle, a.map.row_stride == 1, bend};
+}
+
+std::optional<LookupKind> kind_of(const Place& x) {
+  return x.lookup ? std::optional(LookupKind{x.type, x.lookup->scheme, x.lookup->reading})
+                  : std::nullopt;
+}
+
+// From the largest rectangle, which does most arithmetic for each load, to the smallest.
+std::vector<PanelShape> panel_shapes(ElementType type, Fill fill) {
+  switch (type) {
+    case ElementType::float32:
+      return {fill == Fill::triangular ? PanelShape{64, 128, 16, 8, 8, 2}
+                                       : PanelShape{128, 128, 16, 8, 8, 1},
+              {64, 64, 32, 8, 8, 4},
+              {32, 32, 64, 4, 4, 4}};
+    case ElementType::complex64:
+      return {{64, 128, 8, 8, 4, 1},
+              {64, 64, 16, 8, 4, 2},
+              {32, 32, 32, 4, 4, 4},
+              {32, 16, 32, 4, 2, 2}};
+    case ElementType::float64:
+      return {{64, 64, 16, 8, 4, 2}, {32, 16, 32, 4, 2, 2}};
+    default:
+      return {{32, 32, 16, 4, 2, 2}, {16, 16, 32, 2, 2, 2}};
+  }
+}
+
+// The largest rectangle that still gives nearly every multiprocessor a block.
+PanelShape panel_shape(ElementType type, Wrapping wrapping, Shape y) {
+  if (y.rows <= 32 && y.cols >= 8192) {
+    return size_of(type) < 16 ? PanelShape{32, 128, 8, 4, 4, 1} : PanelShape{32, 64, 8, 4, 2, 1};
+  }
+  const std::vector<PanelShape> shapes = panel_shapes(type, wrapping.fill);
+  return *std::find_if(shapes.begin(), shapes.end() - 1, [&](const PanelShape& shape) {
+    const Index blocks =
+        device::divide_up(y.rows, shape.height) * device::divide_up(y.cols, shape.breadth);
+    // A triangle's blocks differ in length, so it takes more of them to even out.
+    const Index enough = wrapping.mirrors() || y.rows <= shape.height ? 128 : 256;
+    return blocks >= enough && 2 * y.rows > shape.height && 2 * y.cols > shape.breadth;
+  });
 }
 
 Index mean_row(const Sparsity& sparsity) {
@@ -44,6 +85,14 @@ TileKernel tune_tiles(const MappedProduct& call) {
   return variant(element * columns <= 32 ? 128 : 64, element * columns <= 8 ? 4 : 2, 2);
 }
 
+PanelKernel tune_panels(const MappedProduct& call) {
+  const Strided& x = call.x.strided;
+  const Layout grain = call.x.grain();
+  return {kind_of(call.a, call.type), kind_of(call.x), grain,
+          !call.x.lookup && (grain == col_major ? x.row_stride : x.col_stride) == 1,
+          panel_shape(call.type, call.a.wrapping, call.y.shape())};
+}
+
 StripKernel tune_strips(const MappedProduct& call) {
   const device::Band& band = call.a.band;
   const device::IndexMap& map = call.a.map;
@@ -51,6 +100,7 @@ StripKernel tune_strips(const MappedProduct& call) {
   const Index element = size_of(call.type);
   const bool is_row_major = std::abs(map(1, 1)) < std::abs(map(1, 0));
   StripKernel kernel{.kind = kind_of(call.a, call.type),
+                     .x = kind_of(call.x),
                      .grain = is_row_major ? device::Grain::diagonals : device::Grain::columns,
                      .below = band.below,
                      .above = band.above,
@@ -90,7 +140,9 @@ SubstitutionKernel tune_substitution(const Substitution& call) {
 RowKernel tune_rows(const SparseProduct& call) {
   const auto mean = static_cast<std::uint64_t>(mean_row(call.sparsity));
   return {
-      call.type, call.stored_type,
+      call.type,
+      call.stored_type,
+      kind_of(call.x),
       call.flip.conjugated ? device::Use::conjugated : device::Use::plain,
       mean <= 8 ? 1 : static_cast<int>(std::min<std::uint64_t>(std::bit_ceil(mean / 4 + 1), 32)),
       call.x.shape().cols == 1 ? 1 : 4};

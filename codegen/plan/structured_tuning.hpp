@@ -6,6 +6,7 @@
 namespace lazuli::detail {
 
 TileKernel tune_tiles(const MappedProduct& call);
+PanelKernel tune_panels(const MappedProduct& call);
 StripKernel tune_strips(const MappedProduct& call);
 SubstitutionKernel tune_substitution(const Substitution& call);
 RowKernel tune_rows(const SparseProduct& call);

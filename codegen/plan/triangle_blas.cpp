@@ -34,7 +34,7 @@ bool plan_syrk(const Product& product, Update update, Symmetry symmetry, PlanDat
 void plan_wrapped_product(Product product, Side side, Fill fill, Triangular form, PlanData& plan) {
   if (!as_blas_output(product.target)) {
     product = product.transposed();
-    side = side == Side::left ? Side::right : Side::left;
+    side = opposite(side);
     form.triangle = opposite(form.triangle);
   }
   const Place& target = product.target;

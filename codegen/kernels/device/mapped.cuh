@@ -16,6 +16,8 @@ struct Reading {
   Use direct;
   Use turned;
   OnDiagonal diagonal;
+
+  bool operator==(const Reading&) const = default;
 };
 
 template <class T>
@@ -34,6 +36,30 @@ LAZULI_SHARED T diagonal_term(Reading read, T stored, T x) {
   }
   return used(read.direct != Use::none ? read.direct : read.turned, stored) * x;
 }
+
+// Element (i, j) of the matrix that a storage stands for. `stored` gives 0 where it has nothing.
+template <class Stored>
+LAZULI_SHARED auto element_of(Reading read, const Stored& stored, Index i, Index j) {
+  using T = decltype(stored(i, j));
+  if (i == j && read.diagonal != OnDiagonal::like_the_rest) {
+    return read.diagonal == OnDiagonal::unit ? T{1} : T{real(stored(i, i))};
+  }
+  if (read.direct == Use::none) {
+    return used(read.turned, stored(j, i));
+  }
+  const T own = used(read.direct, stored(i, j));
+  return read.turned == Use::none || i == j ? own : T(own + used(read.turned, stored(j, i)));
+}
+
+// A Mapped or a Csr, with all that it stands for.
+template <Reading Read, class Matrix>
+struct Unfolded {
+  Matrix stored;
+
+  [[nodiscard]] LAZULI_SHARED auto or_zero(Index row, Index col) const {
+    return element_of(Read, [&](Index i, Index j) { return stored.or_zero(i, j); }, row, col);
+  }
+};
 
 template <class T>
 struct Mapped {

@@ -50,13 +50,11 @@ class Panel {
 
 // The block's rectangle is Height × Breadth, and a thread's is Rows × Cols. `Parts` groups of
 // threads split the depth of each panel, so that a small rectangle still has enough warps.
-template <class T, Reading Read, class Half, Along XWay, int Height, int Breadth, int Depth,
-          int Rows, int Cols, int Parts>
+template <class T, Reading Read, class X, class Half, Along XWay, int Height, int Breadth,
+          int Depth, int Rows, int Cols, int Parts>
 class Panels {
-  static_assert(Height % Depth == 0, "the diagonal must cross whole panels");
-
  public:
-  __device__ Panels(const Mapped<T>& a, const Neighbours<T>& with) : a_(a), with_(with) {
+  __device__ Panels(const Mapped<T>& a, const Neighbours<T, X>& with) : a_(a), with_(with) {
     const auto across = static_cast<unsigned>(divide_up(with.columns, Breadth));
     const unsigned slab = blockIdx.x / across;
     // The longest rows start first.
@@ -93,12 +91,10 @@ class Panels {
   using PanelOfX = Panel<T, Breadth, Depth, group * Parts>;
   static constexpr int run_length = PanelOfA::run;
 
-  // How the elements on each side of the diagonal are read.
+  // Whether the matrix has elements on each side of the diagonal.
   static constexpr bool stores_left = Half::holds(1, 0);
-  static constexpr Use left_use = stores_left ? Read.direct : Read.turned;
-  static constexpr Use right_use = stores_left ? Read.turned : Read.direct;
-  static constexpr bool has_left = left_use != Use::none;
-  static constexpr bool has_right = right_use != Use::none;
+  static constexpr bool has_left = (stores_left ? Read.direct : Read.turned) != Use::none;
+  static constexpr bool has_right = (stores_left ? Read.turned : Read.direct) != Use::none;
 
   union Shared {
     struct {
@@ -120,25 +116,14 @@ class Panels {
            (Read.turned != Use::none && (stores_left ? k >= top_ + Height : k < top_));
   }
 
-  // Of the matrix that the storage stands for.
-  [[nodiscard]] __device__ T element(Index i, Index k) const {
-    if (i == k) {
-      return Read.diagonal == OnDiagonal::unit   ? T{1}
-             : Read.diagonal == OnDiagonal::real ? T{real(a_(i, i))}
-                                                 : used(has_left ? left_use : right_use, a_(i, i));
-    }
-    const bool is_direct = Half::holds(i, k);
-    const Use use = is_direct ? Read.direct : Read.turned;
-    return use == Use::none ? T{} : used(use, a_(is_direct ? i : k, is_direct ? k : i));
-  }
-
   __device__ void fetch(Index k) {
     const auto height = static_cast<int>(min(rows() - top_, Index{Height}));
     const auto breadth = static_cast<int>(min(with_.columns - left_, Index{Breadth}));
-    const auto deep = static_cast<int>(min(depth() - k, Index{Depth}));
-    if ((top_ <= k && k < top_ + Height) || height < Height || deep < Depth) {
+    const auto deep = static_cast<int>(min(max(depth() - k, Index{0}), Index{Depth}));
+    if ((top_ < k + Depth && k < top_ + Height) || height < Height || deep < Depth) {
+      const auto stored = [&](Index i, Index j) { return Half::holds(i, j) ? a_(i, j) : T{}; };
       const auto checked = [&](int w, int d) {
-        return w < height && d < deep ? element(top_ + w, k + d) : T{};
+        return w < height && d < deep ? element_of(Read, stored, top_ + w, k + d) : T{};
       };
       is_turned_at(k) ? next_a_.template fetch<Along::depth>(checked)
                       : next_a_.template fetch<Along::width>(checked);
@@ -214,7 +199,7 @@ class Panels {
   }
 
   Mapped<T> a_;
-  Neighbours<T> with_;
+  Neighbours<T, X> with_;
   Index top_;
   Index left_;
   PanelOfA next_a_;

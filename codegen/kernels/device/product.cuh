@@ -2,15 +2,17 @@
 #pragma once
 #include "access.cuh"
 #include "cooperation.cuh"
+#include "csr.cuh"
 #include "mapped.cuh"
 
 namespace lazuli::detail::device {
 
 enum class Bounds : unsigned char { inside, checked };
 
-template <class T>
+// X is a Strided, or a LookedUp if it is structured too.
+template <class T, class X = Strided<T>>
 struct Neighbours {
-  Strided<T> x;
+  X x;
   Strided<T> y;
   Index columns;
   T alpha;

@@ -1,15 +1,14 @@
 // A product with a sparse matrix. `Lanes` neighbouring threads share a row and sum it in a fixed
 // order, for `Columns` columns of X at once.
 #pragma once
-#include "csr.cuh"
 #include "product.cuh"
 
 namespace lazuli::detail::device {
 
 // Adds the entries from `first` to before `end`, `Lanes` apart, times the columns from `left` on.
-template <Use How, int Lanes, int Columns, class Stored, class T>
-__device__ void add_entries(const Csr<Stored>& a, Index first, Index end, const Neighbours<T>& with,
-                            Index left, T (&sums)[Columns][1]) {
+template <Use How, int Lanes, int Columns, class Stored, class T, class X>
+__device__ void add_entries(const Csr<Stored>& a, Index first, Index end,
+                            const Neighbours<T, X>& with, Index left, T (&sums)[Columns][1]) {
   constexpr int depth = 4;  // entries that a thread has in flight
 #pragma unroll 1
   for (; first < end; first += Index{Lanes} * depth) {
@@ -31,8 +30,8 @@ __device__ void add_entries(const Csr<Stored>& a, Index first, Index end, const 
   }
 }
 
-template <Use How, int Threads, int Lanes, int Columns, class Stored, class T>
-__device__ void multiply_by_rows(Index rows, const Csr<Stored>& a, const Neighbours<T>& with) {
+template <Use How, int Threads, int Lanes, int Columns, class Stored, class T, class X>
+__device__ void multiply_by_rows(Index rows, const Csr<Stored>& a, const Neighbours<T, X>& with) {
   const unsigned groups =
       Columns == 1 ? 1 : static_cast<unsigned>(divide_up(with.columns, Columns));
   const Index left = Index{blockIdx.x % groups} * Columns;

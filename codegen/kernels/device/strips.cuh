@@ -27,11 +27,11 @@ __device__ inline void finish_copies() {
 
 // A block writes `Height` elements of one column of Y, and takes `Width` diagonals at a time.
 // `Height` and `Threads` are powers of two.
-template <class T, Reading Read, Grain Along, int Below, int Above, int Threads, int Height,
-          int Width>
+template <class T, Reading Read, class X, Grain Along, int Below, int Above, int Threads,
+          int Height, int Width>
 class Strip {
  public:
-  __device__ Strip(const Mapped<T>& a, const Neighbours<T>& with)
+  __device__ Strip(const Mapped<T>& a, const Neighbours<T, X>& with)
       : a_(a),
         with_(with),
         top_(Index{blockIdx.x / static_cast<unsigned>(with.columns)} * Height),
@@ -160,7 +160,11 @@ class Strip {
       const bool is_held =
           Checks == Bounds::inside || (0 <= i && i < (is_direct ? a_.band.cols : a_.band.rows));
       if (base + Threads <= length || k < length) {
-        start_copy(staged.x[k], &with_.x(is_held ? i : 0, column_), is_held);
+        if constexpr (is_same<X, Strided<T>>) {
+          start_copy(staged.x[k], &with_.x(is_held ? i : 0, column_), is_held);
+        } else {
+          staged.x[k] = is_held ? with_.x(i, column_) : T{};
+        }
       }
     }
   }
@@ -192,7 +196,7 @@ class Strip {
   }
 
   Mapped<T> a_;
-  Neighbours<T> with_;
+  Neighbours<T, X> with_;
   Index top_;
   Index column_;
 };
