@@ -50,12 +50,15 @@ add_library(lazuli SHARED
   codegen/fixed_statements.cpp
   codegen/kernels/kernel.cpp
   codegen/kernels/printer.cpp
+  codegen/kernels/signal_printer.cpp
   codegen/kernels/stage_printer.cpp
   codegen/kernels/structured_printer.cpp
   codegen/plan/as_written.cpp
   codegen/plan/blas_arguments.cpp
   codegen/plan/chain.cpp
   codegen/plan/coefficient.cpp
+  codegen/plan/convolution.cpp
+  codegen/plan/convolution_costs.cpp
   codegen/plan/costs.cpp
   codegen/plan/describe.cpp
   codegen/plan/distribution.cpp
@@ -73,6 +76,7 @@ add_library(lazuli SHARED
   codegen/plan/lower_product.cpp
   codegen/plan/lower_solve.cpp
   codegen/plan/lower_structure.cpp
+  codegen/plan/lower_transform.cpp
   codegen/plan/lower_triangle.cpp
   codegen/plan/lower_vector_product.cpp
   codegen/plan/lower_wrapper.cpp
@@ -92,6 +96,7 @@ add_library(lazuli SHARED
   codegen/plan/search.cpp
   codegen/plan/shapes.cpp
   codegen/plan/solve.cpp
+  codegen/plan/source.cpp
   codegen/plan/stage_builder.cpp
   codegen/plan/statement.cpp
   codegen/plan/steps.cpp
@@ -101,6 +106,8 @@ add_library(lazuli SHARED
   codegen/plan/structured_tuning.cpp
   codegen/plan/temporaries.cpp
   codegen/plan/transform.cpp
+  codegen/plan/transform_fusion.cpp
+  codegen/plan/transform_tuning.cpp
   codegen/plan/tree_rewrites.cpp
   codegen/plan/triangle_blas.cpp
   codegen/plan/tuning.cpp

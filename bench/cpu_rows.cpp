@@ -71,6 +71,20 @@ void pass_rows() {
       [&] { m.c.setConstant(1, 1, (m.a - m.b).norm()); });
 }
 
+void prime_length_row() {
+  const Scope scope{Device::cpu()};
+  const Vector<std::complex<float>> x = randn<std::complex<float>>(16384);
+  const auto prime = x.segment(0, 16381);
+  Vector<std::complex<float>> X = dft(prime);
+  Vector<std::complex<float>> R = dft(x);
+  const std::string work = "`dft`, 16381 points";
+  require((norm(idft(X) - prime) < 1e-5F * norm(prime)).value(), work);
+  const auto [micros, baseline] = in_turns(
+      41, [&] { return wall_micros([&] { X = dft(prime); }); },
+      [&] { return wall_micros([&] { R = dft(x); }); });
+  print({work, micros, "16384 points", baseline, {}, "ratio ≤ 12"});
+}
+
 void run_with_threads(int threads) {
   omp_set_num_threads(threads);
   blas_rows();
@@ -86,6 +100,7 @@ void run_cpu_rows() {
   if (all > 1) {
     run_with_threads(all);
   }
+  prime_length_row();
 }
 
 }  // namespace bench

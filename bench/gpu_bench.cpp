@@ -3,6 +3,8 @@
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 #include <iostream>
 
 namespace bench {
@@ -80,6 +82,27 @@ Row GpuBench::measure(const Comparison& comparison) const {
                            ? std::optional(comparison.bytes / micros / copy_bytes_per_micro_)
                            : std::nullopt;
   return {comparison.work, micros, comparison.baseline, baseline, of_copy, comparison.target};
+}
+
+std::pair<double, double> first_use_micros(const Work& statement) {
+  std::string directory = std::filesystem::temp_directory_path() / "lazuli-bench-XXXXXX";
+  require(mkdtemp(directory.data()) != nullptr, "a folder for the kernel cache");
+  setenv("LAZULI_CACHE_DIR", directory.c_str(), 1);
+  const auto first_run = [&] {
+    lazuli::release_caches();
+    return wall_micros([&] {
+      statement();
+      lazuli::synchronize();
+    });
+  };
+  const auto from_nothing = [&] {
+    std::filesystem::remove_all(directory);
+    return first_run();
+  };
+  const std::pair<double, double> micros = in_turns(5, from_nothing, first_run);
+  std::filesystem::remove_all(directory);
+  unsetenv("LAZULI_CACHE_DIR");
+  return micros;
 }
 
 }  // namespace bench

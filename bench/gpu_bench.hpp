@@ -81,6 +81,9 @@ class GpuBench {
   double copy_bytes_per_micro_ = 0;
 };
 
+// When its kernels are new, and when they are in the disk cache.
+std::pair<double, double> first_use_micros(const Work& statement);
+
 void elementwise_rows(const GpuBench& gpu);
 void reduction_rows(const GpuBench& gpu);
 void sparse_rows(const GpuBench& gpu);

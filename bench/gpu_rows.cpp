@@ -1,11 +1,6 @@
 // Each statement, through the public interface, beside the vendor calls that an expert would write.
 #include "gpu_bench.hpp"
 
-#include <cufft.h>
-
-#include <cstdlib>
-#include <filesystem>
-
 namespace bench {
 namespace {
 
@@ -37,23 +32,6 @@ void middling_gemv_row(const GpuBench& gpu) {
                                    &by.back(), r.data(), 1));
                },
                [&] { return agree(y, r); }, 0, ""});
-}
-
-void transform_row(const GpuBench& gpu) {
-  constexpr int n = 1 << 24;
-  auto x = random_vector<std::complex<float>>(n);
-  Vector<std::complex<float>> X;
-  Vector<std::complex<float>> R(n);
-  cufftHandle plan{};
-  check(cufftPlan1d(&plan, n, CUFFT_C2C, 1));
-  const std::unique_ptr<cufftHandle, void (*)(const cufftHandle*)> owner(
-      &plan, [](const cufftHandle* p) { check(cufftDestroy(*p)); });
-  gpu.compare({"`dft(x)`, 2²⁴ points", [&] { X = dft(x); }, "cufftExecC2C",
-               [&] {
-                 check(cufftExecC2C(plan, reinterpret_cast<cufftComplex*>(x.data()),
-                                    reinterpret_cast<cufftComplex*>(R.data()), CUFFT_FORWARD));
-               },
-               [&] { return agree(X, R); }, 16.0 * n, as_fast});
 }
 
 const char* packed_target(int n, bool is_float) {
@@ -93,9 +71,6 @@ void packed_rows(const GpuBench& gpu, std::initializer_list<int> orders, const c
 
 // The whole first run of a statement: planning, compiling or reading, loading and launching.
 void kernel_rows() {
-  std::string directory = std::filesystem::temp_directory_path() / "lazuli-bench-XXXXXX";
-  require(mkdtemp(directory.data()) != nullptr, "a folder for the kernel cache");
-  setenv("LAZULI_CACHE_DIR", directory.c_str(), 1);
   const Matrix<float> A = random_matrix(64, 64);
   const Matrix<float> B = random_matrix(64, 64);
   const Vector<float> Ap = random_vector<float>(Index{8192} * 8193 / 2);
@@ -104,18 +79,7 @@ void kernel_rows() {
   Vector<float> y(8192);
 
   const auto rows_for = [&](const std::string& kind, const Work& statement) {
-    const auto first_run = [&] {
-      release_caches();
-      return wall_micros([&] {
-        statement();
-        synchronize();
-      });
-    };
-    const auto from_nothing = [&] {
-      std::filesystem::remove_all(directory);
-      return first_run();
-    };
-    const auto [compiled, cached] = in_turns(5, from_nothing, first_run);
+    const auto [compiled, cached] = first_use_micros(statement);
     print({.work = "a new " + kind + " kernel", .micros = compiled, .target = "150 ms"});
     print({.work = "the same from the disk cache", .micros = cached, .target = "5 ms"});
   };
@@ -123,7 +87,6 @@ void kernel_rows() {
   rows_for("tiled", [&] { C = 2 * A + B.t() - A % B; });
   rows_for("reducing", [&] { C.col(0) = norm(A - B, per_row); });
   rows_for("packed", [&] { y = spmat(Ap, upper) * x; });
-  std::filesystem::remove_all(directory);
 }
 
 }  // namespace
@@ -135,11 +98,10 @@ void run_gpu_rows() {
   print_heading("Reductions and loops");
   reduction_rows(gpu);
 
-  print_heading("Products and transforms");
+  print_heading("Products");
   product_row(gpu, 4096);
   product_row(gpu, 8192);
   middling_gemv_row(gpu);
-  transform_row(gpu);
 
   print_heading("`y = alpha*spmat(Ap, triangle)*x + beta*y`");
   packed_rows<float>(gpu, {16384, 16383, 8192, 4096, 1024, 256, 128, 64, 32, 4}, "cublasSspmv",

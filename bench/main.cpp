@@ -18,14 +18,17 @@ int main(int argc, char** argv) try {
       {"rewrites", bench::run_rewrite_rows},
       {"solvers", bench::run_solver_rows},
       {"structure", bench::run_structure_rows},
+      {"transforms", bench::run_transform_rows},
 #endif
   };
 
-  const std::vector<std::string> all{"gpu", "rewrites", "solvers", "structure", "cpu", "compile"};
+  const std::vector<std::string> all{"gpu",        "rewrites", "solvers", "structure",
+                                     "transforms", "cpu",      "compile"};
   for (const std::string& name : argc > 1 ? std::vector<std::string>(argv + 1, argv + argc) : all) {
     if (std::ranges::count(all, name) == 0) {
       throw std::invalid_argument(
-          "usage: lazuli_bench [gpu] [rewrites] [solvers] [structure] [cpu] [compile]");
+          "usage: lazuli_bench [gpu] [rewrites] [solvers] [structure] [transforms] [cpu] "
+          "[compile]");
     }
     if (on_host.contains(name)) {
       on_host.at(name)();

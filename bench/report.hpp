@@ -38,6 +38,7 @@ void run_gpu_rows();
 void run_rewrite_rows();
 void run_solver_rows();
 void run_structure_rows();
+void run_transform_rows();
 void run_cpu_rows();
 void run_compile_rows();
 

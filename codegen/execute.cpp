@@ -174,8 +174,9 @@ void execute(std::span<const Request> requests) {
 
 Plan explain(std::span<const Request> requests, std::optional<Target> target) {
   const Checked checked(requests, Region::unallocated);
-  return describe(make_plan(checked.job(), current_planning(), cuda_backend::workspace_bytes),
-                  checked.job(), target.value_or(checked.uses_gpu() ? Target::cuda : Target::cpu));
+  Planning planning = current_planning();
+  planning.target = target.value_or(checked.uses_gpu() ? Target::cuda : Target::cpu);
+  return describe(make_plan(checked.job(), planning, cuda_backend::workspace_bytes), checked.job());
 }
 
 std::optional<Region> record_move_from(const Storage& from) noexcept {

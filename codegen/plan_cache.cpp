@@ -42,6 +42,7 @@ bool is_logging() {
 }
 
 std::shared_ptr<const ReadyPlan> prepare(Job job, Planning planning) {
+  planning.target = job.front().destination->device().is_gpu() ? Target::cuda : Target::cpu;
   const PlanData plan = make_plan(job, planning, cuda_backend::workspace_bytes);
   const Device device = job.front().destination->device();
   ReadyPlan ready{device, plan.steps, {}, plan.temporary_offsets, plan.temporary_bytes, {}};
@@ -54,8 +55,7 @@ std::shared_ptr<const ReadyPlan> prepare(Job job, Planning planning) {
       cpu_backend::check(plan.steps);
     }
     if (is_logging()) {
-      ready.log = text("lazuli on ", device, ":\n",
-                       describe(plan, job, device.is_gpu() ? Target::cuda : Target::cpu));
+      ready.log = text("lazuli on ", device, ":\n", describe(plan, job));
     }
   }
   return std::make_shared<const ReadyPlan>(std::move(ready));

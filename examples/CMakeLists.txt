@@ -19,6 +19,8 @@ add_example(two_layer_network.cpp cpu gpu)
 add_example(kalman_filter.cpp cpu gpu)
 add_example(ridge_regression.cpp cpu gpu)
 add_example(principal_components.cpp cpu gpu)
+add_example(spectrogram.cpp cpu gpu)
+add_example(heat_equation.cpp cpu gpu)
 
 foreach(name conjugate_gradients demo)
   add_example(${name}.cpp cpu gpu)

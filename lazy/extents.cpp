@@ -111,6 +111,33 @@ Extent pack_extent(const Extent& square) {
   return reshaped_extent(square, {packed_size(square.shape.rows), 1});
 }
 
+Extent transformed_extent(std::string_view operation, Transform transform, const Extent& a,
+                          const Signals& signals) {
+  const Shape given = known(operation, a.shape);
+  const Shape shape = signals.shape;
+  // Far past any memory, and far from overflowing a count of bytes or operations.
+  constexpr Index most_elements = Index{1} << 48;
+  if (shape.rows < 0 || shape.cols < 0 ||
+      shape.rows > most_elements / std::max<Index>(shape.cols, 1)) {
+    throw ShapeError(
+        text('[', operation, "] ", given, " to ", shape,
+             ": a length is negative, or the result is past the limit of 2^48 elements"));
+  }
+  if (const Shape bins = signals.taken_by(transform);
+      transform == Transform::to_real && bins != given) {
+    throw ShapeError(text('[', operation, "] ", given, " is not the spectrum of ", signals.length(),
+                          " real points, which is ", bins));
+  }
+  return reshaped_extent(a, signals.given_by(transform));
+}
+
+Extent convolved_extent(const Extent& a, const Extent& b, Rank rank) {
+  return joined("conv",
+                vector_shape(rank, convolved_size(known("conv", a.shape).size(),
+                                                  known("conv", b.shape).size())),
+                a, b);
+}
+
 Extent written_extent(const Extent& right, Shape wrapper, Shape storage) {
   if (right.shape.completed_by(wrapper) != wrapper) {
     throw ShapeError(text("[assign] ", wrapper, " triangle = ", right.shape,

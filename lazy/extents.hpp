@@ -22,6 +22,9 @@ Extent reduced_extent(std::string_view operation, Reducer reducer, const Extent&
 Extent hstack_extent(const Extent& a, const Extent& b);
 Extent vstack_extent(const Extent& a, const Extent& b);
 Extent pack_extent(const Extent& square);
+Extent transformed_extent(std::string_view operation, Transform transform, const Extent& a,
+                          const Signals& signals);
+Extent convolved_extent(const Extent& a, const Extent& b, Rank rank);
 // Of a right side that is written into a wrapper's storage.
 Extent written_extent(const Extent& right, Shape wrapper, Shape storage);
 Extent reshaped_extent(const Extent& a, Shape shape);

@@ -20,6 +20,7 @@ constexpr void set_detail(ScheduleNode& node, const UserFunction* user) { node.u
 constexpr void set_detail(ScheduleNode& node, Reducer reducer) { node.reducer = reducer; }
 constexpr void set_detail(ScheduleNode& node, Generator generator) { node.generator = generator; }
 constexpr void set_detail(ScheduleNode& node, Origin origin) { node.origin = origin; }
+constexpr void set_detail(ScheduleNode& node, Transform transform) { node.transform = transform; }
 constexpr void set_detail(ScheduleNode& node, PieceOf made) { node.made = made; }
 constexpr void set_detail(ScheduleNode& node, Wrapping wrapping) { node.wrapping = wrapping; }
 
@@ -60,6 +61,7 @@ struct Syntax<Node<Op, T, R, Children...>> {
 inline void gather(const Region& region, Argument*& next) { *next++ = Argument(&region); }
 inline void gather(const Window& window, Argument*& next) { *next++ = Argument(&window); }
 inline void gather(const Shape& shape, Argument*& next) { *next++ = Argument(&shape); }
+inline void gather(const Signals& signals, Argument*& next) { *next++ = Argument(&signals); }
 inline void gather(Keep keep, Argument*& next) { *next++ = Argument(keep); }
 inline void gather(Number number, Argument*& next) { *next++ = Argument(number); }
 inline void gather(Triangle triangle, Argument*& next) { *next++ = Argument(triangle); }

@@ -1,29 +1,142 @@
+// Fourier transforms and convolution. None of them writes to its input.
 #pragma once
 
-#include <lazuli/lazy/node.hpp>
+#include <lazuli/lazy/reductions.hpp>
 
 namespace lazuli {
 namespace detail {
 
-template <Operation Op, Expression E>
-auto make_transform(const E& x) {
-  static_assert(VectorExpression<E>, "lazuli: dft and idft take a vector, such as A.col(j)");
-  return make_node<Tag<Op>, TypeOf<complex_type(element_type_of<ValueOf<E>>)>, E::rank>(x.extent(),
-                                                                                        tree_of(x));
+// Nothing, a length, an Axis, or both in either order.
+template <class... Options>
+concept LengthAndAxis = (0 + ... + int{std::integral<Options>}) <= 1 &&
+                        (0 + ... + int{std::same_as<Options, Axis>}) <= 1 &&
+                        ((std::integral<Options> || std::same_as<Options, Axis>) && ...);
+
+struct TransformOptions {
+  Axes axes;
+  std::optional<Index> n = {};
+
+  void set(Axis axis) { axes = axis == per_col ? Axes::cols : Axes::rows; }
+  void set(std::integral auto length) { n = static_cast<Index>(length); }
+};
+
+template <Transform Which, Expression E>
+auto make_transform(std::string_view name, const E& x, const Signals& signals) {
+  constexpr ElementType complex = complex_type(element_type_of<ValueOf<E>>);
+  return make_node<Tag<Operation::transform, Which>,
+                   TypeOf<Which == Transform::to_real ? real_type(complex) : complex>, E::rank>(
+      transformed_extent(name, Which, x.extent(), signals), tree_of(x), signals);
+}
+
+template <Transform Which, Expression E, class... Options>
+auto transform_lines(std::string_view name, const E& x, Options... options) {
+  constexpr bool has_axis = (std::same_as<Options, Axis> || ...);
+  static_assert(MatrixExpression<E> || VectorExpression<E>,
+                "lazuli: a transform takes a vector or a matrix");
+  static_assert(!MatrixExpression<E> || has_axis,
+                "lazuli: a matrix needs an axis, as in dft(X, per_col), or dft2(X)");
+  static_assert(MatrixExpression<E> || !has_axis,
+                "lazuli: a vector is transformed along its length, and takes no axis");
+  TransformOptions chosen{E::rank == Rank::row ? Axes::rows : Axes::cols};
+  (chosen.set(options), ...);
+  Shape shape = x.extent().shape;
+  Index& length = chosen.axes == Axes::cols ? shape.rows : shape.cols;
+  length = chosen.n.value_or(length);
+  return make_transform<Which>(name, x, {shape, chosen.axes});
+}
+
+template <Transform Which, Expression E, class... A>
+auto make_shift(std::string_view name, const E& x, A... axis) {
+  static_assert(MatrixExpression<E> || (VectorExpression<E> && sizeof...(A) == 0),
+                "lazuli: a shift takes a vector, or a matrix with or without an axis");
+  TransformOptions chosen{Axes::both};
+  (chosen.set(axis), ...);
+  return make_node<Tag<Operation::shift, Which>, ValueOf<E>, E::rank>(
+      x.extent(), tree_of(x), Signals{known(name, x.extent().shape), chosen.axes});
 }
 
 }  // namespace detail
 
-// X[k] = sum of x[j]*exp(-2πijk/n), unscaled. A real x gives the full spectrum too.
-template <Expression E>
-[[nodiscard]] auto dft(const E& x) {
-  return detail::make_transform<detail::Operation::dft>(x);
+// X[k] = sum of x[j]*exp(-2πijk/n), unscaled. A real x gives the full spectrum too. A length n pads
+// x with zeros or cuts it, and a matrix needs per_col or per_row.
+template <Expression E, class... Options>
+  requires detail::LengthAndAxis<Options...>
+[[nodiscard]] auto dft(const E& x, Options... options) {
+  return detail::transform_lines<detail::Transform::forward>("dft", x, options...);
 }
 
 // The inverse of dft, so it scales by 1/n.
-template <Expression E>
-[[nodiscard]] auto idft(const E& x) {
-  return detail::make_transform<detail::Operation::idft>(x);
+template <Expression E, class... Options>
+  requires detail::LengthAndAxis<Options...>
+[[nodiscard]] auto idft(const E& x, Options... options) {
+  return detail::transform_lines<detail::Transform::inverse>("idft", x, options...);
+}
+
+// The first n/2 + 1 bins of the dft of a real signal.
+template <Expression E, class... Options>
+  requires detail::LengthAndAxis<Options...>
+[[nodiscard]] auto rdft(const E& x, Options... options) {
+  static_assert(!detail::is_complex_v<typename E::value_type>,
+                "lazuli: rdft takes real elements; use dft, or take real(e) first");
+  return detail::transform_lines<detail::Transform::from_real>("rdft", x, options...);
+}
+
+// The real signal of n points that has these bins. It ignores the imaginary part of the first bin,
+// and of the last if n is even.
+template <Expression E, class... Options>
+  requires detail::LengthAndAxis<Options...>
+[[nodiscard]] auto irdft(const E& bins, Options... options) {
+  static_assert((std::integral<Options> || ...),
+                "lazuli: irdft needs the signal's length, as in irdft(X, n)");
+  return detail::transform_lines<detail::Transform::to_real>("irdft", bins, options...);
+}
+
+// Along both axes, after padding or cutting to rows × cols.
+template <MatrixExpression E>
+[[nodiscard]] auto dft2(const E& X, Index rows, Index cols) {
+  return detail::make_transform<detail::Transform::forward>("dft2", X,
+                                                            {{rows, cols}, detail::Axes::both});
+}
+
+template <MatrixExpression E>
+[[nodiscard]] auto idft2(const E& X, Index rows, Index cols) {
+  return detail::make_transform<detail::Transform::inverse>("idft2", X,
+                                                            {{rows, cols}, detail::Axes::both});
+}
+
+template <MatrixExpression E>
+[[nodiscard]] auto dft2(const E& X) {
+  return dft2(X, X.extent().shape.rows, X.extent().shape.cols);
+}
+
+template <MatrixExpression E>
+[[nodiscard]] auto idft2(const E& X) {
+  return idft2(X, X.extent().shape.rows, X.extent().shape.cols);
+}
+
+// Rotates bin 0 to position n/2. Without an axis, a matrix is rotated along both.
+template <Expression E, class... A>
+  requires detail::OptionalAxis<A...>
+[[nodiscard]] auto fftshift(const E& x, A... axis) {
+  return detail::make_shift<detail::Transform::forward>("fftshift", x, axis...);
+}
+
+// And back.
+template <Expression E, class... A>
+  requires detail::OptionalAxis<A...>
+[[nodiscard]] auto ifftshift(const E& x, A... axis) {
+  return detail::make_shift<detail::Transform::inverse>("ifftshift", x, axis...);
+}
+
+// y[i] = sum of x[j]*h[i - j], for all x.size() + h.size() - 1 places. It is a row if x is one.
+template <Expression X, Expression H>
+[[nodiscard]] auto conv(const X& x, const H& h) {
+  static_assert(VectorExpression<X> && VectorExpression<H>, "lazuli: conv takes two vectors");
+  constexpr detail::ElementType type = detail::computed_type(
+      detail::working_type<detail::Domain::floats, detail::common_of<X, H>().type>());
+  return detail::make_node<detail::Tag<detail::Operation::convolve>, detail::TypeOf<type>, X::rank>(
+      detail::convolved_extent(x.extent(), h.extent(), X::rank), detail::tree_of(x),
+      detail::tree_of(h));
 }
 
 }  // namespace lazuli

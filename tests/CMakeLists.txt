@@ -5,10 +5,11 @@ set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
     "Public Matrix Market files; their tests are skipped if the folder is absent")
 
 # Each suite is the file <suite>_test.cpp.
-set(device_suites arrays bands capture coefficients decompositions devices dft elementwise failures
-                  files formulas functions fuse generators half huge masks overlap packed pitfalls
-                  products reductions resources rewrites samples shaping sharing solves sparse
-                  structure substitution sums tiles triangles vector_products views)
+set(device_suites arrays bands capture coefficients convolution decompositions devices dft
+                  elementwise failures files filtering formulas functions fuse generators half huge
+                  masks overlap packed pitfalls products reductions resources rewrites samples
+                  shaping sharing solves sparse structure substitution sums tiles triangles
+                  vector_products views)
 set(host_suites disk_cache explain)
 set(gpu_suites "")
 if(LAZULI_HAS_CUDA)
@@ -17,9 +18,9 @@ if(LAZULI_HAS_CUDA)
 endif()
 
 # The oracle is optimised. The rest only hands work to it and to the library.
-add_library(test_support OBJECT support/eager_matrix.cpp support/main.cpp support/memory.cpp
-                                support/reference.cpp support/support.cpp support/systems.cpp
-                                support/wrappers.cpp)
+add_library(test_support OBJECT support/eager_matrix.cpp support/fourier.cpp support/main.cpp
+                                support/memory.cpp support/reference.cpp support/support.cpp
+                                support/systems.cpp support/wrappers.cpp)
 target_link_libraries(test_support PUBLIC lazuli doctest::doctest Eigen3::Eigen OpenMP::OpenMP_CXX
                                           Threads::Threads)
 target_compile_options(test_support PRIVATE -O1)
@@ -73,15 +74,26 @@ add_test(NAME environment.log COMMAND default_device)
 set_tests_properties(environment.log PROPERTIES ENVIRONMENT "LAZULI_DEVICE=cpu;LAZULI_LOG=1"
                                                 PASS_REGULAR_EXPRESSION "on cpu:.*1 +copy.*dst 2×1")
 
+# g++ looks for a precompiled header in each include folder, and that saves most of each compile.
+set(precompiled ${CMAKE_CURRENT_BINARY_DIR}/precompiled)
+set(compiler ${CMAKE_CXX_COMPILER} -std=c++20 -I${precompiled}
+             "-I$<JOIN:$<TARGET_PROPERTY:default_device,INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
+file(MAKE_DIRECTORY ${precompiled}/lazuli)
+add_test(NAME must_not_compile.header
+         COMMAND ${compiler} -w -x c++-header ${PROJECT_SOURCE_DIR}/include/lazuli/lazuli.hpp
+                 -o ${precompiled}/lazuli/lazuli.hpp.gch
+         COMMAND_EXPAND_LISTS)
+set_tests_properties(must_not_compile.header PROPERTIES FIXTURES_SETUP precompiled)
+
 set(mistakes ${CMAKE_CURRENT_SOURCE_DIR}/must_not_compile.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${mistakes})
 file(STRINGS ${mistakes} cases REGEX "if defined")
 foreach(case ${cases})
   string(REGEX MATCH "defined\\((.*)\\) +// (.*)" matched "${case}")
   string(TOLOWER ${CMAKE_MATCH_1} name)
-  set(compile ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${CMAKE_MATCH_1} ${mistakes}
-              "-I$<JOIN:$<TARGET_PROPERTY:default_device,INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
+  set(compile ${compiler} -fsyntax-only -D${CMAKE_MATCH_1} ${mistakes})
   add_test(NAME must_not_compile.${name}
            COMMAND ${CMAKE_COMMAND} "-DCOMPILE=${compile}" "-DWORDS=${CMAKE_MATCH_2}"
                    -P ${CMAKE_CURRENT_SOURCE_DIR}/first_error.cmake)
+  set_tests_properties(must_not_compile.${name} PROPERTIES FIXTURES_REQUIRED precompiled)
 endforeach()

@@ -40,8 +40,12 @@ void mistakes([[maybe_unused]] Matrix<float>& A, [[maybe_unused]] const Matrix<d
   D.row(0) = D.row(1);
 #elif defined(ASSIGNED_FORMULA)  // only an array or a view can be assigned to
   A.t() = A;
-#elif defined(DFT_OF_MATRIX)  // dft and idft take a vector
+#elif defined(DFT_OF_MATRIX)  // a matrix needs an axis
   eval(dft(A)).fill(0);
+#elif defined(RDFT_OF_COMPLEX)  // rdft takes real elements
+  eval(rdft(dft(x))).fill(0);
+#elif defined(IRDFT_WITHOUT_LENGTH)  // irdft needs the signal's length
+  x = irdft(x);
 #elif defined(SPMAT_OF_MATRIX)  // take a packed vector
   x = spmat(A, upper) * x;
 #elif defined(VALUE_OF_VECTOR)  // needs a scalar

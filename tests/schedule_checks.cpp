@@ -93,6 +93,7 @@ static_assert(!is_assignable_v<decltype(sbmat(A, upper)), decltype(A)>);
 static_assert(lowers_to<decltype(lazuli::pack(A + B, upper)), Routine::pack>);
 
 static_assert(lowers_to<decltype(dft(x)), fft>);
+static_assert(lowers_to<decltype(fftshift(lazuli::conv(x, x))), Routine::conv, shift>);
 static_assert(lowers_to<decltype(idft(dft(x) % x)), fft, fused, fft>);
 
 static_assert(!lowers_to<decltype(2 * A + B), gemm>);

@@ -2,6 +2,7 @@
 
 #include <lazuli/codegen/cpu/routines.hpp>
 #include <lazuli/codegen/plan/check_arguments.hpp>
+#include <lazuli/core/error.hpp>
 #include <lazuli/core/gpu.hpp>
 
 #include <cstring>
@@ -28,7 +29,15 @@ void check(const std::vector<StepData>& steps) {
 void run(std::span<const StepData> steps, const Bindings& bindings) {
   for (const StepData& step : steps) {
     const gpu::ProfilerRange range(name_of(step.label.routine));
-    std::visit([&](const auto& call) { run(call, bindings); }, step.call);
+    std::visit(
+        [&]<class C>(const C& call) {
+          if constexpr (std::same_as<C, FusedFft>) {
+            throw DeviceError("[dft] a plan for a GPU cannot run on the CPU");
+          } else {
+            run(call, bindings);
+          }
+        },
+        step.call);
   }
 }
 

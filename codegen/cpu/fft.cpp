@@ -1,4 +1,5 @@
-#include <lazuli/codegen/cpu/maps.hpp>
+#include <lazuli/codegen/cpu/gathered.hpp>
+#include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/immortal.hpp>
@@ -19,23 +20,18 @@ namespace {
 constexpr Index longest_signal = Index{1} << 29;
 
 // Eigen spends n*p operations on a prime factor p.
-bool has_only_small_factors(Index n) {
-  for (const Index prime : {2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31}) {
-    while (n % prime == 0) {
-      n /= prime;
-    }
-  }
-  return n == 1;
-}
+bool needs_a_chirp(Index n) { return !has_no_factor_above(31, n); }
 
-// The forward transform of one length, in O(n log n) for any length.
+// The forward transform of one length, in O(n log n) for any length. Eigen's FFT keeps scratch
+// space, so each thread needs its own copy.
 template <class R>
-class Transform {
+class Forward {
  public:
   using Signal = DenseVector<std::complex<R>>;
 
-  explicit Transform(Index n) {
-    if (has_only_small_factors(n)) {
+  explicit Forward(Index n) {
+    if (!needs_a_chirp(n)) {
+      direct(Signal::Zero(n));  // which makes the tables that copies then have
       return;
     }
     // Bluestein: jk = (j² + k² - (k - j)²)/2 makes the transform a convolution with a chirp.
@@ -51,7 +47,6 @@ class Transform {
   }
 
   Signal operator()(const Signal& signal) {
-    const std::scoped_lock lock(mutex_);  // Eigen's FFT keeps scratch space
     if (chirp_.size() == 0) {
       return direct(signal);
     }
@@ -62,16 +57,13 @@ class Transform {
   }
 
  private:
+  // The planner asks for no transform of one point, which would crash Eigen.
   Signal direct(const Signal& signal) {
-    if (signal.size() == 1) {
-      return signal;  // which crashes Eigen
-    }
     Signal spectrum(signal.size());
     fft_.fwd(spectrum.data(), signal.data(), signal.size());
     return spectrum;
   }
 
-  std::mutex mutex_;
   Eigen::FFT<R> fft_;
   Signal chirp_;
   Signal filter_spectrum_;
@@ -80,15 +72,15 @@ class Transform {
 template <class R>
 class Transforms {
  public:
-  std::shared_ptr<Transform<R>> of_length(Index n) {
+  std::shared_ptr<const Forward<R>> of_length(Index n) {
     const std::scoped_lock lock(mutex_);
     if (const auto* known = cache_.find(n)) {
       return *known;
     }
     // Twiddles; a chirp adds itself and two tables of up to 4n. At most 64 lengths are kept.
-    const auto elements = static_cast<std::size_t>(has_only_small_factors(n) ? n : 9 * n);
+    const auto elements = static_cast<std::size_t>(needs_a_chirp(n) ? 9 * n : n);
     const std::size_t bytes = std::max(elements * sizeof(std::complex<R>), most_bytes / 64);
-    return cache_.insert(n, std::make_shared<Transform<R>>(n), bytes);
+    return cache_.insert(n, std::make_shared<Forward<R>>(n), bytes);
   }
 
   void clear() {
@@ -100,32 +92,55 @@ class Transforms {
   static constexpr std::size_t most_bytes = 64 << 20;
 
   std::mutex mutex_;
-  LruCache<Index, std::shared_ptr<Transform<R>>> cache_{most_bytes};
+  LruCache<Index, std::shared_ptr<const Forward<R>>> cache_{most_bytes};
 };
 
+// An inverse is the forward transform between two conjugations.
 template <class R>
-void fft(const Fft& call, const Bindings& bindings) {
-  using Signal = typename Transform<R>::Signal;
-  const Eigen::Map<Signal> from(bindings.pointer<std::complex<R>>(call.from), call.n);
-  Eigen::Map<Signal> to(bindings.pointer<std::complex<R>>(call.to), call.n);
-  const auto transform = immortal<Transforms<R>>().of_length(call.n);
-  if (call.direction == Direction::forward) {
-    to = (*transform)(from);
-  } else {
-    to = (*transform)(from.conjugate()).conjugate();
-  }
+void transform_columns(Transform transform, Index n, const Place& from, const Place& to,
+                       const Bindings& bindings) {
+  using Complex = std::complex<R>;
+  using Signal = Forward<R>::Signal;
+  const auto cached = immortal<Transforms<R>>().of_length(n);
+  const Index count = from.shape().cols;
+  parallel_ranges(count, 8 * n * count, [&](Index first, Index last) {
+    Forward<R> forward = *cached;
+    for (Index j = first; j < last; ++j) {
+      Signal signal = gathered_column<Complex>(from, j, bindings);
+      if (transform == Transform::to_real) {
+        const Index rest = n - signal.size();
+        signal.conservativeResize(n);
+        signal.tail(rest) = signal.segment(1, rest).reverse().conjugate();
+      }
+      signal =
+          is_inverse(transform) ? forward(signal.conjugate()).conjugate().eval() : forward(signal);
+      if (transform == Transform::to_real) {
+        column_of<R>(to, j, bindings) = signal.real();
+      } else {
+        column_of<Complex>(to, j, bindings) = signal.head(to.shape().rows);
+      }
+    }
+  });
 }
 
 }  // namespace
 
 void check_length(const Fft& call) {
-  if (call.n > longest_signal) {
-    throw ShapeError(text("[dft] the CPU transforms at most 2^29 points, not ", call.n));
+  const auto [shape, axes] = call.signals;
+  if (const Index n = std::max(shape.rows, axes == Axes::both ? shape.cols : 0);
+      n > longest_signal) {
+    throw ShapeError(text("[dft] the CPU transforms at most 2^29 points, not ", n));
   }
 }
 
 void run(const Fft& call, const Bindings& bindings) {
-  is_double_precision(call.type) ? fft<double>(call, bindings) : fft<float>(call, bindings);
+  const auto by_columns =
+      is_double_precision(call.type()) ? transform_columns<double> : transform_columns<float>;
+  const auto [shape, axes] = call.signals;
+  by_columns(call.transform, shape.rows, call.from, call.to, bindings);
+  if (axes == Axes::both) {
+    by_columns(call.transform, shape.cols, call.to.transposed(), call.to.transposed(), bindings);
+  }
 }
 
 void forget_fft_plans() {

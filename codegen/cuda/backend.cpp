@@ -76,9 +76,10 @@ void run(Device gpu, const Stretch& stretch) {
   const gpu::CurrentDevice current(gpu);
   const std::scoped_lock lock(context.mutex);
   Workspace& workspace = workspace_of(in_scope, context);
+  workspace.fft_plans.clear();
   // Whatever can run out of memory comes first, while the destination is still whole.
   reserve_for(stretch, context, workspace);
-  queue(stretch, {context, workspace, in_scope.lane().stream, nullptr, stretch.bindings});
+  queue(stretch, {context, workspace, in_scope.lane().stream, stretch.bindings});
 }
 
 void release_caches() {

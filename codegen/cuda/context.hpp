@@ -49,6 +49,8 @@ struct Workspace {
   Scratch arrivals;  // counters that kernels leave at zero
   Scratch blas;
   SolverHandle solver;
+  // Those of the work in hand, whatever the cache drops meanwhile.
+  std::vector<std::shared_ptr<const FftPlan>> fft_plans;
 };
 
 struct Context {

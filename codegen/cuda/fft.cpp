@@ -20,57 +20,99 @@ void check_cufft(cufftResult status, const char* call) {
   }
 }
 
+cufftType type_of(const Fft& call) {
+  const bool is_double = is_double_precision(call.type());
+  if (call.transform == Transform::from_real) {
+    return is_double ? CUFFT_D2Z : CUFFT_R2C;
+  }
+  if (call.transform == Transform::to_real) {
+    return is_double ? CUFFT_Z2D : CUFFT_C2R;
+  }
+  return is_double ? CUFFT_Z2Z : CUFFT_C2C;
+}
+
+FftKey::Steps steps_of(const Place& place) {
+  const auto [shape, down, across, batch_stride] = place.strided;
+  return {down, shape.cols == 1 ? shape.rows * down : across};
+}
+
+// cuFFT does not say. It keeps tables of several times the length only for a chirp transform.
+Index table_bytes(const Fft& call) {
+  constexpr Index largest_radix = 127;
+  const auto bytes_for_length = [&](Index n) {
+    return has_no_factor_above(largest_radix, n) ? 0 : 8 * n * size_of(call.type());
+  };
+  const auto [shape, axes] = call.signals;
+  return bytes_for_length(shape.rows) + (axes == Axes::both ? bytes_for_length(shape.cols) : 0);
+}
+
 }  // namespace
 
-FftPlan::FftPlan() { check_cufft(cufftCreate(&handle_), "cufftCreate"); }
+FftKey::FftKey(const Fft& call)
+    : type(type_of(call)),
+      shape(call.signals.shape),
+      axes(call.signals.axes),
+      from(steps_of(call.from)),
+      to(steps_of(call.to)) {}
 
-// Delegates, so that the destructor runs if planning throws.
-FftPlan::FftPlan(ElementType type, Index n) : FftPlan() {
-  check_cufft(cufftSetAutoAllocation(handle_, 0), "cufftSetAutoAllocation");
-  long long length = n;
-  check_cufft(
-      cufftMakePlanMany64(handle_, 1, &length, nullptr, 1, length, nullptr, 1, length,
-                          is_double_precision(type) ? CUFFT_Z2Z : CUFFT_C2C, 1, &work_bytes_),
-      "cufftMakePlanMany64");
+FftPlan::Handle::Handle() { check_cufft(cufftCreate(&handle_), "cufftCreate"); }
+
+FftPlan::Handle::~Handle() {
+  gpu::check_release(cufftDestroy(handle_) == CUFFT_SUCCESS, "cufftDestroy");
 }
 
-FftPlan::~FftPlan() { gpu::check_release(cufftDestroy(handle_) == CUFFT_SUCCESS, "cufftDestroy"); }
+// cuFFT's last dimension varies fastest, and it ignores the steps unless it is given the extents.
+FftPlan::FftPlan(const FftKey& key) : key_(key) {
+  using Sizes = std::array<long long, 2>;
+  const bool is_plane = key.axes == Axes::both;
+  const auto [rows, cols, count] = key.shape;
+  const auto extents = [&](FftKey::Steps steps) {
+    return is_plane ? Sizes{key.shape.cols, steps.between} : Sizes{key.shape.rows};
+  };
+  const Index columns_each = is_plane ? cols : 1;
+  Sizes sizes = is_plane ? Sizes{cols, rows} : Sizes{rows};
+  Sizes from = extents(key.from);
+  Sizes to = extents(key.to);
+  check_cufft(cufftSetAutoAllocation(handle_.get(), 0), "cufftSetAutoAllocation");
+  check_cufft(cufftMakePlanMany64(handle_.get(), is_plane ? 2 : 1, sizes.data(), from.data(),
+                                  key.from.within, key.from.between * columns_each, to.data(),
+                                  key.to.within, key.to.between * columns_each, key.type,
+                                  cols / columns_each, &work_bytes_),
+              "cufftMakePlanMany64");
+}
 
-void FftPlan::execute(Direction direction, void* from, void* to, void* work_area,
+void FftPlan::execute(Transform transform, void* from, void* to, void* work_area,
                       cudaStream_t stream) const {
-  check_cufft(cufftSetStream(handle_, stream), "cufftSetStream");
+  check_cufft(cufftSetStream(handle_.get(), stream), "cufftSetStream");
   if (work_bytes_ > 0) {
-    check_cufft(cufftSetWorkArea(handle_, work_area), "cufftSetWorkArea");
+    check_cufft(cufftSetWorkArea(handle_.get(), work_area), "cufftSetWorkArea");
   }
-  const int sign = direction == Direction::forward ? CUFFT_FORWARD : CUFFT_INVERSE;
-  check_cufft(cufftXtExec(handle_, from, to, sign), "cufftXtExec");
+  const int sign = is_inverse(transform) ? CUFFT_INVERSE : CUFFT_FORWARD;
+  check_cufft(cufftXtExec(handle_.get(), from, to, sign), "cufftXtExec");
 }
 
-const std::shared_ptr<const FftPlan>& FftPlans::of(ElementType type, Index n) {
-  const Index key = is_double_precision(type) ? -n : n;
+std::shared_ptr<const FftPlan> FftPlans::of(const Fft& call) {
+  const FftKey key(call);
   if (const auto* known = cache_.find(key)) {
     return *known;
   }
-  auto plan = std::make_shared<FftPlan>(type, n);
-  // cuFFT does not say how large a plan's tables are; they grow with its work area.
   const auto weight =
-      std::max(static_cast<std::size_t>(plan->work_bytes()), most_bytes / most_plans);
-  return cache_.insert(key, std::move(plan), weight);
+      std::max(static_cast<std::size_t>(table_bytes(call)), most_bytes / most_plans);
+  return cache_.insert(key, std::make_shared<FftPlan>(key), weight);
 }
 
 void reserve(const Fft& call, Context& context, Workspace& workspace) {
   // A new thread has no CUDA context yet, and cuFFT does not ask for one.
   gpu::check(cudaSetDevice(context.device.index()), "cudaSetDevice");
-  workspace.general.reserve(context.fft_plans.of(call.type, call.n)->work_bytes());
+  workspace.general.reserve(
+      workspace.fft_plans.emplace_back(context.fft_plans.of(call))->work_bytes());
 }
 
 void run(const Fft& call, const Launch& launch) {
-  const auto& plan = launch.context.fft_plans.of(call.type, call.n);
-  if (launch.kept_by_graph != nullptr) {
-    launch.kept_by_graph->push_back(plan);
-  }
-  plan->execute(call.direction, launch.bindings.pointer(call.from),
-                launch.bindings.pointer(call.to), launch.workspace.general.data(), launch.stream);
+  const auto& plan = *std::ranges::find(launch.workspace.fft_plans, FftKey(call), &FftPlan::key);
+  plan->execute(call.transform, launch.bindings.pointer(call.from.address),
+                launch.bindings.pointer(call.to.address), launch.workspace.general.data(),
+                launch.stream);
 }
 
 }  // namespace lazuli::detail::cuda_backend

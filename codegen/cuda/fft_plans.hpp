@@ -5,41 +5,78 @@
 #include <lazuli/core/lru_cache.hpp>
 
 #include <cufft.h>
+#include <boost/container_hash/hash.hpp>
 
 #include <memory>
 
 namespace lazuli::detail::cuda_backend {
 
+// All that a plan depends on, apart from its GPU. One serves both directions of a complex
+// transform.
+struct FftKey {
+  // In elements: between neighbours in a signal, and between signals or a matrix's columns.
+  struct Steps {
+    Index within;
+    Index between;
+
+    bool operator==(const Steps&) const = default;
+  };
+
+  cufftType type;
+  Shape shape;
+  Axes axes;
+  Steps from;
+  Steps to;
+
+  explicit FftKey(const Fft& call);
+  bool operator==(const FftKey&) const = default;
+};
+
 // Owns no work area: each run borrows that of its stream.
 class FftPlan {
  public:
-  FftPlan(ElementType type, Index n);
-  FftPlan(const FftPlan&) = delete;
-  FftPlan& operator=(const FftPlan&) = delete;
-  ~FftPlan();
+  explicit FftPlan(const FftKey& key);
 
+  [[nodiscard]] const FftKey& key() const { return key_; }
   [[nodiscard]] Index work_bytes() const { return static_cast<Index>(work_bytes_); }
-  void execute(Direction direction, void* from, void* to, void* work_area,
+  void execute(Transform transform, void* from, void* to, void* work_area,
                cudaStream_t stream) const;
 
  private:
-  FftPlan();
+  class Handle {
+   public:
+    Handle();
+    Handle(const Handle&) = delete;
+    Handle& operator=(const Handle&) = delete;
+    ~Handle();
 
-  cufftHandle handle_ = CUFFT_PLAN_NULL;
+    [[nodiscard]] cufftHandle get() const { return handle_; }
+
+   private:
+    cufftHandle handle_ = CUFFT_PLAN_NULL;
+  };
+
+  FftKey key_;
+  Handle handle_;
   std::size_t work_bytes_ = 0;
 };
 
 class FftPlans {
  public:
-  const std::shared_ptr<const FftPlan>& of(ElementType type, Index n);
+  std::shared_ptr<const FftPlan> of(const Fft& call);
   void clear() { cache_.clear(); }
 
  private:
   static constexpr std::size_t most_plans = 64;
   static constexpr std::size_t most_bytes = std::size_t{1} << 30;
 
-  // Keyed on the length, which is negated for double precision.
-  LruCache<Index, std::shared_ptr<const FftPlan>> cache_{most_bytes};
+  struct Hash {
+    std::size_t operator()(const FftKey& key) const {
+      return boost::hash_value(std::array{key.shape.rows, key.shape.cols, key.from.between});
+    }
+  };
+
+  LruCache<FftKey, std::shared_ptr<const FftPlan>, Hash> cache_{most_bytes};
 };
 
 }  // namespace lazuli::detail::cuda_backend

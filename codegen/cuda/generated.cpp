@@ -1,4 +1,4 @@
-// Launches passes, mirrors and checks.
+// Launches passes, fused transforms, mirrors and checks.
 #include <lazuli/codegen/cuda/arguments.hpp>
 
 #include <lazuli/codegen/plan/check_arguments.hpp>
@@ -46,6 +46,17 @@ void run(const Pass& call, const Launch& launch) {
     add_stage(call.finish, arguments);
   }
   arguments.launch(call.grid.blocks(), call.patch.threads(), call.grid.shared_bytes);
+}
+
+void run(const FusedFft& call, const Launch& launch) {
+  Arguments arguments(launch);
+  arguments.add(call.count);
+  for (const FusedFft::Leg& leg : call.legs) {
+    arguments.add(leg.reach);
+    add_stage(leg.stage, arguments);
+  }
+  arguments.launch(device::divide_up(call.count, call.shape.signals),
+                   threads_of(call.shape, call.n), shared_bytes_of(call.shape, call.n, call.type));
 }
 
 void run_mirror(const Syrk& call, const Launch& launch) {

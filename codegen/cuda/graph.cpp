@@ -55,7 +55,7 @@ class Graph {
     }
     const OwnedGraph graph = captured([&](cudaStream_t stream) {
       for (const Stretch& stretch : stretches) {
-        queue(stretch, {context_, workspace_, stream, &kept_, stretch.bindings});
+        queue(stretch, {context_, workspace_, stream, stretch.bindings});
       }
     });
     cudaGraphExec_t executable = nullptr;
@@ -75,7 +75,6 @@ class Graph {
  private:
   Context& context_;
   Workspace workspace_;
-  std::vector<std::shared_ptr<const void>> kept_;
   OwnedExecutable executable_;
 };
 

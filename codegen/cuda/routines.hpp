@@ -10,7 +10,6 @@ struct Launch {
   Context& context;
   Workspace& workspace;
   cudaStream_t stream;
-  std::vector<std::shared_ptr<const void>>* kept_by_graph;  // null unless one is being captured
   const Bindings& bindings;
   const Kernel* kernel = nullptr;  // null if a vendor's routine does all the work
 };
@@ -32,6 +31,7 @@ inline void reserve(const Copy& /*call*/, Context& /*context*/, Workspace& /*wor
 void reserve(const MappedProduct& call, Context& context, Workspace& workspace);
 void reserve(const Substitution& call, Context& context, Workspace& workspace);
 void reserve(const Fft& call, Context& context, Workspace& workspace);
+inline void reserve(const FusedFft& /*call*/, Context& /*context*/, Workspace& /*workspace*/) {}
 void reserve(const Pass& call, Context& context, Workspace& workspace);
 // Only a sparse product's needs depend on its operands.
 void reserve(const SparseProduct& call, const Bindings& bindings, Context& context,
@@ -57,6 +57,7 @@ void run(const Getrs& call, const Launch& launch);
 void run(const Ormqr& call, const Launch& launch);
 void run(const Check& call, const Launch& launch);
 void run(const Fft& call, const Launch& launch);
+void run(const FusedFft& call, const Launch& launch);
 void run(const Pass& call, const Launch& launch);
 
 // Where the call names no kernel.

@@ -18,14 +18,6 @@ const char* name_of(Keep keep) {
   return keep == Keep::rows ? "Keep::rows" : "Keep::cols";
 }
 
-bool calls_user_function(const KernelStage& stage) {
-  return std::ranges::count(stage.program, Instruction::Kind::call, &Instruction::kind) > 0;
-}
-
-bool reads(const KernelStage& stage, Accessor accessor) {
-  return std::ranges::count(stage.inputs, accessor, &KernelArray::accessor) > 0;
-}
-
 // Appends a header after those that it includes, unless it is there already.
 void include(std::string_view name, std::set<std::string_view>& included, std::string& source) {
   if (!included.insert(name).second) {
@@ -51,6 +43,21 @@ KernelText kernel_text(std::string_view skeleton, const std::string& launch_boun
       text("extern \"C\" __global__ void __launch_bounds__(", launch_bounds, ")\n", name, rest)};
 }
 
+void add_headers(const std::vector<const KernelStage*>& stages, KernelText& kernel) {
+  kernel.headers.insert(kernel.headers.end(), {"half", "functions"});
+  for (const KernelStage* stage : stages) {
+    for (const auto& [accessor, header] :
+         {std::pair{Accessor::mapped, "mapped"}, {Accessor::sparse, "csr"}}) {
+      if (std::ranges::count(stage->inputs, accessor, &KernelArray::accessor) > 0) {
+        kernel.headers.emplace_back(header);
+      }
+    }
+    if (std::ranges::count(stage->program, Instruction::Kind::call, &Instruction::kind) > 0) {
+      kernel.headers.emplace_back("built_ins");
+    }
+  }
+}
+
 KernelText print(const PassKernel& kernel) {
   const auto& [down, across, width, runs_down, runs_across] = kernel.patch;
   const std::string patch =
@@ -71,15 +78,7 @@ KernelText print(const PassKernel& kernel) {
   }
   KernelText printed = kernel_text(reduces ? "reduce" : "map", text(kernel.patch.threads()),
                                    parameters, text(body, formula_arrays(kernel), ");\n"));
-  printed.headers.emplace_back("half");
-  for (const auto& [accessor, header] :
-       {std::pair{Accessor::mapped, "mapped"}, {Accessor::sparse, "csr"}}) {
-    if (reads(kernel.body, accessor) || reads(kernel.finish, accessor)) {
-      printed.headers.emplace_back(header);
-    }
-  }
-  const bool calls = calls_user_function(kernel.body) || calls_user_function(kernel.finish);
-  printed.headers.emplace_back(calls ? "built_ins" : "functions");
+  add_headers({&kernel.body, &kernel.finish}, printed);
   return printed;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <lazuli/codegen/kernels/kernel.hpp>
+#include <lazuli/codegen/kernels/signal_kernel.hpp>
 #include <lazuli/codegen/kernels/structured_kernels.hpp>
 
 #include <span>
@@ -20,8 +21,11 @@ struct KernelText {
 // A kernel that needs the header named `skeleton`.
 KernelText kernel_text(std::string_view skeleton, const std::string& launch_bounds,
                        const std::string& parameters, const std::string& body);
+// Those that these stages' programs and arrays need.
+void add_headers(const std::vector<const KernelStage*>& stages, KernelText& kernel);
 
 KernelText print(const PassKernel& kernel);
+KernelText print(const SignalKernel& kernel);
 KernelText print(const TileKernel& kernel);
 KernelText print(const PanelKernel& kernel);
 KernelText print(const StripKernel& kernel);

@@ -85,105 +85,92 @@ std::string nested(const PassKernel& kernel, const char* open, const char* close
   return joint;
 }
 
-// The two stages share a function, so the names of one have a prefix.
-class StagePrinter {
- public:
-  static StagePrinter body(const PassKernel& kernel) { return {kernel, kernel.body, ""}; }
-  static StagePrinter finish(const PassKernel& kernel) { return {kernel, kernel.finish, "final_"}; }
-
-  [[nodiscard]] std::string name(const char* kind, std::size_t k) const {
-    return text(prefix_, kind, k);
+StagePrinter finish_printer(const PassKernel& kernel) {
+  std::vector<std::string> reduced;
+  for (std::string path = "state"; reduced.size() < kernel.accumulators.size(); path += ".rest") {
+    reduced.push_back(path + (reduced.size() + 1 < kernel.accumulators.size() ? ".first" : "") +
+                      ".result()");
   }
-
-  [[nodiscard]] std::string call(const std::string& function,
-                                 const std::vector<Value>& operands) const {
-    std::string list;
-    for (const Value operand : operands) {
-      list += (list.empty() ? "" : ", ") + name("v", operand);
-    }
-    return text(function, '(', list, ')');
-  }
-
-  [[nodiscard]] std::string parameters() const {
-    std::string list;
-    const auto declare = [&](const std::vector<KernelArray>& arrays, const char* kind) {
-      for (std::size_t k = 0; k < arrays.size(); ++k) {
-        list += text(",\n    ", parameter_type(arrays[k]), ' ', name(kind, k));
-      }
-    };
-    declare(stage_.inputs, "input");
-    declare(stage_.outputs, "output");
-    for (const Instruction& instruction : stage_.program) {
-      if (instruction.kind == Kind::number) {
-        list +=
-            text(",\n    ", type_name(instruction.type), ' ', name("number", instruction.source));
-      }
-    }
-    return list;
-  }
-
-  // Defines the value; `loaded` is what it is if it comes from an array.
-  [[nodiscard]] std::string line(Value value, const char* indent, const std::string& loaded) const {
-    const Instruction& instruction = stage_.program[value];
-    return text(instruction.kind == Kind::call ? text(indent, user_function(value)) : "", indent,
-                "const ", type_name(instruction.type), ' ', name("v", value), " = ",
-                instruction.kind == Kind::load ? loaded : computed(value), ";\n");
-  }
-
-  // Element (row, 0) of the array that the value loads, if it is a load.
-  [[nodiscard]] std::string element(Value value, const char* row) const {
-    const Instruction& load = stage_.program[value];
-    return load.kind != Kind::load
-               ? ""
-               : text(accessor(stage_.inputs[load.source], name("input", load.source)), '(', row,
-                      ", 0)");
-  }
-
- private:
-  StagePrinter(const PassKernel& kernel, const KernelStage& stage, const char* prefix)
-      : kernel_(kernel), stage_(stage), prefix_(prefix) {}
-
-  [[nodiscard]] std::string computed(Value value) const {
-    const Instruction& instruction = stage_.program[value];
-    const std::string convert = text("Convert<", type_name(instruction.type), ">::from");
-    switch (instruction.kind) {
-      case Kind::reduced:
-        return result_of(instruction.source);
-      case Kind::convert:
-        return call(convert, instruction.operands);
-      case Kind::apply:
-        return call(text("op_", entry_of(instruction.function).name), instruction.operands);
-      case Kind::call:
-        return text(convert, '(', call(name("User", value) + "::of", instruction.operands), ')');
-      default:
-        return name("number", instruction.source);
-    }
-  }
-
-  [[nodiscard]] std::string result_of(std::size_t accumulator) const {
-    std::string path = "state";
-    for (std::size_t k = 0; k < accumulator; ++k) {
-      path += ".rest";
-    }
-    return path + (accumulator + 1 < kernel_.accumulators.size() ? ".first" : "") + ".result()";
-  }
-
-  [[nodiscard]] std::string user_function(Value value) const {
-    const Instruction& instruction = stage_.program[value];
-    const std::string type =
-        text("const ", type_name(stage_.program[instruction.operands.front()].type), ' ');
-    const std::string names(instruction.user->parameters);
-    return text("struct ", name("User", value), " : BuiltIns { __device__ static auto of(", type,
-                boost::replace_all_copy(names, ",", ", " + type), ") { return ",
-                instruction.user->body, "; } };\n");
-  }
-
-  const PassKernel& kernel_;
-  const KernelStage& stage_;
-  const char* prefix_;
-};
+  return {kernel.finish, "final_", reduced};
+}
 
 }  // namespace
+
+std::string StagePrinter::name(const char* kind, std::size_t k) const {
+  return text(prefix_, kind, k);
+}
+
+std::string StagePrinter::call(const std::string& function,
+                               const std::vector<Value>& operands) const {
+  std::string list;
+  for (const Value operand : operands) {
+    list += (list.empty() ? "" : ", ") + name("v", operand);
+  }
+  return text(function, '(', list, ')');
+}
+
+std::string StagePrinter::parameters() const {
+  std::string list;
+  const auto declare = [&](const std::vector<KernelArray>& arrays, const char* kind) {
+    for (std::size_t k = 0; k < arrays.size(); ++k) {
+      list += text(",\n    ", parameter_type(arrays[k]), ' ', name(kind, k));
+    }
+  };
+  declare(stage_.inputs, "input");
+  declare(stage_.outputs, "output");
+  for (const Instruction& instruction : stage_.program) {
+    if (instruction.kind == Kind::number) {
+      list += text(",\n    ", type_name(instruction.type), ' ', name("number", instruction.source));
+    }
+  }
+  return list;
+}
+
+std::string StagePrinter::line(Value value, const char* indent, const std::string& loaded) const {
+  const Instruction& instruction = stage_.program[value];
+  return text(instruction.kind == Kind::call ? text(indent, user_function(value)) : "", indent,
+              "const ", type_name(instruction.type), ' ', name("v", value), " = ",
+              instruction.kind == Kind::load ? loaded : computed(value), ";\n");
+}
+
+std::string StagePrinter::element(Value value, const char* indices) const {
+  const Instruction& load = stage_.program[value];
+  return load.kind != Kind::load
+             ? ""
+             : text(accessor(stage_.inputs[load.source], name("input", load.source)), '(', indices,
+                    ')');
+}
+
+std::string StagePrinter::output(std::size_t k) const {
+  return accessor(stage_.outputs[k], name("output", k));
+}
+
+std::string StagePrinter::computed(Value value) const {
+  const Instruction& instruction = stage_.program[value];
+  const std::string convert = text("Convert<", type_name(instruction.type), ">::from");
+  switch (instruction.kind) {
+    case Kind::reduced:
+      return reduced_[instruction.source];
+    case Kind::convert:
+      return call(convert, instruction.operands);
+    case Kind::apply:
+      return call(text("op_", entry_of(instruction.function).name), instruction.operands);
+    case Kind::call:
+      return text(convert, '(', call(name("User", value) + "::of", instruction.operands), ')');
+    default:
+      return name("number", instruction.source);
+  }
+}
+
+std::string StagePrinter::user_function(Value value) const {
+  const Instruction& instruction = stage_.program[value];
+  const std::string type =
+      text("const ", type_name(stage_.program[instruction.operands.front()].type), ' ');
+  const std::string names(instruction.user->parameters);
+  return text("struct ", name("User", value), " : BuiltIns { __device__ static auto of(", type,
+              boost::replace_all_copy(names, ",", ", " + type), ") { return ",
+              instruction.user->body, "; } };\n");
+}
 
 std::string type_name(ElementType type) {
   constexpr std::array names{"float",   "double",   "Complex<float>", "Complex<double>",
@@ -199,22 +186,22 @@ std::string state_type(const PassKernel& kernel) {
 }
 
 std::string body_parameters(const PassKernel& kernel) {
-  return StagePrinter::body(kernel).parameters();
+  return StagePrinter(kernel.body, "").parameters();
 }
 
 std::string finish_parameters(const PassKernel& kernel) {
-  return StagePrinter::finish(kernel).parameters();
+  return finish_printer(kernel).parameters();
 }
 
 std::string formula_definition(const PassKernel& kernel) {
   const KernelStage& body = kernel.body;
-  const StagePrinter printer = StagePrinter::body(kernel);
+  const StagePrinter printer(body, "");
   std::string once;
   std::string for_each;
   const std::vector<bool> uniform = body.uniform_values();
   for (Value value = 0; value < body.program.size(); ++value) {
     if (uniform[value]) {
-      once += printer.line(value, "  ", printer.element(value, "0"));
+      once += printer.line(value, "  ", printer.element(value, "0, 0"));
     } else {
       for_each += printer.line(value, "    ", text("element", body.program[value].source));
     }
@@ -240,14 +227,14 @@ std::string formula_definition(const PassKernel& kernel) {
 
 std::string finish_definition(const PassKernel& kernel) {
   const KernelStage& finish = kernel.finish;
-  const StagePrinter printer = StagePrinter::finish(kernel);
+  const StagePrinter printer = finish_printer(kernel);
   std::string lines = "  const auto finish = [=](Index k, const State& state) {\n";
   for (Value value = 0; value < finish.program.size(); ++value) {
-    lines += printer.line(value, "    ", printer.element(value, "k"));
+    lines += printer.line(value, "    ", printer.element(value, "k, 0"));
   }
   for (std::size_t k = 0; k < finish.outputs.size(); ++k) {
-    lines += text("    ", accessor(finish.outputs[k], printer.name("output", k)),
-                  "(k, 0) = ", printer.name("v", finish.results[k]), ";\n");
+    lines +=
+        text("    ", printer.output(k), "(k, 0) = ", printer.name("v", finish.results[k]), ";\n");
   }
   return lines + "  };\n";
 }

@@ -73,7 +73,9 @@ struct StripKernel {
     const bool serves_twice =
         reading.direct != device::Use::none && reading.turned != device::Use::none;
     const Index breadth = height + (serves_twice && width > below + above ? below + above : 0);
-    return (breadth * (width | 1) + breadth + width - 1) * size_of(kind.type);
+    return ((grain == device::Grain::one_column ? 1 : breadth) * (width | 1) + breadth + width -
+            1) *
+           size_of(kind.type);
   }
 };
 

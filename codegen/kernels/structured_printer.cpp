@@ -76,14 +76,15 @@ KernelText print(const PanelKernel& kernel) {
 
 KernelText print(const StripKernel& kernel) {
   constexpr int threads_per_multiprocessor = 1024;
+  constexpr std::array grains{"Grain::columns", "Grain::diagonals", "Grain::one_column"};
   const MappedKind& kind = kernel.kind;
   KernelText printed = kernel_text(
       "strips", text(kernel.threads, ", ", threads_per_multiprocessor / kernel.threads),
       matrix_parameter(kind) + neighbour_parameters(kind.type, kernel.x),
       text(known_map(kind), "  Strip<", type_and_reading(kind), ", decltype(x),\n        ",
-           kernel.grain == device::Grain::columns ? "Grain::columns, " : "Grain::diagonals, ",
-           kernel.below, ", ", kernel.above, ", ", kernel.threads, ", ", kernel.height, ", ",
-           kernel.width, ">(a, ", neighbours, ").run();\n"));
+           grains.at(static_cast<std::size_t>(kernel.grain)), ", ", kernel.below, ", ",
+           kernel.above, ", ", kernel.threads, ", ", kernel.height, ", ", kernel.width, ">(a, ",
+           neighbours, ").run();\n"));
   printed.extra_shared_bytes = kernel.shared_bytes();
   return printed;
 }

@@ -27,9 +27,10 @@ double own_flops(const Statement& statement, NodeId id) {
     case Operation::product:
       return multiply_add(node.type) * static_cast<double>(first.cols) *
              size(node.origin == Origin::cut ? *statement.argument<const Shape*>(id) : shape);
-    case Operation::dft:
-    case Operation::idft:
-      return fft_flops(shape.size());
+    case Operation::transform:
+      return fft_flops(node.transform, *statement.argument<const Signals*>(id));
+    case Operation::convolve:
+      return multiply_add(node.type) * size(first) * size(statement.shape_of(node.child[1]));
     case Operation::inverse:
       // An inverse takes three times its LU factorisation.
       return node.origin == Origin::solve

@@ -4,6 +4,7 @@
 #include <lazuli/codegen/plan/blas_calls.hpp>
 #include <lazuli/codegen/plan/solver_calls.hpp>
 #include <lazuli/codegen/plan/structured_calls.hpp>
+#include <lazuli/codegen/plan/transform_calls.hpp>
 
 #include <variant>
 #include <vector>
@@ -14,27 +15,6 @@ struct Copy {
   Address from;
   Address to;
   Index bytes;
-};
-
-enum class Direction : std::uint8_t { forward, inverse };
-
-// Complex, contiguous and unscaled; in place if the addresses agree.
-struct Fft {
-  ElementType type;
-  Index n;
-  Direction direction;
-  Address from;
-  Address to;
-};
-
-// An element program with its arrays, which all have one shape. Every input is read before any
-// output is written, so an output may coincide with an input.
-struct Stage {
-  Program program;
-  std::vector<Place> inputs;
-  std::vector<Coefficient> numbers;
-  std::vector<Place> outputs;
-  std::vector<Value> results;  // one for each output
 };
 
 // Runs `body` on each element of `shape`. If it has accumulators, it then runs `finish` on each
@@ -61,7 +41,8 @@ struct Pass {
 // Their joint state has to fit in a thread's registers and a block's shared memory.
 inline constexpr std::size_t most_accumulators = 4;
 
-using Call = std::variant<Copy, Geam, Gemm, Gemv, Dot, Syrk, Trmm, Trsm, MappedProduct,
-                          Substitution, SparseProduct, Factorise, Getrs, Ormqr, Check, Fft, Pass>;
+using Call =
+    std::variant<Copy, Geam, Gemm, Gemv, Dot, Syrk, Trmm, Trsm, MappedProduct, Substitution,
+                 SparseProduct, Factorise, Getrs, Ormqr, Check, Fft, FusedFft, Pass>;
 
 }  // namespace lazuli::detail

@@ -57,7 +57,7 @@ Index flops(const Geam& call) {
   return call.m * call.n * for_each * (is_complex(call.type) ? 2 : 1);
 }
 
-Index flops(const Fft& call) { return std::llround(fft_flops(call.n)); }
+Index flops(const Fft& call) { return std::llround(fft_flops(call.transform, call.signals)); }
 
 Index flops(const Stage& stage) {
   Index count = 0;
@@ -67,6 +67,16 @@ Index flops(const Stage& stage) {
     } else if (instruction.kind == Instruction::Kind::call) {
       count += is_complex(instruction.type) ? 2 : 1;
     }
+  }
+  return count;
+}
+
+Index flops(const FusedFft& call) {
+  Index count = 0;
+  for (const auto& [stage, reach, feed] : call.legs) {
+    count += flops(stage) * (reach.end - reach.first) * call.count;
+    count +=
+        feed ? std::llround(fft_flops(feed->transform, {{call.n, call.count}, Axes::cols})) : 0;
   }
   return count;
 }
@@ -115,16 +125,16 @@ double flops_of(Method method, ElementType type, Shape shape) {
   return multiply_add(type) * n * n * for_each.at(static_cast<std::size_t>(method));
 }
 
-double fft_flops(Index n) {
-  return n > 1 ? 5 * static_cast<double>(n) * std::log2(static_cast<double>(n)) : 0;
+double fft_flops(Transform transform, const Signals& signals) {
+  const bool is_real = transform == Transform::from_real || transform == Transform::to_real;
+  return (is_real ? 2.5 : 5) * static_cast<double>(signals.shape.size()) *
+         std::log2(static_cast<double>(std::max<Index>(signals.length(), 1)));
 }
 
 double estimated_micros(const StepData& step) {
-  constexpr double launch = 4;
   constexpr double flops_per_micro = 50e6;
-  constexpr double bytes_per_micro = 3e6;
-  return launch + std::max(static_cast<double>(flops_of(step)) / flops_per_micro,
-                           static_cast<double>(bytes_of(step)) / bytes_per_micro);
+  return launch_micros + std::max(static_cast<double>(flops_of(step)) / flops_per_micro,
+                                  static_cast<double>(bytes_of(step)) / bytes_per_micro);
 }
 
 Index bytes_of(const StepData& step) {

@@ -56,6 +56,7 @@ std::string on_cuda(const Ormqr& call) {
 }
 std::string on_cuda(const Check& /*call*/) { return generated; }
 std::string on_cuda(const Fft& /*call*/) { return "cuFFT"; }
+std::string on_cuda(const FusedFft& /*call*/) { return generated; }
 std::string on_cuda(const Pass& /*call*/) { return generated; }
 
 std::string provider_of(const Call& call, Target target) {
@@ -106,7 +107,8 @@ std::vector<Step::Array> arrays_of(const std::vector<Place>& places, Job job) {
 
 }  // namespace
 
-Plan describe(const PlanData& plan, Job job, Target target) {
+Plan describe(const PlanData& plan, Job job) {
+  const Target target = plan.planning.target;
   const bool is_cuda = target == Target::cuda;
   std::vector<Step> steps;
   std::vector<KernelText> kernels;

@@ -5,6 +5,6 @@
 
 namespace lazuli::detail {
 
-Plan describe(const PlanData& plan, Job job, Target target);
+Plan describe(const PlanData& plan, Job job);
 
 }  // namespace lazuli::detail

@@ -4,6 +4,7 @@
 #include <lazuli/codegen/plan/lowering.hpp>
 #include <lazuli/codegen/plan/merging.hpp>
 #include <lazuli/codegen/plan/passes.hpp>
+#include <lazuli/codegen/plan/transform_fusion.hpp>
 
 namespace lazuli::detail {
 namespace {
@@ -70,6 +71,7 @@ PlanData draft_plan(std::span<const Statement> statements, Numbering& numbering,
   for (const Statement& statement : statements) {
     add_statement(statement, numbering, kept, draft);
   }
+  fuse_transforms(draft.plan.steps);
   merge_passes(draft.plan.steps);
   return std::move(draft.plan);
 }

@@ -12,7 +12,7 @@ namespace lazuli::detail {
 
 // The run-time content of one slot of a schedule.
 using Argument = std::variant<const Region*, const SparseMatrix*, Number, Triangle, Keep,
-                              const Form*, const Shape*, const Window*>;
+                              const Form*, const Shape*, const Window*, const Signals*>;
 
 // A right-hand side.
 struct Formula {

@@ -11,6 +11,16 @@ Text text_of(const auto& /*call*/) { return std::nullopt; }
 Text text_of(const Pass& call) { return print(kernel_of(call)); }
 Text text_of(const Check& /*call*/) { return print(CheckKernel{}); }
 
+Text text_of(const FusedFft& call) {
+  SignalKernel kernel{call.type, call.n, call.shape, {}};
+  for (const auto& [stage, reach, feed] : call.legs) {
+    const Index half = call.n / 2 + 1;
+    kernel.legs.push_back({kernel_of(stage), reach.end <= half ? half : call.n,
+                           reach.end == call.n && reach.hop == 0, feed});
+  }
+  return print(kernel);
+}
+
 Text text_of(const Syrk& call) {
   return call.only ? Text() : print(MirrorKernel{call.type, call.symmetry});
 }

@@ -79,6 +79,10 @@ Value Lowering::emit_as_written(NodeId id, OpenPass& pass) {
       return emit_product(id, pass);
     case Operation::product_diagonal:
       return conjugated_if_asked(emit_product_diagonal(id, pass));
+    case Operation::transform:
+      return id != pass.root && (stored_.contains(id) || is_kept(keys_of(id)))
+                 ? emit_stored(id, pass)
+                 : conjugated_if_asked(emit_transform(id, pass));
     case Operation::piece:
       return emit_piece(id, pass);
     case Operation::det:
@@ -103,6 +107,9 @@ Value Lowering::emit_stored(NodeId id, OpenPass& pass) {
 
 Value Lowering::emit_pointwise(NodeId id, OpenPass& pass) {
   const ScheduleNode& node = statement_[id];
+  if (const auto power = emit_power_spectrum(id, pass)) {
+    return *power;
+  }
   const bool continues_term = node.is(Function::negate) || node.is(Function::scale);
   std::vector<Value> operands;
   for (const NodeId child : node.children()) {

@@ -3,7 +3,6 @@
 #include <lazuli/codegen/plan/geam.hpp>
 #include <lazuli/codegen/plan/passes.hpp>
 #include <lazuli/codegen/plan/providers.hpp>
-#include <lazuli/codegen/plan/transform.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <utility>
@@ -56,6 +55,8 @@ void Lowering::compute(NodeId id, const Place& target) {
     case Routine::copy:
     case Routine::pack:
     case Routine::fft:
+    case Routine::shift:
+    case Routine::conv:
     case Routine::stack:
       break;
   }
@@ -103,12 +104,17 @@ Place Lowering::newly_stored(NodeId id, ElementType type, std::optional<Place>& 
   switch (node.operation) {
     case Operation::operand:
       return statement_.operand(id).flipped(node.flip);
+    case Operation::transform: {
+      Place room = room_for(type, shape, spare);
+      compute_in_one_pass(id, room, {Routine::fused}, room);
+      return room;
+    }
     case Operation::hstack:
     case Operation::vstack:
     case Operation::pack:
     case Operation::orthogonal_factor:
-    case Operation::dft:
-    case Operation::idft: {
+    case Operation::shift:
+    case Operation::convolve: {
       const Place room = room_for(type, shape, spare).flipped({.transposed = node.flip.transposed});
       compute_unflipped(id, room);
       return room.flipped(node.flip);
@@ -150,10 +156,10 @@ Place Lowering::viewed(NodeId view, Place child) {
 void Lowering::compute_unflipped(NodeId id, const Place& target) {
   const ScheduleNode& node = statement_[id];
   switch (node.operation) {
-    case Operation::dft:
-      return plan_transform(Direction::forward, stored(node.child[0]), target, plan_);
-    case Operation::idft:
-      return plan_transform(Direction::inverse, stored(node.child[0]), target, plan_);
+    case Operation::shift:
+      return compute_shift(id, target);
+    case Operation::convolve:
+      return compute_convolution(id, target);
     case Operation::pack: {
       const auto triangle = statement_.argument<Triangle>(id);
       return compute_triangle(node.child[0], target.as_packed(triangle).holding({triangle}));
@@ -217,6 +223,13 @@ void Lowering::compute_sum(NodeId id, const Place& target) {
   std::erase_if(terms, [&](const Term& term) { return statement_.vanishes(term); });
   if (terms.empty()) {
     return instead("every term is dropped");
+  }
+
+  const auto is_transform = [&](const Term& term) {
+    return statement_[term.factors.front().node].operation == Operation::transform;
+  };
+  if (std::ranges::any_of(terms, is_transform)) {
+    return instead("so that it can share a kernel with a transform, or with its scaling");
   }
 
   std::vector<ScaledPlace> scaled;

@@ -8,6 +8,7 @@
 #include <lazuli/codegen/plan/providers.hpp>
 #include <lazuli/codegen/plan/shared_work.hpp>
 #include <lazuli/codegen/plan/solve.hpp>
+#include <lazuli/codegen/plan/source.hpp>
 
 #include <set>
 
@@ -166,6 +167,13 @@ class Lowering {
   Method method_for_determinant(NodeId matrix);
   Value emit_determinant(NodeId id, OpenPass& pass);
 
+  // lower_transform.cpp
+  Source source(NodeId id);
+  Value emit_transform(NodeId id, OpenPass& pass);
+  std::optional<Value> emit_power_spectrum(NodeId id, OpenPass& pass);
+  void compute_shift(NodeId id, const Place& target);
+  void compute_convolution(NodeId id, const Place& target);
+
   // lower_diagonal.cpp
   Multiplicand multiplicand(NodeId id, Root root = Root::whole);
   Place stored_diagonal(NodeId id);
@@ -194,6 +202,7 @@ class Lowering {
   // So that an attempt which is given up wastes nothing that it has computed.
   std::map<NodeId, Place> stored_;
   std::map<NodeId, Multiplication> last_multiplications_;
+  std::map<NodeId, Source> transforms_;
   std::set<NodeId> factored_;
 };
 

@@ -2,13 +2,19 @@
 
 namespace lazuli::detail {
 
+Value where_counter(const Place& counter, Function comparison, Value chosen, Value other,
+                    OpenPass& pass) {
+  StageBuilder& builder = pass.builder;
+  const Value count = pass.load(counter);
+  const Value is_chosen = builder.apply(comparison, ElementType::index,
+                                        {count, builder.number({0}, ElementType::index)});
+  return builder.apply(Function::where, builder.type_of(other), {is_chosen, chosen, other});
+}
+
 Value where_position(Function comparison, Value chosen, Value other, Shape shape, Flip flip,
                      OpenPass& pass) {
-  StageBuilder& builder = pass.builder;
-  const Value below = pass.load(Place::counter(shape, 0, 1, -1).flipped(flip));
-  const Value is_chosen = builder.apply(comparison, ElementType::index,
-                                        {below, builder.number({0}, ElementType::index)});
-  return builder.apply(Function::where, builder.type_of(other), {is_chosen, chosen, other});
+  return where_counter(Place::counter(shape, 0, 1, -1).flipped(flip), comparison, chosen, other,
+                       pass);
 }
 
 Value triangle_of(Value stored, Triangular form, Shape shape, Flip flip, OpenPass& pass) {

@@ -5,6 +5,10 @@
 
 namespace lazuli::detail {
 
+// where(counter `comparison` 0, chosen, other)
+Value where_counter(const Place& counter, Function comparison, Value chosen, Value other,
+                    OpenPass& pass);
+
 // where(i `comparison` j, chosen, other), for (i, j) in the shape before its flip.
 Value where_position(Function comparison, Value chosen, Value other, Shape shape, Flip flip,
                      OpenPass& pass);

@@ -1,5 +1,6 @@
 #include <lazuli/codegen/plan/merging.hpp>
 
+#include <lazuli/codegen/plan/conflicts.hpp>
 #include <lazuli/codegen/plan/find_or_append.hpp>
 #include <lazuli/codegen/plan/passes.hpp>
 #include <lazuli/codegen/plan/stage_builder.hpp>
@@ -13,29 +14,6 @@ using Places = std::vector<Place>;
 
 // Each array takes registers, and a kernel that spills them is slower than two.
 constexpr std::size_t most_arrays = 24;
-
-// Whether each place that overlaps one of the written ones is excused.
-template <class Excuse>
-bool every_overlap(const Places& written, const Places& others, const Excuse& excuse) {
-  return std::ranges::all_of(written, [&](const Place& target) {
-    return std::ranges::all_of(others, [&](const Place& other) {
-      return other.overlap_with(target) == Overlap::none || excuse(target, other);
-    });
-  });
-}
-
-// For two steps or two stages.
-template <class Work, class Excuse>
-bool every_conflict(const Work& a, const Work& b, const Excuse& excuse) {
-  return every_overlap(a.outputs, b.inputs, excuse) &&
-         every_overlap(a.outputs, b.outputs, excuse) && every_overlap(b.outputs, a.inputs, excuse);
-}
-
-bool never(const Place& /*target*/, const Place& /*other*/) { return false; }
-
-bool is_same_element(const Place& target, const Place& other) {
-  return other.coincides_with(target);
-}
 
 // A finish runs after the body. That is too late for the later body, and in time for the earlier
 // one's reads only if it waits for all of them.
@@ -92,14 +70,6 @@ std::vector<Pass> forms_of(const Pass& pass, const Pass& host) {
   return forms;
 }
 
-std::optional<Pass> pass_of(const StepData& step) {
-  if (std::holds_alternative<Copy>(step.call)) {
-    return copy_pass(step.inputs.front(), step.outputs.front());
-  }
-  const auto* pass = std::get_if<Pass>(&step.call);
-  return pass != nullptr ? std::optional(*pass) : std::nullopt;
-}
-
 std::optional<Pass> merged(const StepData& first, const StepData& second) {
   const auto earlier = pass_of(first);
   const auto later = pass_of(second);
@@ -119,14 +89,10 @@ std::optional<Pass> merged(const StepData& first, const StepData& second) {
   return std::nullopt;
 }
 
-// One of the two moves to the other, past steps that it has nothing to do with and that cannot
-// end the job.
+// One of the two moves to the other.
 bool merge(std::vector<StepData>& steps, std::size_t earlier, std::size_t later) {
   const auto can_move = [&](std::size_t which) {
-    return std::ranges::all_of(
-        std::span(steps).subspan(earlier + 1, later - earlier - 1), [&](const StepData& between) {
-          return !between.stops() && every_conflict(between, steps[which], never);
-        });
+    return can_move_past(std::span(steps).subspan(earlier + 1, later - earlier - 1), steps[which]);
   };
   const std::size_t moved = can_move(later) ? later : earlier;
   auto pass = can_move(moved) ? merged(steps[earlier], steps[later]) : std::nullopt;

@@ -32,6 +32,9 @@ void add_argument(std::vector<Index>& description, const Statement& statement, N
     add(description, window.top, window.left, window.row_step, window.col_step, window.shear);
   } else if (operation == Operation::reduce) {
     add(description, statement.argument<Keep>(id));
+  } else if (operation == Operation::transform || operation == Operation::shift) {
+    const auto [shape, axes] = *statement.argument<const Signals*>(id);
+    add(description, statement[id].transform, shape.rows, shape.cols, axes);
   } else if (operation == Operation::pack) {
     add(description, statement.argument<Triangle>(id));
   } else if (operation == Operation::wrap && statement[id].wrapping.scheme == Scheme::sparse) {

@@ -25,6 +25,14 @@ StepData step_of(Label label, Pass pass) {
   return {label, std::move(pass), std::move(outputs), std::move(inputs)};
 }
 
+std::optional<Pass> pass_of(const StepData& step) {
+  if (std::holds_alternative<Copy>(step.call)) {
+    return copy_pass(step.inputs.front(), step.outputs.front());
+  }
+  const auto* pass = std::get_if<Pass>(&step.call);
+  return pass != nullptr ? std::optional(*pass) : std::nullopt;
+}
+
 void plan_pass(Label label, Pass pass, PlanData& plan) {
   const Stage& body = pass.body;
   const bool is_idle = !pass.reduces() && body.program.size() == 1 && body.inputs.size() == 1 &&

@@ -6,6 +6,8 @@
 namespace lazuli::detail {
 
 StepData step_of(Label label, Pass pass);
+// If it is a pass or a copy.
+std::optional<Pass> pass_of(const StepData& step);
 
 // A pass that would change nothing is left out.
 void plan_pass(Label label, Pass pass, PlanData& plan);

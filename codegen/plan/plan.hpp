@@ -43,6 +43,7 @@ struct Rewrite {
     symmetry,
     structure,
     solve,
+    convolution,
   };
 
   Kind kind;

@@ -2,6 +2,7 @@
 
 #include <lazuli/codegen/plan/search.hpp>
 #include <lazuli/codegen/plan/temporaries.hpp>
+#include <lazuli/codegen/plan/transform_tuning.hpp>
 #include <lazuli/codegen/plan/tuning.hpp>
 
 #include <algorithm>
@@ -50,8 +51,11 @@ class SignatureWriter {
       return std::holds_alternative<Number>(slot);
     };
     const bool has_numbers_to_merge = std::ranges::count_if(formula.arguments, is_number) > 1;
-    for (NodeId id = 0; has_numbers_to_merge && id < nodes.size(); ++id) {
-      if (nodes[id].is(Function::scale) || nodes[id].operation == Operation::product) {
+    for (NodeId id = 0; id < nodes.size(); ++id) {
+      if (nodes[id].is(Function::pow)) {
+        add(is_two(nodes[nodes[id].child[1]], formula));
+      } else if (has_numbers_to_merge &&
+                 (nodes[id].is(Function::scale) || nodes[id].operation == Operation::product)) {
         add(numbers_merge_safely(formula, id));
       }
     }
@@ -82,6 +86,9 @@ class SignatureWriter {
     const Slot first = first_slot_like(job_, *matrix);
     add(shape.rows, shape.cols, nonzeros, longest_row, longest_col, first.assignment, first.index);
   }
+  void add_argument(const Signals* signals) {
+    add(signals->shape.rows, signals->shape.cols, signals->axes);
+  }
   void add_argument(Triangle triangle) { add(triangle); }
   void add_argument(Keep keep) { add(keep); }
 
@@ -110,6 +117,8 @@ PlanData make_plan(Job job, Planning planning, MeasureWorkspace measure) {
   for (StepData& step : plan.steps) {
     if (auto* pass = std::get_if<Pass>(&step.call)) {
       tune(*pass);
+    } else if (auto* transforms = std::get_if<FusedFft>(&step.call)) {
+      tune(*transforms);
     }
   }
   return plan;

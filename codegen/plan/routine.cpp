@@ -16,6 +16,8 @@ const char* detail::name_of(Routine routine) {
     case Routine::reduce: return "reduce";
     case Routine::chain:  return "chain";
     case Routine::fft:    return "fft";
+    case Routine::shift:  return "shift";
+    case Routine::conv:   return "conv";
     case Routine::fused:  return "fused";
     case Routine::pack:   return "pack";
     case Routine::unpack: return "unpack";

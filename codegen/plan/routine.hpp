@@ -33,7 +33,9 @@ enum class Routine : std::uint8_t {
   syr2k,   // the same, for A*B.t() + B*A.t()
   reduce,  // reductions, or a row times a column, with the elementwise work on both sides
   chain,   // three or more factors; the plan orders them by their shapes
-  fft,
+  fft,     // any Fourier transform
+  shift,   // fftshift and ifftshift, which a plan turns into passes
+  conv,    // which a plan turns into transforms, or a product with a band
   fused,   // any other elementwise tree
   pack,    // a matrix to one triangle, packed or not
   unpack,  // a packed, banded or sparse matrix to a dense one

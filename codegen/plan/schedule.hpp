@@ -8,6 +8,7 @@
 #include <lazuli/core/element.hpp>
 #include <lazuli/core/form.hpp>
 #include <lazuli/core/method.hpp>
+#include <lazuli/core/transform.hpp>
 
 #include <algorithm>
 #include <array>
@@ -43,9 +44,10 @@ enum class Operation : std::uint8_t {
   diagmat,
   hstack,
   vstack,
-  pack,  // the child's Triangle in `slot`
-  dft,
-  idft,
+  pack,       // the child's Triangle in `slot`
+  transform,  // `transform` of the child, with its Signals in `slot`
+  shift,      // the same, for fftshift and its inverse
+  convolve,
 
   wrap,  // `wrapping` of the child, with its Form in `slot`; or of the SparseMatrix there
   into,  // only at the root: the destination is such a wrapper
@@ -120,6 +122,7 @@ struct ScheduleNode {
   Reducer reducer{};
   Generator generator{};
   Origin origin{};
+  Transform transform{};
   PieceOf made = {};
   Wrapping wrapping = {};
   ElementType type{};

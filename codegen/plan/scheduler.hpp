@@ -62,10 +62,16 @@ class Scheduler {
       case Operation::pack:
         fuse(node.child[0]);
         return Routine::pack;
-      case Operation::dft:
-      case Operation::idft:
+      case Operation::transform:
         store(node.child[0]);
         return Routine::fft;
+      case Operation::shift:
+        fuse(node.child[0]);
+        return Routine::shift;
+      case Operation::convolve:
+        store(node.child[0]);
+        store(node.child[1]);
+        return Routine::conv;
       case Operation::inverse:
       case Operation::kept_inverse:
         fuse_children(node);

@@ -67,6 +67,13 @@ class Shapes {
         return node.wrapping.scheme == Scheme::sparse
                    ? argument<const SparseMatrix*>(node)->sparsity().shape
                    : argument<const Form*>(node)->shape;
+      case Operation::transform:
+        return argument<const Signals*>(node)->given_by(node.transform);
+      case Operation::convolve: {
+        // A transposed node has its new rank already.
+        const bool is_row = (node.rank == Rank::row) != node.flip.transposed;
+        return vector_shape(is_row ? Rank::row : Rank::column, convolved_size(a.size(), b.size()));
+      }
       case Operation::pack:
         return {packed_size(a.rows), 1};
       default:

@@ -32,6 +32,12 @@ Slot first_slot_like(Job job, const SparseMatrix& matrix);
 // The first slot with the same bits, so that a formula with a number in it can be a repeat.
 Slot first_slot_like(Job job, Number number);
 
+// A plan may depend on this for an exponent.
+inline bool is_two(const ScheduleNode& node, const Formula& formula) {
+  return node.operation == Operation::number &&
+         std::get<Number>(formula.arguments[node.slot]) == 2.0;
+}
+
 class Statement {
  public:
   Statement(Job job, std::size_t assignment);
@@ -41,6 +47,7 @@ class Statement {
   [[nodiscard]] const ScheduleNode& root() const { return nodes_[root_]; }
   // Parents first. A product stands for all the products and coefficients directly under it.
   [[nodiscard]] std::vector<NodeId> nodes_in_use() const;
+  [[nodiscard]] const Formula& formula() const { return job_[assignment_].formula; }
   [[nodiscard]] std::size_t assignment() const { return assignment_; }
   [[nodiscard]] bool is_fused_with_others() const { return job_.size() > 1; }
 

@@ -39,6 +39,7 @@ struct Planning {
   Order order;
   Checks checks;
   Timing timing;
+  Target target = Target::cpu;
 };
 
 struct PlanData {

@@ -100,7 +100,9 @@ Place Structured::looked_up() const {
     }
     const auto [origin, map] = origin_and_map(*this);
     place.address = origin;
-    place.lookup = {wrapping.scheme, size_of(band), map, band};
+    // A convolution's band has one column, repeated.
+    place.lookup = {wrapping.scheme, std::min(size_of(band), storage.distinct_shape().size()), map,
+                    band};
   }
   return place.flipped(flip);
 }

@@ -107,6 +107,13 @@ StripKernel tune_strips(const MappedProduct& call) {
                      .threads = 256,
                      .height = 32,
                      .width = static_cast<int>(std::min<Index>(diagonals, 1024))};
+  const bool is_small = call.y.shape().size() * diagonals < (1 << 21);
+  if (map(1, 1) == 0 && !call.a.is_turned() && band.above == 0 &&
+      band.rows == band.cols + band.below) {
+    kernel.grain = device::Grain::one_column;
+    kernel.height = is_small ? kernel.threads : static_cast<int>(8192 / element);
+    return kernel;
+  }
   // Four blocks share a multiprocessor. A band that is too wide for that goes in several pieces.
   constexpr Index most_bytes = 52 << 10;
   if (kernel.width < diagonals || kernel.shared_bytes() > most_bytes) {
@@ -115,7 +122,6 @@ StripKernel tune_strips(const MappedProduct& call) {
   }
   // A tall strip has more loads in flight, and reads less beside it. But a small product needs many
   // short ones to spread over the chip.
-  const bool is_small = call.y.shape().size() * diagonals < (1 << 21);
   const bool has_wide_tip = call.a.wrapping.mirrors() && diagonals > 32;
   const Index enough_if_large = has_wide_tip ? most_bytes : 18 << 10;
   const Index enough_bytes = is_small ? 2 << 10 : enough_if_large;

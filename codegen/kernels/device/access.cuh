@@ -4,6 +4,8 @@
 
 namespace lazuli::detail::device {
 
+enum class Bounds : unsigned char { inside, checked };
+
 // An array as a kernel receives it.
 template <class T>
 struct Array {

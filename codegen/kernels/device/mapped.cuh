@@ -8,8 +8,8 @@ namespace lazuli::detail::device {
 enum class Use : unsigned char { none, plain, conjugated };
 enum class OnDiagonal : unsigned char { like_the_rest, real, unit };
 
-// What lies next to an element in band storage.
-enum class Grain : unsigned char { columns, diagonals };
+// What lies next to an element in band storage. A convolution's band stores one column for all.
+enum class Grain : unsigned char { columns, diagonals, one_column };
 
 // A stored (i, j) off the diagonal serves as element (i, j), or turned as (j, i), or as both.
 struct Reading {

@@ -120,7 +120,9 @@ class Panels {
     const auto height = static_cast<int>(min(rows() - top_, Index{Height}));
     const auto breadth = static_cast<int>(min(with_.columns - left_, Index{Breadth}));
     const auto deep = static_cast<int>(min(max(depth() - k, Index{0}), Index{Depth}));
-    if ((top_ < k + Depth && k < top_ + Height) || height < Height || deep < Depth) {
+    // Rows past the last repeat it, and are not written.
+    const auto row = [&](int w) { return top_ + min(w, height - 1); };
+    if ((top_ < k + Depth && k < top_ + Height) || deep < Depth) {
       const auto stored = [&](Index i, Index j) { return Half::holds(i, j) ? a_(i, j) : T{}; };
       const auto checked = [&](int w, int d) {
         return w < height && d < deep ? element_of(Read, stored, top_ + w, k + d) : T{};
@@ -129,10 +131,10 @@ class Panels {
                       : next_a_.template fetch<Along::width>(checked);
     } else if (is_turned_at(k)) {
       next_a_.template fetch<Along::depth>(
-          [&](int w, int d) { return used(Read.turned, a_(k + d, top_ + w)); });
+          [&](int w, int d) { return used(Read.turned, a_(k + d, row(w))); });
     } else {
       next_a_.template fetch<Along::width>(
-          [&](int w, int d) { return used(Read.direct, a_(top_ + w, k + d)); });
+          [&](int w, int d) { return used(Read.direct, a_(row(w), k + d)); });
     }
     next_x_.template fetch<XWay>(
         [&](int w, int d) { return w < breadth && d < deep ? with_.x(k + d, left_ + w) : T{}; });

@@ -7,8 +7,6 @@
 
 namespace lazuli::detail::device {
 
-enum class Bounds : unsigned char { inside, checked };
-
 // X is a Strided, or a LookedUp if it is structured too.
 template <class T, class X = Strided<T>>
 struct Neighbours {

@@ -82,8 +82,9 @@ class Strip {
   template <Piece Kind>
   struct Staged {
     static constexpr int tip = Kind == Piece::both ? Below + Above : 0;
+    static constexpr int breadth = Along == Grain::one_column ? 1 : Height + tip;
 
-    T a[Height + tip][Width | 1];  // by columns; an odd pitch spreads a diagonal over the banks
+    T a[breadth][Width | 1];  // by columns; an odd pitch spreads a diagonal over the banks
     T x[Height + tip + Width - 1];
   };
 
@@ -129,7 +130,7 @@ class Strip {
 
   template <Bounds Checks, Piece Kind>
   __device__ void stage(int first, Staged<Kind>& staged) const {
-    constexpr unsigned breadth = Height + Staged<Kind>::tip;
+    constexpr unsigned breadth = Staged<Kind>::breadth;
     constexpr int unrolled = Checks == Bounds::inside ? 64 : 4;
     const T* corner = &a_(top_, top_);
 #pragma unroll unrolled
@@ -140,8 +141,9 @@ class Strip {
       const int below = first + d;
       const int wrapped = ((c + below) & (Height - 1)) - below;
       const int col = Kind == Piece::rows ? wrapped : c - (Kind == Piece::both ? Below : 0);
-      const bool is_held =
-          Checks == Bounds::inside ? exists(below) : a_.band.holds(top_ + col + below, top_ + col);
+      const bool is_held = Checks == Bounds::inside || Along == Grain::one_column
+                               ? exists(below)
+                               : a_.band.holds(top_ + col + below, top_ + col);
       if (base + Threads <= breadth * Width || k < breadth * Width) {
         start_copy(staged.a[c][d],
                    is_held ? corner + col * a_.map(1, 1) + a_.map(below, 0) : a_.origin, is_held);
@@ -185,7 +187,8 @@ class Strip {
       const bool is_in_band = (step + parts <= Width || d < Width) && exists(below);
       if (Kind != Piece::cols && is_in_band) {
         const int c = Kind == Piece::both ? Below + r - below : (r - below) & (Height - 1);
-        sum = term(Read.direct, below, staged.a[c][d], x[-below], sum);
+        sum = term(Read.direct, below, staged.a[Along == Grain::one_column ? 0 : c][d], x[-below],
+                   sum);
       }
       if (Kind != Piece::rows && is_in_band && (below != 0 || !is_direct)) {
         sum = term(Read.turned, below, staged.a[Kind == Piece::both ? Below + r : r][d], x[below],

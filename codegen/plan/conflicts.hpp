@@ -1,0 +1,41 @@
+// Whether two pieces of work touch the same memory, so that their order matters.
+#pragma once
+
+#include <lazuli/codegen/plan/steps.hpp>
+
+#include <algorithm>
+
+namespace lazuli::detail {
+
+// Whether each place that overlaps one of the written ones is excused.
+template <class Excuse>
+bool every_overlap(const std::vector<Place>& written, const std::vector<Place>& others,
+                   const Excuse& excuse) {
+  return std::ranges::all_of(written, [&](const Place& target) {
+    return std::ranges::all_of(others, [&](const Place& other) {
+      return other.overlap_with(target) == Overlap::none || excuse(target, other);
+    });
+  });
+}
+
+// For two steps or two stages.
+template <class Work, class Excuse>
+bool every_conflict(const Work& a, const Work& b, const Excuse& excuse) {
+  return every_overlap(a.outputs, b.inputs, excuse) &&
+         every_overlap(a.outputs, b.outputs, excuse) && every_overlap(b.outputs, a.inputs, excuse);
+}
+
+inline bool never(const Place& /*target*/, const Place& /*other*/) { return false; }
+
+inline bool is_same_element(const Place& target, const Place& other) {
+  return other.coincides_with(target);
+}
+
+// Whether a step has nothing to do with these, and none of them can end the job.
+inline bool can_move_past(std::span<const StepData> others, const StepData& step) {
+  return std::ranges::all_of(others, [&](const StepData& other) {
+    return !other.stops() && every_conflict(other, step, never);
+  });
+}
+
+}  // namespace lazuli::detail
