@@ -22,6 +22,7 @@ endforeach()
 lazuli_embed_device_headers(${PROJECT_BINARY_DIR}/device_headers.cpp)
 
 set(eigen_sources
+    codegen/cpu/batch.cpp
     codegen/cpu/eigen_operations.cpp
     codegen/cpu/factorisations.cpp
     codegen/cpu/fft.cpp
@@ -48,12 +49,15 @@ add_library(lazuli SHARED
   codegen/cuda/disk_cache.cpp
   codegen/execute.cpp
   codegen/fixed_statements.cpp
+  codegen/kernels/batch_printer.cpp
   codegen/kernels/kernel.cpp
   codegen/kernels/printer.cpp
   codegen/kernels/signal_printer.cpp
   codegen/kernels/stage_printer.cpp
   codegen/kernels/structured_printer.cpp
+  codegen/kernels/thin_printer.cpp
   codegen/plan/as_written.cpp
+  codegen/plan/batch.cpp
   codegen/plan/blas_arguments.cpp
   codegen/plan/chain.cpp
   codegen/plan/coefficient.cpp
@@ -68,20 +72,25 @@ add_library(lazuli SHARED
   codegen/plan/generated.cpp
   codegen/plan/generators.cpp
   codegen/plan/hazards.cpp
+  codegen/plan/lower_batch.cpp
   codegen/plan/lower_chain.cpp
   codegen/plan/lower_decomposition.cpp
   codegen/plan/lower_diagonal.cpp
   codegen/plan/lower_elementwise.cpp
+  codegen/plan/lower_epilogue.cpp
   codegen/plan/lower_nonzeros.cpp
   codegen/plan/lower_product.cpp
   codegen/plan/lower_solve.cpp
   codegen/plan/lower_structure.cpp
+  codegen/plan/lower_thin.cpp
   codegen/plan/lower_transform.cpp
   codegen/plan/lower_triangle.cpp
   codegen/plan/lower_vector_product.cpp
   codegen/plan/lower_wrapper.cpp
   codegen/plan/lowering.cpp
   codegen/plan/masks.cpp
+  codegen/plan/member_fusion.cpp
+  codegen/plan/member_pass.cpp
   codegen/plan/merging.cpp
   codegen/plan/numbering.cpp
   codegen/plan/open_pass.cpp
@@ -97,6 +106,7 @@ add_library(lazuli SHARED
   codegen/plan/shapes.cpp
   codegen/plan/solve.cpp
   codegen/plan/source.cpp
+  codegen/plan/split_product.cpp
   codegen/plan/stage_builder.cpp
   codegen/plan/statement.cpp
   codegen/plan/steps.cpp
@@ -160,9 +170,11 @@ lazuli_enable_warnings(lazuli)
 if(LAZULI_HAS_CUDA)
   target_sources(lazuli PRIVATE
     codegen/cuda/backend.cpp
+    codegen/cuda/batch.cpp
     codegen/cuda/blas.cpp
     codegen/cuda/blas_handle.cpp
     codegen/cuda/compiler.cpp
+    codegen/cuda/epilogue.cpp
     codegen/cuda/fft.cpp
     codegen/cuda/generated.cpp
     codegen/cuda/graph.cpp

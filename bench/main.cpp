@@ -15,6 +15,7 @@ int main(int argc, char** argv) try {
   const Groups on_gpu{
 #ifdef LAZULI_HAS_CUDA
       {"gpu", bench::run_gpu_rows},
+      {"products", bench::run_product_rows},
       {"rewrites", bench::run_rewrite_rows},
       {"solvers", bench::run_solver_rows},
       {"structure", bench::run_structure_rows},
@@ -22,13 +23,13 @@ int main(int argc, char** argv) try {
 #endif
   };
 
-  const std::vector<std::string> all{"gpu",        "rewrites", "solvers", "structure",
-                                     "transforms", "cpu",      "compile"};
+  const std::vector<std::string> all{"gpu",       "products",   "rewrites", "solvers",
+                                     "structure", "transforms", "cpu",      "compile"};
   for (const std::string& name : argc > 1 ? std::vector<std::string>(argv + 1, argv + argc) : all) {
     if (std::ranges::count(all, name) == 0) {
       throw std::invalid_argument(
-          "usage: lazuli_bench [gpu] [rewrites] [solvers] [structure] [transforms] [cpu] "
-          "[compile]");
+          "usage: lazuli_bench [gpu] [products] [rewrites] [solvers] [structure] [transforms] "
+          "[cpu] [compile]");
     }
     if (on_host.contains(name)) {
       on_host.at(name)();

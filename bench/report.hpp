@@ -35,6 +35,7 @@ std::pair<double, double> in_turns(int rounds, const std::function<double()>& ou
                                    const std::function<double()>& theirs);
 
 void run_gpu_rows();
+void run_product_rows();
 void run_rewrite_rows();
 void run_solver_rows();
 void run_structure_rows();

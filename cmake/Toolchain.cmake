@@ -25,8 +25,8 @@ if(LAZULI_HAS_CUDA)
   message(STATUS "lazuli: GPU and CPU back ends, with CUDA ${CUDAToolkit_VERSION}")
   # By file, because CMake's CUDA::nvrtc target links libcuda, and then no program would start
   # on a machine without a driver.
-  set(LAZULI_CUDA_LIBRARIES CUDA::cudart CUDA::cublas CUDA::cufft CUDA::cusolver CUDA::cusparse
-                            ${CUDA_nvrtc_LIBRARY} ${CMAKE_DL_LIBS})
+  set(LAZULI_CUDA_LIBRARIES CUDA::cudart CUDA::cublas CUDA::cublasLt CUDA::cufft CUDA::cusolver
+                            CUDA::cusparse ${CUDA_nvrtc_LIBRARY} ${CMAKE_DL_LIBS})
 else()
   message(STATUS "lazuli: CPU back end only; the GPU back end needs CUDA 12.8 or later")
 endif()

@@ -176,7 +176,7 @@ Plan explain(std::span<const Request> requests, std::optional<Target> target) {
   const Checked checked(requests, Region::unallocated);
   Planning planning = current_planning();
   planning.target = target.value_or(checked.uses_gpu() ? Target::cuda : Target::cpu);
-  return describe(make_plan(checked.job(), planning, cuda_backend::workspace_bytes), checked.job());
+  return describe(make_plan(checked.job(), planning), checked.job());
 }
 
 std::optional<Region> record_move_from(const Storage& from) noexcept {

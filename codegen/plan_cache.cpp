@@ -1,6 +1,7 @@
 #include <lazuli/codegen/plan_cache.hpp>
 
 #include <lazuli/codegen/cpu/backend.hpp>
+#include <lazuli/codegen/plan/batch.hpp>
 #include <lazuli/codegen/plan/describe.hpp>
 #include <lazuli/codegen/plan/planner.hpp>
 #include <lazuli/core/immortal.hpp>
@@ -43,11 +44,12 @@ bool is_logging() {
 
 std::shared_ptr<const ReadyPlan> prepare(Job job, Planning planning) {
   planning.target = job.front().destination->device().is_gpu() ? Target::cuda : Target::cpu;
-  const PlanData plan = make_plan(job, planning, cuda_backend::workspace_bytes);
+  const PlanData plan = make_plan(job, planning);
   const Device device = job.front().destination->device();
   ReadyPlan ready{device, plan.steps, {}, plan.temporary_offsets, plan.temporary_bytes, {}};
-  ready.can_fail = std::ranges::any_of(
-      plan.steps, [](const StepData& step) { return std::holds_alternative<Check>(step.call); });
+  ready.can_fail = std::ranges::any_of(plan.steps, [](const StepData& step) {
+    return std::holds_alternative<Check>(step.call) || fails_by_member(step);
+  });
   if (!plan.steps.empty()) {
     if (device.is_gpu()) {
       ready.on_gpu = cuda_backend::load(plan.steps, device);
@@ -98,7 +100,7 @@ void ReadyPlan::begin(Job job) const {
 
 void ReadyPlan::run(const Bindings& bindings) const {
   for (std::size_t first = 0, last = 0; last < steps.size(); ++last) {
-    const auto stop = steps[last].stops();
+    const auto stop = steps[last].stop;
     if (!stop && last + 1 < steps.size()) {
       continue;
     }

@@ -162,9 +162,13 @@ void replay(const Recording& recording) {
 
 Planning current_planning() {
   const Settings& chosen = settings();
-  return Recording::current() != nullptr
-             ? Planning{chosen.kernels, chosen.order, Checks::deferred, Timing::recorded}
-             : Planning{chosen.kernels, chosen.order, chosen.checks, Timing::now};
+  const bool is_recorded = Recording::current() != nullptr;
+  return {.kernels = chosen.kernels,
+          .order = chosen.order,
+          .checks = is_recorded ? Checks::deferred : chosen.checks,
+          .timing = is_recorded ? Timing::recorded : Timing::now,
+          .precision = chosen.precision,
+          .vendor = {cuda_backend::workspace_bytes, cuda_backend::find_algorithm}};
 }
 
 void submit(Job job) {

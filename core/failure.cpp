@@ -47,6 +47,13 @@ std::string message_of(Index word) {
                   " block is indefinite or singular");
     case Cause::no_convergence:
       return start + "the iteration did not converge";
+    case Cause::member_not_finite:
+      return text(start, "member ", number - 1,
+                  " of the batch is non-finite: it has NaN or infinity");
+    case Cause::member_singular:
+      return text(start, "member ", number - 1, " of the batch is singular: it has a zero pivot");
+    case Cause::member_indefinite:
+      return text(start, "member ", number - 1, " of the batch is not positive definite");
     case Cause::refused:
       break;
   }

@@ -10,7 +10,17 @@
 
 namespace lazuli::detail {
 
-enum class Cause : std::uint8_t { not_finite = 1, singular, indefinite, no_convergence, refused };
+enum class Cause : std::uint8_t {
+  not_finite = 1,
+  singular,
+  indefinite,
+  no_convergence,
+  refused,
+  // Of a batch, in the order of device::Outcome. The number is the member's, from 1.
+  member_not_finite,
+  member_singular,
+  member_indefinite,
+};
 
 // The word is this code plus a number that the device finds, times `failure_codes`.
 inline constexpr Index failure_codes = 256;

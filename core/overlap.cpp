@@ -57,7 +57,8 @@ Comb comb_of(const Region& region) {
 bool ends_before(const Region& a, const Region& b) {
   const Strided& strided = a.strided();
   const Index last = (strided.shape.rows - 1) * std::abs(strided.row_stride) +
-                     (strided.shape.cols - 1) * std::abs(strided.col_stride);
+                     (strided.shape.cols - 1) * std::abs(strided.col_stride) +
+                     (strided.shape.count - 1) * strided.batch_stride;
   return std::less_equal{}(a.lowest() + (last + 1) * size_of(a.type()), b.lowest());
 }
 
@@ -86,7 +87,9 @@ Overlap overlap_of(const Region& a, const Region& b) {
   if (a.first() == b.first()) {
     return Overlap::same_start;
   }
-  const bool meet = !ends_before(a, b) && !ends_before(b, a) && combs_meet(comb_of(a), comb_of(b));
+  const bool meet =
+      !ends_before(a, b) && !ends_before(b, a) &&
+      (a.shape().count > 1 || b.shape().count > 1 || combs_meet(comb_of(a), comb_of(b)));
   return meet ? Overlap::partial : Overlap::none;
 }
 

@@ -46,12 +46,13 @@ Device lender_of(const char* operation, const void* data, ElementType type,
 }  // namespace
 
 Index bytes_for(Shape shape, ElementType type) {
-  if (shape.rows < 0 || shape.cols < 0) {
+  if (shape.rows < 0 || shape.cols < 0 || shape.count < 0) {
     throw ShapeError(text("[allocate] a size cannot be negative: ", shape));
   }
   Index bytes = 0;
   if (__builtin_mul_overflow(shape.rows, shape.cols, &bytes) ||
-      __builtin_mul_overflow(bytes, shape.count * size_of(type), &bytes)) {
+      __builtin_mul_overflow(bytes, size_of(type), &bytes) ||
+      __builtin_mul_overflow(bytes, shape.count, &bytes)) {
     throw OutOfMemory(text("[allocate] ", shape, " elements are more than 64 bits can address"));
   }
   return bytes;
@@ -71,8 +72,8 @@ Region Region::unallocated(Shape shape, ElementType type, Layout layout, Device 
 }
 
 Region Region::uninitialised(Shape shape, ElementType type, Layout layout, Device device) {
-  Region region = unallocated(shape, type, layout, device);
   const Index bytes = bytes_for(shape, type);
+  Region region = unallocated(shape, type, layout, device);
   require_present(device);
   region.owner_ = std::make_shared<Buffer>(device, bytes);
   region.first_ = region.owner_->data();
@@ -105,6 +106,15 @@ Region Region::borrow_vector(const void* lowest, ElementType type, Index size, I
   return region;
 }
 
+Region Region::borrow_batch(const void* data, ElementType type, Shape shape, Layout layout) {
+  if (shape.rows < 0 || shape.cols < 0 || shape.count < 0) {
+    throw ShapeError(text("[batch_view] a size cannot be negative: ", shape));
+  }
+  const Index elements = bytes_for(shape, type) / size_of(type);
+  return {data, tight(shape, layout), type, layout,
+          lender_of("batch_view", data, type, tight({elements, 1}, col_major))};
+}
+
 Region Region::borrow_host(const void* data, ElementType type, Shape shape, Layout layout) {
   return {data, tight(shape, layout), type, layout, Device::cpu()};
 }
@@ -115,10 +125,20 @@ void Region::claim(Access access) const {
   }
 }
 
+Region Region::member(Index k) const {
+  if (k < 0 || k >= shape().count) {
+    throw ShapeError(text("[index] there is no member ", k, " in a batch of ", shape().count));
+  }
+  Region region = *this;
+  region.first_ += k * strided_.batch_stride * size_of(type_);
+  region.strided_.shape.count = 1;
+  return region;
+}
+
 Region Region::part(const Window& window) const {
   Region region = *this;
   region.strided_ = window.onto(strided_);
-  if (!window.shape.empty()) {
+  if (!region.shape().empty()) {
     region.first_ += strided_.offset(window.top, window.left) * size_of(type_);
   }
   return region;

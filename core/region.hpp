@@ -47,6 +47,7 @@ class Region {
   static Region borrow_matrix(const void* data, ElementType type, Shape shape, Layout layout,
                               Index ld, Access access);
   static Region borrow_vector(const void* lowest, ElementType type, Index size, Index inc);
+  static Region borrow_batch(const void* data, ElementType type, Shape shape, Layout layout);
   // Tight memory that is known to be the host's.
   static Region borrow_host(const void* data, ElementType type, Shape shape, Layout layout);
 
@@ -67,7 +68,8 @@ class Region {
   // Comes before each use on a GPU, and orders it after other streams' uses of an owned buffer.
   void claim(Access access) const;
 
-  // Shares the memory.
+  // These share the memory.
+  [[nodiscard]] Region member(Index k) const;
   [[nodiscard]] Region part(const Window& window) const;
 
  private:

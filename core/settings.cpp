@@ -22,6 +22,8 @@ Scope::Scope(Order order) { current.order = order; }
 
 Scope::Scope(Checks checks) { current.checks = checks; }
 
+Scope::Scope(Precision precision) { current.precision = precision; }
+
 Scope::Scope(const Stream& stream) : opened_(stream.queue_) {
   if (opened_) {
     opened_->open();

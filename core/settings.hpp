@@ -18,6 +18,13 @@ enum class Order : std::uint8_t {
   as_written,  // it keeps its brackets, and else goes from left to right
 };
 
+// Of float matrix products on a GPU.
+enum class Precision : std::uint8_t {
+  full,
+  split,  // as accurate as that, from 16-bit products on the tensor cores
+  tf32,   // the factors are rounded to 11 bits
+};
+
 enum class Checks : std::uint8_t {
   immediate,  // a statement waits for its factorisations, and throws before it writes
   deferred,   // it does not wait: a failure gives NaN, and this thread's next wait throws
@@ -30,6 +37,7 @@ struct Settings {
   Kernels kernels = Kernels::fastest;
   Order order = Order::cheapest;
   Checks checks = Checks::immediate;
+  Precision precision = Precision::full;
   Queue* queue = nullptr;
 };
 
@@ -44,6 +52,7 @@ class [[nodiscard]] Scope {
   explicit Scope(Kernels kernels);
   explicit Scope(Order order);
   explicit Scope(Checks checks);
+  explicit Scope(Precision precision);
   explicit Scope(const Stream& stream);
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;

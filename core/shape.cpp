@@ -10,7 +10,8 @@ namespace lazuli::detail {
 
 std::ostream& operator<<(std::ostream& out, const Shape& shape) {
   const auto size = [](Index count) { return count == any_size ? "any" : text(count); };
-  return out << size(shape.rows) << "×" << size(shape.cols);
+  return out << (shape.count == 1 ? "" : text(shape.count, "×")) << size(shape.rows) << "×"
+             << size(shape.cols);
 }
 
 Shape known(std::string_view operation, Shape shape) {
@@ -29,14 +30,16 @@ void check_square(std::string_view operation, Shape shape) {
 
 bool Strided::walks_like(const Strided& other) const {
   return shape == other.shape && (shape.rows <= 1 || row_stride == other.row_stride) &&
-         (shape.cols <= 1 || col_stride == other.col_stride);
+         (shape.cols <= 1 || col_stride == other.col_stride) &&
+         (shape.count <= 1 || batch_stride == other.batch_stride);
 }
 
 Strided tight(Shape shape, Layout layout) {
+  const Index member = shape.count > 1 ? shape.rows * shape.cols : 0;
   if (layout == row_major) {
-    return {shape, std::max<Index>(shape.cols, 1), 1};
+    return {shape, std::max<Index>(shape.cols, 1), 1, member};
   }
-  return {shape, 1, std::max<Index>(shape.rows, 1)};
+  return {shape, 1, std::max<Index>(shape.rows, 1), member};
 }
 
 bool is_tight(const Strided& strided, Layout layout) {

@@ -9,7 +9,7 @@ namespace lazuli {
 
 using Index = std::int64_t;
 
-enum class Rank : std::uint8_t { scalar, column, row, matrix };
+enum class Rank : std::uint8_t { scalar, column, row, matrix, batch };
 
 enum class Layout : std::uint8_t { col_major, row_major };
 inline constexpr Layout col_major = Layout::col_major;

@@ -15,7 +15,10 @@ struct Window {
   Index shear = 0;
 
   [[nodiscard]] constexpr Strided onto(const Strided& whole) const {
-    return {shape, whole.offset(row_step, shear), whole.offset(0, col_step), whole.batch_stride};
+    return {{shape.rows, shape.cols, whole.shape.count},
+            whole.offset(row_step, shear),
+            whole.offset(0, col_step),
+            whole.batch_stride};
   }
 };
 

@@ -21,6 +21,8 @@ add_example(ridge_regression.cpp cpu gpu)
 add_example(principal_components.cpp cpu gpu)
 add_example(spectrogram.cpp cpu gpu)
 add_example(heat_equation.cpp cpu gpu)
+add_example(track_targets.cpp gpu)
+lazuli_add_test(cpu example.track_targets track_targets 20000)
 
 foreach(name conjugate_gradients demo)
   add_example(${name}.cpp cpu gpu)

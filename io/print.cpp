@@ -30,6 +30,8 @@ void print(std::ostream& out, const Region& region) {
 
   for (std::size_t k = 0; k < cells.size(); ++k) {
     if (k > 0) {
+      // An empty line parts the members of a batch.
+      out << (k % (cols * static_cast<std::size_t>(host.shape().rows)) == 0 ? "\n" : "");
       out << (k % cols == 0 ? '\n' : ' ');
     }
     out << std::string(widths[k % cols] - cells[k].size(), ' ') << cells[k];

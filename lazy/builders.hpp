@@ -70,12 +70,44 @@ constexpr int scalar_likeness() {
   }
 }
 
+template <class Tree>
+constexpr bool is_scaled() {
+  if constexpr (Tree::Tag::operation == Operation::apply) {
+    return Tree::Tag::detail == Function::scale;
+  } else {
+    return false;
+  }
+}
+
+// Coefficients move to the outside, where a 0 drops the whole term.
+template <class A, class B>
+auto multiply_members(const A& a, const B& b) {
+  if constexpr (is_scaled<A>()) {
+    return detail::apply<Function::scale>(hana::at_c<0>(a.children()),
+                                          multiply_members(hana::at_c<1>(a.children()), b));
+  } else if constexpr (is_scaled<B>()) {
+    return detail::apply<Function::scale>(hana::at_c<0>(b.children()),
+                                          multiply_members(a, hana::at_c<1>(b.children())));
+  } else {
+    constexpr ElementType type = common_of<A, B>().type;
+    static_assert(A::rank != Rank::column && B::rank != Rank::row,
+                  "lazuli: these ranks have no matrix product; write Q*x or x.t()*Q");
+    static_assert(
+        !is_integer(type),
+        "lazuli: a matrix product needs floating-point elements; convert them with cast<T>(e)");
+    return make_node<Tag<Operation::batch_product>, TypeOf<type>, Rank::batch>(
+        batch_product_extent({a.extent(), A::rank}, {b.extent(), B::rank}), a, b);
+  }
+}
+
 template <class A, class B>
 auto multiply(A&& a, B&& b) {
   if constexpr (scalar_likeness<B>() > scalar_likeness<A>()) {
     return detail::apply<Function::scale>(std::forward<B>(b), std::forward<A>(a));
   } else if constexpr (scalar_likeness<A>() > 0) {
     return detail::apply<Function::scale>(std::forward<A>(a), std::forward<B>(b));
+  } else if constexpr (BatchExpression<A> || BatchExpression<B>) {
+    return multiply_members(tree_of(a), tree_of(b));
   } else {
     static_assert((rank_of<A> == Rank::column) == (rank_of<B> == Rank::row),
                   "lazuli: these ranks have no matrix product; write A*x, x.t()*A, x.t()*y, "

@@ -27,6 +27,9 @@ concept Expression = std::derived_from<detail::Plain<E>, detail::ExpressionTag>;
 template <class E>
 concept MatrixExpression = Expression<E> && detail::rank_of<E> == Rank::matrix;
 
+template <class E>
+concept BatchExpression = Expression<E> && detail::rank_of<E> == Rank::batch;
+
 // A column or a row.
 template <class E>
 concept VectorExpression = Expression<E> && detail::is_vector(detail::rank_of<E>);

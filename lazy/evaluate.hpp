@@ -27,7 +27,8 @@ constexpr void check_assignable() {
   using From = typename E::value_type;
   static_assert(R == E::rank || (R == Rank::matrix && is_vector(E::rank)),
                 "lazuli: the two sides of this assignment differ in rank; a Vector takes a column "
-                "(turn a row with .t()), a Scalar a scalar, and a Matrix a matrix or a vector");
+                "(turn a row with .t()), a Scalar a scalar, a Batch a batch, and a Matrix a matrix "
+                "or a vector");
   static_assert(
       FloatingElement<T> || std::same_as<T, From> || std::same_as<From, bool>,
       "lazuli: this result does not fit Index or bool elements; convert it with cast<T>(e)");

@@ -30,6 +30,11 @@ class ExpressionBase : public detail::ExpressionTag {
   [[nodiscard]] Index rows() const { return detail::known("rows", shape()).rows; }
   [[nodiscard]] Index cols() const { return detail::known("cols", shape()).cols; }
   [[nodiscard]] Index size() const { return detail::known("size", shape()).size(); }
+  [[nodiscard]] Index count() const
+    requires(R == Rank::batch)
+  {
+    return shape().count;
+  }
   [[nodiscard]] Device device() const { return self().extent().home(); }
 
   [[nodiscard]] auto t() const { return detail::transpose(self()); }
@@ -53,6 +58,8 @@ class ExpressionBase : public detail::ExpressionTag {
 
   // These read on the host, and so wait for the device.
   [[nodiscard]] T at(Index i, Index j) const {
+    static_assert(R != Rank::batch,
+                  "lazuli: at(i, j) needs a matrix; of a batch write Q[k].at(i, j)");
     return read(self().template part<Rank::matrix>(detail::element_window(shape(), i, j)));
   }
 
@@ -99,6 +106,9 @@ class ExpressionBase : public detail::ExpressionTag {
   }
 
  private:
+  // The same part of each member is a batch again.
+  static constexpr Rank of_part(Rank usual) { return R == Rank::batch ? R : usual; }
+
   template <class E>
   static T read(const E& element) {
     T value{};
@@ -108,23 +118,24 @@ class ExpressionBase : public detail::ExpressionTag {
 
   template <class Self>
   static auto block_of(Self& e, Index i, Index j, Index m, Index n) {
-    return e.template part<Rank::matrix>(detail::block_window(e.extent().shape, i, j, m, n));
+    return e.template part<of_part(Rank::matrix)>(
+        detail::block_window(e.extent().shape, i, j, m, n));
   }
 
   template <class Self>
   static auto row_of(Self& e, Index i) {
-    return e.template part<Rank::row>(detail::row_window(e.extent().shape, i));
+    return e.template part<of_part(Rank::row)>(detail::row_window(e.extent().shape, i));
   }
 
   template <class Self>
   static auto col_of(Self& e, Index j) {
-    return e.template part<Rank::column>(detail::col_window(e.extent().shape, j));
+    return e.template part<of_part(Rank::column)>(detail::col_window(e.extent().shape, j));
   }
 
   template <class Self>
   static auto diag_of(Self& e) {
-    static_assert(R == Rank::matrix, "lazuli: diag() takes the diagonal of a matrix, not a vector");
-    return e.template part<Rank::column>(detail::diagonal_window(e.extent().shape));
+    static_assert(R >= Rank::matrix, "lazuli: diag() takes the diagonal of a matrix, not a vector");
+    return e.template part<of_part(Rank::column)>(detail::diagonal_window(e.extent().shape));
   }
 
   template <class Self>

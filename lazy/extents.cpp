@@ -55,14 +55,18 @@ Extent recounted_extent(const Extent& a, Shape shape) {
 Extent pointwise_extent(std::string_view operation, std::initializer_list<RankedExtent> operands) {
   Extent result{{any_size, any_size}};
   bool is_scalar = true;
+  bool has_batch = false;
   for (const auto& [extent, rank] : operands) {
     Shape shape = result.shape;
     if (rank != Rank::scalar) {
-      if (!fit(shape.rows, extent.shape.rows) || !fit(shape.cols, extent.shape.cols)) {
+      if (!fit(shape.rows, extent.shape.rows) || !fit(shape.cols, extent.shape.cols) ||
+          (has_batch && rank == Rank::batch && shape.count != extent.shape.count)) {
         throw ShapeError(
             text('[', operation, "] ", shape, " and ", extent.shape, ": shapes differ"));
       }
       shape = shape.completed_by(extent.shape);
+      shape.count = rank == Rank::batch ? extent.shape.count : shape.count;
+      has_batch = has_batch || rank == Rank::batch;
       is_scalar = false;
     }
     result = joined(operation, shape, result, extent);
@@ -78,6 +82,23 @@ Extent product_extent(const Extent& a, const Extent& b) {
     known("matmul", a.shape);
   }
   return joined("matmul", product_shape(a.shape, b.shape), a, b);
+}
+
+Extent batch_product_extent(const RankedExtent& a, const RankedExtent& b) {
+  if (a.rank == b.rank && a.extent.shape.count != b.extent.shape.count) {
+    throw ShapeError(text("[matmul] ", a.extent.shape, " times ", b.extent.shape,
+                          ": the numbers of members differ"));
+  }
+  Extent product = product_extent(a.extent, b.extent);
+  product.shape = known("matmul", product.shape);
+  product.shape.count = (a.rank == Rank::batch ? a : b).extent.shape.count;
+  return product;
+}
+
+Extent members_extent(std::string_view operation, Reducer reducer, const Extent& batch) {
+  const auto [rows, cols, count] = batch.shape;
+  return reduced_extent(operation, reducer, reshaped_extent(batch, {rows * cols, count}),
+                        Keep::cols);
 }
 
 Extent reduced_extent(std::string_view operation, Reducer reducer, const Extent& a, Keep keep) {
@@ -148,7 +169,7 @@ Extent written_extent(const Extent& right, Shape wrapper, Shape storage) {
 
 Index terms_per_result(Shape shape, Keep keep) {
   if (keep == Keep::nothing) {
-    return shape.size();
+    return shape.rows * shape.cols;
   }
   return keep == Keep::rows ? shape.cols : shape.rows;
 }

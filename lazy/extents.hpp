@@ -18,6 +18,9 @@ Extent generated_extent(Shape shape, ElementType type);
 Extent transposed_extent(const Extent& a);
 Extent pointwise_extent(std::string_view operation, std::initializer_list<RankedExtent> operands);
 Extent product_extent(const Extent& a, const Extent& b);
+Extent batch_product_extent(const RankedExtent& a, const RankedExtent& b);
+// One result for each.
+Extent members_extent(std::string_view operation, Reducer reducer, const Extent& batch);
 Extent reduced_extent(std::string_view operation, Reducer reducer, const Extent& a, Keep keep);
 Extent hstack_extent(const Extent& a, const Extent& b);
 Extent vstack_extent(const Extent& a, const Extent& b);

@@ -49,6 +49,11 @@ template <Element T>
 }
 
 template <Element T>
+[[nodiscard]] auto zeros(Index count, Index rows, Index cols) {
+  return detail::make_constant<T, Rank::batch>({rows, cols, count}, 0);
+}
+
+template <Element T>
 [[nodiscard]] auto ones(Index size) {
   return detail::make_constant<T, Rank::column>({size, 1}, 1);
 }
@@ -56,6 +61,11 @@ template <Element T>
 template <Element T>
 [[nodiscard]] auto ones(Index rows, Index cols) {
   return detail::make_constant<T, Rank::matrix>({rows, cols}, 1);
+}
+
+template <Element T>
+[[nodiscard]] auto ones(Index count, Index rows, Index cols) {
+  return detail::make_constant<T, Rank::batch>({rows, cols, count}, 1);
 }
 
 template <Element T>
@@ -91,6 +101,13 @@ template <FloatingElement T, class... S>
   return detail::make_random<detail::Generator::uniform, T, Rank::matrix>({rows, cols}, seed...);
 }
 
+template <FloatingElement T, class... S>
+  requires detail::OptionalSeed<S...>
+[[nodiscard]] auto randu(Index count, Index rows, Index cols, S... seed) {
+  return detail::make_random<detail::Generator::uniform, T, Rank::batch>({rows, cols, count},
+                                                                         seed...);
+}
+
 // Normal, with a mean of 0 and a variance of 1.
 template <FloatingElement T, class... S>
   requires detail::OptionalSeed<S...>
@@ -102,6 +119,13 @@ template <FloatingElement T, class... S>
   requires detail::OptionalSeed<S...>
 [[nodiscard]] auto randn(Index rows, Index cols, S... seed) {
   return detail::make_random<detail::Generator::normal, T, Rank::matrix>({rows, cols}, seed...);
+}
+
+template <FloatingElement T, class... S>
+  requires detail::OptionalSeed<S...>
+[[nodiscard]] auto randn(Index count, Index rows, Index cols, S... seed) {
+  return detail::make_random<detail::Generator::normal, T, Rank::batch>({rows, cols, count},
+                                                                        seed...);
 }
 
 }  // namespace lazuli

@@ -116,6 +116,10 @@ auto part_of(const E& e, const W& window) {
   const auto& first = hana::at_c<0>(e.children());
   if constexpr (operation == Operation::operand) {
     return make_leaf<T, R>(first.part(window));
+  } else if constexpr (BatchExpression<E>) {
+    const Shape shape{window.shape.rows, window.shape.cols, e.count()};
+    return make_node<Tag<Operation::part>, T, R>(reshaped_extent(e.extent(), shape), e,
+                                                 Window(window));
   } else if constexpr (is_pointwise(operation) && E::rank != Rank::scalar) {
     return part_of_pointwise<R>(e, window);
   } else if constexpr (operation == Operation::spd) {

@@ -1,4 +1,5 @@
-// Each takes (e), for a scalar, or (e, per_row) or (e, per_col), for a column.
+// Each takes (e), for a scalar, or (e, per_row) or (e, per_col), for a column. Of a batch, (e) is a
+// column with a value for each member.
 #pragma once
 
 #include <lazuli/lazy/operators.hpp>
@@ -24,10 +25,14 @@ constexpr Domain domain_of(Reducer reducer) {
 template <Reducer Which, Expression E, class... A>
 auto reduce(std::string_view name, const E& e, A... axis) {
   constexpr ElementType term = working_type<domain_of(Which), element_type_of<ValueOf<E>>>();
-  constexpr Rank rank = sizeof...(A) == 0 ? Rank::scalar : Rank::column;
+  static_assert(!BatchExpression<E> || sizeof...(A) == 0,
+                "lazuli: a reduction of a batch takes no axis; it gives one value for each member");
+  constexpr Rank rank = sizeof...(A) == 0 && !BatchExpression<E> ? Rank::scalar : Rank::column;
   return make_node<Tag<Operation::reduce, Which, computed_type(term)>,
                    TypeOf<reduced_type(Which, term)>, rank>(
-      reduced_extent(name, Which, e.extent(), keep_of(axis...)), tree_of(e), keep_of(axis...));
+      BatchExpression<E> ? members_extent(name, Which, e.extent())
+                         : reduced_extent(name, Which, e.extent(), keep_of(axis...)),
+      tree_of(e), keep_of(axis...));
 }
 
 template <Expression E, class... A>
@@ -101,7 +106,7 @@ template <Expression X, Expression Y>
 
 template <Expression E>
 [[nodiscard]] auto trace(const E& square) {
-  static_assert(MatrixExpression<E>,
+  static_assert(MatrixExpression<E> || BatchExpression<E>,
                 "lazuli: trace takes a square matrix, not a vector or a scalar");
   detail::check_square("trace", square.extent().shape);
   return sum(square.diag());

@@ -24,6 +24,7 @@ constexpr Rank stacked_rank(Operation operation, Rank a, Rank b) {
 
 template <Operation Op, Expression A, Expression... Rest>
 auto make_stack(const A& a, const Rest&... rest) {
+  static_assert(!BatchExpression<A>, "lazuli: batches cannot be stacked; assign to their blocks");
   if constexpr (sizeof...(Rest) == 0) {
     return tree_of(a);
   } else {
@@ -52,6 +53,8 @@ template <Expression E>
 // Counts column by column, whatever the layout.
 template <Expression E>
 [[nodiscard]] auto reshape(const E& e, Index rows, Index cols) {
+  static_assert(!BatchExpression<E>,
+                "lazuli: reshape takes no batch; use matrix_view on its data()");
   const detail::Shape shape{rows, cols};
   return detail::make_node<detail::Tag<detail::Operation::reshape>, typename E::value_type,
                            Rank::matrix>(detail::recounted_extent(e.extent(), shape),

@@ -7,25 +7,53 @@ namespace lazuli {
 namespace detail {
 
 template <Expression E>
-constexpr void check_factorisable() {
-  static_assert(MatrixExpression<E>,
-                "lazuli: solves and decompositions take a matrix; for a scalar write 1/s");
+constexpr void check_solvable_elements() {
   static_assert(is_blas_type(element_type_of<ValueOf<E>>),
                 "lazuli: solves and decompositions need float, double or complex elements; "
                 "convert them with cast<T>(e)");
 }
 
+template <Expression E>
+constexpr void check_factorisable() {
+  static_assert(!BatchExpression<E>,
+                "lazuli: a batch has solve, inv and chol; for the others take a member, Q[k]");
+  static_assert(E::rank >= Rank::matrix,
+                "lazuli: solves and decompositions take a matrix; for a scalar write 1/s");
+  check_solvable_elements<E>();
+}
+
+// With Method::cholesky, the members are the factors.
+template <Method M, BatchExpression E>
+auto make_batch_inverse(const E& members) {
+  check_solvable_elements<E>();
+  check_square("solve", members.extent().shape);
+  return make_node<Tag<Operation::batch_inverse, PieceOf{M}>, ValueOf<E>, Rank::batch>(
+      members.extent(), tree_of(members));
+}
+
+template <BatchExpression E>
+auto make_batch_factor(const E& members) {
+  check_solvable_elements<E>();
+  check_square("chol", members.extent().shape);
+  return make_node<Tag<Operation::batch_factor>, ValueOf<E>, Rank::batch>(members.extent(),
+                                                                          tree_of(members));
+}
+
 template <Origin From, Expression E>
 auto make_inverse(const E& matrix) {
-  check_factorisable<E>();
-  return make_node<Tag<Operation::inverse, From>, ValueOf<E>, Rank::matrix>(
-      transposed_extent(matrix.extent()), tree_of(matrix));
+  if constexpr (BatchExpression<E>) {
+    return make_batch_inverse<Method::lu>(matrix);
+  } else {
+    check_factorisable<E>();
+    return make_node<Tag<Operation::inverse, From>, ValueOf<E>, Rank::matrix>(
+        transposed_extent(matrix.extent()), tree_of(matrix));
+  }
 }
 
 template <Expression Inverse, Expression B>
 auto apply_inverse(Inverse&& inverse, const B& right) {
-  static_assert(B::rank == Rank::matrix || B::rank == Rank::column,
-                "lazuli: the right side of a solve is a column or a matrix");
+  static_assert(B::rank >= Rank::matrix || B::rank == Rank::column,
+                "lazuli: the right side of a solve is a column, a matrix or a batch");
   check_solvable(inverse.extent().shape.transposed(), right.extent().shape);
   return multiply(std::forward<Inverse>(inverse), right);
 }

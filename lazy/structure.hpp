@@ -114,10 +114,10 @@ template <Expression E>
 // Declares a matrix Hermitian and positive definite, so that it is solved by Cholesky.
 template <Expression E>
 [[nodiscard]] auto spd(const E& square) {
-  static_assert(MatrixExpression<E>, "lazuli: spd takes a matrix");
+  static_assert(MatrixExpression<E> || BatchExpression<E>, "lazuli: spd takes a matrix or a batch");
   detail::check_square("spd", square.extent().shape);
-  return detail::make_node<detail::Tag<detail::Operation::spd>, typename E::value_type,
-                           Rank::matrix>(square.extent(), detail::tree_of(square));
+  return detail::make_node<detail::Tag<detail::Operation::spd>, typename E::value_type, E::rank>(
+      square.extent(), detail::tree_of(square));
 }
 
 // The square matrix with `diagonal` on its diagonal. A product with it is a scaling.

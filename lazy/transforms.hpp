@@ -45,6 +45,13 @@ auto transform_lines(std::string_view name, const E& x, Options... options) {
   return make_transform<Which>(name, x, {shape, chosen.axes});
 }
 
+template <Transform Which, Expression E>
+auto transform_plane(std::string_view name, const E& x, Shape shape) {
+  static_assert(MatrixExpression<E>,
+                "lazuli: dft2 and idft2 take a matrix; for a vector write dft(x)");
+  return make_transform<Which>(name, x, {shape, Axes::both});
+}
+
 template <Transform Which, Expression E, class... A>
 auto make_shift(std::string_view name, const E& x, A... axis) {
   static_assert(MatrixExpression<E> || (VectorExpression<E> && sizeof...(A) == 0),
@@ -92,24 +99,22 @@ template <Expression E, class... Options>
 }
 
 // Along both axes, after padding or cutting to rows × cols.
-template <MatrixExpression E>
+template <Expression E>
 [[nodiscard]] auto dft2(const E& X, Index rows, Index cols) {
-  return detail::make_transform<detail::Transform::forward>("dft2", X,
-                                                            {{rows, cols}, detail::Axes::both});
+  return detail::transform_plane<detail::Transform::forward>("dft2", X, {rows, cols});
 }
 
-template <MatrixExpression E>
+template <Expression E>
 [[nodiscard]] auto idft2(const E& X, Index rows, Index cols) {
-  return detail::make_transform<detail::Transform::inverse>("idft2", X,
-                                                            {{rows, cols}, detail::Axes::both});
+  return detail::transform_plane<detail::Transform::inverse>("idft2", X, {rows, cols});
 }
 
-template <MatrixExpression E>
+template <Expression E>
 [[nodiscard]] auto dft2(const E& X) {
   return dft2(X, X.extent().shape.rows, X.extent().shape.cols);
 }
 
-template <MatrixExpression E>
+template <Expression E>
 [[nodiscard]] auto idft2(const E& X) {
   return idft2(X, X.extent().shape.rows, X.extent().shape.cols);
 }

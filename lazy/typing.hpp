@@ -43,9 +43,10 @@ constexpr Common common_to(std::initializer_list<OperandKind> operands) {
       common.type = real_type(type);
     }
     complex = complex || is_complex(type);
-    common.mixes_ranks = common.mixes_ranks || (rank != Rank::scalar &&
-                                                common.rank != Rank::scalar && rank != common.rank);
-    common.rank = rank == Rank::scalar ? common.rank : rank;
+    // A matrix is shared by all the members of a batch.
+    const Rank lower = std::min(rank, common.rank);
+    common.mixes_ranks = common.mixes_ranks || (is_vector(lower) && rank != common.rank);
+    common.rank = std::max(rank, common.rank);
   }
   for (const auto& [type, rank, strength] : operands) {
     const bool insists = strength == strongest && strength >= Strength::scalar;

@@ -5,16 +5,16 @@ set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
     "Public Matrix Market files; their tests are skipped if the folder is absent")
 
 # Each suite is the file <suite>_test.cpp.
-set(device_suites arrays bands capture coefficients convolution decompositions devices dft
-                  elementwise failures files filtering formulas functions fuse generators half huge
-                  masks overlap packed pitfalls products reductions resources rewrites samples
-                  shaping sharing solves sparse structure substitution sums tiles triangles
-                  vector_products views)
+set(device_suites arrays bands batch capture coefficients convolution decompositions devices dft
+                  elementwise epilogue failures files filtering formulas functions fuse generators
+                  half huge masks overlap packed pitfalls products reductions resources rewrites
+                  samples shaping sharing solves sparse structure substitution sums thin tiles
+                  triangles vector_products views)
 set(host_suites disk_cache explain)
 set(gpu_suites "")
 if(LAZULI_HAS_CUDA)
   list(APPEND host_suites nvrtc)
-  list(APPEND gpu_suites cuda peak_memory streams)
+  list(APPEND gpu_suites cuda peak_memory precision streams)
 endif()
 
 # The oracle is optimised. The rest only hands work to it and to the library.

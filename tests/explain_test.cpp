@@ -61,4 +61,17 @@ TEST_CASE("explain refuses what assignment would") {
   CHECK_ERROR(explain(A.block(0, 0, 2, 2), A + A), ShapeError, "2×2", "2×3");
 }
 
+TEST_CASE("a split product is planned only where it gains, in the room of its factors") {
+  const Matrix<float> A(2048, 2048, Device::cpu());
+  const Matrix<float> C;
+  const Scope scope{Precision::split};
+  const Plan plan = explain(C, A * A.t(), Target::cuda);
+  CHECK(count_of(Routine::gemm, plan) > 3);
+  CHECK(plan.temporary_bytes() <= A.size() * 8 * 105 / 100);
+  check_kernels_compile(plan);
+  CHECK(routines_of(explain(C, A * A.block(0, 0, 2048, 100), Target::cuda)) ==
+        Routines{Routine::gemm});
+  CHECK(routines_of(explain(C, A * A, Target::cpu)) == Routines{Routine::gemm});
+}
+
 TEST_SUITE_END();

@@ -70,10 +70,16 @@ void mistakes([[maybe_unused]] Matrix<float>& A, [[maybe_unused]] const Matrix<d
   eval(inv(x)).fill(0);
 #elif defined(SOLVE_IN_HALF)  // need float, double or complex elements
   A = cast<float>(inv(cast<float16>(A)));
-#elif defined(SOLVE_FOR_ROW)  // the right side of a solve is a column or a matrix
+#elif defined(SOLVE_FOR_ROW)  // the right side of a solve is a column, a matrix or a batch
   x = solve(A, x.t());
 #elif defined(ASSIGN_TO_CONST)  // assign takes an array or a view that can be written
   fuse(assign(D, 2 * D));
+#elif defined(AXIS_OF_BATCH)  // a reduction of a batch takes no axis
+  x = sum(Batch<float>(), per_row);
+#elif defined(DET_OF_BATCH)  // a batch has solve, inv and chol
+  A = det(Batch<float>()) * A;
+#elif defined(BATCH_TO_MATRIX)  // the two sides of this assignment differ in rank
+  A = A * Batch<float>();
 #endif
   // clang-format on
 }

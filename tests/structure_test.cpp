@@ -177,6 +177,9 @@ TEST_CASE("two structured factors are both read as they are stored") {
   check(sbmat(Ab, lower), tbmat(Ab, lower, unit_diag).h());
   check(sbmat(Ab, lower), S.t());
   check(Z, Z.h());
+  const Matrix<float> R = matrix_of<float>(band.whole);
+  check(symmat(R, lower), hermat(H, upper));
+  check(eval(Z), trimat(R, upper).t());
   check(S, hermat(H, upper));
 }
 

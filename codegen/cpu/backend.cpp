@@ -31,8 +31,8 @@ void run(std::span<const StepData> steps, const Bindings& bindings) {
     const gpu::ProfilerRange range(name_of(step.label.routine));
     std::visit(
         [&]<class C>(const C& call) {
-          if constexpr (std::same_as<C, FusedFft>) {
-            throw DeviceError("[dft] a plan for a GPU cannot run on the CPU");
+          if constexpr (GpuOnly<C>) {
+            throw DeviceError("[assign] a plan for a GPU cannot run on the CPU");
           } else {
             run(call, bindings);
           }

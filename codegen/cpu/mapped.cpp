@@ -158,7 +158,7 @@ void multiply_by_panels(const MappedProduct& call, const Bindings& bindings) {
     return MatrixMap<T>(matrix.data(), matrix.rows(), matrix.cols(),
                         Eigen::OuterStride<>(matrix.rows()));
   };
-  const Place a = call.a.unfolded(call.type);
+  const Place a = call.a.unfolded(call.stored_type);
   const Index rows = call.y.shape().rows;
   const Index cols = call.y.shape().cols;
   const bool is_lower = (call.a.triangle == lower) == call.a.is_direct();

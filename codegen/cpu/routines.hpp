@@ -21,6 +21,9 @@ void run(const Getrs& call, const Bindings& bindings);
 void run(const Ormqr& call, const Bindings& bindings);
 void run(const Check& call, const Bindings& bindings);
 void run(const Fft& call, const Bindings& bindings);
+void run(const BatchCopy& call, const Bindings& bindings);
+void run(const BatchGemm& call, const Bindings& bindings);
+void run(const BatchSolve& call, const Bindings& bindings);
 void run(const Pass& call, const Bindings& bindings);
 
 // For eigh and svd. It returns LAPACK's info.

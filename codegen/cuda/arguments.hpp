@@ -40,6 +40,32 @@ class Arguments {
     }
   }
 
+  void add_numbers(const Stage& stage) {
+    for (const Instruction& instruction : stage.program) {
+      if (instruction.kind == Instruction::Kind::number) {
+        add_number(stage.numbers[instruction.source], instruction.type);
+      }
+    }
+  }
+
+  void add_stage(const Stage& stage) {
+    for (const std::vector<Place>* places : {&stage.inputs, &stage.outputs}) {
+      for (const Place& place : *places) {
+        add_array(place);
+      }
+    }
+    add_numbers(stage);
+  }
+
+  // The members of device::Neighbours.
+  void add_neighbours(const auto& product) {
+    add_array(product.x);
+    add_array(product.y);
+    add(product.y.shape().cols);
+    add_number(product.alpha, product.y.type);
+    add_number(product.beta, product.y.type);
+  }
+
   void launch(Index blocks, int threads, Index shared_bytes = 0) {
     launch_.kernel->launch(blocks, threads, shared_bytes, list_, launch_.stream);
   }

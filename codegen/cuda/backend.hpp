@@ -19,6 +19,9 @@ Loaded load(std::span<const StepData> steps, Device gpu);
 // For a call that has a `workspace`.
 Index workspace_bytes(const Call& call, Device gpu);
 
+// False unless cuBLASLt has one that keeps NaN. Some of its algorithms turn that into 0 in relu.
+bool find_algorithm(BiasedGemm& call, Device gpu);
+
 // Steps that the host does not wait between.
 struct Stretch {
   std::span<const StepData> steps;

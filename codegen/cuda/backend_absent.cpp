@@ -12,6 +12,8 @@ Loaded load(std::span<const StepData> /*steps*/, Device /*gpu*/) {
 
 Index workspace_bytes(const Call& /*call*/, Device /*gpu*/) { throw DeviceError(gpu::inventory()); }
 
+bool find_algorithm(BiasedGemm& /*call*/, Device /*gpu*/) { throw DeviceError(gpu::inventory()); }
+
 void run(Device /*gpu*/, const Stretch& /*stretch*/) { throw DeviceError(gpu::inventory()); }
 
 std::function<void()> make_graph(Device /*gpu*/, std::span<const Stretch> /*stretches*/) {

@@ -5,22 +5,22 @@ namespace lazuli::detail::cuda_backend {
 namespace {
 
 constexpr std::tuple geam{&cublasSgeam_64, &cublasDgeam_64, &cublasCgeam_64, &cublasZgeam_64};
-constexpr std::tuple gemm{&cublasSgemm_64, &cublasDgemm_64, &cublasCgemm_64, &cublasZgemm_64};
+constexpr std::tuple gemms{&cublasSgemm_64, &cublasDgemm_64, &cublasCgemm_64, &cublasZgemm_64};
 constexpr std::tuple gemv{&cublasSgemv_64, &cublasDgemv_64, &cublasCgemv_64, &cublasZgemv_64};
 constexpr std::tuple dotu{&cublasSdot_64, &cublasDdot_64, &cublasCdotu_64, &cublasZdotu_64};
 constexpr std::tuple dotc{&cublasSdot_64, &cublasDdot_64, &cublasCdotc_64, &cublasZdotc_64};
 
-void half_gemm(const Gemm& call, const Launch& launch) {
+void gemm_on_tensor_cores(const Gemm& call, const Launch& launch) {
   const Bindings& bindings = launch.bindings;
-  const cudaDataType type = call.type == ElementType::float16 ? CUDA_R_16F : CUDA_R_16BF;
-  const auto alpha = bindings.value<float>(call.alpha);
-  const auto beta = bindings.value<float>(call.beta);
+  const cudaDataType type = data_type(call.type);
+  // A real routine reads their first halves.
+  const auto alpha = Typed<std::complex<float>>(bindings).value(call.alpha);
+  const auto beta = Typed<std::complex<float>>(bindings).value(call.beta);
   check(cublasGemmEx_64(handle_for(launch), native(call.a.op), native(call.b.op), call.m, call.n,
                         call.k, &alpha, bindings.pointer(call.a.address), type, call.a.ld,
                         bindings.pointer(call.b.address), type, call.b.ld, &beta,
-                        bindings.pointer(call.c.address),
-                        is_half(call.result_type) ? type : CUDA_R_32F, call.c.ld,
-                        CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
+                        bindings.pointer(call.c.address), data_type(call.result_type), call.c.ld,
+                        compute_type(call.type, call.precision), CUBLAS_GEMM_DEFAULT),
         "gemm");
 }
 
@@ -42,16 +42,16 @@ void run(const Geam& call, const Launch& launch) {
 }
 
 void run(const Gemm& call, const Launch& launch) {
-  if (is_half(call.type)) {
-    return half_gemm(call, launch);
+  if (is_half(call.type) || call.is_rounded()) {
+    return gemm_on_tensor_cores(call, launch);
   }
   call_cublas("gemm", call.type, launch, [&](cublasHandle_t handle, auto typed) {
     const auto alpha = typed.value(call.alpha);
     const auto beta = typed.value(call.beta);
-    return typed.routine(gemm)(handle, native(call.a.op), native(call.b.op), call.m, call.n, call.k,
-                               &alpha, typed.at(call.a.address), call.a.ld,
-                               typed.at(call.b.address), call.b.ld, &beta, typed.at(call.c.address),
-                               call.c.ld);
+    return typed.routine(gemms)(handle, native(call.a.op), native(call.b.op), call.m, call.n,
+                                call.k, &alpha, typed.at(call.a.address), call.a.ld,
+                                typed.at(call.b.address), call.b.ld, &beta,
+                                typed.at(call.c.address), call.c.ld);
   });
 }
 

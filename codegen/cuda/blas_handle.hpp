@@ -18,6 +18,7 @@ class BlasHandle {
 
   // On the current device, unless it exists. It takes a tenth of a second.
   void create();
+  [[nodiscard]] cublasHandle_t get() const { return handle_.get(); }
   cublasHandle_t aimed_at(cudaStream_t stream, void* workspace);
 
  private:

@@ -1,4 +1,4 @@
-// Launches passes, fused transforms, mirrors and checks.
+// Launches passes, fused transforms, thin products, mirrors and checks.
 #include <lazuli/codegen/cuda/arguments.hpp>
 
 #include <lazuli/codegen/plan/check_arguments.hpp>
@@ -14,17 +14,10 @@ struct SplitArgument {
   void* arrivals;
 };
 
-void add_stage(const Stage& stage, Arguments& arguments) {
-  for (const std::vector<Place>* places : {&stage.inputs, &stage.outputs}) {
-    for (const Place& place : *places) {
-      arguments.add_array(place);
-    }
-  }
-  for (const Instruction& instruction : stage.program) {
-    if (instruction.kind == Instruction::Kind::number) {
-      arguments.add_number(stage.numbers[instruction.source], instruction.type);
-    }
-  }
+Index blocks_of(const ThinProduct& call) {
+  return call.gram
+             ? std::min(device::divide_up(call.rows, call.gram->height), GramShape::most_blocks)
+             : device::divide_up(call.rows, ThinShape::threads * call.shape.rows_each());
 }
 
 }  // namespace
@@ -39,11 +32,11 @@ void reserve(const Pass& call, Context& /*context*/, Workspace& workspace) {
 void run(const Pass& call, const Launch& launch) {
   Arguments arguments(launch);
   arguments.add(call.shape.rows, call.shape.cols);
-  add_stage(call.body, arguments);
+  arguments.add_stage(call.body);
   if (call.reduces()) {
     arguments.add(SplitArgument{call.grid.blocks_per_band, call.grid.patches_per_block,
                                 launch.workspace.general.data(), launch.workspace.arrivals.data()});
-    add_stage(call.finish, arguments);
+    arguments.add_stage(call.finish);
   }
   arguments.launch(call.grid.blocks(), call.patch.threads(), call.grid.shared_bytes);
 }
@@ -53,10 +46,32 @@ void run(const FusedFft& call, const Launch& launch) {
   arguments.add(call.count);
   for (const FusedFft::Leg& leg : call.legs) {
     arguments.add(leg.reach);
-    add_stage(leg.stage, arguments);
+    arguments.add_stage(leg.stage);
   }
   arguments.launch(device::divide_up(call.count, call.shape.signals),
                    threads_of(call.shape, call.n), shared_bytes_of(call.shape, call.n, call.type));
+}
+
+void reserve(const ThinProduct& call, Context& /*context*/, Workspace& workspace) {
+  if (call.gram) {
+    const Index groups = device::divide_up(blocks_of(call), GramShape::group);
+    workspace.general.reserve((blocks_of(call) + groups) * call.shape.p * call.shape.q *
+                              size_of(call.shape.type));
+    workspace.arrivals.reserve((1 + groups) * Index{sizeof(unsigned)});
+  }
+}
+
+void run(const ThinProduct& call, const Launch& launch) {
+  Arguments arguments(launch);
+  arguments.add(call.rows);
+  for (const Stage& factor : call.factors) {
+    arguments.add_stage(factor);
+  }
+  arguments.add_neighbours(call);
+  if (call.gram) {
+    arguments.add(launch.workspace.general.data(), launch.workspace.arrivals.data());
+  }
+  arguments.launch(blocks_of(call), ThinShape::threads, call.gram ? call.gram->shared_bytes : 0);
 }
 
 void run_mirror(const Syrk& call, const Launch& launch) {

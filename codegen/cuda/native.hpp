@@ -55,8 +55,16 @@ void call_cublas(const char* name, ElementType type, const Launch& launch, const
 }
 
 inline cudaDataType data_type(ElementType type) {
-  constexpr std::array types{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F};
+  constexpr std::array types{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F,
+                             CUDA_C_64F, CUDA_R_16F, CUDA_R_16BF};
   return types.at(static_cast<std::size_t>(type));
+}
+
+inline cublasComputeType_t compute_type(ElementType type, Precision precision) {
+  if (is_double_precision(type)) {
+    return CUBLAS_COMPUTE_64F;
+  }
+  return rounds_to_tf32(precision, type) ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
 }
 
 inline cublasOperation_t native(Op op) {

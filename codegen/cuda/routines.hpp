@@ -15,9 +15,11 @@ struct Launch {
 };
 
 template <class C>
-concept BlasCall = TypeList<Geam, Gemm, Gemv, Dot, Syrk, Trmm, Trsm>::has<C>;
+concept BlasCall = TypeList<Geam, Gemm, Gemv, Dot, Syrk, Trmm, Trsm, BatchGemm, BiasedGemm>::has<C>;
 template <class C>
 concept SolverCall = TypeList<Factorise, Getrs, Ormqr>::has<C>;
+template <class C>
+concept SelfContained = TypeList<Copy, Check, FusedFft, BatchCopy, SplitFinish>::has<C>;
 
 void reserve_cublas(Context& context, Workspace& workspace);
 void reserve(const BlasCall auto& /*call*/, Context& context, Workspace& workspace) {
@@ -26,12 +28,13 @@ void reserve(const BlasCall auto& /*call*/, Context& context, Workspace& workspa
 void reserve(const SolverCall auto& /*call*/, Context& /*context*/, Workspace& workspace) {
   workspace.solver.create();
 }
-inline void reserve(const Check& /*call*/, Context& /*context*/, Workspace& /*workspace*/) {}
-inline void reserve(const Copy& /*call*/, Context& /*context*/, Workspace& /*workspace*/) {}
+void reserve(const SelfContained auto& /*call*/, Context& /*context*/, Workspace& /*workspace*/) {}
+void reserve(const BatchSolve& call, Context& context, Workspace& workspace);
+void reserve(const MemberPass& call, Context& context, Workspace& workspace);
+void reserve(const ThinProduct& call, Context& context, Workspace& workspace);
 void reserve(const MappedProduct& call, Context& context, Workspace& workspace);
 void reserve(const Substitution& call, Context& context, Workspace& workspace);
 void reserve(const Fft& call, Context& context, Workspace& workspace);
-inline void reserve(const FusedFft& /*call*/, Context& /*context*/, Workspace& /*workspace*/) {}
 void reserve(const Pass& call, Context& context, Workspace& workspace);
 // Only a sparse product's needs depend on its operands.
 void reserve(const SparseProduct& call, const Bindings& bindings, Context& context,
@@ -58,6 +61,13 @@ void run(const Ormqr& call, const Launch& launch);
 void run(const Check& call, const Launch& launch);
 void run(const Fft& call, const Launch& launch);
 void run(const FusedFft& call, const Launch& launch);
+void run(const BatchCopy& call, const Launch& launch);
+void run(const BatchGemm& call, const Launch& launch);
+void run(const BatchSolve& call, const Launch& launch);
+void run(const MemberPass& call, const Launch& launch);
+void run(const ThinProduct& call, const Launch& launch);
+void run(const BiasedGemm& call, const Launch& launch);
+void run(const SplitFinish& call, const Launch& launch);
 void run(const Pass& call, const Launch& launch);
 
 // Where the call names no kernel.

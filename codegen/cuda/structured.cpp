@@ -11,14 +11,6 @@ void add_matrix(const MappedMatrix& a, const Launch& launch, Arguments& argument
       device::Mapped<std::byte>{launch.bindings.pointer<std::byte>(a.origin), a.map, a.band});
 }
 
-void add_neighbours(const auto& product, Arguments& arguments) {
-  arguments.add_array(product.x);
-  arguments.add_array(product.y);
-  arguments.add(product.y.shape().cols);
-  arguments.add_number(product.alpha, product.type);
-  arguments.add_number(product.beta, product.type);
-}
-
 struct Tiling {
   Index slabs;
   Index groups;  // of X's columns
@@ -47,7 +39,7 @@ void run(const MappedProduct& call, const Launch& launch) {
   }
   Arguments arguments(launch);
   add_matrix(call.a, launch, arguments);
-  add_neighbours(call, arguments);
+  arguments.add_neighbours(call);
   const Shape y = call.y.shape();
   if (const auto* panels = std::get_if<PanelKernel>(&call.kernel)) {
     const PanelShape& shape = panels->shape;
@@ -62,6 +54,16 @@ void run(const MappedProduct& call, const Launch& launch) {
   const auto [slabs, groups] = Tiling(call, tiles);
   arguments.add(std::array{launch.workspace.general.data(), launch.workspace.arrivals.data()});
   arguments.launch(groups * packed_size(slabs), tiles.threads);
+}
+
+void run(const SplitFinish& call, const Launch& launch) {
+  const Shape y = call.product.y.shape();
+  Arguments arguments(launch);
+  add_matrix(call.product.a, launch, arguments);
+  arguments.add_neighbours(call.product);
+  arguments.add(launch.bindings.pointer(call.row_scales), launch.bindings.pointer(call.col_scales));
+  arguments.launch(divide_up(y.rows, SplitKernel::side) * divide_up(y.cols, SplitKernel::side),
+                   SplitKernel::threads);
 }
 
 void reserve(const Substitution& call, Context& context, Workspace& workspace) {
@@ -90,7 +92,7 @@ void run(const SparseProduct& call, const Launch& launch) {
   const Shape y = call.y.shape();
   Arguments arguments(launch);
   arguments.add(y.rows, launch.bindings.rows_of(call));
-  add_neighbours(call, arguments);
+  arguments.add_neighbours(call);
   arguments.launch(divide_up(y.rows * call.kernel->lanes, RowKernel::threads) *
                        divide_up(y.cols, call.kernel->columns),
                    RowKernel::threads);

@@ -1,9 +1,11 @@
 // Fills a skeleton with a program.
 #pragma once
 
+#include <lazuli/codegen/kernels/batch_kernels.hpp>
 #include <lazuli/codegen/kernels/kernel.hpp>
 #include <lazuli/codegen/kernels/signal_kernel.hpp>
 #include <lazuli/codegen/kernels/structured_kernels.hpp>
+#include <lazuli/codegen/kernels/thin_kernels.hpp>
 
 #include <span>
 #include <string>
@@ -26,6 +28,11 @@ void add_headers(const std::vector<const KernelStage*>& stages, KernelText& kern
 
 KernelText print(const PassKernel& kernel);
 KernelText print(const SignalKernel& kernel);
+KernelText print(const MemberKernel& kernel);
+KernelText print(const MemberCopyKernel& kernel);
+KernelText print(const LargeSystemsKernel& kernel);
+KernelText print(const ThinKernel& kernel);
+KernelText print(const SplitKernel& kernel);
 KernelText print(const TileKernel& kernel);
 KernelText print(const PanelKernel& kernel);
 KernelText print(const StripKernel& kernel);

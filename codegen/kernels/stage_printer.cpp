@@ -118,6 +118,11 @@ std::string StagePrinter::parameters() const {
   };
   declare(stage_.inputs, "input");
   declare(stage_.outputs, "output");
+  return list + number_parameters();
+}
+
+std::string StagePrinter::number_parameters() const {
+  std::string list;
   for (const Instruction& instruction : stage_.program) {
     if (instruction.kind == Kind::number) {
       list += text(",\n    ", type_name(instruction.type), ' ', name("number", instruction.source));

@@ -23,6 +23,7 @@ class StagePrinter {
                                  const std::vector<Value>& operands) const;
   // Each after a comma.
   [[nodiscard]] std::string parameters() const;
+  [[nodiscard]] std::string number_parameters() const;
   // Defines the value; `loaded` is what it is if it comes from an array.
   [[nodiscard]] std::string line(Value value, const char* indent, const std::string& loaded) const;
   // That element of the array which the value loads, if it is a load.

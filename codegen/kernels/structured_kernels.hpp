@@ -50,10 +50,20 @@ struct PanelShape {
 
 struct PanelKernel {
   MappedKind kind;
+  ElementType stored_type;
   std::optional<LookupKind> x;
   Layout x_grain;
   bool x_is_contiguous;  // along that
   PanelShape shape;
+};
+
+// device/split.cuh. Its last arguments are the scales.
+struct SplitKernel {
+  static constexpr int threads = 256;
+  static constexpr int side = 128;
+
+  device::Reading reading;
+  Layout x_grain;
 };
 
 // device/strips.cuh

@@ -64,14 +64,25 @@ KernelText print(const PanelKernel& kernel) {
   const auto [height, breadth, depth, rows, cols, parts] = kernel.shape;
   const char* adjacent =
       kernel.x_grain == col_major ? "  x.array.row_stride = 1;\n" : "  x.array.col_stride = 1;\n";
-  return kernel_text(
-      "panels", text(kernel.shape.threads(), ", 2"),
-      matrix_parameter(kind) + neighbour_parameters(kind.type, kernel.x),
-      text(known_map(kind), kernel.x_is_contiguous ? adjacent : "", "  Panels<",
-           type_and_reading(kind), ", decltype(x),\n         ", half_name(kind.triangle),
-           kernel.x_grain == col_major ? ", Along::depth, " : ", Along::width, ", height, ", ",
-           breadth, ", ", depth, ", ", rows, ", ", cols, ", ", parts, ">(a, ", neighbours,
-           ").run();\n"));
+  return kernel_text("panels", text(kernel.shape.threads(), ", 2"),
+                     text("Mapped<", type_name(kernel.stored_type), "> a") +
+                         neighbour_parameters(kind.type, kernel.x),
+                     text(known_map(kind), kernel.x_is_contiguous ? adjacent : "", "  Panels<",
+                          type_and_reading(kind), ", ", type_name(kernel.stored_type),
+                          ", decltype(x),\n         ", half_name(kind.triangle),
+                          kernel.x_grain == col_major ? ", Along::depth, " : ", Along::width, ",
+                          height, ", ", breadth, ", ", depth, ", ", rows, ", ", cols, ", ", parts,
+                          ">(a, ", neighbours, ").run();\n"));
+}
+
+KernelText print(const SplitKernel& kernel) {
+  return kernel_text("split", text(SplitKernel::threads, ", 2"),
+                     text("Mapped<float> a", neighbour_parameters(ElementType::float32),
+                          ", const float* row_scales, const float* col_scales"),
+                     text("  a.map.bend = 0;\n  finish_split<", name_of(kernel.reading),
+                          kernel.x_grain == col_major ? ", Along::depth, " : ", Along::width, ",
+                          SplitKernel::side, ", ", SplitKernel::threads, ">(\n      a, ",
+                          neighbours, ", row_scales, col_scales);\n"));
 }
 
 KernelText print(const StripKernel& kernel) {

@@ -12,7 +12,8 @@ double own_flops(const Statement& statement, NodeId id) {
   const Shape shape = statement.shape_of(id);
   const Shape first = node.child_count > 0 ? statement.shape_of(node.child[0]) : Shape{};
   const auto size = [](Shape of) {
-    return static_cast<double>(of.rows) * static_cast<double>(of.cols);
+    return static_cast<double>(of.rows) * static_cast<double>(of.cols) *
+           static_cast<double>(of.count);
   };
   const auto factorisation = [&](Method method) {
     return flops_of(method, statement[node.child[0]].type, first);
@@ -27,6 +28,13 @@ double own_flops(const Statement& statement, NodeId id) {
     case Operation::product:
       return multiply_add(node.type) * static_cast<double>(first.cols) *
              size(node.origin == Origin::cut ? *statement.argument<const Shape*>(id) : shape);
+    case Operation::batch_product:
+      return multiply_add(node.type) * static_cast<double>(first.cols) * size(shape);
+    case Operation::batch_inverse:
+    case Operation::batch_factor:
+      return static_cast<double>(shape.count) *
+             factorisation(node.operation == Operation::batch_factor ? Method::cholesky
+                                                                     : Method::lu);
     case Operation::transform:
       return fft_flops(node.transform, *statement.argument<const Signals*>(id));
     case Operation::convolve:

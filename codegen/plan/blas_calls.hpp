@@ -6,6 +6,7 @@
 #include <lazuli/codegen/plan/coefficient.hpp>
 #include <lazuli/codegen/plan/place.hpp>
 
+#include <lazuli/core/settings.hpp>
 #include <optional>
 
 namespace lazuli::detail {
@@ -47,6 +48,10 @@ struct Geam {
   BlasMatrix c;
 };
 
+constexpr bool rounds_to_tf32(Precision precision, ElementType type) {
+  return precision == Precision::tf32 && real_type(type) == ElementType::float32;
+}
+
 // C = alpha*op(A)*op(B) + beta*C. Here and below, the old result is unread if beta is 0.
 struct Gemm {
   ElementType type;         // the only call that takes 16-bit factors too; it computes in float
@@ -59,6 +64,9 @@ struct Gemm {
   BlasMatrix b;
   Coefficient beta;
   BlasMatrix c;
+  Precision precision = Precision::full;
+
+  [[nodiscard]] bool is_rounded() const { return rounds_to_tf32(precision, type); }
 };
 
 // y = alpha*op(A)*x + beta*y, where A is stored m×n.

@@ -1,7 +1,9 @@
-// What a back end is asked to do. Both back ends implement every call. No size is 0.
+// What a back end is asked to do. No size is 0.
 #pragma once
 
+#include <lazuli/codegen/plan/batch_calls.hpp>
 #include <lazuli/codegen/plan/blas_calls.hpp>
+#include <lazuli/codegen/plan/product_calls.hpp>
 #include <lazuli/codegen/plan/solver_calls.hpp>
 #include <lazuli/codegen/plan/structured_calls.hpp>
 #include <lazuli/codegen/plan/transform_calls.hpp>
@@ -43,6 +45,11 @@ inline constexpr std::size_t most_accumulators = 4;
 
 using Call =
     std::variant<Copy, Geam, Gemm, Gemv, Dot, Syrk, Trmm, Trsm, MappedProduct, Substitution,
-                 SparseProduct, Factorise, Getrs, Ormqr, Check, Fft, FusedFft, Pass>;
+                 SparseProduct, Factorise, Getrs, Ormqr, Check, Fft, FusedFft, BatchCopy, BatchGemm,
+                 BatchSolve, MemberPass, ThinProduct, BiasedGemm, SplitFinish, Pass>;
+
+// These stand for several of the others, which a plan for the CPU has instead.
+template <class C>
+concept GpuOnly = TypeList<FusedFft, MemberPass, ThinProduct, BiasedGemm, SplitFinish>::has<C>;
 
 }  // namespace lazuli::detail

@@ -31,10 +31,18 @@ inline bool is_same_element(const Place& target, const Place& other) {
   return other.coincides_with(target);
 }
 
+inline bool mentions(const std::vector<Place>& places, const Place& temporary) {
+  return !every_overlap({temporary}, places, never);
+}
+
+inline bool uses(const StepData& step, const Place& temporary) {
+  return mentions(step.inputs, temporary) || mentions(step.outputs, temporary);
+}
+
 // Whether a step has nothing to do with these, and none of them can end the job.
 inline bool can_move_past(std::span<const StepData> others, const StepData& step) {
   return std::ranges::all_of(others, [&](const StepData& other) {
-    return !other.stops() && every_conflict(other, step, never);
+    return !other.stop && every_conflict(other, step, never);
   });
 }
 

@@ -29,6 +29,25 @@ Index flops(const SparseProduct& call) {
 }
 
 Index flops(const Getrs& call) { return multiply_adds(call.type, call.n * call.n * call.columns); }
+Index flops(const BatchCopy& /*call*/) { return 0; }
+Index flops(const MemberPass& call) { return call.flops; }
+Index flops(const BiasedGemm& call) { return flops(call.gemm) + 2 * call.gemm.m * call.gemm.n; }
+Index flops(const SplitFinish& call) { return 2 * call.product.y.shape().size(); }
+Index flops(const BatchGemm& call) {
+  return multiply_adds(call.c.type, call.c.shape().size() * call.a.shape().cols);
+}
+
+Index flops(const BatchSolve& call) {
+  using enum device::MemberMethod;
+  const auto [n, columns, count] = call.x.shape();
+  const double factorising =
+      call.method == substitute
+          ? 0
+          : flops_of(call.method == lu ? Method::lu : Method::cholesky, call.x.type, {n, n});
+  return count * (std::llround(factorising) +
+                  (call.method == cholesky ? 0 : multiply_adds(call.x.type, n * n * columns)));
+}
+
 Index flops(const Check& /*call*/) { return 0; }
 
 Index flops(const Syrk& call) {
@@ -71,6 +90,15 @@ Index flops(const Stage& stage) {
   return count;
 }
 
+Index flops(const ThinProduct& call) {
+  const auto [type, p, q] = call.shape;
+  Index for_each = multiply_adds(type, call.gram && call.gram->symmetry ? packed_size(p) : p * q);
+  for (std::size_t k = 0; k < call.factors.size(); ++k) {
+    for_each += flops(call.factors[k]) * (k == 0 ? p : q);
+  }
+  return for_each * call.rows;
+}
+
 Index flops(const FusedFft& call) {
   Index count = 0;
   for (const auto& [stage, reach, feed] : call.legs) {
@@ -100,7 +128,7 @@ bool reads_its_output(const C& call) {
   if constexpr (requires { call.beta; } && !std::same_as<C, Geam>) {
     return !call.beta.is_zero();
   } else {
-    return TypeList<Trsm, Substitution, Factorise, Getrs, Ormqr>::has<C>;
+    return TypeList<SplitFinish, Trsm, Substitution, Factorise, Getrs, Ormqr>::has<C>;
   }
 }
 

@@ -22,7 +22,7 @@ std::string cublas(ElementType type, const char* routine) {
 std::string on_cuda(const Copy& /*call*/) { return "cudaMemcpy"; }
 std::string on_cuda(const Geam& call) { return cublas(call.type, "geam"); }
 std::string on_cuda(const Gemm& call) {
-  return is_half(call.type) ? "cublasGemmEx" : cublas(call.type, "gemm");
+  return is_half(call.type) || call.is_rounded() ? "cublasGemmEx" : cublas(call.type, "gemm");
 }
 std::string on_cuda(const Gemv& call) { return cublas(call.type, "gemv"); }
 std::string on_cuda(const Dot& call) { return cublas(call.type, "dot"); }
@@ -54,15 +54,29 @@ std::string on_cuda(const Getrs& /*call*/) { return "cusolverDnXgetrs"; }
 std::string on_cuda(const Ormqr& call) {
   return text("cusolverDn", letter_of(call.type), is_complex(call.type) ? "unmqr" : "ormqr");
 }
-std::string on_cuda(const Check& /*call*/) { return generated; }
 std::string on_cuda(const Fft& /*call*/) { return "cuFFT"; }
-std::string on_cuda(const FusedFft& /*call*/) { return generated; }
-std::string on_cuda(const Pass& /*call*/) { return generated; }
+std::string on_cuda(const BiasedGemm& /*call*/) { return "cublasLtMatmul"; }
+std::string on_cuda(const BatchGemm& /*call*/) { return "cublasGemmStridedBatchedEx"; }
+std::string on_cuda(const BatchSolve& call) {
+  if (call.method == device::MemberMethod::cholesky) {
+    return text("cusolverDn", letter_of(call.x.type), "potrfBatched");
+  }
+  return cublas(call.x.type,
+                call.method == device::MemberMethod::lu ? "getrfBatched" : "trsmBatched");
+}
+template <class C>
+  requires(TypeList<Check, FusedFft, BatchCopy, MemberPass, ThinProduct, SplitFinish, Pass>::has<C>)
+std::string on_cuda(const C& /*call*/) {
+  return generated;
+}
 
 std::string provider_of(const Call& call, Target target) {
   if (target == Target::cpu) {
     if (std::holds_alternative<Pass>(call)) {
       return "vectorised loops";
+    }
+    if (std::holds_alternative<BatchCopy>(call) || std::holds_alternative<BatchSolve>(call)) {
+      return "loops";
     }
     if (std::holds_alternative<Check>(call)) {
       return "a comparison";
@@ -99,7 +113,7 @@ std::vector<Step::Array> arrays_of(const std::vector<Place>& places, Job job) {
   for (const Place& place : places) {
     if (!place.is_counter() && place.address.home != Home::replays) {
       const Shape shape = place.distinct_shape();
-      arrays.push_back({name_of(place.address, job), shape.rows, shape.cols});
+      arrays.push_back({name_of(place.address, job), shape.rows, shape.cols, shape.count});
     }
   }
   return arrays;

@@ -1,7 +1,9 @@
 #include <lazuli/codegen/plan/draft.hpp>
 
+#include <lazuli/codegen/plan/batch.hpp>
 #include <lazuli/codegen/plan/hazards.hpp>
 #include <lazuli/codegen/plan/lowering.hpp>
+#include <lazuli/codegen/plan/member_fusion.hpp>
 #include <lazuli/codegen/plan/merging.hpp>
 #include <lazuli/codegen/plan/passes.hpp>
 #include <lazuli/codegen/plan/transform_fusion.hpp>
@@ -30,13 +32,17 @@ Place temporary_like(const Place& target, PlanData& plan) {
   return room;
 }
 
-// One wait serves all of a statement's checks.
-void wait_at_last_check(std::span<StepData> steps, std::size_t assignment) {
-  for (std::size_t k = steps.size(); k-- > 0;) {
-    if (auto* check = std::get_if<Check>(&steps[k].call)) {
-      check->stops = assignment;
-      return;
-    }
+// One wait serves all of a statement's checks. But a batch is written even if some members fail.
+void add_waits(std::span<StepData> steps, std::size_t assignment) {
+  const auto is_check = [](const StepData& step) {
+    return std::holds_alternative<Check>(step.call);
+  };
+  if (const auto last = std::find_if(steps.rbegin(), steps.rend(), is_check);
+      last != steps.rend()) {
+    last->stop = assignment;
+  }
+  if (std::ranges::any_of(steps, fails_by_member)) {
+    steps.back().stop = assignment + 1;
   }
 }
 
@@ -59,7 +65,7 @@ void add_statement(const Statement& statement, Numbering& numbering, const std::
     draft = std::move(direct);
   }
   if (checks == Checks::immediate) {
-    wait_at_last_check(std::span(draft.plan.steps).subspan(first), statement.assignment());
+    add_waits(std::span(draft.plan.steps).subspan(first), statement.assignment());
   }
 }
 
@@ -70,6 +76,9 @@ PlanData draft_plan(std::span<const Statement> statements, Numbering& numbering,
   Draft draft{{planning}};
   for (const Statement& statement : statements) {
     add_statement(statement, numbering, kept, draft);
+  }
+  if (planning.target == Target::cuda && planning.kernels == Kernels::fastest) {
+    fuse_members(draft.plan.steps);
   }
   fuse_transforms(draft.plan.steps);
   merge_passes(draft.plan.steps);

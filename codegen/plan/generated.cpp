@@ -11,6 +11,23 @@ Text text_of(const auto& /*call*/) { return std::nullopt; }
 Text text_of(const Pass& call) { return print(kernel_of(call)); }
 Text text_of(const Check& /*call*/) { return print(CheckKernel{}); }
 
+Text text_of(const MemberPass& call) { return print(call.kernel); }
+Text text_of(const BatchCopy& call) {
+  return print(MemberCopyKernel{call.to.type, accessor_for(call.from)});
+}
+Text text_of(const BatchSolve& call) { return print(LargeSystemsKernel{call.x.type, call.method}); }
+Text text_of(const SplitFinish& call) {
+  return print(SplitKernel{call.product.a.reading, call.product.x.grain()});
+}
+
+Text text_of(const ThinProduct& call) {
+  ThinKernel kernel{call.shape, call.gram, {}};
+  for (const Stage& factor : call.factors) {
+    kernel.stages.push_back(kernel_of(factor));
+  }
+  return print(kernel);
+}
+
 Text text_of(const FusedFft& call) {
   SignalKernel kernel{call.type, call.n, call.shape, {}};
   for (const auto& [stage, reach, feed] : call.legs) {

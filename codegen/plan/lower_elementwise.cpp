@@ -2,12 +2,16 @@
 // reductions in it, with what feeds them.
 #include <lazuli/codegen/plan/lowering.hpp>
 
+#include <lazuli/codegen/plan/batch.hpp>
 #include <lazuli/codegen/plan/generators.hpp>
 
 namespace lazuli::detail {
 
 void Lowering::compute_in_one_pass(NodeId id, const Place& target, Label label,
                                    std::optional<Place> spare) {
+  if (target.shape().count > 1) {
+    return write_members([&](OpenPass& pass) { return emit(id, pass); }, target, plan_);
+  }
   OpenPass pass(target.shape(), label, id, std::move(spare));
   const Value result = emit(id, pass);
   pass.close(result, target, plan_);
@@ -138,6 +142,9 @@ Value Lowering::emit_reduction(NodeId id, OpenPass& pass) {
   // The reducers that have no value for no terms were refused when the tree was built.
   if (statement_.shape_of(operand).empty()) {
     return pass.builder.number({0}, node.type);
+  }
+  if (statement_[operand].rank == Rank::batch) {
+    return emit_fold(fold_of_members(id), pass);
   }
   if (const auto value = emit_over_nonzeros(id, pass)) {
     return *value;

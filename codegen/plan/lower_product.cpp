@@ -54,7 +54,7 @@ bool Lowering::needs_a_pass(NodeId term, const Place& target, Old old) {
     return is_half(target.type);
   }
   return reason_to_fold(last) ||
-         (old == Old::added && (wants_syrk(last, old) || wrapped_side(last)));
+         (old == Old::added && (wants_syrk(last, old) || wrapped_side(last) || wants_split(last)));
 }
 
 Coefficient Lowering::prepare_addend(NodeId id, const Place& target) {

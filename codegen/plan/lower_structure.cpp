@@ -3,6 +3,7 @@
 
 #include <lazuli/codegen/plan/passes.hpp>
 #include <lazuli/codegen/plan/providers.hpp>
+#include <lazuli/codegen/plan/split_product.hpp>
 #include <lazuli/codegen/plan/structured_product.hpp>
 #include <lazuli/codegen/plan/triangle_blas.hpp>
 
@@ -19,7 +20,7 @@ std::optional<NodeId> Lowering::node_on(Side side, const Multiplication& product
 }
 
 // Whether a routine can read this factor from its own storage. A pass is left to read a formula, or
-// a dense array of another type.
+// a dense array of another precision.
 bool Lowering::is_read_as_stored(Side side, const Multiplication& product) const {
   const auto id = node_on(side, product);
   if (!id) {
@@ -29,7 +30,7 @@ bool Lowering::is_read_as_stored(Side side, const Multiplication& product) const
   return statement_.is_mostly_zeros(*id) ||
          (node.is_wrapper() &&
           (node.wrapping.scheme == Scheme::packed ||
-           (node.type == product.type && is_blas_type(node.type) &&
+           (real_type(node.type) == real_type(product.type) && is_blas_type(node.type) &&
             (node.wrapping.mirrors() || !statement_.schedule().is_formula(node.child[0])))));
 }
 
@@ -53,7 +54,8 @@ std::optional<Side> Lowering::side_read_as_stored(const Multiplication& product)
              (plan_.planning.kernels == Kernels::fastest && !is_faster_unpacked(wrapping, work));
     };
     const auto suits_dense = [&] {
-      return work.other == 1 ? shape.rows == shape.cols : !wrapped_side(product);
+      return work.other == 1 ? shape.rows == shape.cols && statement_[id].type == product.type
+                             : !wrapped_side(product);
     };
     if (wrapping.scheme == Scheme::packed ? suits_packed() : suits_dense()) {
       return side;
@@ -72,7 +74,8 @@ std::optional<Side> Lowering::wrapped_side(const Multiplication& product) const 
     const Shape shape = statement_.shape_of(*id);
     const bool is_asked_for =
         plan_.planning.kernels == Kernels::vendor && is_blas_type(product.type);
-    const bool is_faster = !is_read_as_stored(opposite(side), product) &&
+    const bool is_faster = statement_[*id].type == product.type &&
+                           !is_read_as_stored(opposite(side), product) &&
                            beats_panels({product.type, shape.rows, product.size_beside(side)});
     if (shape.rows == shape.cols && (is_asked_for || is_faster)) {
       return side;
@@ -91,9 +94,16 @@ Place Lowering::neighbour(Side side, const Multiplication& product, ElementType 
       .unfolded();
 }
 
-bool Lowering::wants_syrk(const Multiplication& product, Old old) {
-  return product.symmetry &&
+// On the tensor cores, a whole product is faster than half of one without them.
+bool Lowering::wants_syrk(const Multiplication& product, Old old) const {
+  return product.symmetry && !rounds_to_tf32(plan_.planning.precision, product.type) &&
+         !wants_split(product) &&
          beats_gemm(Routine::syrk, {product.type, product.shape().rows, product.a.shape.cols, old});
+}
+
+bool Lowering::wants_split(const Multiplication& product) const {
+  return product.a.type == product.b.type &&
+         is_split(product.type, product.shape(), product.a.shape.cols, plan_.planning);
 }
 
 // target = alpha*a*b + addend, by the fastest routine that can. The factors are in place before the
@@ -121,9 +131,16 @@ void Lowering::multiply(const Multiplication& product, const Place& target, cons
                                  is_left ? other : storage, Coefficient{0}, target},
                                 *side, statement_[wrapper].wrapping.fill, form, plan_);
   }
+  if (try_thin(product, target, addend)) {
+    return;
+  }
   Product call = placed(product);
   call.beta = beta();
   call.target = target;
+  if (!addend && wants_split(product) && target.type == product.type && call.a.is_plain() &&
+      call.b.is_plain()) {
+    return plan_split_product(call, plan_);
+  }
   if (!addend && wants_syrk(product, Old::dropped) &&
       plan_syrk(call, Update::product, product.symmetry.value(), plan_)) {
     return plan_.note(Rewrite::Kind::symmetry,

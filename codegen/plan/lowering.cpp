@@ -13,6 +13,9 @@ void Lowering::compute(NodeId id, const Place& target) {
   if (target.held) {
     return compute_triangle(id, target);
   }
+  if (try_epilogue(id, target)) {
+    return;
+  }
   // A formula comes without a routine where the schedule hoped not to store it.
   const ScheduleNode& node = statement_[id];
   const bool unpacks = node.is_wrapper() && node.wrapping.scheme != Scheme::dense;
@@ -57,6 +60,7 @@ void Lowering::compute(NodeId id, const Place& target) {
     case Routine::fft:
     case Routine::shift:
     case Routine::conv:
+    case Routine::batch:
     case Routine::stack:
       break;
   }
@@ -114,7 +118,10 @@ Place Lowering::newly_stored(NodeId id, ElementType type, std::optional<Place>& 
     case Operation::pack:
     case Operation::orthogonal_factor:
     case Operation::shift:
-    case Operation::convolve: {
+    case Operation::convolve:
+    case Operation::batch_product:
+    case Operation::batch_inverse:
+    case Operation::batch_factor: {
       const Place room = room_for(type, shape, spare).flipped({.transposed = node.flip.transposed});
       compute_unflipped(id, room);
       return room.flipped(node.flip);
@@ -160,6 +167,10 @@ void Lowering::compute_unflipped(NodeId id, const Place& target) {
       return compute_shift(id, target);
     case Operation::convolve:
       return compute_convolution(id, target);
+    case Operation::batch_product:
+    case Operation::batch_inverse:
+    case Operation::batch_factor:
+      return compute_batch(id, target);
     case Operation::pack: {
       const auto triangle = statement_.argument<Triangle>(id);
       return compute_triangle(node.child[0], target.as_packed(triangle).holding({triangle}));
@@ -209,6 +220,9 @@ void Lowering::compute_sum(NodeId id, const Place& target) {
   const auto instead = [&](std::string_view reason) {
     compute_in_one_pass(id, target, {Routine::geam, reason}, spare);
   };
+  if (target.shape().count > 1) {
+    return instead("cuBLAS has no batched geam");
+  }
   if (statement_.is_fused_with_others()) {
     return instead("so that it can share a pass with its neighbours");
   }

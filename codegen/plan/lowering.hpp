@@ -139,7 +139,8 @@ class Lowering {
   [[nodiscard]] std::optional<Side> side_read_as_stored(const Multiplication& product) const;
   [[nodiscard]] std::optional<Side> wrapped_side(const Multiplication& product) const;
   Place neighbour(Side side, const Multiplication& product, ElementType type);
-  static bool wants_syrk(const Multiplication& product, Old old);
+  [[nodiscard]] bool wants_syrk(const Multiplication& product, Old old) const;
+  [[nodiscard]] bool wants_split(const Multiplication& product) const;
   static std::optional<Symmetry> symmetry_between(const Keys& a, const Keys& b);
   void multiply(const Multiplication& product, const Place& target, const Addend& addend = {});
   const Multiplication* plain_multiplication(NodeId id);
@@ -166,6 +167,19 @@ class Lowering {
   void compute_orthogonal_factor(NodeId id, const Place& target);
   Method method_for_determinant(NodeId matrix);
   Value emit_determinant(NodeId id, OpenPass& pass);
+
+  // lower_batch.cpp
+  void compute_batch(NodeId id, const Place& target);
+  void solve_members(NodeId inverse, Flip flip, const std::optional<Place>& b, const Place& target);
+  void solve_side_by_side(NodeId inverse, Side side, const Place& b, const Place& target);
+  Fold fold_of_members(NodeId reduction);
+
+  // lower_thin.cpp
+  Source source(const Multiplicand& factor);
+  bool try_thin(const Multiplication& product, const Place& target, const Addend& addend);
+
+  // lower_epilogue.cpp
+  bool try_epilogue(NodeId id, const Place& target);
 
   // lower_transform.cpp
   Source source(NodeId id);

@@ -73,7 +73,7 @@ std::vector<Pass> forms_of(const Pass& pass, const Pass& host) {
 std::optional<Pass> merged(const StepData& first, const StepData& second) {
   const auto earlier = pass_of(first);
   const auto later = pass_of(second);
-  if (!earlier || !later) {
+  if (!earlier || !later || first.stop || second.stop) {
     return std::nullopt;
   }
   for (const Pass& form : forms_of(*later, *earlier)) {

@@ -19,6 +19,7 @@ void add_operand(std::vector<Index>& description, const Place& place, std::size_
   const auto earlier = std::span(place.overlaps).first(assignment);
   add(description, place.address.slot.assignment, place.address.slot.index, place.conjugated,
       shape.rows > 1 ? row_stride : 0, shape.cols > 1 ? col_stride : 0,
+      shape.count > 1 ? batch_stride : 0,
       std::ssize(earlier) - std::ranges::count(earlier, Overlap::none));
 }
 
@@ -100,7 +101,7 @@ Numbering::Description Numbering::describe(const Statement& statement, NodeId id
   const Shape shape = statement.shape_of(id);
   Description description;
   add(description, node.operation, node.type, flip.transposed ? shape.cols : shape.rows,
-      flip.transposed ? shape.rows : shape.cols);
+      flip.transposed ? shape.rows : shape.cols, shape.count, node.rank == Rank::batch);
   if (node.operation == Operation::operand) {
     add_operand(description, statement.operand(id).flipped(node.flip * flip),
                 statement.assignment());

@@ -1,5 +1,6 @@
 #include <lazuli/codegen/plan/passes.hpp>
 
+#include <lazuli/codegen/plan/batch.hpp>
 #include <lazuli/codegen/plan/stage_builder.hpp>
 
 #include <algorithm>
@@ -26,7 +27,7 @@ StepData step_of(Label label, Pass pass) {
 }
 
 std::optional<Pass> pass_of(const StepData& step) {
-  if (std::holds_alternative<Copy>(step.call)) {
+  if (std::holds_alternative<Copy>(step.call) && step.outputs.front().shape().count == 1) {
     return copy_pass(step.inputs.front(), step.outputs.front());
   }
   const auto* pass = std::get_if<Pass>(&step.call);
@@ -66,6 +67,8 @@ void copy(const Place& from, const Place& to, PlanData& plan) {
   if (is_one_block_with(from, to)) {
     plan.steps.push_back(
         {{Routine::copy}, Copy{from.address, to.address, to.bytes()}, {to}, {from}});
+  } else if (to.shape().count > 1) {
+    copy_members(from, to, plan);
   } else {
     plan_pass({Routine::copy}, copy_pass(from, to), plan);
   }

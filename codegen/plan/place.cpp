@@ -11,12 +11,15 @@ Index alignment_of(const Region& region) {
 }
 
 Place Place::counter(Shape shape, Index first, Index row_step, Index col_step) {
-  return Place{{Home::counter}, ElementType::index, {shape, row_step, col_step}}.shifted(first);
+  return Place{
+      {Home::counter}, ElementType::index, {shape, row_step, col_step, col_step * shape.cols}}
+      .shifted(first);
 }
 
 Shape Place::distinct_shape() const {
   return {strided.row_stride == 0 ? 1 : shape().rows,
-          strided.col_stride == 0 && !packed ? 1 : shape().cols};
+          strided.col_stride == 0 && !packed ? 1 : shape().cols,
+          strided.batch_stride == 0 ? 1 : shape().count};
 }
 
 Index Place::bytes() const {

@@ -15,7 +15,7 @@ namespace {
 using detail::text;
 
 std::string with_shape(const Step::Array& array) {
-  return text(array.name, ' ', detail::Shape{array.rows, array.cols});
+  return text(array.name, ' ', detail::Shape{array.rows, array.cols, array.count});
 }
 
 std::string listed(const std::vector<Step::Array>& arrays) {

@@ -20,6 +20,7 @@ struct Step {
     std::string name;
     Index rows;
     Index cols;
+    Index count = 1;  // of a batch
   };
 
   Routine routine;

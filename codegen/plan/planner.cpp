@@ -23,7 +23,8 @@ class SignatureWriter {
     }
     signature_.resize(most_facts);
     next_ = signature_.data();
-    add(planning.kernels, planning.order, planning.checks, planning.timing, job_.size());
+    add(planning.kernels, planning.order, planning.checks, planning.timing, planning.precision,
+        job_.size());
     for (const auto& [destination, formula] : job_) {
       add(reinterpret_cast<std::intptr_t>(formula.schedule.nodes.data()),
           destination->device().index(), destination->type());
@@ -73,7 +74,7 @@ class SignatureWriter {
     const auto& [shape, top, left, row_step, col_step, shear] = *window;
     add(shape.rows, shape.cols, top, left, row_step, col_step, shear);
   }
-  void add_argument(const Shape* shape) { add(shape->rows, shape->cols); }
+  void add_argument(const Shape* shape) { add(shape->rows, shape->cols, shape->count); }
   void add_argument(Number number) {
     const Slot first = first_slot_like(job_, number);
     add(number == 0.0, first.assignment, first.index);
@@ -99,7 +100,7 @@ class SignatureWriter {
 
 }  // namespace
 
-PlanData make_plan(Job job, Planning planning, MeasureWorkspace measure) {
+PlanData make_plan(Job job, Planning planning) {
   std::vector<Statement> statements;
   for (std::size_t k = 0; k < job.size(); ++k) {
     if (!job[k].destination->shape().empty()) {
@@ -110,7 +111,7 @@ PlanData make_plan(Job job, Planning planning, MeasureWorkspace measure) {
   const Device device = job.front().destination->device();
   for (const StepData& step : plan.steps) {
     if (const auto workspace = step.workspace(); workspace && device.is_gpu()) {
-      plan.temporary_sizes[*workspace] = measure(step.call, device);
+      plan.temporary_sizes[*workspace] = planning.vendor.workspace_bytes(step.call, device);
     }
   }
   lay_out_temporaries(plan);

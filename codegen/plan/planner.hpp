@@ -4,11 +4,8 @@
 
 namespace lazuli::detail {
 
-// The bytes that a call needs on a GPU.
-using MeasureWorkspace = Index (*)(const Call& call, Device gpu);
-
 // Shapes and devices have been checked.
-PlanData make_plan(Job job, Planning planning, MeasureWorkspace measure);
+PlanData make_plan(Job job, Planning planning);
 
 // Everything that make_plan looks at: jobs with equal signatures can share a plan.
 using Signature = std::vector<Index>;

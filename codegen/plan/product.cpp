@@ -48,8 +48,10 @@ bool try_gemm(const Product& p, PlanData& plan) {
   const Index n = p.b.shape().cols;
   // A vector comes this way when its conjugates suit gemm's flags but not gemv's.
   const Routine of_matrices = k == 1 ? Routine::ger : Routine::gemm;
-  add_step({m == 1 || n == 1 ? Routine::gemv : of_matrices},
-           Gemm{p.a.type, p.target.type, m, n, k, p.alpha, *a, *b, p.beta, *c}, p, plan);
+  add_step(
+      {m == 1 || n == 1 ? Routine::gemv : of_matrices},
+      Gemm{p.a.type, p.target.type, m, n, k, p.alpha, *a, *b, p.beta, *c, plan.planning.precision},
+      p, plan);
   return true;
 }
 

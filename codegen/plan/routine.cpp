@@ -42,6 +42,7 @@ const char* detail::name_of(Routine routine) {
     case Routine::qr:     return "qr";
     case Routine::eigh:   return "eigh";
     case Routine::svd:    return "svd";
+    case Routine::batch:  return "batch";
     case Routine::check:  return "check";
     case Routine::stack:  break;
   }

@@ -47,6 +47,7 @@ enum class Routine : std::uint8_t {
   qr,
   eigh,
   svd,
+  batch,  // a product or a solve of each member; as a step, one kernel for work on members
   check,  // of a matrix's elements, and of how its factorisation went
 };
 

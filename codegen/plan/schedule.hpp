@@ -58,6 +58,11 @@ enum class Operation : std::uint8_t {
   orthogonal_factor,  // from QR's two pieces, with its Shape in `slot`
   det,
   logdet,
+
+  // Of each member. A child that is no batch is shared by all.
+  batch_product,
+  batch_inverse,  // with Method::cholesky in `made`, of the matrix whose factor the child is
+  batch_factor,   // Cholesky's
 };
 
 constexpr bool is_pointwise(Operation operation) {

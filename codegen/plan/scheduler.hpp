@@ -85,6 +85,11 @@ class Scheduler {
       case Operation::logdet:
         fuse_children(node);
         return Routine::det;
+      case Operation::batch_product:
+      case Operation::batch_inverse:
+      case Operation::batch_factor:
+        fuse_children(node);
+        return Routine::batch;
       default:
         return schedule_arithmetic(id);
     }

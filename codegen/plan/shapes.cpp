@@ -20,6 +20,8 @@ class Shapes {
     return std::get<T>(formula_.arguments[node.slot]);
   }
 
+  [[nodiscard]] bool is_batch(NodeId id) const { return formula_.schedule[id].rank == Rank::batch; }
+
   void rise(NodeId id) {
     const ScheduleNode& node = formula_.schedule[id];
     for (const NodeId child : node.children()) {
@@ -44,7 +46,7 @@ class Shapes {
         return *argument<const Shape*>(node);
       case Operation::part:
       case Operation::product_diagonal:
-        return argument<const Window*>(node)->shape;
+        return argument<const Window*>(node)->onto({a}).shape;
       case Operation::inverse:
       case Operation::kept_inverse:
         return a.transposed();
@@ -55,9 +57,15 @@ class Shapes {
       case Operation::each_col:
         return {a.size(), any_size};
       case Operation::reduce:
+        if (is_batch(node.child[0])) {
+          return {a.count, 1};
+        }
         return {argument<Keep>(node) == Keep::rows ? a.rows : a.cols, 1};
       case Operation::product:
         return product_shape(a, b);
+      case Operation::batch_product:
+        return {product_shape(a, b).rows, product_shape(a, b).cols,
+                is_batch(node.child[0]) ? a.count : b.count};
       case Operation::hstack:
         return {a.completed_by(b).rows, a.cols + b.cols};
       case Operation::vstack:
@@ -86,6 +94,7 @@ class Shapes {
     for (const NodeId child : node.children()) {
       if (formula_.schedule[child].rank != Rank::scalar) {
         shape = shape.completed_by(shapes_[child]);
+        shape.count = is_batch(child) ? shapes_[child].count : shape.count;
       }
     }
     return shape;
@@ -95,7 +104,7 @@ class Shapes {
     const ScheduleNode& node = formula_.schedule[id];
     shapes_[id] = shapes_[id].completed_by(wanted);
     const Shape own = node.flip.transposed ? shapes_[id].transposed() : shapes_[id];
-    if (node.operation == Operation::product) {
+    if (node.operation == Operation::product || node.operation == Operation::batch_product) {
       const Index inner = inner_size(shapes_[node.child[0]], shapes_[node.child[1]]);
       settle(node.child[0], {own.rows, inner});
       settle(node.child[1], {inner, own.cols});

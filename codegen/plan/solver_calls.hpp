@@ -68,8 +68,6 @@ struct Check {
   Method method;
   Findings findings;
   Address failed;
-  // If set, the host waits after this step, and a failure ends the job in that assignment.
-  std::optional<std::size_t> stops = {};
 };
 
 }  // namespace lazuli::detail

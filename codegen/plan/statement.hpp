@@ -48,6 +48,7 @@ class Statement {
   // Parents first. A product stands for all the products and coefficients directly under it.
   [[nodiscard]] std::vector<NodeId> nodes_in_use() const;
   [[nodiscard]] const Formula& formula() const { return job_[assignment_].formula; }
+  [[nodiscard]] Device device() const { return job_[assignment_].destination->device(); }
   [[nodiscard]] std::size_t assignment() const { return assignment_; }
   [[nodiscard]] bool is_fused_with_others() const { return job_.size() > 1; }
 

@@ -21,17 +21,21 @@ struct StepData {
   Call call;
   std::vector<Place> outputs;
   std::vector<Place> inputs;  // without the old output that a non-zero beta or a solve reads
+  // If set, the host waits after this step. A failure then ends the job, with so many of its
+  // assignments done.
+  std::optional<std::size_t> stop = {};
 
-  // The assignment in which the host waits for this step, if it does.
-  [[nodiscard]] std::optional<std::size_t> stops() const {
-    const auto* check = std::get_if<Check>(&call);
-    return check != nullptr ? check->stops : std::nullopt;
-  }
   // The temporary that is the routine's workspace, if it has one.
   [[nodiscard]] std::optional<std::size_t> workspace() const;
 };
 
 enum class Timing : std::uint8_t { now, recorded };
+
+// What only the back end can say about a call on a GPU.
+struct Vendor {
+  Index (*workspace_bytes)(const Call& call, Device gpu) = nullptr;
+  bool (*find_algorithm)(BiasedGemm& call, Device gpu) = nullptr;
+};
 
 // The settings that change a plan.
 struct Planning {
@@ -39,7 +43,9 @@ struct Planning {
   Order order;
   Checks checks;
   Timing timing;
+  Precision precision;
   Target target = Target::cpu;
+  Vendor vendor = {};
 };
 
 struct PlanData {

@@ -31,6 +31,7 @@ Index size_of(const device::Band& band);
 // Y = alpha*A*X + beta*Y
 struct MappedProduct {
   ElementType type;
+  ElementType stored_type;  // the same or, for a PanelKernel, its real type
   MappedMatrix a;
   Place x;
   Place y;

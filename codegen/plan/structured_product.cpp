@@ -30,7 +30,7 @@ void add_mapped(MappedProduct call, const Structured& a, PlanData& plan) {
       (a.wrapping.fill != Fill::triangular || (call.alpha.is_one() && call.beta.is_zero()));
   auto reason = reason_unless(vendor_can, routine, {call.type, a.shape()}, plan);
   if (a.wrapping.scheme != Scheme::band &&
-      (a.shape().rows != a.shape().cols || call.x.lookup ||
+      (a.shape().rows != a.shape().cols || call.x.lookup || call.stored_type != call.type ||
        call.y.shape().cols > most_columns_for_a_triangle(call.type))) {
     call.kernel = tune_panels(call);
     reason = "cuBLAS is slower at this shape, or needs a dense copy";
@@ -92,8 +92,9 @@ void plan_structured_product(const Coefficient& alpha, const Structured& a, Plac
                        flip.transposed ? a.sparsity.transposed() : a.sparsity, x, y, alpha, beta},
                       a, plan);
   }
-  const Structured matrix = a.converted(y.type, plan);
-  add_mapped({y.type, matrix.mapped(), x, y, alpha, beta}, matrix, plan);
+  const bool widens = a.wrapping.scheme == Scheme::dense && a.storage.type == real_type(y.type);
+  const Structured matrix = widens ? a : a.converted(y.type, plan);
+  add_mapped({y.type, matrix.storage.type, matrix.mapped(), x, y, alpha, beta}, matrix, plan);
 }
 
 void plan_substitution(const Structured& a, const Place& x, PlanData& plan) {

@@ -5,8 +5,8 @@
 
 namespace lazuli::detail {
 
-// y = alpha*a*x + beta*y, where y has a BLAS type. Only storage of another type is copied. If x
-// is looked up, it must have y's type or the real one.
+// y = alpha*a*x + beta*y, where y has a BLAS type. Only compact storage of another type is copied.
+// If x is looked up, it must have y's type or the real one.
 void plan_structured_product(const Coefficient& alpha, const Structured& a, Place x,
                              const Coefficient& beta, const Place& y, PlanData& plan);
 

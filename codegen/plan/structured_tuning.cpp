@@ -88,7 +88,10 @@ TileKernel tune_tiles(const MappedProduct& call) {
 PanelKernel tune_panels(const MappedProduct& call) {
   const Strided& x = call.x.strided;
   const Layout grain = call.x.grain();
-  return {kind_of(call.a, call.type), kind_of(call.x), grain,
+  return {kind_of(call.a, call.type),
+          call.stored_type,
+          kind_of(call.x),
+          grain,
           !call.x.lookup && (grain == col_major ? x.row_stride : x.col_stride) == 1,
           panel_shape(call.type, call.a.wrapping, call.y.shape())};
 }

@@ -13,10 +13,6 @@ using Leg = FusedFft::Leg;
 // Each adds to the time that the kernel takes to compile.
 constexpr std::size_t most_legs = 5;
 
-bool mentions(const std::vector<Place>& places, const Place& temporary) {
-  return !every_overlap({temporary}, places, never);
-}
-
 bool is_framed(const Leg& leg) { return leg.reach.hop != 0; }
 
 // The ways in which a step could go on from columns on chip.
@@ -89,9 +85,7 @@ bool join_reader(std::vector<StepData>& steps, std::vector<StepData>::iterator s
     return false;
   }
   const Place& result = step->outputs.front();
-  const auto uses_result = [&](const StepData& other) {
-    return mentions(other.inputs, result) || mentions(other.outputs, result);
-  };
+  const auto uses_result = [&](const StepData& other) { return uses(other, result); };
   const auto reader = std::find_if(step + 1, steps.end(), uses_result);
   if (reader == steps.end() || std::ranges::count_if(steps, uses_result) != 2 ||
       mentions(reader->outputs, result) || !can_move_past({step + 1, reader}, *step)) {
@@ -99,6 +93,7 @@ bool join_reader(std::vector<StepData>& steps, std::vector<StepData>::iterator s
   }
   auto both = joined(*step, *reader);
   if (both) {
+    both->stop = reader->stop;
     *reader = std::move(*both);
   }
   return both.has_value();
@@ -131,6 +126,7 @@ void fuse_transforms(std::vector<StepData>& steps) {
   for (StepData& step : steps) {
     const auto* call = std::get_if<FusedFft>(&step.call);
     if (auto plain = call != nullptr ? as_library_call(*call) : std::nullopt) {
+      plain->stop = step.stop;
       step = std::move(*plain);
     }
   }

@@ -81,7 +81,8 @@ class Array : public StoredBase<Derived, T, R> {
 
  private:
   static Region nothing_on(Device device) {
-    const Shape shape = is_vector(R) ? vector_shape(R, 0) : Shape{};
+    const Shape shape =
+        is_vector(R) ? vector_shape(R, 0) : Shape{.count = R == Rank::batch ? 0 : 1};
     return Region::unallocated(shape, element_type_of<T>, col_major, device);
   }
 

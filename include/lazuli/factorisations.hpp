@@ -137,6 +137,7 @@ class Qr {
 
 // Of a positive definite matrix, from its lower triangle.
 template <Expression E>
+  requires(!BatchExpression<E>)
 [[nodiscard]] auto chol(const E& A) {
   return Cholesky<detail::ValueOf<E>>(A);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <lazuli/batch.hpp>
 #include <lazuli/capture.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/settings.hpp>

@@ -9,6 +9,8 @@
 namespace lazuli {
 
 template <Element T>
+class Batch;
+template <Element T>
 class Matrix;
 template <Element T, Rank R>
 class BasicVector;
@@ -29,6 +31,10 @@ struct Owner<T, Rank::matrix> {
   using Type = Matrix<T>;
 };
 template <Element T>
+struct Owner<T, Rank::batch> {
+  using Type = Batch<T>;
+};
+template <Element T>
 struct Owner<T, Rank::scalar> {
   using Type = Scalar<T>;
 };
@@ -40,7 +46,7 @@ class StoredBase : public ExpressionBase<Derived, T, R> {
 
   // The distance between columns, or between rows if the layout is row_major.
   [[nodiscard]] Index ld() const {
-    static_assert(R == Rank::matrix, "lazuli: ld() needs a matrix; a vector has inc()");
+    static_assert(R >= Rank::matrix, "lazuli: ld() needs a matrix; a vector has inc()");
     return layout() == row_major ? region().strided().row_stride : region().strided().col_stride;
   }
 
@@ -65,6 +71,8 @@ class StoredBase : public ExpressionBase<Derived, T, R> {
   [[nodiscard]] T* lowest() const { return reinterpret_cast<T*>(region().lowest()); }
 
   void write(Index i, Index j, T value) const {
+    static_assert(R != Rank::batch,
+                  "lazuli: set(i, j, v) needs a matrix; of a batch write Q[k].set(i, j, v)");
     write(element_window(region().shape(), i, j), value);
   }
 

@@ -60,6 +60,12 @@ class View : public detail::StoredBase<View<T, R>, std::remove_const_t<T>, R> {
     return View<T, PartRank>(this->region().part(window));
   }
 
+  [[nodiscard]] View<T, Rank::matrix> operator[](Index k) const
+    requires(R == Rank::batch)
+  {
+    return View<T, Rank::matrix>(this->region().member(k));
+  }
+
   // Exchanges the elements.
   // NOLINTNEXTLINE(performance-unnecessary-value-param): so that it outranks std::swap
   friend void swap(View a, View b) {

@@ -17,6 +17,28 @@ __device__ T* shared_memory() {
   return reinterpret_cast<T*>(aligned_words);
 }
 
+// To shared memory, or else a zero. Nothing waits for it before finish_copies().
+template <class T>
+__device__ void start_copy(T& to, const T* from, bool exists) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (sizeof(T) >= 4) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(
+                     static_cast<unsigned>(__cvta_generic_to_shared(&to))),
+                 "l"(from), "n"(sizeof(T)), "r"(exists ? static_cast<int>(sizeof(T)) : 0));
+  } else
+#endif
+  {
+    to = exists ? *from : T{};
+  }
+}
+
+__device__ inline void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+  __syncthreads();
+}
+
 // One thread calls this for its block, after a barrier. It is true for the last of `blocks`, which
 // then sees what the others wrote. The counter wraps to zero, ready for the next launch.
 __device__ inline bool arrives_last(unsigned* counter, int blocks) {

@@ -42,10 +42,14 @@ LAZULI_SHARED auto element_at(const Matrix& matrix, Index position) {
   return matrix.or_zero(i, (position - i) >> 32);
 }
 
-// The two triangles, for kernels that are specialised on theirs.
+// The two triangles and the whole matrix, for kernels that are specialised on theirs.
 struct Upper {
   LAZULI_SHARED static constexpr bool holds(Index i, Index j) { return i <= j; }
   LAZULI_SHARED static constexpr IndexMap packed(Index /*n*/, Index inc) { return {inc, 0, inc}; }
+};
+
+struct Whole {
+  LAZULI_SHARED static constexpr bool holds(Index /*i*/, Index /*j*/) { return true; }
 };
 
 struct Lower {

@@ -49,18 +49,23 @@ class Panel {
 };
 
 // The block's rectangle is Height × Breadth, and a thread's is Rows × Cols. `Parts` groups of
-// threads split the depth of each panel, so that a small rectangle still has enough warps.
-template <class T, Reading Read, class X, class Half, Along XWay, int Height, int Breadth,
-          int Depth, int Rows, int Cols, int Parts>
+// threads split the depth of each panel, so that a small rectangle still has enough warps. A is
+// `Stored` as T, or as its real type.
+template <class T, Reading Read, class Stored, class X, class Half, Along XWay, int Height,
+          int Breadth, int Depth, int Rows, int Cols, int Parts>
 class Panels {
  public:
-  __device__ Panels(const Mapped<T>& a, const Neighbours<T, X>& with) : a_(a), with_(with) {
+  __device__ Panels(const Mapped<Stored>& a, const Neighbours<T, X>& with) : a_(a), with_(with) {
     const auto across = static_cast<unsigned>(divide_up(with.columns, Breadth));
     const unsigned slab = blockIdx.x / across;
     // The longest rows start first.
     top_ = Index{has_right ? slab : gridDim.x / across - 1 - slab} * Height;
     left_ = Index{blockIdx.x % across} * Breadth;
   }
+
+  [[nodiscard]] __device__ Index top() const { return top_; }
+  [[nodiscard]] __device__ Index left() const { return left_; }
+  [[nodiscard]] __device__ Index rows() const { return is_direct ? a_.band.rows : a_.band.cols; }
 
   __device__ void run() {
     __shared__ Shared shared;
@@ -93,8 +98,11 @@ class Panels {
 
   // Whether the matrix has elements on each side of the diagonal.
   static constexpr bool stores_left = Half::holds(1, 0);
-  static constexpr bool has_left = (stores_left ? Read.direct : Read.turned) != Use::none;
-  static constexpr bool has_right = (stores_left ? Read.turned : Read.direct) != Use::none;
+  static constexpr bool stores_right = Half::holds(0, 1);
+  static constexpr bool is_direct = Read.direct != Use::none;
+  static constexpr bool is_turned = Read.turned != Use::none;
+  static constexpr bool has_left = (is_direct && stores_left) || (is_turned && stores_right);
+  static constexpr bool has_right = (is_direct && stores_right) || (is_turned && stores_left);
 
   union Shared {
     struct {
@@ -104,16 +112,10 @@ class Panels {
     T sums[Parts == 1 ? 1 : Rows * Cols][group];
   };
 
-  [[nodiscard]] __device__ Index rows() const {
-    return Read.direct != Use::none ? a_.band.rows : a_.band.cols;
-  }
-  [[nodiscard]] __device__ Index depth() const {
-    return Read.direct != Use::none ? a_.band.cols : a_.band.rows;
-  }
+  [[nodiscard]] __device__ Index depth() const { return is_direct ? a_.band.cols : a_.band.rows; }
 
   [[nodiscard]] __device__ bool is_turned_at(Index k) const {
-    return Read.direct == Use::none ||
-           (Read.turned != Use::none && (stores_left ? k >= top_ + Height : k < top_));
+    return !is_direct || (is_turned && (stores_left ? k >= top_ + Height : k < top_));
   }
 
   __device__ void fetch(Index k) {
@@ -123,7 +125,7 @@ class Panels {
     // Rows past the last repeat it, and are not written.
     const auto row = [&](int w) { return top_ + min(w, height - 1); };
     if ((top_ < k + Depth && k < top_ + Height) || deep < Depth) {
-      const auto stored = [&](Index i, Index j) { return Half::holds(i, j) ? a_(i, j) : T{}; };
+      const auto stored = [&](Index i, Index j) { return Half::holds(i, j) ? T{a_(i, j)} : T{}; };
       const auto checked = [&](int w, int d) {
         return w < height && d < deep ? element_of(Read, stored, top_ + w, k + d) : T{};
       };
@@ -200,7 +202,7 @@ class Panels {
     }
   }
 
-  Mapped<T> a_;
+  Mapped<Stored> a_;
   Neighbours<T, X> with_;
   Index top_;
   Index left_;

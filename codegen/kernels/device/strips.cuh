@@ -6,25 +6,6 @@
 
 namespace lazuli::detail::device {
 
-// To shared memory, or else a zero. Nothing waits for it before finish_copies().
-template <class T>
-__device__ void start_copy(T& to, const T* from, bool exists) {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(
-                   static_cast<unsigned>(__cvta_generic_to_shared(&to))),
-               "l"(from), "n"(sizeof(T)), "r"(exists ? static_cast<int>(sizeof(T)) : 0));
-#else
-  to = exists ? *from : T{};
-#endif
-}
-
-__device__ inline void finish_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-  __syncthreads();
-}
-
 // A block writes `Height` elements of one column of Y, and takes `Width` diagonals at a time.
 // `Height` and `Threads` are powers of two.
 template <class T, Reading Read, class X, Grain Along, int Below, int Above, int Threads,

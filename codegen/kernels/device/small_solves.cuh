@@ -1,0 +1,188 @@
+// Factorisations of one member of a batch, which is n×n and lies column by column. On a GPU, n is a
+// constant and the loops are unrolled, so rows are exchanged by comparing and never by indexing.
+#pragma once
+#include "element.cuh"
+
+#ifdef LAZULI_KERNEL
+#define LAZULI_UNROLL _Pragma("unroll Unrolled")
+#else
+#define LAZULI_UNROLL
+#endif
+
+namespace lazuli::detail::device {
+
+enum class MemberMethod : unsigned char {
+  lu,          // X = inv(A)*B
+  cholesky,    // X = L, where A = L*L'
+  substitute,  // X = inv(A*A')*B, where A is such an L
+};
+
+enum class Outcome : unsigned char { fine, not_finite, singular, indefinite };
+
+template <class T>
+LAZULI_SHARED bool is_finite(T a) {
+  return isfinite(real(a)) && isfinite(imag(a));
+}
+
+template <class T>
+LAZULI_SHARED T not_a_number() {
+  const T zero{};
+  const T nan = real(zero) / real(zero);
+  return nan * nan;  // in both parts
+}
+
+template <class T>
+LAZULI_SHARED void exchange_if(bool wanted, T& a, T& b) {
+  const T old = a;
+  a = wanted ? b : a;
+  b = wanted ? old : b;
+}
+
+// With partial pivoting. As in LINPACK, an exchange leaves the finished columns alone.
+template <int Unrolled, class T>
+LAZULI_SHARED Outcome factor_lu(Index n, T* a, int* pivots) {
+  const auto size = [](T element) { return fabs(real(element)) + fabs(imag(element)); };
+  bool is_singular = false;
+  LAZULI_UNROLL
+  for (Index k = 0; k < n; ++k) {
+    T* column = a + k * n;
+    int pivot = static_cast<int>(k);
+    auto largest = size(column[k]);
+    LAZULI_UNROLL
+    for (Index i = k + 1; i < n; ++i) {
+      pivot = size(column[i]) > largest ? static_cast<int>(i) : pivot;
+      largest = fmax(largest, size(column[i]));
+    }
+    pivots[k] = pivot;
+    is_singular = is_singular || largest == 0;
+    LAZULI_UNROLL
+    for (Index j = k; j < n; ++j) {
+      T* other = a + j * n;
+      LAZULI_UNROLL
+      for (Index i = k + 1; i < n; ++i) {
+        exchange_if(i == pivot, other[k], other[i]);
+      }
+      LAZULI_UNROLL
+      for (Index i = k + 1; i < n; ++i) {
+        other[i] = j == k ? other[i] / other[k] : multiply_add(-column[i], other[k], other[i]);
+      }
+    }
+  }
+  return is_singular ? Outcome::singular : Outcome::fine;
+}
+
+template <int Unrolled, class T>
+LAZULI_SHARED void solve_lu(Index n, const T* a, const int* pivots, T* x) {
+  LAZULI_UNROLL
+  for (Index k = 0; k < n; ++k) {
+    LAZULI_UNROLL
+    for (Index i = k + 1; i < n; ++i) {
+      exchange_if(static_cast<int>(i) == pivots[k], x[k], x[i]);
+    }
+    LAZULI_UNROLL
+    for (Index i = k + 1; i < n; ++i) {
+      x[i] = multiply_add(-a[i + k * n], x[k], x[i]);
+    }
+  }
+  LAZULI_UNROLL
+  for (Index k = n - 1; k >= 0; --k) {
+    x[k] = x[k] / a[k + k * n];
+    LAZULI_UNROLL
+    for (Index i = 0; i < k; ++i) {
+      x[i] = multiply_add(-a[i + k * n], x[k], x[i]);
+    }
+  }
+}
+
+// It reads and writes the lower triangle.
+template <int Unrolled, class T>
+LAZULI_SHARED Outcome factor_cholesky(Index n, T* a) {
+  bool is_definite = true;
+  LAZULI_UNROLL
+  for (Index k = 0; k < n; ++k) {
+    T* column = a + k * n;
+    is_definite = is_definite && real(column[k]) > 0;
+    const auto root = sqrt(real(column[k]));
+    LAZULI_UNROLL
+    for (Index i = k; i < n; ++i) {
+      column[i] = i == k ? T{root} : column[i] / root;
+    }
+    LAZULI_UNROLL
+    for (Index j = k + 1; j < n; ++j) {
+      LAZULI_UNROLL
+      for (Index i = j; i < n; ++i) {
+        a[i + j * n] = multiply_add(-column[i], conj(column[j]), a[i + j * n]);
+      }
+    }
+  }
+  return is_definite ? Outcome::fine : Outcome::indefinite;
+}
+
+template <int Unrolled, class T>
+LAZULI_SHARED void solve_cholesky(Index n, const T* l, T* x) {
+  LAZULI_UNROLL
+  for (Index k = 0; k < n; ++k) {
+    x[k] = x[k] / real(l[k + k * n]);
+    LAZULI_UNROLL
+    for (Index i = k + 1; i < n; ++i) {
+      x[i] = multiply_add(-l[i + k * n], x[k], x[i]);
+    }
+  }
+  LAZULI_UNROLL
+  for (Index k = n - 1; k >= 0; --k) {
+    LAZULI_UNROLL
+    for (Index i = k + 1; i < n; ++i) {
+      x[k] = multiply_add(-conj(l[i + k * n]), x[i], x[k]);
+    }
+    x[k] = x[k] / real(l[k + k * n]);
+  }
+}
+
+// One member, with room for its factors, its pivots and one column.
+template <int Unrolled, class T>
+struct SmallSystem {
+  MemberMethod method;
+  Index n;
+  T* factors;
+  int* pivots;
+  T* column;
+  Outcome outcome = Outcome::fine;
+
+  template <class A>
+  LAZULI_SHARED void factorise(const A& a) {
+    bool all_finite = true;
+    LAZULI_UNROLL
+    for (Index j = 0; j < n; ++j) {
+      LAZULI_UNROLL
+      for (Index i = 0; i < n; ++i) {
+        factors[i + j * n] = method == MemberMethod::lu || i >= j ? a(i, j) : T{};
+        all_finite = all_finite && is_finite(factors[i + j * n]);
+      }
+    }
+    if (method != MemberMethod::substitute) {
+      outcome = method == MemberMethod::lu ? factor_lu<Unrolled>(n, factors, pivots)
+                                           : factor_cholesky<Unrolled>(n, factors);
+      outcome = all_finite ? outcome : Outcome::not_finite;
+    }
+  }
+
+  // Column j of X, or NaN if the factorisation failed.
+  template <class B, class X>
+  LAZULI_SHARED void write_column(Index j, const B& b, const X& x) {
+    LAZULI_UNROLL
+    for (Index i = 0; i < n; ++i) {
+      column[i] = method == MemberMethod::cholesky ? factors[i + j * n] : b(i, j);
+    }
+    if (method == MemberMethod::lu) {
+      solve_lu<Unrolled>(n, factors, pivots, column);
+    } else if (method == MemberMethod::substitute) {
+      solve_cholesky<Unrolled>(n, factors, column);
+    }
+    LAZULI_UNROLL
+    for (Index i = 0; i < n; ++i) {
+      x(i, j) = outcome == Outcome::fine ? column[i] : not_a_number<T>();
+    }
+  }
+};
+
+}  // namespace lazuli::detail::device

@@ -1,0 +1,195 @@
+// Products with a tall matrix of a few columns, in one pass over its formula x(i, j).
+#pragma once
+#include "product.cuh"
+
+namespace lazuli::detail::device {
+
+// X*W. A thread has `Rows` rows of X in its registers, and the block has W in shared memory.
+template <int P, int Q, int Threads, int Rows, class T, class X>
+__device__ void multiply_rows(Index rows, const X& x, const Neighbours<T>& with) {
+  constexpr int run = 16 / sizeof(T);
+  __shared__ Run<T, run> w[P][divide_up(Q, run)];
+  const Index top = Index{blockIdx.x} * Threads * Rows + thread();
+  T held[Rows][P];
+#pragma unroll
+  for (int e = 0; e < Rows * P; ++e) {
+    held[e % Rows][e / Rows] = x(min(top + e % Rows * Threads, rows - 1), e / Rows);
+  }
+  for (int e = thread(); e < P * Q; e += Threads) {
+    w[e % P][e / P / run].at[e / P % run] = with.x(e % P, e / P);
+  }
+  __syncthreads();
+#pragma unroll 1
+  for (int left = 0; left < Q; left += run) {
+    T sums[Rows * run] = {};
+#pragma unroll
+    for (int k = 0; k < P; ++k) {
+      const Run<T, run> factors = w[k][left / run];
+#pragma unroll
+      for (int e = 0; e < Rows * run; ++e) {
+        sums[e] = multiply_add(held[e % Rows][k], factors.at[e / Rows], sums[e]);
+      }
+    }
+#pragma unroll
+    for (int e = 0; e < Rows * run; ++e) {
+      const Index i = top + e % Rows * Threads;
+      if (const int j = left + e / Rows; i < rows && j < Q) {
+        with.write(i, j, sums[e], with.old(i, j));
+      }
+    }
+  }
+}
+
+// How the left factor, transposed, is related to the right one.
+enum class Left : unsigned char { distinct, same, conjugate };
+// Which way neighbouring threads read.
+enum class Across : unsigned char { rows, cols };
+
+// X'*Y. A block stages `Height` rows at a time. Each Side × Side tile of the result has `Lanes`
+// threads, which share those rows. Blocks then add their sums in two rounds, in a fixed order.
+template <class T, int P, int Q, Left Kind, Across Way, int Threads, int Side, int Lanes,
+          int Height>
+class Gram {
+ public:
+  static constexpr int group = 16;
+
+  template <class X, class Y>
+  __device__ void accumulate(Index rows, const X& x, const Y& y) {
+    Staged& staged = *shared_memory<Staged>();
+    const auto [tile_row, tile_col] = tile_of(thread() / Lanes);
+    for (Index top = Index{blockIdx.x} * Height; top < rows; top += Index{gridDim.x} * Height) {
+      stage<Q>(y, top, rows, staged);
+      if constexpr (Kind == Left::distinct) {
+        stage<P>(x, top, rows, staged + left_start);
+      }
+      __syncthreads();
+      if (thread() < tiles * Lanes) {
+        multiply(staged + left_start + tile_row * Side, staged + tile_col * Side);
+      }
+      __syncthreads();
+    }
+  }
+
+  // `partials` has room for each block's sums and each group's, and `arrivals` for a counter more
+  // than there are groups.
+  __device__ void finish(T* partials, unsigned* arrivals, const Neighbours<T>& with) {
+    write_own(partials + Index{blockIdx.x} * P * Q);
+    const auto blocks = static_cast<int>(gridDim.x);
+    const auto groups = static_cast<int>(divide_up(blocks, group));
+    const int own = static_cast<int>(blockIdx.x) / group;
+    T* of_groups = partials + Index{blocks} * P * Q;
+    const bool is_last = sum_if_last(arrivals + 1 + own, partials + Index{own} * group * P * Q,
+                                     min(group, blocks - own * group),
+                                     [&](int e, T sum) { of_groups[own * P * Q + e] = sum; });
+    if (is_last) {
+      sum_if_last(arrivals, of_groups, groups,
+                  [&](int e, T sum) { with.write(e % P, e / P, sum, with.old(e % P, e / P)); });
+    }
+  }
+
+ private:
+  static constexpr int down = divide_up(P, Side);
+  static constexpr int across = divide_up(Q, Side);
+  // Of a symmetric result, those in the lower triangle.
+  static constexpr int tiles = Kind == Left::distinct ? down * across : down * (down + 1) / 2;
+  static constexpr int left_start = Kind == Left::distinct ? across * Side : 0;
+  using Column = T[Height + 2];
+  using Staged = Column[left_start + down * Side];
+
+  struct Tile {
+    int row;
+    int col;
+  };
+
+  __device__ static Tile tile_of(int k) {
+    Tile tile{k, 0};
+    for (; tile.row >= down && tile.col < across; ++tile.col) {
+      tile.row -= Kind == Left::distinct ? down : down - 1 - tile.col;
+    }
+    return tile;
+  }
+
+  // Calls visit(k, i, j) on this thread's k-th element of the staged rows.
+  template <int Cols, class Visit>
+  __device__ static void for_each(const Visit& visit) {
+#pragma unroll
+    for (int k = 0; k < divide_up(Height * Cols, Threads); ++k) {
+      const unsigned e = min(threadIdx.x + k * Threads, Height * Cols - 1U);
+      if constexpr (Way == Across::rows && Height % Threads == 0) {
+        visit(k, thread() + k % (Height / Threads) * Threads, k / (Height / Threads));
+      } else {
+        visit(k, Way == Across::rows ? e % Height : e / Cols,
+              Way == Across::rows ? e / Height : e % Cols);
+      }
+    }
+  }
+
+  template <int Cols, class Formula>
+  __device__ static void stage(const Formula& formula, Index top, Index rows, Column* staged) {
+    const auto height = static_cast<int>(min(rows - top, Index{Height}));
+    T held[divide_up(Height * Cols, Threads)];
+    for_each<Cols>([&](int k, int i, int j) { held[k] = formula(top + min(i, height - 1), j); });
+    for_each<Cols>([&](int k, int i, int j) { staged[j][i] = i < height ? held[k] : T{}; });
+  }
+
+  __device__ void multiply(const Column* left, const Column* right) {
+#pragma unroll 2
+    for (int i = thread() % Lanes; i < Height; i += Lanes) {
+#pragma unroll
+      for (int e = 0; e < Side * Side; ++e) {
+        const T factor = left[e % Side][i];
+        sums_[e] = multiply_add(Kind == Left::conjugate ? conj(factor) : factor, right[e / Side][i],
+                                sums_[e]);
+      }
+    }
+  }
+
+  // The upper triangle of a symmetric result is the exact image of the lower one.
+  __device__ void write_own(T* own) {
+    constexpr int together = Lanes < warp_size ? Lanes : warp_size;
+    auto* of_teams = shared_memory<T[Side * Side]>();
+#pragma unroll
+    for (int e = 0; e < Side * Side; ++e) {
+      T sum[1] = {sums_[e]};
+      of_teams[thread() / together][e] = sums_over_lanes<together>(sum);
+    }
+    __syncthreads();
+    for (int k = thread(); k < tiles * Side * Side; k += Threads) {
+      const int tile = k / (Side * Side);
+      T sum{};
+      for (int team = 0; team < Lanes / together; ++team) {
+        sum = sum + of_teams[tile * (Lanes / together) + team][k % (Side * Side)];
+      }
+      const int i = tile_of(tile).row * Side + k % Side;
+      const int j = tile_of(tile).col * Side + k / Side % Side;
+      if (i < P && j < Q && (Kind == Left::distinct || i >= j)) {
+        own[i + j * P] = Kind == Left::conjugate && i == j ? T{real(sum)} : sum;
+        if (Kind != Left::distinct && i > j) {
+          own[j + i * P] = Kind == Left::conjugate ? conj(sum) : sum;
+        }
+      }
+    }
+  }
+
+  template <class Write>
+  __device__ static bool sum_if_last(unsigned* counter, const T* terms, int count,
+                                     const Write& write) {
+    __syncthreads();
+    if (__syncthreads_or(thread() == 0 && arrives_last(counter, count) ? 1 : 0) == 0) {
+      return false;
+    }
+    for (int e = thread(); e < P * Q; e += Threads) {
+      T sum{};
+#pragma unroll group
+      for (int k = 0; k < count; ++k) {
+        sum = sum + terms[k * P * Q + e];
+      }
+      write(e, sum);
+    }
+    return true;
+  }
+
+  T sums_[Side * Side] = {};
+};
+
+}  // namespace lazuli::detail::device

@@ -1,0 +1,83 @@
+// Many matrices of one shape. An operation on a batch is that operation on each member.
+#pragma once
+
+#include <lazuli/array.hpp>
+#include <lazuli/lazy/solves.hpp>
+
+namespace lazuli {
+
+// The members lie one after another. Copies are deep, and assignment resizes it.
+template <Element T>
+class Batch : public detail::Array<Batch<T>, T, Rank::batch> {
+  using Base = detail::Array<Batch, T, Rank::batch>;
+
+ public:
+  // Empty. It takes the device of the first value assigned to it.
+  Batch() : Base(default_device()) {}
+
+  // Zeros.
+  Batch(Index count, Index rows, Index cols, Layout layout = col_major,
+        Device device = default_device())
+      : Base(Base::zeros({rows, cols, count}, layout, device)) {}
+  Batch(Index count, Index rows, Index cols, Device device)
+      : Batch(count, rows, cols, col_major, device) {}
+
+  template <Expression E>
+  Batch(const E& e) : Base(e.device()) {
+    this->assign_from(e);
+  }
+
+  explicit Batch(detail::Region region) : Base(std::move(region)) {}
+
+  template <Expression E>
+  Batch& operator=(const E& e) {
+    return this->assign_from(e);
+  }
+
+  [[nodiscard]] MatrixView<T> operator[](Index k) {
+    return MatrixView<T>(this->region().member(k));
+  }
+  [[nodiscard]] MatrixView<const T> operator[](Index k) const {
+    return MatrixView<const T>(this->region().member(k));
+  }
+};
+
+template <ViewElement T>
+using BatchView = View<T, Rank::batch>;
+
+// The members have no gaps. The memory must live until the device has finished with it.
+template <ViewElement T>
+[[nodiscard]] BatchView<T> batch_view(T* data, Index count, Index rows, Index cols,
+                                      Layout layout = col_major) {
+  return BatchView<T>(detail::Region::borrow_batch(
+      data, detail::element_type_of<std::remove_const_t<T>>, {rows, cols, count}, layout));
+}
+
+// A = L*U for each member, where U is L.h().
+template <FloatingElement T>
+class BatchCholesky {
+ public:
+  BatchCholesky() = default;
+
+  template <BatchExpression E>
+  explicit BatchCholesky(const E& A) : factors_(detail::make_batch_factor(A)) {}
+
+  [[nodiscard]] BatchView<const T> L() const { return factors_; }
+  [[nodiscard]] auto U() const { return L().h(); }
+
+  template <Expression E>
+  [[nodiscard]] auto solve(const E& B) const {
+    return detail::apply_inverse(detail::make_batch_inverse<detail::Method::cholesky>(factors_), B);
+  }
+
+ private:
+  Batch<T> factors_;
+};
+
+// Of positive definite members, from their lower triangles.
+template <BatchExpression E>
+[[nodiscard]] auto chol(const E& A) {
+  return BatchCholesky<detail::ValueOf<E>>(A);
+}
+
+}  // namespace lazuli

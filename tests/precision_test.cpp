@@ -1,0 +1,70 @@
+// Float products on the tensor cores, beside the same product in double.
+#include "support/support.hpp"
+
+using namespace lazuli;
+using namespace support;
+
+TEST_SUITE_BEGIN("precision");
+
+namespace {
+
+// In the row where it is worst, as a share of the row's own size.
+double error_of(const Matrix<float>& C, const Matrix<double>& exact) {
+  return max(norm(cast<double>(C) - exact, per_row) / norm(exact, per_row)).value();
+}
+
+void check_split(const Matrix<float>& A, const Matrix<float>& B, Layout layout = col_major) {
+  const Matrix<double> exact = 2 * cast<double>(A) * cast<double>(B);
+  Matrix<float> C(A.rows(), B.cols(), layout);
+  C = 2 * A * B;
+  const double plain = error_of(C, exact);
+  const Scope scope{Precision::split};
+  C.fill(not_a_number);
+  CHECK(run(C, 2 * A * B).steps().size() > 4);
+  CHECK(error_of(C, exact) <= 3 * plain);
+}
+
+constexpr Index m = 2100;
+constexpr Index n = 2051;
+constexpr Index k = 1203;
+
+}  // namespace
+
+TEST_CASE("split is as accurate as float, at any magnitude") {
+  const auto powers = [](double first, double last, Index size) {
+    return cast<float>(pow(10.0, linspace<double>(first, last, size)));
+  };
+  const Matrix<float> A = randn<float>(m, k);
+  Matrix<float> B(k, n, row_major);
+  B = randn<float>(k, n);
+  check_split(A, B);
+  check_split(abs(A), abs(B), row_major);
+  check_split(A % each_col(powers(-15, 15, m)), B);
+  check_split(A % each_col(powers(-34, -25, m)), B % each_row(powers(25, 30, n)));
+  // Within each row, far more than float16 spans; and the small elements matter as much.
+  check_split(A % each_row(powers(-12, 12, k)), B % each_col(powers(12, -12, k)), row_major);
+}
+
+TEST_CASE("split keeps zeros, NaN and infinity where gemm has them") {
+  Matrix<float> A = floor(4 * randu<float>(m, k)) + 1;
+  Matrix<float> B = floor(4 * randu<float>(k, n)) + 1;
+  A.row(7).fill(0);
+  A.set(300, 5, not_a_number);
+  B.set(9, 2000, infinity);
+  const Matrix<float> plain = A * B + 1;
+  const Scope scope{Precision::split};
+  Matrix<float> C = ones<float>(m, n);
+  C += A * B;
+  CHECK(all_of(C == plain || (isnan(C) && isnan(plain))).value());
+}
+
+TEST_CASE("tf32 rounds the factors, and only when it is asked for") {
+  const Matrix<float> A = randn<float>(512, 256);
+  const Matrix<double> exact = cast<double>(A) * cast<double>(A).t();
+  CHECK(error_of(A * A.t(), exact) < 1e-6);
+  const Scope scope{Precision::tf32};
+  CHECK(error_of(A * A.t(), exact) > 1e-5);
+  CHECK(error_of(A * A.t(), exact) < 1e-3);
+}
+
+TEST_SUITE_END();
