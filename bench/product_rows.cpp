@@ -110,7 +110,7 @@ void epilogue_rows(const GpuBench& gpu, const char* type) {
 
 // An error is the root mean square of the rows' relative errors.
 void precision_row(const GpuBench& gpu, Precision precision, const char* data,
-                   const Matrix<float>& A, const Matrix<float>& B) {
+                   const Matrix<float>& A, const Matrix<float>& B, const char* target = "") {
   const auto n = static_cast<int>(A.rows());
   Matrix<float> C;
   Matrix<float> R(n, n);
@@ -127,11 +127,10 @@ void precision_row(const GpuBench& gpu, Precision precision, const char* data,
                            check(cublasSgemm(gpu.blas(), N, N, n, n, n, &one, A.data(), n, B.data(),
                                              n, &zero, R.data(), n));
                          },
-                         [&] { return error_of(C) < (is_split ? 1e-5 : 1e-3); }, 0,
-                         is_split && n == 8192 ? "ratio ≤ 0.4, 3× the error, memory 1.05" : ""});
-  row.work += text(std::setprecision(2), ": error ", error_of(C), std::setprecision(4), ", memory ",
+                         [&] { return error_of(C) < (is_split ? 1e-5 : 1e-3); }, 0, target});
+  row.work += text(std::setprecision(3), ": error ", error_of(C), std::setprecision(4), ", memory ",
                    static_cast<double>(explain(C, A * B).temporary_bytes()) / (8.0 * n * n));
-  row.baseline += text(std::setprecision(2), ": error ", error_of(R));
+  row.baseline += text(std::setprecision(3), ": error ", error_of(R));
   print(row);
 }
 
@@ -139,11 +138,12 @@ void precision_rows(const GpuBench& gpu) {
   constexpr int n = 8192;
   const Matrix<float> A = random_matrix(n, n);
   const Matrix<float> B = random_matrix(n, n);
-  precision_row(gpu, Precision::split, "signed", A, B);
-  precision_row(gpu, Precision::split, "positive", abs(A), abs(B));
+  const char* target = "ratio ≤ 0.4, 3× the error, memory 1.05";
+  precision_row(gpu, Precision::split, "signed", A, B, target);
+  precision_row(gpu, Precision::split, "positive", abs(A), abs(B), target);
   precision_row(gpu, Precision::split, "rows from 1e-15 to 1e15",
-                A % each_col(pow(10, linspace<float>(-15, 15, n))), B);
-  precision_row(gpu, Precision::split, "columns from 1e-15 to 1e15",
+                A % each_col(pow(10, linspace<float>(-15, 15, n))), B, target);
+  precision_row(gpu, Precision::split, "columns from 1e-15 to 1e15, so in float",
                 A % each_row(pow(10, linspace<float>(-15, 15, n))), B);
   precision_row(gpu, Precision::split, "positive", abs(A.block(0, 0, 2048, 2048)),
                 abs(B.block(0, 0, 2048, 2048)));

@@ -31,8 +31,8 @@ void solve_members(const BatchSolve& call, Index first, Index last,
   std::vector<int> pivots(n);
   std::vector<T> column(n);
   for (Index k = first; k < last; ++k) {
-    device::SmallSystem<1, T> system{call.method, call.x.shape().rows, factors.data(),
-                                     pivots.data(), column.data()};
+    device::SmallSystem<T> system{call.method, call.x.shape().rows, factors.data(), pivots.data(),
+                                  column.data()};
     system.factorise(Member<T>(call.a, k, bindings));
     const Member<T> given(call.b ? *call.b : call.a, k, bindings);
     const auto b = [&](Index i, Index j) {

@@ -93,7 +93,7 @@ class Members {
       T factors[N * N];
       int pivots[N];
       T column[N];
-      SmallSystem<fits_registers ? N : 1, T> system{Method, N, factors, pivots, column};
+      SmallSystem<T> system{Method, fits_registers ? N : hidden(N), factors, pivots, column};
       system.factorise(elements_of<T>(a, member));
       failures.report(index_of(member), code, system.outcome);
 #pragma unroll unrolled
@@ -107,6 +107,12 @@ class Members {
   }
 
  private:
+  // From the compiler, which then keeps its loops.
+  __device__ static int hidden(int size) {
+    asm volatile("" : "+r"(size));
+    return size;
+  }
+
   template <class T, class Matrix>
   __device__ static auto elements_of(const Matrix& matrix, int member) {
     return [=](Index i, Index j) {

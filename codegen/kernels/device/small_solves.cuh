@@ -1,10 +1,10 @@
-// Factorisations of one member of a batch, which is n×n and lies column by column. On a GPU, n is a
-// constant and the loops are unrolled, so rows are exchanged by comparing and never by indexing.
+// Factorisations of one member of a batch, which is n×n and lies column by column. Where a kernel
+// knows n, the arrays are registers, so rows are exchanged by comparing and never by indexing.
 #pragma once
 #include "element.cuh"
 
 #ifdef LAZULI_KERNEL
-#define LAZULI_UNROLL _Pragma("unroll Unrolled")
+#define LAZULI_UNROLL _Pragma("unroll")
 #else
 #define LAZULI_UNROLL
 #endif
@@ -39,7 +39,7 @@ LAZULI_SHARED void exchange_if(bool wanted, T& a, T& b) {
 }
 
 // With partial pivoting. As in LINPACK, an exchange leaves the finished columns alone.
-template <int Unrolled, class T>
+template <class T>
 LAZULI_SHARED Outcome factor_lu(Index n, T* a, int* pivots) {
   const auto size = [](T element) { return fabs(real(element)) + fabs(imag(element)); };
   bool is_singular = false;
@@ -71,7 +71,7 @@ LAZULI_SHARED Outcome factor_lu(Index n, T* a, int* pivots) {
   return is_singular ? Outcome::singular : Outcome::fine;
 }
 
-template <int Unrolled, class T>
+template <class T>
 LAZULI_SHARED void solve_lu(Index n, const T* a, const int* pivots, T* x) {
   LAZULI_UNROLL
   for (Index k = 0; k < n; ++k) {
@@ -95,7 +95,7 @@ LAZULI_SHARED void solve_lu(Index n, const T* a, const int* pivots, T* x) {
 }
 
 // It reads and writes the lower triangle.
-template <int Unrolled, class T>
+template <class T>
 LAZULI_SHARED Outcome factor_cholesky(Index n, T* a) {
   bool is_definite = true;
   LAZULI_UNROLL
@@ -118,7 +118,7 @@ LAZULI_SHARED Outcome factor_cholesky(Index n, T* a) {
   return is_definite ? Outcome::fine : Outcome::indefinite;
 }
 
-template <int Unrolled, class T>
+template <class T>
 LAZULI_SHARED void solve_cholesky(Index n, const T* l, T* x) {
   LAZULI_UNROLL
   for (Index k = 0; k < n; ++k) {
@@ -139,7 +139,7 @@ LAZULI_SHARED void solve_cholesky(Index n, const T* l, T* x) {
 }
 
 // One member, with room for its factors, its pivots and one column.
-template <int Unrolled, class T>
+template <class T>
 struct SmallSystem {
   MemberMethod method;
   Index n;
@@ -160,8 +160,8 @@ struct SmallSystem {
       }
     }
     if (method != MemberMethod::substitute) {
-      outcome = method == MemberMethod::lu ? factor_lu<Unrolled>(n, factors, pivots)
-                                           : factor_cholesky<Unrolled>(n, factors);
+      outcome =
+          method == MemberMethod::lu ? factor_lu(n, factors, pivots) : factor_cholesky(n, factors);
       outcome = all_finite ? outcome : Outcome::not_finite;
     }
   }
@@ -174,9 +174,9 @@ struct SmallSystem {
       column[i] = method == MemberMethod::cholesky ? factors[i + j * n] : b(i, j);
     }
     if (method == MemberMethod::lu) {
-      solve_lu<Unrolled>(n, factors, pivots, column);
+      solve_lu(n, factors, pivots, column);
     } else if (method == MemberMethod::substitute) {
-      solve_cholesky<Unrolled>(n, factors, column);
+      solve_cholesky(n, factors, column);
     }
     LAZULI_UNROLL
     for (Index i = 0; i < n; ++i) {

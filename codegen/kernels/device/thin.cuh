@@ -9,14 +9,14 @@ template <int P, int Q, int Threads, int Rows, class T, class X>
 __device__ void multiply_rows(Index rows, const X& x, const Neighbours<T>& with) {
   constexpr int run = 16 / sizeof(T);
   __shared__ Run<T, run> w[P][divide_up(Q, run)];
+  for (int e = thread(); e < P * Q; e += Threads) {
+    w[e % P][e / P / run].at[e / P % run] = with.x(e % P, e / P);
+  }
   const Index top = Index{blockIdx.x} * Threads * Rows + thread();
   T held[Rows][P];
 #pragma unroll
   for (int e = 0; e < Rows * P; ++e) {
     held[e % Rows][e / Rows] = x(min(top + e % Rows * Threads, rows - 1), e / Rows);
-  }
-  for (int e = thread(); e < P * Q; e += Threads) {
-    w[e % P][e / P / run].at[e / P % run] = with.x(e % P, e / P);
   }
   __syncthreads();
 #pragma unroll 1
@@ -24,6 +24,9 @@ __device__ void multiply_rows(Index rows, const X& x, const Neighbours<T>& with)
     T sums[Rows * run] = {};
 #pragma unroll
     for (int k = 0; k < P; ++k) {
+      if (k % 4 == 0) {
+        __syncwarp();  // or the compiler loads all the factors first, and spills the rows
+      }
       const Run<T, run> factors = w[k][left / run];
 #pragma unroll
       for (int e = 0; e < Rows * run; ++e) {
@@ -56,7 +59,7 @@ class Gram {
   template <class X, class Y>
   __device__ void accumulate(Index rows, const X& x, const Y& y) {
     Staged& staged = *shared_memory<Staged>();
-    const auto [tile_row, tile_col] = tile_of(thread() / Lanes);
+    const auto [tile_row, tile_col] = tile_of(tiles == 1 ? 0 : thread() / Lanes);
     for (Index top = Index{blockIdx.x} * Height; top < rows; top += Index{gridDim.x} * Height) {
       stage<Q>(y, top, rows, staged);
       if constexpr (Kind == Left::distinct) {
@@ -109,27 +112,41 @@ class Gram {
     return tile;
   }
 
-  // Calls visit(k, i, j) on this thread's k-th element of the staged rows.
-  template <int Cols, class Visit>
-  __device__ static void for_each(const Visit& visit) {
-#pragma unroll
-    for (int k = 0; k < divide_up(Height * Cols, Threads); ++k) {
-      const unsigned e = min(threadIdx.x + k * Threads, Height * Cols - 1U);
-      if constexpr (Way == Across::rows && Height % Threads == 0) {
-        visit(k, thread() + k % (Height / Threads) * Threads, k / (Height / Threads));
-      } else {
-        visit(k, Way == Across::rows ? e % Height : e / Cols,
-              Way == Across::rows ? e / Height : e % Cols);
-      }
-    }
-  }
-
+  // A thread keeps to a few columns, so that it needs few addresses, and few of a repeated row.
   template <int Cols, class Formula>
   __device__ static void stage(const Formula& formula, Index top, Index rows, Column* staged) {
-    const auto height = static_cast<int>(min(rows - top, Index{Height}));
-    T held[divide_up(Height * Cols, Threads)];
-    for_each<Cols>([&](int k, int i, int j) { held[k] = formula(top + min(i, height - 1), j); });
-    for_each<Cols>([&](int k, int i, int j) { staged[j][i] = i < height ? held[k] : T{}; });
+    if (rows - top < Height) {
+      for (int e = thread(); e < Height * Cols; e += Threads) {
+        staged[e / Height][e % Height] =
+            top + e % Height < rows ? formula(top + e % Height, e / Height) : T{};
+      }
+      return;
+    }
+    constexpr int teams = Cols >= 8 ? 8 : (Cols >= 4 ? 4 : 2);
+    constexpr int team = Threads / teams < Height ? Threads / teams : Height;
+    constexpr int tall = Way == Across::rows ? team : Threads / Cols;
+    constexpr int wide = Way == Across::rows ? Threads / team : Cols;
+    constexpr int deep = divide_up(Height, tall);
+    constexpr int count = deep * divide_up(Cols, wide);
+    const int first_row = Way == Across::rows ? thread() % tall : thread() / wide;
+    const int first_col = Way == Across::rows ? thread() / tall : thread() % wide;
+    const auto row = [&](int k) { return first_row + k % deep * tall; };
+    const auto col = [&](int k) { return first_col + k / deep * wide; };
+    const auto exists = [&](int k) {
+      return (Height % tall == 0 || row(k) < Height) && (Cols % wide == 0 || col(k) < Cols) &&
+             (tall * wide == Threads || first_row < tall);
+    };
+    T held[count];
+#pragma unroll
+    for (int k = 0; k < count; ++k) {
+      held[k] = exists(k) ? formula(top + row(k), col(k)) : T{};
+    }
+#pragma unroll
+    for (int k = 0; k < count; ++k) {
+      if (exists(k)) {
+        staged[col(k)][row(k)] = held[k];
+      }
+    }
   }
 
   __device__ void multiply(const Column* left, const Column* right) {
@@ -148,10 +165,18 @@ class Gram {
   __device__ void write_own(T* own) {
     constexpr int together = Lanes < warp_size ? Lanes : warp_size;
     auto* of_teams = shared_memory<T[Side * Side]>();
+    constexpr int at_once = together < Side * Side ? together : Side * Side;
 #pragma unroll
-    for (int e = 0; e < Side * Side; ++e) {
-      T sum[1] = {sums_[e]};
-      of_teams[thread() / together][e] = sums_over_lanes<together>(sum);
+    for (int first = 0; first < Side * Side; first += at_once) {
+      T some[at_once];
+#pragma unroll
+      for (int e = 0; e < at_once; ++e) {
+        some[e] = sums_[first + e];
+      }
+      const T sum = sums_over_lanes<together>(some);
+      if (thread() % (together / at_once) == 0) {
+        of_teams[thread() / together][first + thread() % together * at_once / together] = sum;
+      }
     }
     __syncthreads();
     for (int k = thread(); k < tiles * Side * Side; k += Threads) {
