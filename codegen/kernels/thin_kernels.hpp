@@ -20,7 +20,7 @@ struct ThinShape {
 // The sizes of Gram. Its last arguments are the partial sums and the arrivals.
 struct GramShape {
   static constexpr Index most_blocks = 264;
-  static constexpr Index group = 16;
+  static constexpr Index group = 17;
 
   std::optional<Symmetry> symmetry;  // if so, only the right factor has a stage
   Layout grain;

@@ -61,7 +61,7 @@ class PassBuilder {
     StepData step{
         {Routine::batch, "small members stay on chip for the whole statement"}, {}, {}, {}};
     constexpr Index most_bytes = 44 << 10;
-    constexpr Index enough_bytes = 16 << 10;
+    constexpr Index enough_bytes = 30 << 10;
     Index bytes_each = 0;
     Index room = most_bytes;
     for (std::size_t k = 0; k < buffers().size(); ++k) {

@@ -54,22 +54,20 @@ template <class T, int P, int Q, Left Kind, Across Way, int Threads, int Side, i
           int Height>
 class Gram {
  public:
-  static constexpr int group = 16;
+  static constexpr int group = 17;  // and there are no more groups than that
 
   template <class X, class Y>
   __device__ void accumulate(Index rows, const X& x, const Y& y) {
-    Staged& staged = *shared_memory<Staged>();
-    const auto [tile_row, tile_col] = tile_of(tiles == 1 ? 0 : thread() / Lanes);
     for (Index top = Index{blockIdx.x} * Height; top < rows; top += Index{gridDim.x} * Height) {
-      stage<Q>(y, top, rows, staged);
-      if constexpr (Kind == Left::distinct) {
-        stage<P>(x, top, rows, staged + left_start);
+      if constexpr (tiles > 1) {
+        add_staged(top, rows, x, y);
+      } else if (rows - top >= Height) {
+        add_rows<Height / Threads>(top + thread(), x, y);
+      } else {
+        for (Index i = top + thread(); i < rows; i += Threads) {
+          add_rows<1>(i, x, y);
+        }
       }
-      __syncthreads();
-      if (thread() < tiles * Lanes) {
-        multiply(staged + left_start + tile_row * Side, staged + tile_col * Side);
-      }
-      __syncthreads();
     }
   }
 
@@ -112,6 +110,47 @@ class Gram {
     return tile;
   }
 
+  // With one tile, threads have nothing to share.
+  template <int Rows, class X, class Y>
+  __device__ void add_rows(Index first, const X& x, const Y& y) {
+    T left[Rows][P];
+    T right[Rows][Q];
+#pragma unroll
+    for (int e = 0; e < Rows * Q; ++e) {
+      right[e % Rows][e / Rows] = y(first + e % Rows * Threads, e / Rows);
+    }
+#pragma unroll
+    for (int e = 0; e < Rows * P; ++e) {
+      left[e % Rows][e / Rows] = Kind == Left::distinct ? x(first + e % Rows * Threads, e / Rows)
+                                                        : right[e % Rows][e / Rows % Q];
+    }
+#pragma unroll
+    for (int e = 0; e < Rows * P * Q; ++e) {
+      if (const int i = e % P, j = e / P % Q; Kind == Left::distinct || i >= j) {
+        add(i, j, left[e / (P * Q)][i], right[e / (P * Q)][j]);
+      }
+    }
+  }
+
+  template <class X, class Y>
+  __device__ void add_staged(Index top, Index rows, const X& x, const Y& y) {
+    Staged& staged = *shared_memory<Staged>();
+    stage<Q>(y, top, rows, staged);
+    if constexpr (Kind == Left::distinct) {
+      stage<P>(x, top, rows, staged + left_start);
+    }
+    __syncthreads();
+    if (const auto [row, col] = tile_of(thread() / Lanes); thread() < tiles * Lanes) {
+      multiply(staged + left_start + row * Side, staged + col * Side);
+    }
+    __syncthreads();
+  }
+
+  __device__ void add(int i, int j, T left, T right) {
+    T& sum = sums_[i + j * Side];
+    sum = multiply_add(Kind == Left::conjugate ? conj(left) : left, right, sum);
+  }
+
   // A thread keeps to a few columns, so that it needs few addresses, and few of a repeated row.
   template <int Cols, class Formula>
   __device__ static void stage(const Formula& formula, Index top, Index rows, Column* staged) {
@@ -130,33 +169,33 @@ class Gram {
     constexpr int count = deep * divide_up(Cols, wide);
     const int first_row = Way == Across::rows ? thread() % tall : thread() / wide;
     const int first_col = Way == Across::rows ? thread() / tall : thread() % wide;
-    const auto row = [&](int k) { return first_row + k % deep * tall; };
+    const auto step = [](int k) { return k % deep * tall; };
     const auto col = [&](int k) { return first_col + k / deep * wide; };
     const auto exists = [&](int k) {
-      return (Height % tall == 0 || row(k) < Height) && (Cols % wide == 0 || col(k) < Cols) &&
-             (tall * wide == Threads || first_row < tall);
+      return (Height % tall == 0 || first_row + step(k) < Height) &&
+             (Cols % wide == 0 || col(k) < Cols) && (tall * wide == Threads || first_row < tall);
     };
     T held[count];
+    // Past an edge it reads the first element, so that no load waits for a branch.
 #pragma unroll
     for (int k = 0; k < count; ++k) {
-      held[k] = exists(k) ? formula(top + row(k), col(k)) : T{};
+      held[k] = formula(exists(k) ? top + first_row + step(k) : top, exists(k) ? col(k) : 0);
     }
 #pragma unroll
     for (int k = 0; k < count; ++k) {
       if (exists(k)) {
-        staged[col(k)][row(k)] = held[k];
+        staged[col(k)][first_row + step(k)] = held[k];
       }
     }
   }
 
   __device__ void multiply(const Column* left, const Column* right) {
 #pragma unroll 2
-    for (int i = thread() % Lanes; i < Height; i += Lanes) {
+    for (int top = 0; top < Height; top += Lanes) {
+      const int i = top + thread() % Lanes;
 #pragma unroll
       for (int e = 0; e < Side * Side; ++e) {
-        const T factor = left[e % Side][i];
-        sums_[e] = multiply_add(Kind == Left::conjugate ? conj(factor) : factor, right[e / Side][i],
-                                sums_[e]);
+        add(e % Side, e / Side, left[e % Side][i], right[e / Side][i]);
       }
     }
   }
@@ -205,9 +244,10 @@ class Gram {
     }
     for (int e = thread(); e < P * Q; e += Threads) {
       T sum{};
-#pragma unroll group
-      for (int k = 0; k < count; ++k) {
-        sum = sum + terms[k * P * Q + e];
+#pragma unroll
+      for (int k = 0; k < group; ++k) {
+        const T term = terms[min(k, count - 1) * P * Q + e];
+        sum = k < count ? sum + term : sum;
       }
       write(e, sum);
     }
