@@ -3,6 +3,7 @@
 #include <lazuli/core/buffer.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/gpu.hpp>
+#include <lazuli/core/overlap.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <algorithm>
@@ -115,6 +116,26 @@ Region Region::borrow_batch(const void* data, ElementType type, Shape shape, Lay
           lender_of("batch_view", data, type, tight({elements, 1}, col_major))};
 }
 
+Region Region::borrow_strided(const void* first, ElementType type, const Strided& strided,
+                              Access access) {
+  const auto [shape, down, across, batch_stride] = strided;
+  if (shape.count != 1) {
+    const Layout layout = across == 1 && shape.cols > 1 ? row_major : col_major;
+    Region batch = borrow_batch(first, type, shape, layout);
+    if (!shape.empty() && !strided.walks_like(batch.strided())) {
+      throw ShapeError(text("[view] the members of a ", shape, " batch must lie one after ",
+                            "another, without gaps; make it contiguous first"));
+    }
+    return batch;
+  }
+  const Device device = lender_of("view", first, type, strided);
+  if (access == Access::writable && overlaps_itself(strided)) {
+    throw ShapeError(text("[view] with strides ", down, " and ", across, ", the elements of a ",
+                          shape, " array overlap; only a view of const elements may do that"));
+  }
+  return {first, strided, type, std::abs(across) < std::abs(down) ? row_major : col_major, device};
+}
+
 Region Region::borrow_host(const void* data, ElementType type, Shape shape, Layout layout) {
   return {data, tight(shape, layout), type, layout, Device::cpu()};
 }
@@ -132,6 +153,19 @@ Region Region::member(Index k) const {
   Region region = *this;
   region.first_ += k * strided_.batch_stride * size_of(type_);
   region.strided_.shape.count = 1;
+  return region;
+}
+
+Region Region::seen_as(const Strided& strided, Layout layout) const {
+  Region region = *this;
+  region.strided_ = strided;
+  region.layout_ = layout;
+  return region;
+}
+
+Region Region::kept_by(std::shared_ptr<void> lender) const {
+  Region region = *this;
+  region.owner_ = std::make_shared<Buffer>(device_, bytes_for(shape(), type_), std::move(lender));
   return region;
 }
 

@@ -48,6 +48,9 @@ class Region {
                               Index ld, Access access);
   static Region borrow_vector(const void* lowest, ElementType type, Index size, Index inc);
   static Region borrow_batch(const void* data, ElementType type, Shape shape, Layout layout);
+  // With any strides, from element (0, 0). A batch has no gaps.
+  static Region borrow_strided(const void* first, ElementType type, const Strided& strided,
+                               Access access);
   // Tight memory that is known to be the host's.
   static Region borrow_host(const void* data, ElementType type, Shape shape, Layout layout);
 
@@ -71,6 +74,9 @@ class Region {
   // These share the memory.
   [[nodiscard]] Region member(Index k) const;
   [[nodiscard]] Region part(const Window& window) const;
+  [[nodiscard]] Region seen_as(const Strided& strided, Layout layout) const;
+  // Of borrowed memory. The lender is let go once the device has finished with the last copy.
+  [[nodiscard]] Region kept_by(std::shared_ptr<void> lender) const;
 
  private:
   Region(const void* first, const Strided& strided, ElementType type, Layout layout, Device device);

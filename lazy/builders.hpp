@@ -71,23 +71,25 @@ constexpr int scalar_likeness() {
 }
 
 template <class Tree>
-constexpr bool is_scaled() {
+constexpr bool applies(Function function) {
   if constexpr (Tree::Tag::operation == Operation::apply) {
-    return Tree::Tag::detail == Function::scale;
+    return Tree::Tag::detail == function;
   } else {
     return false;
   }
 }
 
-// Coefficients move to the outside, where a 0 drops the whole term.
+// Coefficients and signs move to the outside, so that -inv(A)*B is still a solve.
 template <class A, class B>
 auto multiply_members(const A& a, const B& b) {
-  if constexpr (is_scaled<A>()) {
+  if constexpr (applies<A>(Function::scale)) {
     return detail::apply<Function::scale>(hana::at_c<0>(a.children()),
                                           multiply_members(hana::at_c<1>(a.children()), b));
-  } else if constexpr (is_scaled<B>()) {
+  } else if constexpr (applies<B>(Function::scale)) {
     return detail::apply<Function::scale>(hana::at_c<0>(b.children()),
                                           multiply_members(a, hana::at_c<1>(b.children())));
+  } else if constexpr (applies<A>(Function::negate)) {
+    return detail::apply<Function::negate>(multiply_members(hana::at_c<0>(a.children()), b));
   } else {
     constexpr ElementType type = common_of<A, B>().type;
     static_assert(A::rank != Rank::column && B::rank != Rank::row,

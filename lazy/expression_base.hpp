@@ -69,6 +69,19 @@ class ExpressionBase : public detail::ExpressionTag {
     return read(self().template part<R>(detail::element_window(shape(), R, i)));
   }
 
+  // Only for their messages: an element on a GPU has no reference.
+  template <std::integral I, std::integral... Js>
+  T& operator()(I i, Js... /*js*/) const {
+    return ExpressionBase::operator[](i);
+  }
+  template <std::integral I>
+  T& operator[](I /*i*/) const {
+    static_assert(sizeof(I) == 0,
+                  "lazuli: elements are not indexed; read one with at(i, j), write one with "
+                  "set(i, j, v), or copy them all with to_host()");
+    __builtin_unreachable();
+  }
+
   [[nodiscard]] T value() const {
     static_assert(R == Rank::scalar, "lazuli: value() needs a scalar; write at(i, j) or to_host()");
     return read(self());

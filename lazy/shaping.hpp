@@ -8,7 +8,9 @@ namespace detail {
 
 template <Operation Op, Expression E>
 auto make_repeated(const E& v) {
-  static_assert(VectorExpression<E>, "lazuli: each_row and each_col take a vector");
+  static_assert(
+      VectorExpression<E>,
+      "lazuli: each_row and each_col take a vector, as in A - each_row(mean(A, per_col))");
   const Shape shape =
       Op == Operation::each_row ? Shape{any_size, v.size()} : Shape{v.size(), any_size};
   return make_node<Tag<Op>, typename E::value_type, Rank::matrix>(

@@ -52,10 +52,16 @@ auto make_inverse(const E& matrix) {
 
 template <Expression Inverse, Expression B>
 auto apply_inverse(Inverse&& inverse, const B& right) {
-  static_assert(B::rank >= Rank::matrix || B::rank == Rank::column,
-                "lazuli: the right side of a solve is a column, a matrix or a batch");
-  check_solvable(inverse.extent().shape.transposed(), right.extent().shape);
-  return multiply(std::forward<Inverse>(inverse), right);
+  constexpr bool fits = B::rank >= Rank::matrix || B::rank == Rank::column;
+  static_assert(
+      fits,
+      "lazuli: the right side of a solve is a column, a matrix or a batch; turn a row with .t()");
+  if constexpr (fits) {
+    check_solvable(inverse.extent().shape.transposed(), right.extent().shape);
+    return multiply(std::forward<Inverse>(inverse), right);
+  } else {
+    return right.t();  // so that no other error follows
+  }
 }
 
 template <Operation Op, Element T, Expression E>

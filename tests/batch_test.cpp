@@ -176,10 +176,41 @@ TEST_CASE("a small statement is one kernel, also in place") {
   check_kernels_compile(plan_for(inv(F) + P.t()));
 }
 
+TEST_CASE("a shared operand may be a product, or keep its structure") {
+  for (const auto& [count, n] : {std::array<Index, 2>{1, 2}, {1, 18}, {5, 18}}) {
+    const TestBatch<double> a(count, n, n, row_major);
+    const TestMatrix<double> m(n, n);
+    const auto& A = a.view;
+    const auto& M = m.view;
+    const Reference lower_part = m.value().triangularView<Eigen::Lower>();
+    CHECK(is(A + M * M.t(), [&](Index k) { return a[k] + m.value() * m.value().transpose(); }));
+    CHECK(is(A * trimat(M, lower), [&](Index k) { return a[k] * lower_part; }));
+    CHECK(is(-A * eye() + diagmat(M.diag()) * A,
+             [&](Index k) { return Reference(m.value().diagonal().asDiagonal() * a[k]) - a[k]; }));
+    CHECK(sum(A).at(count - 1) == sum(A[count - 1]).value());
+    CHECK(explain(Vector<double>(), sum(A), Target::cuda).temporary_bytes() == 0);
+  }
+  const Sparse<float> S(20000, 20000, std::vector{7}, std::vector{9}, {3});
+  CHECK(listed(sum(S * ones<float>(2, 20000, 1))) == std::vector<float>{3, 3});
+  CHECK(plan_for(S * ones<float>(2, 20000, 1)).temporary_bytes() < 1000000);
+}
+
+TEST_CASE("a kernel never writes a matrix that its other blocks read") {
+  Batch<float> P = ones<float>(50000, 2, 2);
+  Batch<float> one = ones<float>(1, 2, 2);
+  const Batch<float> other = 3 * one;
+  CHECK(explain(Target::cuda, assign(P, one[0] * P), assign(one, other * other)).steps().size() >
+        1);
+  fuse(assign(P, one[0] * P), assign(one, other * other));
+  CHECK(all_of(all_of(P == 2)).value());
+}
+
 TEST_CASE("a coefficient of 0 drops a product of batches") {
   const auto bad = not_a_number * ones<float>(3, 2, 2);
   const Scalar<float> zero = 0;
   CHECK(listed(sum(0 * bad * bad + bad * (zero * bad) + 1)) == std::vector<float>{4, 4, 4});
+  CHECK(listed(sum((0 * bad).t() * bad * bad + (zero * bad).t() * bad)) ==
+        std::vector<float>{0, 0, 0});
   CHECK(listed(sum(cast<float>(ones<float16>(2, 3, 20) * ones<float16>(2, 20, 1)))) ==
         std::vector<float>{60, 60});
 }

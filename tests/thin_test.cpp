@@ -58,6 +58,14 @@ TEST_CASE("a covariance reads its data twice, and stores nothing as large") {
   CHECK(all_of(C == eval(centred).t() * eval(centred) - 1).value());
 }
 
+TEST_CASE("a symmetric result need not come from one factor") {
+  const Matrix<float> X = integers<float>(5000, 4);
+  const Vector<float> w = 2 + integers<float>(5000, 1).col(0);
+  check_in_one_kernel(X.t() * diagmat(w) * X);
+  const Plan plan = explain(Matrix<float>(), X.t() * diagmat(w) * X, Target::cuda);
+  check_words(plan.source(), {"4, 4, Left::distinct"});
+}
+
 TEST_CASE("a wide matrix is a tall one transposed, and may be written over") {
   Matrix<float> X = integers<float>(6, 5000, row_major);
   const Matrix<float> W = integers<float>(6, 6);

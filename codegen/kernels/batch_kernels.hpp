@@ -21,6 +21,7 @@ constexpr Index code_before_outcomes(device::MemberMethod method) {
 // only kept, each formula's numbers, and the Failures.
 struct MemberKernel {
   static constexpr int threads = 128;
+  static constexpr Index largest_member = 16;  // in rows or columns
 
   enum class Role : std::uint8_t { read, kept, written, counter };
 

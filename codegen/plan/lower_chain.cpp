@@ -93,8 +93,13 @@ Lowering::Multiplication Lowering::multiplication(const Chain& chain, std::size_
     return inner_result(inner);
   };
   const Keys keys = numbering_.keys_of(chain.run(first, last));
-  return {Coefficient{}, half(first, middle), half(middle + 1, last), type_of(chain, first, last),
-          symmetry_between(keys, keys)};
+  return {Coefficient{},
+          half(first, middle),
+          half(middle + 1, last),
+          type_of(chain, first, last),
+          symmetry_between(keys, keys),
+          symmetry_between(numbering_.keys_of(chain.run(first, middle)),
+                           numbering_.keys_of(chain.run(middle + 1, last)))};
 }
 
 // A run of factors that the job needs again is stored where nothing writes over it.

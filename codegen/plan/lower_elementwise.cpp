@@ -30,7 +30,7 @@ Value Lowering::emit(NodeId id, OpenPass& pass) {
 // now, and a Scalar by the kernel.
 Value Lowering::emit_term(NodeId id, OpenPass& pass) {
   const ScheduleNode& node = statement_[id];
-  const Term term = statement_.term_of(id);
+  const Term term = statement_.term_with_members(id);
   if (statement_.vanishes(term)) {
     return pass.builder.number({0}, node.type);
   }

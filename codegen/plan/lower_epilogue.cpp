@@ -8,9 +8,6 @@ namespace {
 
 // cuBLASLt's gelu is out by up to 1e-5, which only a result with fewer digits than float hides.
 bool is_accurate(const ScheduleNode& activation, Precision precision) {
-  if (precision == Precision::split && activation.type == ElementType::float32) {
-    return false;
-  }
   return activation.is(Function::relu) ||
          (activation.is(Function::gelu) &&
           (is_half(activation.type) || rounds_to_tf32(precision, activation.type)));
@@ -65,9 +62,16 @@ bool Lowering::try_epilogue(NodeId id, const Place& target) {
       operation == Operation::each_col || operation == Operation::each_row
           ? plain_multiplication(sum.child[*side])
           : nullptr;
-  if (product == nullptr || wrapped_side(*product) ||
+  if (product == nullptr || wrapped_side(*product) || wants_split(*product) ||
       std::min({product->shape().rows, product->shape().cols, product->a.shape.cols}) == 1) {
     return false;
+  }
+  // A thin product never stores a formula. A scaled factor would be stored again if this fails.
+  for (const Multiplicand* factor : {&product->a, &product->b}) {
+    if (std::holds_alternative<Emit>(factor->source) ||
+        (wants_thin(*product) && is_formula(*factor))) {
+      return false;
+    }
   }
   // Its bias has an element for each row of a column-major result.
   const Flip turn{.transposed = target.grain() == row_major};

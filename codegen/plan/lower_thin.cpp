@@ -53,31 +53,35 @@ Source Lowering::source(const Multiplicand& factor) {
           [this, &factor](OpenPass& pass) { return emit(factor, pass); }};
 }
 
+bool Lowering::wants_thin(const Multiplication& product) const {
+  const auto [fewer, more] = std::minmax(product.a.shape.rows, product.b.shape.cols);
+  const Index depth = product.a.shape.cols;
+  return plan_.planning.target == Target::cuda && plan_.planning.kernels == Kernels::fastest &&
+         is_blas_type(product.type) && is_thin(fewer) && is_thin(std::min(more, depth)) &&
+         std::max(more, depth) >= least_tall_rows;
+}
+
 bool Lowering::try_thin(const Multiplication& product, const Place& target, const Addend& addend) {
+  if (!wants_thin(product) || !is_blas_type(target.type)) {
+    return false;
+  }
   const Index m = product.shape().rows;
   const Index n = product.shape().cols;
   const Index depth = product.a.shape.cols;
-  const bool is_gram = depth >= least_tall_rows && is_thin(m) && is_thin(n);
-  const bool is_tall =
-      is_thin(depth) && is_thin(std::min(m, n)) && std::max(m, n) >= least_tall_rows;
-  if (plan_.planning.target != Target::cuda || plan_.planning.kernels != Kernels::fastest ||
-      !is_blas_type(product.type) || !is_blas_type(target.type) || !(is_gram || is_tall)) {
-    return false;
-  }
   const ElementType type = target.type;
   const Source a = source(product.a);
   const Source b = source(product.b);
   ThinProduct call{{type, m, n}, std::nullopt, depth, {}, target, target, product.alpha, {0}};
   std::vector<Place> inputs;
-  if (is_gram) {
-    if (!product.symmetry) {
+  if (!is_thin(depth)) {
+    if (!product.halves) {
       call.factors.push_back(stage_of(a.transposed(), type));
     }
     const Stage& last = call.factors.emplace_back(stage_of(b, type));
     const auto is_row_major = [](const Place& place) {
       return place.distinct_shape().rows > 1 && place.grain() == row_major;
     };
-    call.gram = gram_shape(call.shape, product.symmetry,
+    call.gram = gram_shape(call.shape, product.halves,
                            std::ranges::any_of(last.inputs, is_row_major) ? row_major : col_major);
   } else {
     // WX = (X'W')'

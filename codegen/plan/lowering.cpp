@@ -1,5 +1,6 @@
 #include <lazuli/codegen/plan/lowering.hpp>
 
+#include <lazuli/codegen/plan/blas_arguments.hpp>
 #include <lazuli/codegen/plan/geam.hpp>
 #include <lazuli/codegen/plan/passes.hpp>
 #include <lazuli/codegen/plan/providers.hpp>
@@ -8,10 +9,23 @@
 #include <utility>
 
 namespace lazuli::detail {
+namespace {
+
+// Only another library's matrix can be like this, and only a pass can write it.
+bool is_scattered(const Place& target) {
+  const auto [rows, cols, count] = target.shape();
+  return rows > 1 && cols > 1 && count == 1 && !target.packed && !as_blas_output(target) &&
+         !as_blas_output(target.transposed());
+}
+
+}  // namespace
 
 void Lowering::compute(NodeId id, const Place& target) {
   if (target.held) {
     return compute_triangle(id, target);
+  }
+  if (is_scattered(target)) {
+    return compute_in_one_pass(id, target, {Routine::fused}, std::nullopt);
   }
   if (try_epilogue(id, target)) {
     return;
@@ -220,7 +234,7 @@ void Lowering::compute_sum(NodeId id, const Place& target) {
   const auto instead = [&](std::string_view reason) {
     compute_in_one_pass(id, target, {Routine::geam, reason}, spare);
   };
-  if (target.shape().count > 1) {
+  if (node.rank == Rank::batch || target.shape().count > 1) {
     return instead("cuBLAS has no batched geam");
   }
   if (statement_.is_fused_with_others()) {

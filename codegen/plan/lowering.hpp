@@ -45,6 +45,7 @@ class Lowering {
     Multiplicand b;
     ElementType type;
     std::optional<Symmetry> symmetry = {};  // of the result
+    std::optional<Symmetry> halves = {};    // the same, if that is because a is a flip of b
 
     [[nodiscard]] Shape shape() const { return {a.shape.rows, b.shape.cols}; }
     // How many columns or rows the factor on this side multiplies.
@@ -171,11 +172,13 @@ class Lowering {
   // lower_batch.cpp
   void compute_batch(NodeId id, const Place& target);
   void solve_members(NodeId inverse, Flip flip, const std::optional<Place>& b, const Place& target);
-  void solve_side_by_side(NodeId inverse, Side side, const Place& b, const Place& target);
+  void multiply_members(NodeId id, const Place& target);
+  void multiply_side_by_side(NodeId matrix, Side side, const Place& b, const Place& target);
   Fold fold_of_members(NodeId reduction);
 
   // lower_thin.cpp
   Source source(const Multiplicand& factor);
+  [[nodiscard]] bool wants_thin(const Multiplication& product) const;
   bool try_thin(const Multiplication& product, const Place& target, const Addend& addend);
 
   // lower_epilogue.cpp

@@ -8,7 +8,8 @@ namespace {
 
 // A block reads all of its members before it writes any, but knows nothing of other blocks'.
 bool is_same_member(const Place& target, const Place& other) {
-  return other.overlap_with(target) == Overlap::same_start && other.address.offset == 0 &&
+  return member_stride(target) != 0 && other.overlap_with(target) == Overlap::same_start &&
+         other.address.offset == 0 &&
          member_stride(other) * size_of(other.type) == member_stride(target) * size_of(target.type);
 }
 

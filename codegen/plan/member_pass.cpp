@@ -8,8 +8,6 @@
 namespace lazuli::detail {
 namespace {
 
-constexpr Index largest_member = 16;
-
 Place columns_as_members(Place place) {
   const auto [shape, down, across, batch_stride] = place.strided;
   place.strided = {{shape.rows, 1, shape.cols}, down, 0, across};
@@ -181,6 +179,7 @@ std::optional<MemberWork> any_member_work(const StepData& step) {
 
 std::optional<MemberWork> member_work_of(const StepData& step) {
   std::optional<MemberWork> work = any_member_work(step);
+  constexpr Index largest_member = MemberKernel::largest_member;
   const auto is_small = [&](const Place& place) {
     const Shape shape = place.shape();
     return std::holds_alternative<Stage>(work->work)

@@ -194,6 +194,21 @@ Coefficient Statement::first_equal_number(NodeId id) const {
   return coefficient;
 }
 
+Term Statement::term_with_members(NodeId id) const {
+  Term all = term_of(id);
+  for (std::size_t k = 0; k < all.factors.size(); ++k) {
+    if (const ScheduleNode& node = nodes_[all.factors[k].node];
+        node.operation == Operation::batch_product) {
+      for (const NodeId child : node.children()) {
+        const Term inner = term_of(child);
+        all.scalars.insert(all.scalars.end(), inner.scalars.begin(), inner.scalars.end());
+        all.factors.insert(all.factors.end(), inner.factors.begin(), inner.factors.end());
+      }
+    }
+  }
+  return all;
+}
+
 bool Statement::vanishes(const Term& term) const {
   const auto is_zero = [&](NodeId id) { return argument<Number>(id) == 0.0; };
   return std::ranges::any_of(term.factors, [&](const Factor& factor) {

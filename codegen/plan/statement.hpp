@@ -80,6 +80,8 @@ class Statement {
   [[nodiscard]] std::optional<Triangle> triangle_of(NodeId id) const;
 
   [[nodiscard]] Term term_of(NodeId id) const;
+  // With the coefficients inside its products of batches too. They serve only to drop it.
+  [[nodiscard]] Term term_with_members(NodeId id) const;
   [[nodiscard]] Coefficient number(NodeId id) const;
   [[nodiscard]] Coefficient first_equal_number(NodeId id) const;
   // Whether it has a coefficient of 0, or is a sum over nothing.
