@@ -5,16 +5,19 @@ option(LAZULI_CUDA "Build the GPU back end if the CUDA toolkit is found" ON)
 option(LAZULI_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(LAZULI_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(LAZULI_BENCH "Offer the target lazuli_bench" ${PROJECT_IS_TOP_LEVEL})
+option(LAZULI_INSTALL "Install the library and its package files" ${PROJECT_IS_TOP_LEVEL})
 option(LAZULI_UNITY "Compile the library's small files in batches" ON)
 option(LAZULI_WERROR "Treat warnings in lazuli's own code as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
 include(Toolchain)
 include(EmbedDeviceHeaders)
 
 # The inner folders are included as <lazuli/core/...>, without the repository on the include path.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/lazuli)
-foreach(folder core codegen lazy io)
+set(inner_folders core codegen lazy io)
+foreach(folder ${inner_folders})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/include/lazuli/${folder}
        SYMBOLIC)
 endforeach()
@@ -34,6 +37,25 @@ set(eigen_sources
     codegen/cpu/triangles.cpp
     codegen/cpu/vector_products.cpp
     core/half.cpp)
+
+set(io_sources
+    io/conversion.cpp
+    io/csv.cpp
+    io/csv_cells.cpp
+    io/csv_heading.cpp
+    io/file_format.cpp
+    io/input_file.cpp
+    io/load.cpp
+    io/market_header.cpp
+    io/market_reader.cpp
+    io/market_writer.cpp
+    io/npy.cpp
+    io/npy_header.cpp
+    io/numerals.cpp
+    io/output_file.cpp
+    io/print.cpp
+    io/save.cpp
+    io/text_file.cpp)
 
 # Shared, with Eigen's symbols hidden, so that a user's Eigen may be built with other flags.
 add_library(lazuli SHARED
@@ -137,14 +159,12 @@ add_library(lazuli SHARED
   core/sparse_matrix.cpp
   core/stream.cpp
   core/window.cpp
-  io/load.cpp
-  io/market_header.cpp
-  io/matrix_market.cpp
-  io/print.cpp
-  io/text_file.cpp
+  ${io_sources}
   lazy/extents.cpp
   lazy/generators.cpp)
 add_library(lazuli::lazuli ALIAS lazuli)
+set_target_properties(lazuli PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 # Most files take less time to compile than their headers. Those with options stay on their own.
 set_target_properties(lazuli PROPERTIES UNITY_BUILD ${LAZULI_UNITY} UNITY_BUILD_BATCH_SIZE 12)
 set_source_files_properties(${eigen_sources} PROPERTIES COMPILE_OPTIONS -fvisibility=hidden)
@@ -157,8 +177,14 @@ set_source_files_properties(codegen/cpu/block_access.cpp codegen/cpu/operations.
                             codegen/cpu/reducers.cpp PROPERTIES COMPILE_OPTIONS -funroll-loops)
 
 target_compile_features(lazuli PUBLIC cxx_std_20)
-target_include_directories(lazuli PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
+# CMake before 3.25.2 does not know nvcc's C++20.
+target_compile_options(lazuli INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-std=c++20>)
+target_include_directories(lazuli PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                         $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(lazuli PUBLIC Boost::headers PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
+# A parent project often has no build type, and the library is useless unoptimised.
+target_compile_options(lazuli PRIVATE $<$<CONFIG:>:-O2>)
 # Without errno and traps, loops over square roots and selections vectorise; no result changes.
 # Without contraction, formulas round as written on any processor.
 target_compile_options(lazuli PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=off)
@@ -192,6 +218,9 @@ else()
   target_sources(lazuli PRIVATE codegen/cuda/backend_absent.cpp core/gpu_absent.cpp)
 endif()
 
+if(LAZULI_INSTALL)
+  include(Package)
+endif()
 if(LAZULI_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,4 +1,4 @@
-add_executable(lazuli_bench compile_rows.cpp cpu_rows.cpp main.cpp report.cpp)
+add_executable(lazuli_bench compile_rows.cpp cpu_rows.cpp file_rows.cpp main.cpp report.cpp)
 target_link_libraries(lazuli_bench PRIVATE lazuli::lazuli Eigen3::Eigen OpenMP::OpenMP_CXX)
 lazuli_enable_warnings(lazuli_bench)
 lazuli_use_cuda_runtime(lazuli_bench)

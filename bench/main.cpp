@@ -11,7 +11,9 @@ int main(int argc, char** argv) try {
   // NVRTC would find the kernels that are timed as new in the driver's cache.
   setenv("CUDA_CACHE_DISABLE", "1", 1);
   using Groups = std::map<std::string, void (*)()>;
-  const Groups on_host{{"cpu", bench::run_cpu_rows}, {"compile", bench::run_compile_rows}};
+  const Groups on_host{{"cpu", bench::run_cpu_rows},
+                       {"files", bench::run_file_rows},
+                       {"compile", bench::run_compile_rows}};
   const Groups on_gpu{
 #ifdef LAZULI_HAS_CUDA
       {"gpu", bench::run_gpu_rows},
@@ -23,13 +25,13 @@ int main(int argc, char** argv) try {
 #endif
   };
 
-  const std::vector<std::string> all{"gpu",       "products",   "rewrites", "solvers",
-                                     "structure", "transforms", "cpu",      "compile"};
+  const std::vector<std::string> all{"gpu",        "products", "rewrites", "solvers", "structure",
+                                     "transforms", "cpu",      "files",    "compile"};
   for (const std::string& name : argc > 1 ? std::vector<std::string>(argv + 1, argv + argc) : all) {
     if (std::ranges::count(all, name) == 0) {
       throw std::invalid_argument(
           "usage: lazuli_bench [gpu] [products] [rewrites] [solvers] [structure] [transforms] "
-          "[cpu] [compile]");
+          "[cpu] [files] [compile]");
     }
     if (on_host.contains(name)) {
       on_host.at(name)();

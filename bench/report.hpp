@@ -41,6 +41,7 @@ void run_solver_rows();
 void run_structure_rows();
 void run_transform_rows();
 void run_cpu_rows();
+void run_file_rows();
 void run_compile_rows();
 
 }  // namespace bench

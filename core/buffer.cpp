@@ -39,6 +39,13 @@ Buffer::Buffer(Device device, Index bytes) : device_(device), bytes_(bytes) {
                                           : allocate_on_host(bytes));
 }
 
+Buffer::Buffer(Device device, Index bytes, std::shared_ptr<void> lender)
+    : device_(device), bytes_(bytes), lender_(std::move(lender)) {
+  if (bytes > 0 && device.is_gpu()) {
+    writer_ = Queue::current(device).shared_from_this();
+  }
+}
+
 Buffer::~Buffer() {
   if (!writer_) {
     ::operator delete(data_, cache_line);
@@ -46,7 +53,8 @@ Buffer::~Buffer() {
   }
   try {
     claim(Access::writable);
-    gpu::release(writer_->lane(), data_);
+    // A lender may use its memory again at once, on any stream.
+    lender_ ? gpu::wait_for(writer_->lane()) : gpu::release(writer_->lane(), data_);
   } catch (const std::exception& error) {
     gpu::report_failed_release(error.what());
   }

@@ -1,4 +1,4 @@
-// A block of memory that lazuli owns.
+// A block of memory that lazuli owns, or keeps alive for another library.
 #pragma once
 
 #include <lazuli/core/queue.hpp>
@@ -13,6 +13,8 @@ class Buffer {
  public:
   // Uninitialised, aligned for any vector instruction, and null for 0 bytes.
   Buffer(Device device, Index bytes);
+  // It has no data of its own, and only orders the uses of the lender's.
+  Buffer(Device device, Index bytes, std::shared_ptr<void> lender);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer();
@@ -29,6 +31,7 @@ class Buffer {
   Device device_;
   Index bytes_;
   std::byte* data_ = nullptr;
+  std::shared_ptr<void> lender_;
 
   // The writer, while no other queue has read. It then claims without the lock.
   std::atomic<const Queue*> only_user_ = nullptr;

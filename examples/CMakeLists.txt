@@ -34,6 +34,20 @@ foreach(name conjugate_gradients demo)
   endforeach()
 endforeach()
 
+# Python calls this library; its script needs PyTorch, and is skipped without it.
+if(LAZULI_DLPACK_INCLUDE)
+  add_library(pytorch_round_trip MODULE pytorch_round_trip.cpp)
+  target_link_libraries(pytorch_round_trip PRIVATE lazuli::lazuli)
+  target_include_directories(pytorch_round_trip SYSTEM PRIVATE ${LAZULI_DLPACK_INCLUDE})
+  target_compile_options(pytorch_round_trip PRIVATE -O1)
+  lazuli_enable_warnings(pytorch_round_trip)
+  if(LAZULI_PYTHON)
+    lazuli_add_test(gpu example.pytorch_round_trip ${LAZULI_PYTHON}
+                    ${CMAKE_CURRENT_SOURCE_DIR}/pytorch_round_trip.py
+                    $<TARGET_FILE:pytorch_round_trip>)
+  endif()
+endif()
+
 # Only this example needs nvcc. It has no device code of its own, so any architecture does.
 if(LAZULI_HAS_CUDA AND CUDAToolkit_NVCC_EXECUTABLE)
   if(NOT CMAKE_CUDA_COMPILER)
@@ -42,8 +56,7 @@ if(LAZULI_HAS_CUDA AND CUDAToolkit_NVCC_EXECUTABLE)
   set(CMAKE_CUDA_ARCHITECTURES 75)
   enable_language(CUDA)
   add_example(thrust_product.cu gpu)
-  # CMake before 3.25.2 does not know nvcc's C++20. Eigen is used on the host alone.
-  target_compile_options(thrust_product PRIVATE -std=c++20)
+  # Eigen is used on the host alone.
   target_compile_definitions(thrust_product PRIVATE EIGEN_NO_CUDA)
   set_target_properties(thrust_product PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
 endif()

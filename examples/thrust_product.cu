@@ -1,7 +1,7 @@
 // A row-major product straight over Thrust's memory: one gemm, and no copies.
 #include "verdict.hpp"
 
-#include <thrust/device_vector.h>
+#include <lazuli/thrust.hpp>
 
 using namespace lazuli;
 
@@ -40,6 +40,11 @@ int main() try {
   thrust::copy(f_memory.begin(), f_memory.end(), f.data());
   Verdict verdict;
   verdict.check("D*E", relative_error(f.cast<double>(), d.cast<double>() * e.cast<double>()), 0);
+
+  // A whole vector is a column.
+  view(f_memory) *= 2;
+  verdict.check("2*F", view(std::as_const(f_memory)),
+                2 * f.reshaped<Eigen::RowMajor>().cast<double>());
   return verdict.exit_code();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

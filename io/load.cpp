@@ -2,47 +2,89 @@
 
 #include <lazuli/codegen/recorder.hpp>
 #include <lazuli/codegen/transfer.hpp>
-#include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
+#include <lazuli/io/conversion.hpp>
+#include <lazuli/io/csv.hpp>
+#include <lazuli/io/file_format.hpp>
 #include <lazuli/io/matrix_market.hpp>
-
-#include <boost/algorithm/string/predicate.hpp>
+#include <lazuli/io/npy.hpp>
+#include <lazuli/io/triplet_list.hpp>
 
 namespace lazuli::detail {
 namespace {
 
-TextFile opened(const std::filesystem::path& path) {
-  if (!boost::iequals(path.extension().string(), ".mtx", std::locale::classic())) {
-    throw FileError(
-        text(path.string(), ": load reads Matrix Market files, whose names end in .mtx"));
+// From the spelt type.
+Region narrowed(const Region& matrix, ElementType type, const InputFile& file) {
+  const Shape shape = matrix.shape();
+  const Region result = file.room_for(shape, type).seen_as(matrix.strided(), matrix.layout());
+  if (const auto misfit = convert_numbers(storable_of(matrix.type()), matrix.first(), shape.size(),
+                                          type, result.first(), 1)) {
+    const auto [outer, inner] =
+        std::div(*misfit, matrix.layout() == row_major ? shape.cols : shape.rows);
+    file.fail(text("the number in row ", 1 + (matrix.layout() == row_major ? outer : inner),
+                   " and column ", 1 + (matrix.layout() == row_major ? inner : outer), ' ',
+                   misfit_of(type)));
   }
-  return TextFile(path);
+  return result;
+}
+
+Region read_array(const std::filesystem::path& path, ElementType type, Rank rank) {
+  const FileFormat format = format_of(path, rank);
+  InputFile file(path);
+  if (format == FileFormat::npy) {
+    return read_npy(file, type, rank);
+  }
+  const Region matrix =
+      format == FileFormat::csv ? read_csv(file, type) : read_matrix_market(file, type);
+  return matrix.type() == type ? matrix : narrowed(matrix, type, file);
+}
+
+Region as_rank(const Region& array, Rank rank, const std::filesystem::path& path) {
+  const Shape shape = array.shape();
+  if (rank >= Rank::matrix) {
+    return array;
+  }
+  if (rank == Rank::scalar ? shape.size() != 1 : shape.rows > 1 && shape.cols > 1) {
+    refuse_file(path, text("it holds a ", shape, " matrix, not a ",
+                           rank == Rank::scalar ? "scalar" : "vector"));
+  }
+  return array.seen_as(tight(vector_shape(rank, shape.size()), col_major), col_major);
+}
+
+template <Element T>
+SharedSparse nonzeros_of(const Region& matrix) {
+  TripletList<T> list;
+  const Shape shape = matrix.shape();
+  for (Index k = 0; k < shape.size(); ++k) {
+    if (const T element = reinterpret_cast<const T*>(matrix.first())[k]; element != T{}) {
+      matrix.layout() == row_major ? list.add(k / shape.cols, k % shape.cols, element)
+                                   : list.add(k % shape.rows, k / shape.rows, element);
+    }
+  }
+  return list.matrix(shape, Repeat::summed, default_device());
 }
 
 }  // namespace
 
 SharedSparse load_sparse(const std::filesystem::path& path, ElementType type) {
-  TextFile file = opened(path);
-  return read_sparse_matrix_market(file, type, default_device());
+  if (format_of(path, Rank::matrix) == FileFormat::mtx) {
+    InputFile file(path);
+    return read_sparse_matrix_market(file, type, default_device());
+  }
+  const Region matrix = read_array(path, type, Rank::matrix);
+  return with_blas_type(type, [&]<class T>(T /*zero*/) { return nonzeros_of<T>(matrix); });
 }
 
 Region load(const std::filesystem::path& path, ElementType type, Rank rank) {
-  TextFile file = opened(path);
-  const Region matrix = read_matrix_market(file, type);
+  Region array = as_rank(read_array(path, type, rank), rank, path);
   const Device device = default_device();
-  if (rank == Rank::matrix) {
-    // On the CPU it is in place already, unless a replay has to restore it.
-    const bool is_in_place = !device.is_gpu() && current_recording() == no_recording;
-    return is_in_place ? matrix : copy_from_host(matrix, device, col_major);
+  // On the CPU it is in place already, unless a replay has to restore it. A GPU turns it faster.
+  if (device.is_gpu() || current_recording() != no_recording) {
+    array = copy_from_host(array, device, array.layout());
   }
-
-  const Shape shape = matrix.shape();
-  if (shape.rows > 1 && shape.cols > 1) {
-    throw FileError(text(path.string(), ": it holds a ", shape, " matrix, not a vector"));
-  }
-  return copy_from_host(
-      Region::borrow_host(matrix.first(), type, vector_shape(rank, shape.size()), col_major),
-      device, col_major);
+  return is_tight(array.strided(), col_major)
+             ? array.seen_as(tight(array.shape(), col_major), col_major)
+             : copy_to(array, device, col_major);
 }
 
 }  // namespace lazuli::detail

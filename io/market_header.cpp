@@ -2,17 +2,11 @@
 
 #include <lazuli/core/text.hpp>
 
-#include <boost/algorithm/string/predicate.hpp>
-
 #include <algorithm>
 #include <initializer_list>
 
 namespace lazuli::detail::market {
 namespace {
-
-bool is_keyword(std::string_view word, std::string_view keyword) {
-  return boost::iequals(word, keyword, std::locale::classic());
-}
 
 template <class Choice>
 Choice choose(const TextFile& file, std::size_t position,
@@ -29,7 +23,7 @@ Choice choose(const TextFile& file, std::size_t position,
 }
 
 Header read_banner(TextFile& file) {
-  if (!file.next_line()) {
+  if (!file.next_words()) {
     file.fail("the file is empty");
   }
   const auto& words = file.words();
@@ -78,7 +72,7 @@ Index stored_in_array(const Header& header) {
 }  // namespace
 
 bool next_record(TextFile& file, std::size_t count, const char* what) {
-  while (file.next_line()) {
+  while (file.next_words()) {
     const auto& words = file.words();
     const auto found = static_cast<std::size_t>(
         std::ranges::find_if(words, [](auto word) { return word.starts_with('%'); }) -
@@ -118,9 +112,10 @@ Header read_header(TextFile& file, ElementType type) {
   }
   header.entries = is_array ? stored_in_array(header) : size(2);
   // A number takes a digit and a separator, but for the last.
-  if (header.entries > file.bytes_left() ||
-      header.entries * static_cast<Index>(2 * header.words_per_entry()) > file.bytes_left() + 1) {
-    file.fail(text("the header promises ", header.entries, " entries, but only ", file.bytes_left(),
+  const Index bytes_left = std::ssize(file.rest());
+  if (header.entries > bytes_left ||
+      header.entries * static_cast<Index>(2 * header.words_per_entry()) > bytes_left + 1) {
+    file.fail(text("the header promises ", header.entries, " entries, but only ", bytes_left,
                    " bytes follow it"));
   }
   if (header.field == Field::complex && !is_complex(type)) {

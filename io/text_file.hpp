@@ -1,44 +1,56 @@
-// A text file as lines of words, however an editor saved it: any line ending, a byte-order mark,
-// tabs, blank lines.
+// A text file as lines, however an editor saved it: any line ending, a byte-order mark, blank
+// lines.
 #pragma once
 
-#include <lazuli/core/shape.hpp>
+#include <lazuli/io/input_file.hpp>
+#include <lazuli/io/numerals.hpp>
 
-#include <filesystem>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace lazuli::detail {
 
+using Words = std::vector<std::string_view>;
+
+constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
+void split_at_blanks(std::string_view line, Words& words);
+
 class TextFile {
  public:
-  explicit TextFile(const std::filesystem::path& path);
-  TextFile(const TextFile&) = delete;
-  TextFile& operator=(const TextFile&) = delete;
-  ~TextFile() = default;
+  explicit TextFile(InputFile& file);
 
   // Moves to the next line that is not blank. False at the end of the file.
   bool next_line();
-  [[nodiscard]] const std::vector<std::string_view>& words() const { return words_; }
-  [[nodiscard]] Index bytes_left() const { return static_cast<Index>(rest_.size()); }
+  [[nodiscard]] std::string_view line() const { return line_; }
+  [[nodiscard]] Index line_number() const { return line_number_; }
+  [[nodiscard]] std::string_view rest() const { return rest_; }
 
-  // For Index, float and double. The whole word has to be the number.
-  template <class N>
-  [[nodiscard]] N number(std::string_view word) const;
+  // The same, and it splits the line into words().
+  bool next_words();
+  [[nodiscard]] const Words& words() const { return words_; }
 
-  // Throws a FileError that names the file and the current line.
-  [[noreturn]] void fail(const std::string& cause) const;
+  template <Element T>
+  [[nodiscard]] T number(std::string_view word) const {
+    T value{};
+    if (const std::errc error = parse_number(word, value); error != std::errc{}) {
+      fail(why_not_a_number(word, element_type_of<T>, error));
+    }
+    return value;
+  }
+
+  static std::string why_not_a_number(std::string_view word, ElementType type, std::errc error);
+
+  // These throw a FileError that names the file and a line.
+  [[noreturn]] void fail(const std::string& cause) const { fail_at(line_number_, cause); }
+  [[noreturn]] void fail_at(Index line, const std::string& cause) const;
 
  private:
   std::string name_;
-  std::string content_;
+  Region content_;
   std::string_view rest_;
-  std::vector<std::string_view> words_;
-  Index line_ = 0;
+  std::string_view line_;
+  Words words_;
+  Index line_number_ = 0;
 };
-
-// A word of a file, safe and short enough to put in a message.
-std::string excerpt(std::string_view word);
 
 }  // namespace lazuli::detail

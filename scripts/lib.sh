@@ -37,3 +37,6 @@ configure() {
   [ ! -f "$1/CMakeCache.txt" ] || generator=()
   cmake -S "$root" -B "$1" "${generator[@]}" --log-level=NOTICE "${@:2}"
 }
+
+# cuda_bin_of <build folder>
+cuda_bin_of() { sed -n 's/^CUDAToolkit_BIN_DIR:PATH=//p' "$1/CMakeCache.txt"; }

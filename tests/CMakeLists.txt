@@ -1,15 +1,21 @@
-find_package(doctest REQUIRED)
+lazuli_require(doctest-dev doctest)
 find_package(Threads REQUIRED)
 
 set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
-    "Public Matrix Market files; their tests are skipped if the folder is absent")
+    "Public sample files; their tests are skipped if the folder is absent")
 
 # Each suite is the file <suite>_test.cpp.
-set(device_suites arrays bands batch capture coefficients convolution decompositions devices dft
-                  elementwise epilogue failures files filtering formulas functions fuse generators
-                  half huge masks overlap packed pitfalls products reductions resources rewrites
-                  samples shaping sharing solves sparse structure substitution sums thin tiles
-                  triangles vector_products views)
+set(device_suites arrays bands batch capture coefficients convolution csv decompositions devices dft
+                  elementwise epilogue failures filtering formulas functions fuse generators half
+                  huge masks matrix_market neighbours npy overlap packed pitfalls products
+                  reductions resources rewrites samples saving shaping sharing solves sparse
+                  structure substitution sums thin tiles triangles vector_products views)
+if(LAZULI_DLPACK_INCLUDE)
+  list(APPEND device_suites dlpack)
+else()
+  add_test(NAME cpu.dlpack COMMAND false)
+  set_tests_properties(cpu.dlpack PROPERTIES DISABLED ON)
+endif()
 set(host_suites disk_cache explain)
 set(gpu_suites "")
 if(LAZULI_HAS_CUDA)
@@ -31,6 +37,14 @@ list(TRANSFORM sources APPEND _test.cpp)
 add_executable(lazuli_tests ${sources} must_not_compile.cpp schedule_checks.cpp)
 target_link_libraries(lazuli_tests PRIVATE test_support)
 target_compile_options(lazuli_tests PRIVATE -O0)
+if(LAZULI_DLPACK_INCLUDE)
+  target_include_directories(lazuli_tests SYSTEM PRIVATE ${LAZULI_DLPACK_INCLUDE})
+endif()
+if(LAZULI_HAS_CUDA)
+  # Where CUDA 13 keeps <cuda/std/mdspan>.
+  list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE cccl)
+  target_include_directories(lazuli_tests SYSTEM PRIVATE ${cccl})
+endif()
 target_precompile_headers(lazuli_tests PRIVATE support/wrappers.hpp)
 foreach(target test_support lazuli_tests)
   lazuli_enable_warnings(${target})
@@ -77,7 +91,7 @@ set_tests_properties(environment.log PROPERTIES ENVIRONMENT "LAZULI_DEVICE=cpu;L
 # g++ looks for a precompiled header in each include folder, and that saves most of each compile.
 set(precompiled ${CMAKE_CURRENT_BINARY_DIR}/precompiled)
 set(compiler ${CMAKE_CXX_COMPILER} -std=c++20 -I${precompiled}
-             "-I$<JOIN:$<TARGET_PROPERTY:default_device,INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
+             "-I$<JOIN:$<TARGET_PROPERTY:test_support,INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
 file(MAKE_DIRECTORY ${precompiled}/lazuli)
 add_test(NAME must_not_compile.header
          COMMAND ${compiler} -w -x c++-header ${PROJECT_SOURCE_DIR}/include/lazuli/lazuli.hpp
@@ -87,7 +101,7 @@ set_tests_properties(must_not_compile.header PROPERTIES FIXTURES_SETUP precompil
 
 set(mistakes ${CMAKE_CURRENT_SOURCE_DIR}/must_not_compile.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${mistakes})
-file(STRINGS ${mistakes} cases REGEX "if defined")
+file(STRINGS ${mistakes} cases REGEX "if defined.*//")
 foreach(case ${cases})
   string(REGEX MATCH "defined\\((.*)\\) +// (.*)" matched "${case}")
   string(TOLOWER ${CMAKE_MATCH_1} name)
@@ -97,3 +111,19 @@ foreach(case ${cases})
                    -P ${CMAKE_CURRENT_SOURCE_DIR}/first_error.cmake)
   set_tests_properties(must_not_compile.${name} PROPERTIES FIXTURES_REQUIRED precompiled)
 endforeach()
+
+add_subdirectory(manual)
+
+add_executable(convert numpy/convert.cpp)
+target_link_libraries(convert PRIVATE lazuli)
+target_compile_options(convert PRIVATE -O0)
+lazuli_enable_warnings(convert)
+if(LAZULI_PYTHON)
+  lazuli_add_test(cpu numpy ${LAZULI_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/numpy/round_trip.py
+                  $<TARGET_FILE:convert>)
+endif()
+
+option(LAZULI_FUZZ "Build the readers' fuzzer, which needs clang" OFF)
+if(LAZULI_FUZZ)
+  add_subdirectory(fuzz)
+endif()

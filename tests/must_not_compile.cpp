@@ -1,6 +1,10 @@
 // Each #if is a test: with that name defined, the compiler's first error has to give the words of
-// the comment. With none defined, the file compiles.
+// the comment, in under 25 lines. With none defined, the file compiles.
+#if defined(VIEW_OF_EIGEN_TEMPORARY) || defined(VIEW_OF_EIGEN_FORMULA)
+#include <lazuli/eigen.hpp>
+#else
 #include <lazuli/lazuli.hpp>
+#endif
 
 using namespace lazuli;
 
@@ -80,6 +84,19 @@ void mistakes([[maybe_unused]] Matrix<float>& A, [[maybe_unused]] const Matrix<d
   A = det(Batch<float>()) * A;
 #elif defined(BATCH_TO_MATRIX)  // the two sides of this assignment differ in rank
   A = A * Batch<float>();
+#elif defined(ELEMENT_IN_PARENTHESES)  // read one with at(i, j), write one with set(i, j, v)
+  A(0, 1) = 2;
+#elif defined(ELEMENT_IN_BRACKETS)  // read one with at(i, j), write one with set(i, j, v)
+  x[0] = x[1];
+#elif defined(VIEW_OF_TEMPORARY)  // give the object a name first
+  x = view(std::vector<float>(3));
+#elif defined(VIEW_OF_CONST_VECTOR)  // this view is read-only
+  const std::vector<float> given(3);
+  view(given) = x;
+#elif defined(VIEW_OF_EIGEN_TEMPORARY)  // give the object a name first
+  A = view(Eigen::MatrixXf(2, 2));
+#elif defined(VIEW_OF_EIGEN_FORMULA)  // assign it to a matrix first
+  A = view(Eigen::MatrixXf::Ones(2, 2));
 #endif
   // clang-format on
 }

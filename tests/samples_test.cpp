@@ -1,4 +1,4 @@
-// Public Matrix Market files, from the folder that LAZULI_SAMPLE_DATA names.
+// Public Matrix Market and NumPy files, from the folder that LAZULI_SAMPLE_DATA names.
 #include "support/reference.hpp"
 
 #include <Eigen/Eigenvalues>
@@ -35,6 +35,13 @@ TEST_CASE("published matrices load with their published properties") {
   CHECK(pattern.to_host() == (pattern % pattern).t().to_host());
   CHECK(load<Matrix<cdouble>>(data / "array_hermitian.mtx").to_host() ==
         load<Matrix<cdouble>>(data / "array_hermitian_general.mtx").to_host());
+
+  const auto densities = load<Matrix<double>>(data / "jf_skew_t_gamlss_pdf_data.npy");
+  CHECK(densities.rows() == 4);
+  CHECK(densities.cols() == 123);
+  CHECK(densities.at(0, 1) == -9.5);
+  CHECK_ERROR(load<Matrix<double>>(data / "stable-loc-scale-sample-data.npy"), FileError,
+              "structured", "not a matrix");
 }
 
 TEST_SUITE_END();

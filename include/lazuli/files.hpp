@@ -1,28 +1,45 @@
+// Matrix Market (.mtx), NumPy (.npy) and CSV (.csv) files, told apart by their extensions.
 #pragma once
 
+#include <lazuli/batch.hpp>
 #include <lazuli/io/load.hpp>
+#include <lazuli/io/save.hpp>
 #include <lazuli/matrix.hpp>
+#include <lazuli/scalar.hpp>
+#include <lazuli/sparse.hpp>
 #include <lazuli/vector.hpp>
 
 #include <filesystem>
 
 namespace lazuli {
 
-// Reads a Matrix Market file (.mtx) into a Matrix, a Vector or a Sparse on the default device.
-// Throws a FileError with the file, the line and the cause.
+// Makes an array or a Sparse on the default device. A FileError has the file, line and cause.
 template <Expression A>
 [[nodiscard]] A load(const std::filesystem::path& path) {
   using T = typename A::value_type;
-  constexpr detail::ElementType type = detail::element_type_of<T>;
-  static_assert(detail::is_blas_type(type),
-                "lazuli: load makes float, double or complex elements; cast<T> converts them");
   if constexpr (requires(A matrix) { matrix.nonzeros(); }) {
-    return A(detail::load_sparse(path, type));
+    return A(detail::load_sparse(path, detail::element_type_of<T>));
   } else {
-    static_assert(
-        std::same_as<A, typename detail::Owner<T, A::rank>::Type> && A::rank != Rank::scalar,
-        "lazuli: load makes a Matrix, a Vector or a Sparse; write load<Matrix<double>>(path)");
-    return A(detail::load(path, type, A::rank));
+    static_assert(std::same_as<A, typename detail::Owner<T, A::rank>::Type>,
+                  "lazuli: load makes an array or a Sparse; write load<Matrix<double>>(path)");
+    return A(detail::load(path, detail::element_type_of<T>, A::rank));
+  }
+}
+
+// A file of that name is replaced only by a whole new one.
+template <Expression E>
+void save(const std::filesystem::path& path, const E& e) {
+  if constexpr (detail::Stored<E>) {
+    detail::save_array(path, e.region(), E::rank);
+  } else {
+    save(path, eval(e));
+  }
+}
+
+template <FloatingElement T>
+void save(const std::filesystem::path& path, const Sparse<T>& matrix) {
+  if (!detail::save_sparse(path, matrix.entries(), detail::element_type_of<T>)) {
+    save(path, eval(matrix));
   }
 }
 

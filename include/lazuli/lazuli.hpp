@@ -20,6 +20,7 @@
 #include <lazuli/lazy/transforms.hpp>
 #include <lazuli/lazy/user_function.hpp>
 #include <lazuli/matrix.hpp>
+#include <lazuli/neighbours.hpp>
 #include <lazuli/print.hpp>
 #include <lazuli/scalar.hpp>
 #include <lazuli/sparse.hpp>

@@ -46,6 +46,7 @@ class Sparse : public ExpressionBase<Sparse<T>, T, Rank::matrix> {
     return Sparse(std::make_shared<const detail::SparseMatrix>(*matrix_, device));
   }
 
+  [[nodiscard]] const detail::SparseMatrix& entries() const { return *matrix_; }
   [[nodiscard]] detail::Extent extent() const { return matrix_->extent(); }
 
   [[nodiscard]] auto tree() const {

@@ -60,9 +60,10 @@ class View : public detail::StoredBase<View<T, R>, std::remove_const_t<T>, R> {
     return View<T, PartRank>(this->region().part(window));
   }
 
-  [[nodiscard]] View<T, Rank::matrix> operator[](Index k) const
-    requires(R == Rank::batch)
-  {
+  [[nodiscard]] View<T, Rank::matrix> operator[](Index k) const {
+    if constexpr (R != Rank::batch) {
+      Base::operator[](k);
+    }
     return View<T, Rank::matrix>(this->region().member(k));
   }
 

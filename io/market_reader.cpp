@@ -3,8 +3,10 @@
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 #include <lazuli/io/market_header.hpp>
+#include <lazuli/io/triplet_list.hpp>
 
 #include <functional>
+#include <limits>
 #include <set>
 
 namespace lazuli::detail {
@@ -36,6 +38,27 @@ class ListedPositions {
   std::vector<Position> one_sided_;
   std::set<Position> all_;
 };
+
+template <Element T>
+T negated(T element, const TextFile& file) {
+  if constexpr (std::integral<T>) {
+    if (element == std::numeric_limits<T>::min()) {
+      file.fail("this entry's mirror image is out of range");
+    }
+  }
+  return -element;
+}
+
+template <Element T>
+T summed(T stored, T element, const TextFile& file) {
+  if constexpr (std::integral<T>) {
+    if (T sum = 0; __builtin_add_overflow(stored, element, &sum)) {
+      file.fail("the sum of this position's entries is out of range");
+    }
+  }
+  // Adding to 0 would lose the sign of -0.
+  return stored == T{} ? element : stored + element;
+}
 
 // Hands on each entry, and its mirror image if it has one.
 template <Element T>
@@ -71,7 +94,11 @@ class EntryReader {
     if (header_.field == Field::pattern) {
       return 1;
     }
-    return narrow<T>({part(position), header_.field == Field::complex ? part(position + 1) : 0});
+    if constexpr (is_complex_v<T>) {
+      return {part(position), header_.field == Field::complex ? part(position + 1) : 0};
+    } else {
+      return part(position);
+    }
   }
 
   [[nodiscard]] Index index(std::size_t position, Index limit) const {
@@ -117,10 +144,11 @@ class EntryReader {
       file_.fail("the diagonal of a Hermitian matrix must be real");
     }
     sink_(i, j, element);
-    if (i != j && symmetry == Symmetry::hermitian) {
-      sink_(j, i, narrow<T>(std::conj(element)));
-    } else if (i != j && symmetry != Symmetry::general) {
-      sink_(j, i, symmetry == Symmetry::skew ? -element : element);
+    if constexpr (is_complex_v<T>) {
+      element = symmetry == Symmetry::hermitian ? std::conj(element) : element;
+    }
+    if (i != j && symmetry != Symmetry::general) {
+      sink_(j, i, symmetry == Symmetry::skew ? negated(element, file_) : element);
     }
   }
 
@@ -147,42 +175,36 @@ template <Element T>
 void read_dense(TextFile& file, const Header& header, T* elements) {
   EntryReader<T>(file, header, [&](Index i, Index j, T element) {
     T& stored = elements[i + j * header.shape.rows];
-    // Adding to 0 would lose the sign of -0.
-    stored = stored != T{} && repeat_in(header) == Repeat::summed ? stored + element : element;
+    stored = repeat_in(header) == Repeat::summed ? summed(stored, element, file) : element;
   }).read_all();
 }
 
 template <Element T>
 SharedSparse read_sparse(TextFile& file, const Header& header, Device device) {
-  std::vector<Index> rows;
-  std::vector<Index> cols;
-  std::vector<T> values;
+  TripletList<T> list;
   EntryReader<T>(file, header, [&](Index i, Index j, T element) {
     if (header.format == Format::coordinate || element != T{}) {
-      rows.push_back(i);
-      cols.push_back(j);
-      values.push_back(element);
+      list.add(i, j, element);
     }
   }).read_all();
-  return std::make_shared<const SparseMatrix>(
-      Triplets{header.shape, element_type_of<T>, rows, cols, std::as_bytes(std::span(values)),
-               repeat_in(header)},
-      device);
+  return list.matrix(header.shape, repeat_in(header), device);
 }
 
 }  // namespace
 }  // namespace market
 
-Region read_matrix_market(TextFile& file, ElementType type) {
+Region read_matrix_market(InputFile& input, ElementType type) {
+  TextFile file(input);
   const market::Header header = market::read_header(file, type);
-  Region matrix = market::zeros_for(header, type, file);
-  with_blas_type(type, [&]<class T>(T /*zero*/) {
+  Region matrix = market::zeros_for(header, spelt_type(type), file);
+  with_spelt_type(type, [&]<class T>(T /*zero*/) {
     market::read_dense(file, header, reinterpret_cast<T*>(matrix.first()));
   });
   return matrix;
 }
 
-SharedSparse read_sparse_matrix_market(TextFile& file, ElementType type, Device device) {
+SharedSparse read_sparse_matrix_market(InputFile& input, ElementType type, Device device) {
+  TextFile file(input);
   const market::Header header = market::read_header(file, type);
   if (std::max(header.shape.rows, header.shape.cols) > most_lines) {
     file.fail(

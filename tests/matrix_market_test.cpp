@@ -1,12 +1,10 @@
 // Matrix Market files, clean and as people really save them.
-#include "support/support.hpp"
-
-#include <fstream>
+#include "support/files.hpp"
 
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("files");
+TEST_SUITE_BEGIN("matrix_market");
 
 namespace {
 
@@ -15,9 +13,7 @@ using Complexes = std::vector<cdouble>;
 
 template <class A = Matrix<double>>
 A load_text(const std::string& content, const std::string& name = "m.mtx") {
-  const ScratchDirectory scratch;
-  std::ofstream(scratch.path() / name, std::ios::binary) << content;
-  return load<A>(scratch.path() / name);
+  return load_bytes<A>(content, name);
 }
 
 std::string file(const std::string& kind, const std::string& body) {
@@ -91,9 +87,18 @@ TEST_CASE("numbers round once, to the type asked for") {
   CHECK_ERROR(as_float("1e60"), FileError, ":3:", "out of range for float");
 }
 
+TEST_CASE("integers stay exact") {
+  CHECK(load_text<Scalar<Index>>(sparse("1 1 2\n1 1 9007199254740992\n1 1 1")).value() ==
+        9007199254740993);
+  CHECK_ERROR(load_text<Matrix<Index>>(sparse("1 1 2\n1 1 9223372036854775807\n1 1 1")), FileError,
+              ":4:", "out of range");
+  CHECK_ERROR(load_text<Matrix<bool>>(sparse("2 3 1\n1 3 2")), FileError, "row 1 and column 3",
+              "neither 0 nor 1");
+}
+
 TEST_CASE("a bad file is refused with its line and cause") {
   CHECK_ERROR(load<Matrix<double>>("no/such.mtx"), FileError, "no/such.mtx", "No such file");
-  CHECK_ERROR(load_text("1,2", "m.csv"), FileError, "m.csv", ".mtx");
+  CHECK_ERROR(load_text("1,2", "m.txt"), FileError, "m.txt", ".mtx, .npy or .csv");
   CHECK_ERROR(load_text(""), FileError, "empty");
   CHECK_ERROR(load_text("\xFF\xFE%"), FileError, "UTF-16");
   CHECK_ERROR(load_text("%%MatrixMarket matrix array real\n"), FileError, "banner has 4 words");

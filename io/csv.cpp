@@ -1,0 +1,169 @@
+#include <lazuli/io/csv.hpp>
+
+#include <lazuli/core/text.hpp>
+#include <lazuli/io/csv_cells.hpp>
+#include <lazuli/io/csv_heading.hpp>
+
+#include <algorithm>
+
+namespace lazuli::detail {
+namespace csv {
+namespace {
+
+// A file has one decimal mark. Where it is not the usual one for the separator, some number has to
+// show that it does not part thousands.
+class DecimalMark {
+ public:
+  DecimalMark(const TextFile& file, char separator)
+      : file_(file), usual_(separator == ';' ? ',' : '.') {}
+
+  // The result lasts until the next call.
+  std::string_view with_point(std::string_view cell) {
+    const auto* mark = std::ranges::find_if(cell, [](char c) { return c == '.' || c == ','; });
+    if (mark == cell.end()) {
+      return cell;
+    }
+    if (mark_ == 0) {
+      mark_ = *mark;
+      first_ = cell;
+      first_line_ = file_.line_number();
+    } else if (*mark != mark_) {
+      file_.fail(text(excerpt(cell), " and ", excerpt(first_), " on line ", first_line_,
+                      " differ in their decimal mark; use one, and no thousands separators"));
+    }
+    is_certain_ = is_certain_ || mark_ == usual_ ||
+                  !may_part_thousands({cell.begin(), mark}, {mark + 1, cell.end()});
+    if (mark_ == '.') {
+      return cell;
+    }
+    pointed_ = cell;
+    std::ranges::replace(pointed_, ',', '.');
+    return pointed_;
+  }
+
+  void check_certain() const {
+    if (mark_ != 0 && !is_certain_) {
+      file_.fail_at(first_line_,
+                    text("in ", excerpt(first_), " and every number like it, the mark may part ",
+                         "either decimals or thousands; save with commas between cells, decimal ",
+                         "points and no thousands separators"));
+    }
+  }
+
+ private:
+  static bool may_part_thousands(std::string_view before, std::string_view after) {
+    before.remove_prefix(before.starts_with('-') || before.starts_with('+') ? 1 : 0);
+    return !before.empty() && before.size() <= 3 && before.front() != '0' && after.size() == 3 &&
+           after.find_first_not_of("0123456789") == std::string_view::npos;
+  }
+
+  const TextFile& file_;
+  char usual_;
+  char mark_ = 0;
+  bool is_certain_ = false;
+  std::string_view first_;
+  Index first_line_ = 0;
+  std::string pointed_;
+};
+
+class RowReader {
+ public:
+  explicit RowReader(TextFile& file)
+      : file_(file),
+        separator_(skip_heading(file)),
+        first_line_(file.line_number()),
+        mark_(file, separator_) {
+    split(file.line(), separator_, cells_);
+    width_ = std::ssize(cells_);
+  }
+
+  // A number takes a digit and a separator, and a row a line.
+  [[nodiscard]] Shape largest_shape() const {
+    const std::string_view rest = file_.rest();
+    const Index lines = std::ranges::count_if(rest, [](char c) { return c == '\n' || c == '\r'; });
+    return {1 + std::min(lines + 1, (std::ssize(rest) + 1) / (2 * width_)), width_};
+  }
+
+  template <Element T>
+  Shape read_all(T* elements) {
+    Index rows = 0;
+    for (bool has_row = true; has_row; has_row = next_row(), ++rows) {
+      if (const auto empty = std::ranges::find(cells_, ""); empty != cells_.end()) {
+        file_.fail(text("cell ", empty - cells_.begin() + 1, is_empty));
+      }
+      for (const std::string_view cell : cells_) {
+        if (const std::errc error = parse_number(mark_.with_point(cell), *elements++);
+            error != std::errc{}) {
+          file_.fail(TextFile::why_not_a_number(cell, element_type_of<T>, error));
+        }
+      }
+    }
+    mark_.check_certain();
+    return {rows, width_};
+  }
+
+ private:
+  static constexpr const char* is_empty = " is empty; write nan for a missing number";
+
+  // Spreadsheets leave rows of empty cells at the end. Between rows they may be missing numbers.
+  bool next_row() {
+    Index emptied = 0;
+    while (file_.next_line()) {
+      if (is_comment(file_.line())) {
+        continue;
+      }
+      split(file_.line(), separator_, cells_);
+      if (cells_.empty()) {
+        emptied = emptied == 0 ? file_.line_number() : emptied;
+        continue;
+      }
+      if (emptied != 0) {
+        file_.fail_at(emptied, text("every cell", is_empty, ", or delete the line"));
+      }
+      if (std::ssize(cells_) != width_) {
+        file_.fail(text("this row has ", cells_.size(), " filled cells and that on line ",
+                        first_line_, " has ", width_,
+                        ", so one of them is ragged or has an empty cell"));
+      }
+      return true;
+    }
+    return false;
+  }
+
+  TextFile& file_;
+  char separator_;
+  Index first_line_;
+  DecimalMark mark_;
+  Words cells_;
+  Index width_ = 0;
+};
+
+}  // namespace
+}  // namespace csv
+
+Region read_csv(InputFile& input, ElementType type) {
+  TextFile file(input);
+  csv::RowReader reader(file);
+  const Region room = input.room_for(reader.largest_shape(), spelt_type(type));
+  const Shape shape = with_spelt_type(type, [&]<class T>(T /*zero*/) {
+    return reader.read_all(reinterpret_cast<T*>(room.first()));
+  });
+  return room.seen_as(tight(shape, row_major), row_major);
+}
+
+void write_csv(const Region& matrix, OutputFile& file) {
+  std::string lines;
+  with_spelt_type(matrix.type(), [&]<class T>(T /*zero*/) {
+    const auto* element = reinterpret_cast<const T*>(matrix.first());
+    for (Index i = 0; i < matrix.shape().rows; ++i) {
+      for (Index left = matrix.shape().cols; left-- > 0;) {
+        append_number(lines, *element++);
+        lines += left == 0 ? '\n' : ',';
+        file.drain(lines);
+      }
+    }
+  });
+  file.write(lines);
+}
+
+}  // namespace lazuli::detail

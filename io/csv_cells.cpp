@@ -1,0 +1,82 @@
+#include <lazuli/io/csv_cells.hpp>
+
+#include <algorithm>
+
+namespace lazuli::detail::csv {
+namespace {
+
+constexpr auto nowhere = std::string_view::npos;
+
+std::string_view trimmed(std::string_view cell) {
+  while (!cell.empty() && is_blank(cell.back())) {
+    cell.remove_suffix(1);
+  }
+  while (!cell.empty() && is_blank(cell.front())) {
+    cell.remove_prefix(1);
+  }
+  return cell;
+}
+
+std::string_view unquoted(std::string_view cell) {
+  cell = trimmed(cell);
+  const bool is_quoted = cell.size() >= 2 && cell.front() == '"' && cell.back() == '"';
+  return is_quoted ? trimmed(cell.substr(1, cell.size() - 2)) : cell;
+}
+
+}  // namespace
+
+char separator_of(std::string_view line) {
+  line = trimmed(line);
+  const auto has = [&](std::string_view part) { return line.find(part) != nowhere; };
+  if (has(";")) {
+    return ';';
+  }
+  if (has("\t") && !has(",\t") && !has("\t,")) {
+    return '\t';
+  }
+  return has(",") || !has(" ") ? ',' : ' ';
+}
+
+void split(std::string_view line, char separator, Words& cells) {
+  if (separator == ' ') {
+    split_at_blanks(line, cells);
+    std::ranges::transform(cells, cells.begin(), unquoted);
+    return;
+  }
+  cells.clear();
+  const auto* start = line.begin();
+  bool is_in_quotes = false;
+  for (const auto* at = start; at != line.end(); ++at) {
+    is_in_quotes = is_in_quotes != (*at == '"');
+    if (*at == separator && !is_in_quotes) {
+      cells.push_back(unquoted({start, at}));
+      start = at + 1;
+    }
+  }
+  cells.push_back(unquoted({start, line.end()}));
+  while (!cells.empty() && cells.back().empty()) {
+    cells.pop_back();
+  }
+}
+
+// Without the space it may be a spreadsheet's #N/A.
+bool is_comment(std::string_view line) { return line == "#" || line.starts_with("# "); }
+
+bool is_number(std::string_view cell) {
+  std::string pointed(cell);
+  std::ranges::replace(pointed, ',', '.');
+  Number number;
+  return parse_number(pointed, number) != std::errc::invalid_argument;
+}
+
+bool is_value(std::string_view cell) {
+  constexpr std::array missing{"NA", "N/A", "#N/A", "null", "None", "-", "?", "."};
+  if (is_number(cell) || (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'))) ||
+      std::ranges::any_of(missing, [&](const char* mark) { return is_keyword(cell, mark); })) {
+    return true;
+  }
+  const std::size_t first = cell.find_first_not_of("+-.,(<>='\"$€£¥−\u00A0 ");
+  return first != nowhere && cell[first] >= '0' && cell[first] <= '9';
+}
+
+}  // namespace lazuli::detail::csv

@@ -1,0 +1,22 @@
+// One line of a CSV file as cells.
+#pragma once
+
+#include <lazuli/io/text_file.hpp>
+
+namespace lazuli::detail::csv {
+
+// A semicolon, a tab, a comma, or a space for runs of blanks.
+char separator_of(std::string_view line);
+
+// Without their quotes and padding, and without the empty ones at the end of the line.
+void split(std::string_view line, char separator, Words& cells);
+
+bool is_comment(std::string_view line);
+
+// With either decimal mark, and of any size.
+bool is_number(std::string_view cell);
+
+// A number, a mistyped one, or a mark for a missing one. Such a cell is no column's name.
+bool is_value(std::string_view cell);
+
+}  // namespace lazuli::detail::csv

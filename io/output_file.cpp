@@ -1,0 +1,56 @@
+#include <lazuli/io/output_file.hpp>
+
+#include <lazuli/core/text.hpp>
+#include <lazuli/io/input_file.hpp>
+
+#include <unistd.h>
+
+#include <random>
+
+namespace lazuli::detail {
+
+namespace fs = std::filesystem;
+
+OutputFile::OutputFile(const fs::path& path) try : name_(path) {
+  // Through a link, it is the file behind it that is replaced.
+  target_ = fs::weakly_canonical(path);
+  while (fs::is_symlink(target_)) {
+    target_ = fs::weakly_canonical(target_.parent_path() / fs::read_symlink(target_));
+  }
+  const fs::file_status old = fs::status(target_);
+  if (fs::exists(old) && !fs::is_regular_file(old)) {
+    refuse_file(path, "it is not a regular file");
+  }
+  check(!fs::exists(old) || access(target_.c_str(), W_OK) == 0);
+  draft_ = target_.parent_path() / text(".lazuli-", getpid(), '-', std::random_device()());
+  stream_.reset(std::fopen(draft_.c_str(), "wbxe"));
+  check(stream_ != nullptr);
+  if (std::error_code unsupported; fs::exists(old)) {
+    fs::permissions(draft_, old.permissions(), unsupported);
+  }
+} catch (const fs::filesystem_error& error) {
+  refuse_file(path, error.code().message());
+}
+
+OutputFile::~OutputFile() {
+  std::error_code ignored;
+  fs::remove(draft_, ignored);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  check(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, stream_.get()) == 1);
+}
+
+void OutputFile::commit() {
+  // The data must reach the disk before the new name does.
+  check(std::fflush(stream_.get()) == 0 && fsync(fileno(stream_.get())) == 0 &&
+        std::fclose(stream_.release()) == 0 && std::rename(draft_.c_str(), target_.c_str()) == 0);
+}
+
+void OutputFile::check(bool succeeded) const {
+  if (!succeeded) {
+    refuse_file(name_, "it cannot be saved: " + std::generic_category().message(errno));
+  }
+}
+
+}  // namespace lazuli::detail

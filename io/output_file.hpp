@@ -1,0 +1,39 @@
+// A file that takes the place of an old one only once it is whole.
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace lazuli::detail {
+
+class OutputFile {
+ public:
+  explicit OutputFile(const std::filesystem::path& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  // Without a commit, it leaves nothing behind.
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  // Writes the text and empties it, once there is enough to be worth a call.
+  void drain(std::string& text) {
+    if (constexpr std::size_t enough = 1 << 16; text.size() >= enough) {
+      write(text);
+      text.clear();
+    }
+  }
+  void commit();
+
+ private:
+  void check(bool succeeded) const;
+
+  std::filesystem::path name_;
+  std::filesystem::path target_;
+  std::filesystem::path draft_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_{nullptr, &std::fclose};
+};
+
+}  // namespace lazuli::detail

@@ -1,0 +1,92 @@
+// CSV files, clean and as people really save them.
+#include "support/files.hpp"
+
+using namespace lazuli;
+using namespace support;
+
+TEST_SUITE_BEGIN("csv");
+
+namespace {
+
+template <class A = Matrix<double>>
+A load_csv(const std::string& content) {
+  return load_bytes<A>(content, "t.csv");
+}
+
+}  // namespace
+
+TEST_CASE("an untidy file loads as the clean one") {
+  for (const char* content : {
+           "1.5,-2\n3,400\n",
+           "\uFEFF1.5,-2\r\n\r\n3,400",
+           "1.5 , -2\r+3,\t4e2\r",
+           "mass,length\n1.5,-2\n3,400\n",
+           "Results 2024\n\nx1,x2\n1.5,-2\n3,400\n",
+           "2024 results\n1.5,-2\n3,400\n",
+           "Results, by region, 2024\n1.5,-2\n3,400\n",
+           "Results,,\nRows,2,\n,,\n\"mass,\nin kg\",length,\n1.5,-2,\n3,400,\n,,\n",
+           "# x,y\n\"1.5\",\"-2\"\n# a note\n\"3\",\"400\"\n",
+           "a\tb\n1.5\t-2\n3\t400\n",
+           "a;b\n1,5;-2\n3;400,000\n",
+           "sep=;\n1.5;-2\n3;400\n",
+           "1,5\t-2\n3\t400\n",
+           "\"1,5\",-2\n3,400\n",
+           " 1.500000e+00 -2.000000e+00\n3   400\n",
+       }) {
+    CAPTURE(std::string(content));
+    const Matrix<double> A = load_csv(content);
+    CHECK(A.rows() == 2);
+    CHECK(A.layout() == col_major);
+    CHECK(listed(A) == std::vector<double>{1.5, -2, 3, 400});
+  }
+}
+
+TEST_CASE("every element type and rank") {
+  CHECK(listed(load_csv<Vector<cfloat>>("1+2j\n (1e-1-2.5e+1j)\n-3i\n4")) ==
+        std::vector<cfloat>{{1, 2}, {0.1F, -25}, {0, -3}, 4});
+  CHECK(listed(load_csv<Vector<Index>>("9007199254740993,3.0e+00")) ==
+        std::vector<Index>{9007199254740993, 3});
+  CHECK(listed(load_csv<RowVector<bool>>("done\nTRUE\nFalse\n1")) ==
+        std::vector<bool>{true, false, true});
+  CHECK(load_csv<Scalar<float16>>("0.25").value() == 0.25F);
+  CHECK(std::isnan(load_csv("NaN,-inf").at(0, 0)));
+  const auto S = load_csv<Sparse<float>>("0,2,0\n3,0,0");
+  CHECK(S.nonzeros() == 2);
+  CHECK(listed(S) == std::vector<float>{0, 2, 0, 3, 0, 0});
+}
+
+TEST_CASE("what is ambiguous is refused with its line and cause") {
+  for (const auto& [content, line, cause] : std::vector<std::array<const char*, 3>>{
+           {"", ":1:", "empty"},
+           {"a,b\n", ":1:", "no row of numbers"},
+           {"1,,3\n", ":1:", "cell 2 is empty"},
+           {"1,2\n3,\n", ":2:", "empty cell"},
+           {"1,\n3,4\n", ":2:", "line 1 has 1"},
+           {"a,b\n1,\n3,\n", ":2:", "names 2 columns"},
+           {"1,2\n,\n3,4\n", ":2:", "every cell is empty"},
+           {"1\n\"\"\n3\n", ":2:", "empty"},
+           {"1,2\n\n3,4,5\n", ":3:", "ragged"},
+           {"1\n2,5\n", ":2:", "ragged"},
+           {"1,2\n3,x\n", ":2:", "\"x\" is not a number"},
+           {"1,2\n#N/A,4\n", ":2:", "#N/A"},
+           {"1,x\n3,4\n", ":1:", "\"x\" is not a number"},
+           {"NA,NA\n3,4\n", ":1:", "\"NA\""},
+           {"5%\n3\n", ":1:", "\"5%\""},
+           {"a,b\n5 kg\n3,4\n", ":2:", "\"5 kg\""},
+           {"name,age\nAda,36\nAlan,41\n", ":2:", "\"Ada\""},
+           {",a\n0,5\n1,7\n", ":1:", "row labels"},
+           {"1,5;2\n3.5;4\n", ":2:", "decimal mark"},
+           {"1.234;2\n3;4.500\n", ":1:", "thousands"},
+           {"1,\"1,234\"\n", ":1:", "thousands"},
+           {"1,2\n3,\"1,234.5\"\n", ":2:", "thousands"},
+           {"1,2+3j\n", ":1:", "std::complex"},
+           {"1,1e999\n", ":1:", "out of range"},
+       }) {
+    CHECK_ERROR(load_csv(content), FileError, std::string("t.csv") + line, cause);
+  }
+  CHECK_ERROR(load_csv<Matrix<Index>>("1.5"), FileError, "whole number");
+  CHECK_ERROR(load_csv<Matrix<float16>>("1,1e5\n3,4"), FileError, "row 1 and column 2", "range");
+  CHECK_ERROR(load_csv<Batch<float>>("1"), FileError, "only a .npy");
+}
+
+TEST_SUITE_END();

@@ -1,0 +1,36 @@
+# Compiles every C++ block of the manual. One with a main is a program, and is run. Any other is the
+# body of a function, whose parameters stand in a comment before it: <!-- given Matrix<float>& A -->
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/*.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+
+set(fragments "#include <lazuli/eigen.hpp>\n#include <iostream>\nusing namespace lazuli;\n")
+set(count 0)
+foreach(page ${pages})
+  file(READ ${page} rest)
+  while(rest MATCHES "(<!-- given ([^\n]*) -->\n)?```cpp\n([^`]*)```(.*)")
+    set(given "${CMAKE_MATCH_2}")
+    set(code "${CMAKE_MATCH_3}")
+    set(rest "${CMAKE_MATCH_4}")
+    math(EXPR count "${count} + 1")
+    if(code MATCHES "int main")
+      cmake_path(GET page STEM name)
+      file(CONFIGURE OUTPUT ${name}.cpp CONTENT "@code@" @ONLY)
+      add_executable(manual_${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+      target_link_libraries(manual_${name} PRIVATE lazuli)
+      target_compile_options(manual_${name} PRIVATE -O0)
+      lazuli_add_test(cpu manual.${name} manual_${name})
+    else()
+      set(outside "")
+      if(code MATCHES "^(LAZULI_FUNCTION[^\n]*\n)(.*)")
+        set(outside "${CMAKE_MATCH_1}")
+        set(code "${CMAKE_MATCH_2}")
+      endif()
+      string(APPEND fragments "// ${page}\n${outside}void fragment${count}(${given}) {\n${code}}\n")
+    endif()
+  endwhile()
+endforeach()
+
+file(CONFIGURE OUTPUT fragments.cpp CONTENT "@fragments@" @ONLY)
+add_test(NAME manual.fragments
+         COMMAND ${compiler} -fsyntax-only ${CMAKE_CURRENT_BINARY_DIR}/fragments.cpp
+         COMMAND_EXPAND_LISTS)
