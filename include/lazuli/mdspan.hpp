@@ -30,7 +30,7 @@ template <detail::Mdspan S>
     sizes[axis] = static_cast<Index>(span.extent(axis));
     strides[axis] = static_cast<Index>(span.stride(axis));
   }
-  constexpr Rank rank = std::array{Rank::column, Rank::matrix, Rank::batch}[S::rank() - 1];
+  constexpr Rank rank = std::array<Rank, 3>{Rank::column, Rank::matrix, Rank::batch}[S::rank() - 1];
   return detail::view_of<rank, Theirs>(span.data_handle(),
                                        detail::strided_of(rank, sizes, strides));
 }
