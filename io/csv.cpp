@@ -68,9 +68,10 @@ class DecimalMark {
 
 class RowReader {
  public:
-  explicit RowReader(TextFile& file)
+  RowReader(TextFile& file, const Heading& heading)
       : file_(file),
-        separator_(skip_heading(file)),
+        separator_(heading.separator),
+        doubt_(heading.doubt),
         first_line_(file.line_number()),
         mark_(file, separator_) {
     split(file.line(), separator_, cells_);
@@ -89,8 +90,9 @@ class RowReader {
     Index rows = 0;
     for (bool has_row = true; has_row; has_row = next_row(), ++rows) {
       if (const auto empty = std::ranges::find(cells_, ""); empty != cells_.end()) {
-        file_.fail(text("cell ", empty - cells_.begin() + 1, is_empty));
+        refuse_empty_cell(file_, empty - cells_.begin() + 1);
       }
+      doubt_.weigh(file_.line(), cells_, rows + 1);
       for (const std::string_view cell : cells_) {
         if (const std::errc error = parse_number(mark_.with_point(cell), *elements++);
             error != std::errc{}) {
@@ -99,26 +101,30 @@ class RowReader {
       }
     }
     mark_.check_certain();
+    doubt_.check_ruled_out(file_);
     return {rows, width_};
   }
 
  private:
-  static constexpr const char* is_empty = " is empty; write nan for a missing number";
-
-  // Spreadsheets leave rows of empty cells at the end. Between rows they may be missing numbers.
+  // Spreadsheets leave rows of empty cells at the end. Between rows, or quoted, they may be missing
+  // numbers.
   bool next_row() {
     Index emptied = 0;
-    while (file_.next_line()) {
+    while (file_.next_line_or_blank()) {
       if (is_comment(file_.line())) {
         continue;
       }
       split(file_.line(), separator_, cells_);
       if (cells_.empty()) {
-        emptied = emptied == 0 ? file_.line_number() : emptied;
-        continue;
+        if (emptied == 0 && is_row(file_.line(), separator_)) {
+          emptied = file_.line_number();
+        }
+        if (file_.line().find('"') == std::string_view::npos) {
+          continue;
+        }
       }
       if (emptied != 0) {
-        file_.fail_at(emptied, text("every cell", is_empty, ", or delete the line"));
+        refuse_empty_row(file_, emptied);
       }
       if (std::ssize(cells_) != width_) {
         file_.fail(text("this row has ", cells_.size(), " filled cells and that on line ",
@@ -132,6 +138,7 @@ class RowReader {
 
   TextFile& file_;
   char separator_;
+  Doubt doubt_;
   Index first_line_;
   DecimalMark mark_;
   Words cells_;
@@ -143,7 +150,7 @@ class RowReader {
 
 Region read_csv(InputFile& input, ElementType type) {
   TextFile file(input);
-  csv::RowReader reader(file);
+  csv::RowReader reader(file, csv::skip_heading(file));
   const Region room = input.room_for(reader.largest_shape(), spelt_type(type));
   const Shape shape = with_spelt_type(type, [&]<class T>(T /*zero*/) {
     return reader.read_all(reinterpret_cast<T*>(room.first()));

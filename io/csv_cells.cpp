@@ -1,11 +1,15 @@
 #include <lazuli/io/csv_cells.hpp>
 
+#include <lazuli/core/text.hpp>
+
 #include <algorithm>
 
 namespace lazuli::detail::csv {
 namespace {
 
 constexpr auto nowhere = std::string_view::npos;
+
+constexpr const char* is_empty = " is empty; write nan for a missing number";
 
 std::string_view trimmed(std::string_view cell) {
   while (!cell.empty() && is_blank(cell.back())) {
@@ -59,6 +63,18 @@ void split(std::string_view line, char separator, Words& cells) {
   }
 }
 
+bool is_row(std::string_view line, char separator) {
+  return line.find_first_not_of(separator == '\t' ? " " : " \t") != nowhere;
+}
+
+void refuse_empty_cell(const TextFile& file, Index cell) {
+  file.fail(text("cell ", cell, is_empty));
+}
+
+void refuse_empty_row(const TextFile& file, Index line) {
+  file.fail_at(line, text("every cell", is_empty, ", or delete the line"));
+}
+
 // Without the space it may be a spreadsheet's #N/A.
 bool is_comment(std::string_view line) { return line == "#" || line.starts_with("# "); }
 
@@ -70,8 +86,12 @@ bool is_number(std::string_view cell) {
 }
 
 bool is_value(std::string_view cell) {
-  constexpr std::array missing{"NA", "N/A", "#N/A", "null", "None", "-", "?", "."};
-  if (is_number(cell) || (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'))) ||
+  constexpr std::array missing{"NA",   "N/A",  "n.a.", "<NA>",    "#N/A", "#NV", "\\N",
+                               "null", "None", "NaT",  "missing", "nil",  "∞",   "-∞"};
+  const bool is_error = cell.starts_with("##") ||
+                        (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?')));
+  const bool is_dash = !cell.empty() && cell.find_first_not_of("-?.*") == nowhere;
+  if (is_number(cell) || is_error || is_dash ||
       std::ranges::any_of(missing, [&](const char* mark) { return is_keyword(cell, mark); })) {
     return true;
   }

@@ -4,7 +4,9 @@
 #include <lazuli/io/csv_cells.hpp>
 
 #include <algorithm>
+#include <functional>
 #include <optional>
+#include <span>
 
 namespace lazuli::detail::csv {
 namespace {
@@ -20,7 +22,11 @@ struct Line {
   }
 };
 
+constexpr const char* without_labels =
+    "save without them (index=False in pandas, row.names=FALSE in R)";
+
 bool is_number_or_empty(std::string_view cell) { return cell.empty() || is_number(cell); }
+bool is_value_or_empty(std::string_view cell) { return cell.empty() || is_value(cell); }
 
 [[noreturn]] void refuse_mixed(const Line& line, char separator, const TextFile& file) {
   const Words cells = line.cells(separator);
@@ -35,65 +41,154 @@ bool is_number_or_empty(std::string_view cell) { return cell.empty() || is_numbe
 bool is_title(const Line& line, char separator, std::size_t width) {
   const Words cells = line.cells(separator);
   const bool is_prose = line.content.find(' ') != std::string_view::npos;
-  return is_prose && cells.size() != width && !cells.empty() &&
-         (!is_value(cells.front()) || cells.front().find(' ') != std::string_view::npos);
+  return std::ranges::none_of(cells, is_value) ||
+         (is_prose && cells.size() != width &&
+          (!is_value(cells.front()) || cells.front().find(' ') != std::string_view::npos));
 }
 
-void check_header(const Line& header, char separator, std::size_t width, const TextFile& file) {
-  const Words names = header.cells(separator);
-  if (names.size() < 2 || separator == ' ') {
-    return;
+// The lines read so far, none of them a row of numbers.
+class Preamble {
+ public:
+  explicit Preamble(const TextFile& file) : file_(file) {}
+
+  void add(const Line& line, const Words& cells, char separator) {
+    if (std::ranges::none_of(cells, is_number) && !std::ranges::all_of(cells, is_value_or_empty)) {
+      *this = Preamble(file_);
+      header_ = line;
+    } else if (std::ranges::any_of(cells, is_number) &&
+               std::ranges::all_of(cells, is_value_or_empty)) {
+      refuse_mixed(mixed_.empty() ? line : mixed_.front(), separator, file_);
+    } else if (mixed_.size() < 2) {
+      mixed_.push_back(line);
+    }
   }
-  const bool is_sentence = header.content.find(text(separator, ' ')) != std::string_view::npos;
-  if (names.size() != width && !is_sentence) {
-    file.fail(text("the header on line ", header.number, " names ", names.size(),
-                   " columns, but this row has ", width, " numbers"));
+
+  void add_empty_cells(const Line& line) { emptied_ = emptied_ ? emptied_ : line; }
+
+  // The file is at the first row.
+  void check_above(char separator, std::size_t width) const {
+    const std::size_t names = header_ ? header_->cells(separator).size() : 0;
+    if (!mixed_.empty() &&
+        (mixed_.size() > 1 || !is_title(mixed_.front(), separator, width) || names > 1)) {
+      refuse_mixed(mixed_.front(), separator, file_);
+    }
+    // Only under a title is such a line there for the looks.
+    if (emptied_ && is_row(emptied_->content, separator) &&
+        (header_ ? names == width : mixed_.empty())) {
+      refuse_empty_row(file_, emptied_->number);
+    }
+    if (header_ && names > 1 && separator != ' ') {
+      check_header(*header_, separator, width);
+    }
   }
-  if (names.size() == width && names.front().empty()) {
-    file.fail_at(header.number,
-                 "the first column has no name, so it may hold row labels; name it to load it, or "
-                 "save without them (index=False in pandas, row.names=FALSE in R)");
+
+  [[nodiscard]] Doubt doubt(char separator, std::size_t width) const {
+    if (!header_ && mixed_.empty()) {
+      return {};
+    }
+    const Line& last = header_ && mixed_.empty() ? *header_ : mixed_.front();
+    if (separator == ',' && width > 1 && last.content.find(',') == std::string_view::npos &&
+        (!header_ || header_->content.find(',') == std::string_view::npos)) {
+      return {Doubt::Kind::names_one_column, last.number};
+    }
+    if (separator == ' ' && last.cells(separator).size() + 1 == width) {
+      return {Doubt::Kind::omits_row_labels, last.number};
+    }
+    return {};
   }
+
+  [[noreturn]] void refuse_without_rows(std::optional<char> declared) const {
+    if (!mixed_.empty()) {
+      refuse_mixed(mixed_.front(), declared.value_or(separator_of(mixed_.front().content)), file_);
+    }
+    file_.get().fail(header_ ? "the file has no row of numbers" : "the file is empty");
+  }
+
+ private:
+  void check_header(const Line& header, char separator, std::size_t width) const {
+    const TextFile& file = file_;
+    const Words names = header.cells(separator);
+    const bool is_sentence = header.content.find(text(separator, ' ')) != std::string_view::npos &&
+                             std::ranges::count(file.line(), separator) + 1 != std::ssize(names);
+    if (names.size() != width && !is_sentence) {
+      file.fail(text("the header on line ", header.number, " names ", names.size(),
+                     " columns, but this row has ", width, " numbers"));
+    }
+    if (names.size() == width && names.front().empty()) {
+      file.fail_at(header.number,
+                   text("the first column has no name, so it may hold row labels; name it to load "
+                        "it, or ",
+                        without_labels));
+    }
+  }
+
+  std::reference_wrapper<const TextFile> file_;
+  std::optional<Line> header_;
+  // Since the header: the first two lines that have text and values, and the first without either.
+  std::vector<Line> mixed_;
+  std::optional<Line> emptied_;
+};
+
+// As 1,5 or 1,234,567 is.
+bool is_one_number(std::string_view line, const Words& cells) {
+  const auto later = std::span(cells).subspan(1);
+  line.remove_prefix(line.starts_with('-') || line.starts_with('+') ? 1 : 0);
+  return line.substr(0, line.find_last_not_of(" \t") + 1).find_first_not_of("0123456789,") ==
+             std::string_view::npos &&
+         (later.size() == 1 ||
+          std::ranges::all_of(later, [](std::string_view cell) { return cell.size() == 3; }));
 }
 
 }  // namespace
 
-char skip_heading(TextFile& file) {
+void Doubt::weigh(std::string_view line, const Words& cells, Index row) {
+  const bool remains =
+      kind_ == Kind::names_one_column
+          ? is_one_number(line, cells)
+          : kind_ == Kind::omits_row_labels && (cells.front() == std::to_string(row) ||
+                                                (line.starts_with('"') && !line.ends_with('"')));
+  kind_ = remains ? kind_ : Kind::none;
+}
+
+void Doubt::check_ruled_out(const TextFile& file) const {
+  if (kind_ == Kind::names_one_column) {
+    file.fail_at(line_,
+                 "this may be a title over several columns, or the name of one whose commas part "
+                 "decimals or thousands; put \"# \" before a title, or write decimal points and no "
+                 "thousands separators");
+  }
+  if (kind_ == Kind::omits_row_labels) {
+    file.fail_at(line_, text("this names all but one column, and the first may hold row labels; ",
+                             "put \"# \" before a title, or ", without_labels));
+  }
+}
+
+Heading skip_heading(TextFile& file) {
   std::optional<char> declared;
-  std::optional<Line> header;
-  std::vector<Line> mixed;  // the first two lines since the header that have text and values
-  while (file.next_line()) {
+  Preamble preamble(file);
+  while (file.next_line_or_blank()) {
     const Line line{file.line(), file.line_number()};
     if (line.content.size() == 5 && line.content.starts_with("sep=")) {  // Excel's own
       declared = line.content.back();
       continue;
     }
-    const char separator = declared.value_or(separator_of(line.content));
-    const Words cells = line.cells(separator);
-    if (cells.empty() || is_comment(line.content)) {
+    if (is_comment(line.content)) {
       continue;
     }
-    if (std::ranges::all_of(cells, is_number_or_empty)) {
-      if (!mixed.empty() && (mixed.size() > 1 || !is_title(mixed[0], separator, cells.size()) ||
-                             (header && header->cells(separator).size() > 1))) {
-        refuse_mixed(mixed.front(), separator, file);
+    const char separator = declared.value_or(separator_of(line.content));
+    const Words cells = line.cells(separator);
+    if (cells.empty()) {
+      if (is_row(line.content, '\t')) {
+        preamble.add_empty_cells(line);
       }
-      if (header) {
-        check_header(*header, separator, cells.size(), file);
-      }
-      return separator;
-    }
-    if (std::ranges::none_of(cells, is_value)) {
-      header = line;
-      mixed.clear();
-    } else if (mixed.size() < 2) {
-      mixed.push_back(line);
+    } else if (std::ranges::all_of(cells, is_number_or_empty)) {
+      preamble.check_above(separator, cells.size());
+      return {separator, declared ? Doubt() : preamble.doubt(separator, cells.size())};
+    } else {
+      preamble.add(line, cells, separator);
     }
   }
-  if (!mixed.empty()) {
-    refuse_mixed(mixed.front(), declared.value_or(separator_of(mixed.front().content)), file);
-  }
-  file.fail(header ? "the file has no row of numbers" : "the file is empty");
+  preamble.refuse_without_rows(declared);
 }
 
 }  // namespace lazuli::detail::csv

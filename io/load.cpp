@@ -2,6 +2,7 @@
 
 #include <lazuli/codegen/recorder.hpp>
 #include <lazuli/codegen/transfer.hpp>
+#include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 #include <lazuli/io/conversion.hpp>
 #include <lazuli/io/csv.hpp>
@@ -66,13 +67,19 @@ SharedSparse nonzeros_of(const Region& matrix) {
 
 }  // namespace
 
-SharedSparse load_sparse(const std::filesystem::path& path, ElementType type) {
+SharedSparse load_sparse(const std::filesystem::path& path, ElementType type) try {
   if (format_of(path, Rank::matrix) == FileFormat::mtx) {
     InputFile file(path);
     return read_sparse_matrix_market(file, type, default_device());
   }
   const Region matrix = read_array(path, type, Rank::matrix);
   return with_blas_type(type, [&]<class T>(T /*zero*/) { return nonzeros_of<T>(matrix); });
+} catch (const ShapeError& error) {
+  refuse_file(path, error.what());
+} catch (const OutOfMemory& error) {
+  refuse_file(path, error.what());
+} catch (const std::bad_alloc&) {
+  refuse_file(path, "its entries do not fit in memory");
 }
 
 Region load(const std::filesystem::path& path, ElementType type, Rank rank) {

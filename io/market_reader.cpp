@@ -5,9 +5,9 @@
 #include <lazuli/io/market_header.hpp>
 #include <lazuli/io/triplet_list.hpp>
 
+#include <algorithm>
 #include <functional>
 #include <limits>
-#include <set>
 
 namespace lazuli::detail {
 namespace market {
@@ -17,26 +17,33 @@ namespace {
 // two terms or one element written twice.
 class ListedPositions {
  public:
-  // False if its mirror image is there.
-  bool add(Index i, Index j) {
-    // Nearly every file keeps to one triangle, and then nothing has to be looked up.
-    if (all_.empty() && (one_sided_.empty() || (i < j) == is_upper(one_sided_.front()))) {
-      one_sided_.emplace_back(i, j);
-      return true;
+  void add(Index i, Index j, Index line) {
+    (i < j ? upper_ : lower_).push_back({{std::max(i, j), std::min(i, j)}, line});
+  }
+
+  // Nearly every file keeps to one triangle, and then there is nothing to look up.
+  void check_none_mirrored(const TextFile& file) {
+    auto& fewer = upper_.size() < lower_.size() ? upper_ : lower_;
+    std::ranges::sort(fewer, {}, &Listed::below);
+    for (const Listed& one : &fewer == &upper_ ? lower_ : upper_) {
+      const auto other = std::ranges::lower_bound(fewer, one.below, {}, &Listed::below);
+      if (other != fewer.end() && other->below == one.below) {
+        file.fail_at(std::max(one.line, other->line),
+                     text("both (", one.below.first + 1, ", ", one.below.second + 1,
+                          ") and its mirror image are listed; list one triangle, or declare the ",
+                          "matrix general"));
+      }
     }
-    all_.insert(one_sided_.begin(), one_sided_.end());
-    one_sided_.clear();
-    all_.emplace(i, j);
-    return !all_.contains({j, i});
   }
 
  private:
-  using Position = std::pair<Index, Index>;
+  struct Listed {
+    std::pair<Index, Index> below;
+    Index line;
+  };
 
-  static bool is_upper(Position position) { return position.first < position.second; }
-
-  std::vector<Position> one_sided_;
-  std::set<Position> all_;
+  std::vector<Listed> upper_;
+  std::vector<Listed> lower_;
 };
 
 template <Element T>
@@ -127,12 +134,12 @@ class EntryReader {
       next_entry();
       const Index i = index(0, header_.shape.rows);
       const Index j = index(1, header_.shape.cols);
-      if (header_.symmetry != Symmetry::general && i != j && !listed.add(i, j)) {
-        file_.fail(text("both (", i + 1, ", ", j + 1, ") and its mirror image are listed; list ",
-                        "one triangle, or declare the matrix general"));
+      if (header_.symmetry != Symmetry::general && i != j) {
+        listed.add(i, j, file_.line_number());
       }
       put(i, j, value(2));
     }
+    listed.check_none_mirrored(file_);
   }
 
   void put(Index i, Index j, T element) {

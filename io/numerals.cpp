@@ -2,11 +2,10 @@
 
 #include <lazuli/core/text.hpp>
 
-#include <boost/algorithm/string/predicate.hpp>
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <optional>
 
 namespace lazuli::detail {
 namespace {
@@ -18,15 +17,35 @@ std::errc parse_whole(std::string_view word, N& value) {
   return stop == word.data() + word.size() ? error : std::errc::invalid_argument;
 }
 
+// Tables of labels and of pixels are all such words, on which from_chars is slow for their length.
+std::optional<int> small_whole(std::string_view word) {
+  constexpr std::size_t longest = 5;
+  if (word.empty() || word.size() > longest) {
+    return std::nullopt;
+  }
+  int whole = 0;
+  for (const char c : word) {
+    if (c < '0' || c > '9') {
+      const bool is_true = is_keyword(word, "true");
+      return is_true || is_keyword(word, "false") ? std::optional<int>(is_true) : std::nullopt;
+    }
+    whole = 10 * whole + (c - '0');
+  }
+  return whole;
+}
+
+std::string significant_digits(std::string_view number) {
+  std::string digits(number.substr(0, number.find_first_of("eEdD")));
+  std::erase(digits, '.');
+  digits.erase(0, digits.find_first_not_of("+-0"));
+  return digits.erase(digits.find_last_not_of('0') + 1);
+}
+
 template <std::floating_point N>
 std::errc parse_spelt(std::string_view word, N& value) {
   std::errc error = parse_whole(word, value);
   std::string respelt;
   if (error == std::errc::invalid_argument) {
-    if (is_keyword(word, "true") || is_keyword(word, "false")) {
-      value = is_keyword(word, "true") ? 1 : 0;
-      return {};
-    }
     respelt = word;  // Fortran writes 1.5D+03
     std::ranges::replace_if(respelt, [](char c) { return c == 'D' || c == 'd'; }, 'e');
     word = respelt;
@@ -46,7 +65,8 @@ std::errc parse_spelt(std::string_view word, Index& value) {
   const std::errc error = parse_whole(word, value);
   double real = 0;
   if (error == std::errc::invalid_argument && parse_spelt(word, real) == std::errc{} &&
-      std::abs(real) < 0x1p53 && real == std::trunc(real)) {
+      std::abs(real) < 0x1p53 &&
+      significant_digits(word) == significant_digits(std::to_string(static_cast<Index>(real)))) {
     value = static_cast<Index>(real);
     return {};
   }
@@ -68,6 +88,7 @@ std::errc parse_spelt(std::string_view word, std::complex<R>& value) {
     }
     error = parse_spelt(word.substr(sign, word.size() - 1 - sign), parts[1]);
     word = sign == 0 ? "0" : word.substr(0, sign);
+    word.remove_suffix(word.ends_with('+') ? 1 : 0);  // printf's "%g+%gj" gives 3+-4j
   }
   error = error == std::errc{} ? parse_spelt(word, parts[0]) : error;
   value = {parts[0], parts[1]};
@@ -78,6 +99,10 @@ std::errc parse_spelt(std::string_view word, std::complex<R>& value) {
 
 template <Element T>
 std::errc parse_number(std::string_view word, T& value) {
+  if (const std::optional<int> whole = small_whole(word)) {
+    value = static_cast<Real<T>>(*whole);
+    return {};
+  }
   return parse_spelt(word, value);
 }
 
@@ -106,7 +131,8 @@ template void append_number(std::string&, std::complex<float>);
 template void append_number(std::string&, std::complex<double>);
 
 bool is_keyword(std::string_view word, std::string_view keyword) {
-  return word.size() == keyword.size() && boost::iequals(word, keyword, std::locale::classic());
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  return std::ranges::equal(word, keyword, {}, lower, lower);
 }
 
 std::string excerpt(std::string_view word) {

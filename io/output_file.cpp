@@ -3,9 +3,11 @@
 #include <lazuli/core/text.hpp>
 #include <lazuli/io/input_file.hpp>
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <random>
+#include <tuple>
 
 namespace lazuli::detail {
 
@@ -25,8 +27,12 @@ OutputFile::OutputFile(const fs::path& path) try : name_(path) {
   draft_ = target_.parent_path() / text(".lazuli-", getpid(), '-', std::random_device()());
   stream_.reset(std::fopen(draft_.c_str(), "wbxe"));
   check(stream_ != nullptr);
-  if (std::error_code unsupported; fs::exists(old)) {
-    fs::permissions(draft_, old.permissions(), unsupported);
+  if (struct stat before{}; stat(target_.c_str(), &before) == 0) {
+    // Each as far as this user and this file system may.
+    const int draft = fileno(stream_.get());
+    std::ignore = fchown(draft, static_cast<uid_t>(-1), before.st_gid);
+    std::ignore = fchown(draft, before.st_uid, static_cast<gid_t>(-1));
+    std::ignore = fchmod(draft, before.st_mode);
   }
 } catch (const fs::filesystem_error& error) {
   refuse_file(path, error.code().message());

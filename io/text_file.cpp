@@ -31,13 +31,20 @@ TextFile::TextFile(InputFile& file)
   }
 }
 
+bool TextFile::next_line_or_blank() {
+  if (rest_.empty()) {
+    return false;
+  }
+  ++line_number_;
+  line_ = {rest_.begin(),
+           std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; })};
+  rest_.remove_prefix(line_.size());
+  rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
+  return true;
+}
+
 bool TextFile::next_line() {
-  while (!rest_.empty()) {
-    ++line_number_;
-    line_ = {rest_.begin(),
-             std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; })};
-    rest_.remove_prefix(line_.size());
-    rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
+  while (next_line_or_blank()) {
     if (!std::ranges::all_of(line_, is_blank)) {
       return true;
     }

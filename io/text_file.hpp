@@ -21,6 +21,7 @@ class TextFile {
 
   // Moves to the next line that is not blank. False at the end of the file.
   bool next_line();
+  bool next_line_or_blank();
   [[nodiscard]] std::string_view line() const { return line_; }
   [[nodiscard]] Index line_number() const { return line_number_; }
   [[nodiscard]] std::string_view rest() const { return rest_; }

@@ -22,6 +22,9 @@ TEST_CASE("an untidy file loads as the clean one") {
            "1.5 , -2\r+3,\t4e2\r",
            "mass,length\n1.5,-2\n3,400\n",
            "Results 2024\n\nx1,x2\n1.5,-2\n3,400\n",
+           "x,2theta\n1.5,-2\n3,400\n",
+           "Results,\n,\n1.5,-2\n3,400\n",
+           "Results\n1.5 -2\n\t\n3 400\n",
            "2024 results\n1.5,-2\n3,400\n",
            "Results, by region, 2024\n1.5,-2\n3,400\n",
            "Results,,\nRows,2,\n,,\n\"mass,\nin kg\",length,\n1.5,-2,\n3,400,\n,,\n",
@@ -41,7 +44,16 @@ TEST_CASE("an untidy file loads as the clean one") {
   }
 }
 
+TEST_CASE("one row settles that a title is no header") {
+  CHECK(load_csv("Counts\n1,5\n2,-5\n").cols() == 2);
+  CHECK(load_csv("Counts,\n1,5\n2,5\n").cols() == 2);
+  CHECK(load_csv("Counts\n1,2,3\n").cols() == 3);
+  CHECK(load_csv("My counts\n1 2 3\n4 5 6\n").cols() == 3);
+  CHECK(load_csv("Results 2024\n1\n2\n").rows() == 2);
+}
+
 TEST_CASE("every element type and rank") {
+  CHECK(load_csv<Scalar<cfloat>>("(3+-4j)").value() == cfloat(3, -4));
   CHECK(listed(load_csv<Vector<cfloat>>("1+2j\n (1e-1-2.5e+1j)\n-3i\n4")) ==
         std::vector<cfloat>{{1, 2}, {0.1F, -25}, {0, -3}, 4});
   CHECK(listed(load_csv<Vector<Index>>("9007199254740993,3.0e+00")) ==
@@ -65,6 +77,18 @@ TEST_CASE("what is ambiguous is refused with its line and cause") {
            {"a,b\n1,\n3,\n", ":2:", "names 2 columns"},
            {"1,2\n,\n3,4\n", ":2:", "every cell is empty"},
            {"1\n\"\"\n3\n", ":2:", "empty"},
+           {"1\n3\n\"\"\n", ":3:", "empty"},
+           {"a,b\n,\n1,2\n", ":2:", "every cell is empty"},
+           {",\n1,2\n", ":1:", "every cell is empty"},
+           {"1\t2\n\t\n3\t4\n", ":2:", "every cell is empty"},
+           {"a\tb\n\t\n3\t4\n", ":2:", "every cell is empty"},
+           {"a, b, c\n1,2,\n", ":2:", "names 3 columns"},
+           {"mass\n1,5\n-2,25\n", ":1:", "decimals or thousands"},
+           {"people\n1,234,567\n", ":1:", "decimals or thousands"},
+           {"a b\n1 1.5 2\n2 3 4\n", ":1:", "row labels"},
+           {"\"a\" \"b\"\n\"7\" 1.5 2\n", ":1:", "row labels"},
+           {"a,b\n<NA>,####\n3,4\n", ":2:", "\"<NA>\""},
+           {"1,NA\nno,data\n3,4\n", ":1:", "\"NA\""},
            {"1,2\n\n3,4,5\n", ":3:", "ragged"},
            {"1\n2,5\n", ":2:", "ragged"},
            {"1,2\n3,x\n", ":2:", "\"x\" is not a number"},
@@ -84,7 +108,9 @@ TEST_CASE("what is ambiguous is refused with its line and cause") {
        }) {
     CHECK_ERROR(load_csv(content), FileError, std::string("t.csv") + line, cause);
   }
-  CHECK_ERROR(load_csv<Matrix<Index>>("1.5"), FileError, "whole number");
+  for (const char* fraction : {"1.5", "1e-400", "1.00000000000000000001"}) {
+    CHECK_ERROR(load_csv<Matrix<Index>>(fraction), FileError, "whole number");
+  }
   CHECK_ERROR(load_csv<Matrix<float16>>("1,1e5\n3,4"), FileError, "row 1 and column 2", "range");
   CHECK_ERROR(load_csv<Batch<float>>("1"), FileError, "only a .npy");
 }
