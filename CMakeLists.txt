@@ -148,6 +148,7 @@ add_library(lazuli SHARED
   codegen/recording.cpp
   codegen/transfer.cpp
   core/buffer.cpp
+  core/caches.cpp
   core/device.cpp
   core/failure.cpp
   core/form.cpp

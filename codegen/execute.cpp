@@ -1,7 +1,5 @@
 #include <lazuli/codegen/execute.hpp>
 
-#include <lazuli/codegen/cpu/backend.hpp>
-#include <lazuli/codegen/cuda/backend.hpp>
 #include <lazuli/codegen/plan/describe.hpp>
 #include <lazuli/codegen/plan/planner.hpp>
 #include <lazuli/codegen/recording.hpp>
@@ -207,11 +205,3 @@ bool record_move_into(const Storage& to, const Region& from) noexcept {
 }
 
 }  // namespace lazuli::detail
-
-void lazuli::release_caches() {
-  detail::gpu::synchronize();
-  detail::forget_plans();
-  detail::cpu_backend::release_caches();
-  detail::cuda_backend::release_caches();
-  detail::gpu::release_pooled_memory();
-}

@@ -4,15 +4,11 @@
 #include <lazuli/codegen/plan/formula.hpp>
 #include <lazuli/codegen/plan/plan.hpp>
 #include <lazuli/codegen/recorder.hpp>
+#include <lazuli/core/caches.hpp>
 
 #include <optional>
 
-namespace lazuli {
-
-// Waits for the GPUs, then frees pooled memory, plans, FFT plans and loaded kernels.
-void release_caches();
-
-namespace detail {
+namespace lazuli::detail {
 
 // What an assignment may change about its destination.
 enum class Freedom : std::uint8_t {
@@ -43,5 +39,4 @@ Plan explain(std::span<const Request> requests, std::optional<Target> target);
 std::optional<Region> record_move_from(const Storage& from) noexcept;
 bool record_move_into(const Storage& to, const Region& from) noexcept;
 
-}  // namespace detail
-}  // namespace lazuli
+}  // namespace lazuli::detail

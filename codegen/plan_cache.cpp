@@ -4,6 +4,7 @@
 #include <lazuli/codegen/plan/batch.hpp>
 #include <lazuli/codegen/plan/describe.hpp>
 #include <lazuli/codegen/plan/planner.hpp>
+#include <lazuli/core/caches.hpp>
 #include <lazuli/core/immortal.hpp>
 #include <lazuli/core/lru_cache.hpp>
 #include <lazuli/core/queue.hpp>
@@ -32,6 +33,14 @@ struct QuickHash {
 };
 
 struct PlanCache {
+  PlanCache() {
+    on_release_caches([] {
+      auto& cache = immortal<PlanCache>();
+      const std::scoped_lock lock(cache.mutex);
+      cache.plans.clear();
+    });
+  }
+
   std::mutex mutex;
   Signature signature;  // reused, so that a lookup does not allocate
   LruCache<Signature, std::shared_ptr<const ReadyPlan>, QuickHash> plans{most_plans};
@@ -128,18 +137,12 @@ std::shared_ptr<const ReadyPlan> ready_plan(Job job, Planning planning) {
   // Compiling takes tenths of a second, which other threads' warm statements must not wait for.
   const Signature signature = cache.signature;
   lock.unlock();
-  auto plan = prepare(job, planning);
+  auto plan = making_room([&] { return prepare(job, planning); });
   lock.lock();
   if (cache.plans.find(signature) == nullptr) {
     cache.plans.insert(signature, plan, 1);
   }
   return plan;
-}
-
-void forget_plans() {
-  auto& cache = immortal<PlanCache>();
-  const std::scoped_lock lock(cache.mutex);
-  cache.plans.clear();
 }
 
 }  // namespace lazuli::detail

@@ -34,6 +34,4 @@ struct ReadyPlan {
 // Plans and compiles on a miss.
 std::shared_ptr<const ReadyPlan> ready_plan(Job job, Planning planning);
 
-void forget_plans();
-
 }  // namespace lazuli::detail

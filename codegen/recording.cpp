@@ -168,7 +168,8 @@ Planning current_planning() {
           .checks = is_recorded ? Checks::deferred : chosen.checks,
           .timing = is_recorded ? Timing::recorded : Timing::now,
           .precision = chosen.precision,
-          .vendor = {cuda_backend::workspace_bytes, cuda_backend::find_algorithm}};
+          .vendor = {cuda_backend::workspace_bytes, cuda_backend::find_algorithm,
+                     cuda_backend::overruns_shared_factors}};
 }
 
 void submit(Job job) {

@@ -1,5 +1,6 @@
 #include <lazuli/core/buffer.hpp>
 
+#include <lazuli/core/caches.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 
@@ -35,8 +36,8 @@ Buffer::Buffer(Device device, Index bytes) : device_(device), bytes_(bytes) {
   if (device.is_gpu()) {
     writer_ = Queue::current(device).shared_from_this();
   }
-  data_ = static_cast<std::byte*>(writer_ ? gpu::allocate(writer_->lane(), bytes)
-                                          : allocate_on_host(bytes));
+  data_ = static_cast<std::byte*>(making_room(
+      [&] { return writer_ ? gpu::allocate(writer_->lane(), bytes) : allocate_on_host(bytes); }));
 }
 
 Buffer::Buffer(Device device, Index bytes, std::shared_ptr<void> lender)

@@ -8,8 +8,9 @@ set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
 set(device_suites arrays bands batch capture coefficients convolution csv decompositions devices dft
                   elementwise epilogue failures filtering formulas functions fuse generators half
                   huge masks matrix_market neighbours npy overlap packed pitfalls products
-                  reductions resources rewrites samples saving shaping sharing solves sparse
-                  structure substitution sums thin tiles triangles vector_products views)
+                  reductions resources rewrites samples saving shaping sharing shortage skeletons
+                  solves sparse structure substitution sums thin tiles triangles
+                  vector_products views)
 if(LAZULI_DLPACK_INCLUDE)
   list(APPEND device_suites dlpack)
 else()
@@ -20,7 +21,7 @@ set(host_suites disk_cache explain)
 set(gpu_suites "")
 if(LAZULI_HAS_CUDA)
   list(APPEND host_suites nvrtc)
-  list(APPEND gpu_suites cuda peak_memory precision streams)
+  list(APPEND gpu_suites cuda peak_memory precision streams vendor)
 endif()
 
 # The oracle is optimised. The rest only hands work to it and to the library.
@@ -34,7 +35,7 @@ target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
 
 set(sources ${device_suites} ${host_suites} ${gpu_suites})
 list(TRANSFORM sources APPEND _test.cpp)
-add_executable(lazuli_tests ${sources} must_not_compile.cpp schedule_checks.cpp)
+add_executable(lazuli_tests ${sources} must_not_compile.cpp public_names.cpp schedule_checks.cpp)
 target_link_libraries(lazuli_tests PRIVATE test_support)
 target_compile_options(lazuli_tests PRIVATE -O0)
 if(LAZULI_DLPACK_INCLUDE)
@@ -46,7 +47,13 @@ if(LAZULI_HAS_CUDA)
   target_include_directories(lazuli_tests SYSTEM PRIVATE ${cccl})
 endif()
 target_precompile_headers(lazuli_tests PRIVATE support/wrappers.hpp)
-foreach(target test_support lazuli_tests)
+
+# By itself, so that TSan's build is short.
+add_executable(threads_tests threads_test.cpp)
+target_link_libraries(threads_tests PRIVATE test_support)
+target_compile_options(threads_tests PRIVATE -O0)
+
+foreach(target test_support lazuli_tests threads_tests)
   lazuli_enable_warnings(${target})
   # doctest numbers its cases with __COUNTER__.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
@@ -65,12 +72,22 @@ endfunction()
 add_suites(cpu ${device_suites} ${host_suites})
 add_suites(gpu ${device_suites} ${gpu_suites})
 # These fill or measure the GPU's memory, so nothing else may use it meanwhile.
-set_tests_properties(gpu.huge gpu.resources PROPERTIES RUN_SERIAL ON)
+set_tests_properties(gpu.huge gpu.resources gpu.shortage PROPERTIES RUN_SERIAL ON)
 if(LAZULI_HAS_CUDA)
-  set_tests_properties(gpu.peak_memory PROPERTIES RUN_SERIAL ON)
+  set_tests_properties(gpu.peak_memory gpu.vendor PROPERTIES RUN_SERIAL ON)
 endif()
 
 add_subdirectory(netlib)
+
+add_executable(static_arrays static_arrays.cpp)
+target_link_libraries(static_arrays PRIVATE lazuli Threads::Threads)
+target_compile_options(static_arrays PRIVATE -O0)
+lazuli_enable_warnings(static_arrays)
+foreach(device cpu gpu)
+  lazuli_add_test(${device} threads threads_tests)
+  lazuli_add_test(${device} static_arrays ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:static_arrays>
+                  -P ${CMAKE_CURRENT_SOURCE_DIR}/eight_at_once.cmake)
+endforeach()
 
 add_executable(default_device default_device.cpp)
 target_link_libraries(default_device PRIVATE lazuli)
@@ -126,4 +143,8 @@ endif()
 option(LAZULI_FUZZ "Build the readers' fuzzer, which needs clang" OFF)
 if(LAZULI_FUZZ)
   add_subdirectory(fuzz)
+endif()
+
+if(LAZULI_PYTHON)
+  add_subdirectory(random)
 endif()

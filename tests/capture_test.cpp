@@ -144,4 +144,20 @@ TEST_CASE("resizing an outer array is an error, and loses nothing") {
   CHECK(listed(x) == Floats{3, 4});
 }
 
+TEST_CASE("the user's own exception ends a capture, and none of it runs") {
+  Vector<float> x{3, 4};
+  const auto failing = [&] {
+    x *= 5;
+    throw std::domain_error("mine");
+  };
+  CHECK_ERROR(capture(failing), std::domain_error, "mine");
+  const Graph outer = capture([&] {
+    CHECK_ERROR(capture(failing), std::domain_error, "mine");
+    x += 1;
+  });
+  x *= 2;
+  outer();
+  CHECK(listed(x) == Floats{7, 9});
+}
+
 TEST_SUITE_END();

@@ -2,8 +2,6 @@
 #include "support/fourier.hpp"
 #include "support/systems.hpp"
 
-#include <thread>
-
 using namespace lazuli;
 using namespace support;
 
@@ -224,26 +222,6 @@ TEST_CASE("empty signals, and lengths that make no sense") {
   CHECK_ERROR(dft2(Matrix<float>(2, 2), Index{1} << 40, Index{1} << 40), ShapeError, "[dft2]",
               "2^48");
   CHECK_ERROR(irdft(bins, 6), ShapeError, "[irdft]", "3×1", "6 real points", "4×1");
-}
-
-TEST_CASE("threads share the plans") {
-  std::array<int, 8> wrong{};
-  const auto transform = [&](int thread) {
-    const Vector<float> x{1, 2, 3, 4};
-    for (int round = 1; round <= 1000; ++round) {
-      const auto t = static_cast<float>(1000 * thread + round);
-      const std::vector<cfloat> expected{10 * t, {-2 * t, 2 * t}, -2 * t, {-2 * t, -2 * t}};
-      wrong[thread] += dft(t * x).to_host() == expected ? 0 : 1;
-    }
-  };
-  {
-    std::vector<std::jthread> threads;
-    threads.reserve(wrong.size());
-    for (int thread = 0; thread < 8; ++thread) {
-      threads.emplace_back(transform, thread);
-    }
-  }
-  CHECK(wrong == std::array<int, 8>{});
 }
 
 TEST_SUITE_END();

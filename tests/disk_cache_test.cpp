@@ -49,4 +49,10 @@ TEST_CASE("a directory that cannot be made is a miss") {
   CHECK(!cache.find("key"));
 }
 
+TEST_CASE("so is one that cannot be written") {
+  const DiskCache cache("/proc");  // not even by root
+  cache.store("key", "value");
+  CHECK(!cache.find("key"));
+}
+
 TEST_SUITE_END();

@@ -144,6 +144,7 @@ TEST_CASE("strides") {
     const auto R = make.matrix({{1, 2, 3}, {4, 5, 6}});
     const auto x = make.vector({1, 2, 3});
     CHECK((x.t() * make.vector({4, 5, 6}).reversed()).value() == 28);
+    CHECK(dot(x, make.vector({4, 5, 6}).reversed()).value() == 28);
     CHECK(listed(R * x.reversed()) == Floats{10, 28});
 
     Vector<float> y;
@@ -200,8 +201,22 @@ TEST_CASE("composition") {
   with_all_operands([](Operands& make) {
     const auto P = make.matrix({{1, 2}, {3, 4}});
     CHECK(listed((P + make.matrix({{5, 6}, {7, 8}})).t() * P) == Floats{36, 52, 44, 64});
+    CHECK(listed(sqrt(make.matrix({{1, 0}, {1, 1}}) * make.matrix({{4, 9}, {12, 16}}))) ==
+          Floats{2, 3, 4, 5});
+    const auto A = make.matrix({{3, 4}, {5, 12}});
+    CHECK(listed(sqrt(sum(A % A, per_row))) == Floats{5, 13});
     const auto R = make.matrix({{1, 2, 3}, {4, 5, 6}});
     CHECK_ERROR(R * R, ShapeError, "[matmul] 2×3 times 2×3");
+  });
+}
+
+TEST_CASE("transforms") {
+  with_all_operands([](Operands& make) {
+    const auto X = make.matrix<cfloat>({{10}, {{-2, 2}}, {-2}}).col(0);
+    CHECK(listed(irdft(X, 4)) == Floats{1, 2, 3, 4});
+    CHECK(listed(X) == Complexes{10, {-2, 2}, -2});
+    const Vector<cfloat> bins{15, {-2.5F, 3.440955F}, {-2.5F, 0.812299F}};
+    CHECK(norm(rdft(make.vector({1, 2, 3, 4, 5})) - bins).value() < 4e-6F);
   });
 }
 

@@ -84,6 +84,45 @@ TEST_CASE("release_caches returns pooled memory, and work goes on") {
   CHECK(work() == first);
 }
 
+TEST_CASE("a million mixed statements leave memory flat") {
+  const Matrix<float> A = randu<float>(8, 8) + 8 * eye();
+  const Vector<float> pool = ones<float>(4096);
+  const Sparse<float> S(8, 8, {0, 3}, {1, 3}, {1, 2});
+  Matrix<float> C;
+  Vector<float> x(8);
+  Vector<float> line;
+  Scalar<float> total;
+  constexpr Index statements_each = 100;
+  const auto run_rounds = [&](Index first, Index last) {
+    for (Index round = first; round < last; ++round) {
+      for (Index k = 0; k < statements_each - 10; k += 5) {
+        C = static_cast<float>(k) * A + A.t();
+        C = C * A;
+        x = symmat(A, upper) * A.col(k % 8);
+        total = norm(x);
+        line = pool.segment(0, 1 + k);
+      }
+      // More shapes than the plan cache holds, and new streams, graphs and arrays.
+      line = 2 * pool.segment(0, 1 + round % 2000);
+      const Scope scope{Stream()};
+      capture([&] { x = S * x; })();
+      x = solve(A, A.col(0));
+      x = irdft(eval(rdft(Vector<float>(x))), 8);
+      const Batch<float> members = ones<float>(3, 2, 2);
+      line = trace(members * members);
+      total = sum(x);
+    }
+    CHECK(total.value() == doctest::Approx(1));
+  };
+  constexpr Index warm = 2000;
+  run_rounds(0, warm);
+  const Index on_device = used_bytes();
+  const Index on_host = used_host_bytes();
+  run_rounds(warm, warm + 1'000'000 / statements_each);
+  CHECK(used_bytes() - on_device < 1 << 20);
+  CHECK(used_host_bytes() - on_host < 1 << 20);
+}
+
 TEST_CASE("the least recently used entry is the one to go") {
   detail::LruCache<int, int> cache(3);
   cache.insert(1, 10, 1);

@@ -4,8 +4,10 @@
 #include <lazuli/codegen/plan/check_arguments.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/gpu.hpp>
+#include <lazuli/core/text.hpp>
 
 #include <cstring>
+#include <new>
 
 namespace lazuli::detail::cpu_backend {
 
@@ -27,20 +29,23 @@ void check(const std::vector<StepData>& steps) {
 }
 
 void run(std::span<const StepData> steps, const Bindings& bindings) {
+  const auto run_call = [&]<class C>(const C& call) {
+    if constexpr (GpuOnly<C>) {
+      throw DeviceError("[assign] a plan for a GPU cannot run on the CPU");
+    } else {
+      run(call, bindings);
+    }
+  };
   for (const StepData& step : steps) {
     const gpu::ProfilerRange range(name_of(step.label.routine));
-    std::visit(
-        [&]<class C>(const C& call) {
-          if constexpr (GpuOnly<C>) {
-            throw DeviceError("[assign] a plan for a GPU cannot run on the CPU");
-          } else {
-            run(call, bindings);
-          }
-        },
-        step.call);
+    try {
+      std::visit(run_call, step.call);
+    } catch (const std::bad_alloc&) {
+      throw OutOfMemory(text('[', name_of(step.label.routine),
+                             "] the host has no room for Eigen's workspace, for a ",
+                             step.outputs.front().shape(), " result"));
+    }
   }
 }
-
-void release_caches() { forget_fft_plans(); }
 
 }  // namespace lazuli::detail::cpu_backend

@@ -10,6 +10,4 @@ void check(const std::vector<StepData>& steps);
 
 void run(std::span<const StepData> steps, const Bindings& bindings);
 
-void release_caches();
-
 }  // namespace lazuli::detail::cpu_backend

@@ -1,6 +1,7 @@
 #include <lazuli/codegen/cpu/gathered.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
+#include <lazuli/core/caches.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/immortal.hpp>
 #include <lazuli/core/lru_cache.hpp>
@@ -72,6 +73,10 @@ class Forward {
 template <class R>
 class Transforms {
  public:
+  Transforms() {
+    on_release_caches([] { immortal<Transforms>().clear(); });
+  }
+
   std::shared_ptr<const Forward<R>> of_length(Index n) {
     const std::scoped_lock lock(mutex_);
     if (const auto* known = cache_.find(n)) {
@@ -141,11 +146,6 @@ void run(const Fft& call, const Bindings& bindings) {
   if (axes == Axes::both) {
     by_columns(call.transform, shape.cols, call.to.transposed(), call.to.transposed(), bindings);
   }
-}
-
-void forget_fft_plans() {
-  immortal<Transforms<float>>().clear();
-  immortal<Transforms<double>>().clear();
 }
 
 }  // namespace lazuli::detail::cpu_backend

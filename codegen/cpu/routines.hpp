@@ -29,6 +29,4 @@ void run(const Pass& call, const Bindings& bindings);
 // For eigh and svd. It returns LAPACK's info.
 int find_spectrum(const Factorise& call, const Bindings& bindings);
 void check_length(const Fft& call);
-void forget_fft_plans();
-
 }  // namespace lazuli::detail::cpu_backend

@@ -14,6 +14,14 @@ struct Contexts {
     for (int index = 0; index < gpu::count(); ++index) {
       of_device.emplace_back(Device::gpu(index));
     }
+    on_release_caches([] {
+      for (Context& context : immortal<Contexts>().of_device) {
+        const std::scoped_lock lock(context.mutex);
+        context.kernels.clear();
+        context.fft_plans.clear();
+        context.workspaces.clear();
+      }
+    });
   }
 
   std::deque<Context> of_device;
@@ -64,31 +72,28 @@ Loaded load(std::span<const StepData> steps, Device gpu) {
 Index workspace_bytes(const Call& call, Device gpu) {
   Context& context = context_of(gpu);
   const gpu::CurrentDevice current(gpu);
-  const std::scoped_lock lock(context.mutex);
-  SolverHandle& solver = workspace_of(Queue::current(gpu), context).solver;
-  solver.create();
-  return solver_workspace_bytes(call, solver);
+  SolverHandle* solver = nullptr;
+  const auto lock = context.lock_and_allocate([&] {
+    solver = &workspace_of(Queue::current(gpu), context).solver;
+    solver->create();
+  });
+  return solver_workspace_bytes(call, *solver);
 }
+
+bool overruns_shared_factors(Device gpu) { return architecture_of(gpu) / 10 == 12; }
 
 void run(Device gpu, const Stretch& stretch) {
   Context& context = context_of(gpu);
   const Queue& in_scope = Queue::current(gpu);
   const gpu::CurrentDevice current(gpu);
-  const std::scoped_lock lock(context.mutex);
-  Workspace& workspace = workspace_of(in_scope, context);
-  workspace.fft_plans.clear();
+  Workspace* workspace = nullptr;
   // Whatever can run out of memory comes first, while the destination is still whole.
-  reserve_for(stretch, context, workspace);
-  queue(stretch, {context, workspace, in_scope.lane().stream, stretch.bindings});
-}
-
-void release_caches() {
-  for (Context& context : immortal<Contexts>().of_device) {
-    const std::scoped_lock lock(context.mutex);
-    context.kernels.clear();
-    context.fft_plans.clear();
-    context.workspaces.clear();
-  }
+  const auto lock = context.lock_and_allocate([&] {
+    workspace = &workspace_of(in_scope, context);
+    workspace->fft_plans.clear();
+    reserve_for(stretch, context, *workspace);
+  });
+  queue(stretch, {context, *workspace, in_scope.lane().stream, stretch.bindings});
 }
 
 }  // namespace lazuli::detail::cuda_backend

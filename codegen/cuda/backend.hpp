@@ -22,6 +22,9 @@ Index workspace_bytes(const Call& call, Device gpu);
 // False unless cuBLASLt has one that keeps NaN. Some of its algorithms turn that into 0 in relu.
 bool find_algorithm(BiasedGemm& call, Device gpu);
 
+// On compute capability 12, cuBLAS 13.1 can read past a factor that a whole batch shares.
+bool overruns_shared_factors(Device gpu);
+
 // Steps that the host does not wait between.
 struct Stretch {
   std::span<const StepData> steps;
@@ -35,7 +38,5 @@ void run(Device gpu, const Stretch& stretch);
 // Makes one CUDA graph of them all, and returns what launches it on the current stream. The kernels
 // and the memory that is bound must outlive that. It is empty if a graph cannot hold them.
 std::function<void()> make_graph(Device gpu, std::span<const Stretch> stretches);
-
-void release_caches();
 
 }  // namespace lazuli::detail::cuda_backend

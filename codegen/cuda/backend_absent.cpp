@@ -14,12 +14,12 @@ Index workspace_bytes(const Call& /*call*/, Device /*gpu*/) { throw DeviceError(
 
 bool find_algorithm(BiasedGemm& /*call*/, Device /*gpu*/) { throw DeviceError(gpu::inventory()); }
 
+bool overruns_shared_factors(Device /*gpu*/) { throw DeviceError(gpu::inventory()); }
+
 void run(Device /*gpu*/, const Stretch& /*stretch*/) { throw DeviceError(gpu::inventory()); }
 
 std::function<void()> make_graph(Device /*gpu*/, std::span<const Stretch> /*stretches*/) {
   throw DeviceError(gpu::inventory());
 }
-
-void release_caches() {}
 
 }  // namespace lazuli::detail::cuda_backend

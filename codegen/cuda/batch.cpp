@@ -97,11 +97,13 @@ void run(const BatchGemm& call, const Launch& launch) {
     const auto one = typed.value({1});
     const auto zero = typed.value({0});
     const cudaDataType type = data_type(call.c.type);
+    const Precision precision =
+        suits_tensor_cores({a, b, c}, call.c.type) ? call.precision : Precision::full;
     return cublasGemmStridedBatchedEx_64(
         handle, native(a.op), native(b.op), shape.rows, shape.cols, call.a.shape().cols, &one,
         typed.at(a.address), type, a.ld, member_stride(call.a), typed.at(b.address), type, b.ld,
         member_stride(call.b), &zero, typed.at(c.address), type, c.ld, member_stride(call.c),
-        shape.count, compute_type(call.c.type, call.precision), CUBLAS_GEMM_DEFAULT);
+        shape.count, compute_type(call.c.type, precision), CUBLAS_GEMM_DEFAULT);
   });
 }
 

@@ -16,11 +16,14 @@ void gemm_on_tensor_cores(const Gemm& call, const Launch& launch) {
   // A real routine reads their first halves.
   const auto alpha = Typed<std::complex<float>>(bindings).value(call.alpha);
   const auto beta = Typed<std::complex<float>>(bindings).value(call.beta);
+  const cublasComputeType_t compute = suits_tensor_cores({call.a, call.b, call.c}, call.result_type)
+                                          ? compute_type(call.type, call.precision)
+                                          : CUBLAS_COMPUTE_32F_PEDANTIC;
   check(cublasGemmEx_64(handle_for(launch), native(call.a.op), native(call.b.op), call.m, call.n,
                         call.k, &alpha, bindings.pointer(call.a.address), type, call.a.ld,
                         bindings.pointer(call.b.address), type, call.b.ld, &beta,
                         bindings.pointer(call.c.address), data_type(call.result_type), call.c.ld,
-                        compute_type(call.type, call.precision), CUBLAS_GEMM_DEFAULT),
+                        compute, CUBLAS_GEMM_DEFAULT),
         "gemm");
 }
 
@@ -55,14 +58,26 @@ void run(const Gemm& call, const Launch& launch) {
   });
 }
 
+// cuBLAS 13.1 can fault or refuse once the columns times ld or incy pass 32 bits, so each call
+// takes fewer.
 void run(const Gemv& call, const Launch& launch) {
-  call_cublas("gemv", call.type, launch, [&](cublasHandle_t handle, auto typed) {
-    const auto alpha = typed.value(call.alpha);
-    const auto beta = typed.value(call.beta);
-    return typed.routine(gemv)(handle, native(call.a.op), call.m, call.n, &alpha,
-                               typed.at(call.a.address), call.a.ld, typed.at(call.x.lowest),
-                               call.x.inc, &beta, typed.at(call.y.lowest), call.y.inc);
-  });
+  const bool is_transposed = call.a.op != Op::none;
+  const Index step = std::max(call.a.ld, is_transposed ? std::abs(call.y.inc) : 1);
+  const Index most_columns = std::max<Index>(std::numeric_limits<int>::max() / step, 1);
+  for (Index first = 0; first < call.n; first += most_columns) {
+    const Index n = std::min(most_columns, call.n - first);
+    // Where those columns' elements lie in a vector.
+    const auto offset = [&](Index inc) { return (inc > 0 ? first : first + n - call.n) * inc; };
+    call_cublas("gemv", call.type, launch, [&](cublasHandle_t handle, auto typed) {
+      const auto alpha = typed.value(call.alpha);
+      const auto beta = typed.value(is_transposed || first == 0 ? call.beta : Coefficient{1});
+      return typed.routine(gemv)(
+          handle, native(call.a.op), call.m, n, &alpha,
+          typed.at(call.a.address) + first * call.a.ld, n == 1 ? call.m : call.a.ld,
+          typed.at(call.x.lowest) + (is_transposed ? 0 : offset(call.x.inc)), call.x.inc, &beta,
+          typed.at(call.y.lowest) + (is_transposed ? offset(call.y.inc) : 0), call.y.inc);
+    });
+  }
 }
 
 void run(const Dot& call, const Launch& launch) {

@@ -7,6 +7,7 @@
 #include <lazuli/codegen/cuda/solver_handle.hpp>
 #include <lazuli/codegen/cuda/sparse_handle.hpp>
 #include <lazuli/core/buffer.hpp>
+#include <lazuli/core/caches.hpp>
 
 #include <mutex>
 
@@ -57,6 +58,15 @@ struct Context {
   static constexpr std::size_t most_workspaces = 16;
 
   explicit Context(Device gpu) : device(gpu) {}
+
+  // Releasing the caches takes the lock too, so nothing else may allocate while it is held.
+  [[nodiscard]] std::unique_lock<std::mutex> lock_and_allocate(const auto& allocate) {
+    return making_room([&] {
+      std::unique_lock lock(mutex);
+      allocate();
+      return lock;
+    });
+  }
 
   Device device;
   KernelLibrary kernels{device};  // has its own lock

@@ -130,16 +130,16 @@ bool try_on_nan(BiasedGemm& call, Device device, BlasHandle& blas) {
 
 bool find_algorithm(BiasedGemm& call, Device gpu) {
   const Gemm& gemm = call.gemm;
-  // Past this, cuBLAS 13.1 can go wrong.
-  if (std::max({gemm.a.ld, gemm.b.ld, gemm.c.ld}) * size_of(gemm.type) >
-      std::numeric_limits<int>::max()) {
+  if (!suits_tensor_cores({gemm.a, gemm.b, gemm.c}, gemm.type)) {
     return false;
   }
   Context& context = context_of(gpu);
   const gpu::CurrentDevice current(gpu);
-  const std::scoped_lock lock(context.mutex);
   try {
-    return try_on_nan(call, gpu, context.blas);
+    bool is_found = false;
+    const auto lock =
+        context.lock_and_allocate([&] { is_found = try_on_nan(call, gpu, context.blas); });
+    return is_found;
   } catch (const OutOfMemory&) {
     return false;  // the product itself may still fit
   }

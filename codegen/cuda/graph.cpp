@@ -49,10 +49,11 @@ class Graph {
   Graph(Device gpu, std::span<const Stretch> stretches)
       : context_(context_of(gpu)), workspace_(gpu) {
     const gpu::CurrentDevice current(context_.device);
-    const std::scoped_lock lock(context_.mutex);
-    for (const Stretch& stretch : stretches) {
-      reserve_for(stretch, context_, workspace_);
-    }
+    const auto lock = context_.lock_and_allocate([&] {
+      for (const Stretch& stretch : stretches) {
+        reserve_for(stretch, context_, workspace_);
+      }
+    });
     const OwnedGraph graph = captured([&](cudaStream_t stream) {
       for (const Stretch& stretch : stretches) {
         queue(stretch, {context_, workspace_, stream, stretch.bindings});

@@ -15,16 +15,6 @@ using gpu::check;
 
 namespace {
 
-int architecture_of(Device device) {
-  const auto attribute = [&](cudaDeviceAttr which) {
-    int value = 0;
-    check(cudaDeviceGetAttribute(&value, which, device.index()), "cudaDeviceGetAttribute");
-    return value;
-  };
-  return 10 * attribute(cudaDevAttrComputeCapabilityMajor) +
-         attribute(cudaDevAttrComputeCapabilityMinor);
-}
-
 // By way of the runtime, because the library never links the driver.
 decltype(&cuLaunchKernel) driver_launch() {
   static const auto launch = [] {
@@ -38,6 +28,16 @@ decltype(&cuLaunchKernel) driver_launch() {
 }
 
 }  // namespace
+
+int architecture_of(Device device) {
+  const auto attribute = [&](cudaDeviceAttr which) {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, which, device.index()), "cudaDeviceGetAttribute");
+    return value;
+  };
+  return 10 * attribute(cudaDevAttrComputeCapabilityMajor) +
+         attribute(cudaDevAttrComputeCapabilityMinor);
+}
 
 void** ArgumentList::pointers() {
   pointers_.clear();

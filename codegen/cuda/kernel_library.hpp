@@ -14,6 +14,9 @@
 
 namespace lazuli::detail::cuda_backend {
 
+// 90 for compute capability 9.0.
+int architecture_of(Device device);
+
 // Reused from launch to launch, so that it stops allocating.
 class ArgumentList {
  public:

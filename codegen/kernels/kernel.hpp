@@ -10,6 +10,9 @@
 
 namespace lazuli::detail {
 
+// What every GPU from compute capability 7.5 gives a block.
+inline constexpr Index most_shared_bytes = 64 << 10;
+
 // The accessors of device/access.cuh.
 enum class Accessor : std::uint8_t {
   contiguous,

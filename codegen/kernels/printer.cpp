@@ -2,6 +2,7 @@
 
 #include <lazuli/codegen/kernels/device_headers.hpp>
 #include <lazuli/codegen/kernels/stage_printer.hpp>
+#include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <algorithm>
@@ -31,6 +32,14 @@ void include(std::string_view name, std::set<std::string_view>& included, std::s
 }
 
 }  // namespace
+
+void KernelText::ask_for_shared(Index bytes) {
+  if (bytes > most_shared_bytes) {
+    throw Error(text("[kernel] internal error: ", name, " needs ", bytes,
+                     " bytes of shared memory, which some GPUs lack"));
+  }
+  extra_shared_bytes = bytes;
+}
 
 KernelText kernel_text(std::string_view skeleton, const std::string& launch_bounds,
                        const std::string& parameters, const std::string& body) {

@@ -17,7 +17,10 @@ struct KernelText {
   std::string name;  // follows from the definition, so different kernels never share one
   std::vector<std::string_view> headers;  // the device headers that it needs
   std::string definition;
-  Index extra_shared_bytes = 0;  // of its launches, if they can pass the default limit
+  Index extra_shared_bytes = 0;
+
+  // For a kernel whose launches can pass CUDA's default limit of 48 KiB.
+  void ask_for_shared(Index bytes);
 };
 
 // A kernel that needs the header named `skeleton`.

@@ -56,7 +56,7 @@ KernelText print(const SignalKernel& kernel) {
       "signal", text(threads_of(shape, kernel.n), ", ", shape.blocks_per_multiprocessor),
       parameters, body);
   add_headers(stages, printed);
-  printed.extra_shared_bytes = shared_bytes_of(shape, kernel.n, kernel.type);
+  printed.ask_for_shared(shared_bytes_of(shape, kernel.n, kernel.type));
   return printed;
 }
 

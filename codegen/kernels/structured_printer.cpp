@@ -96,7 +96,7 @@ KernelText print(const StripKernel& kernel) {
            grains.at(static_cast<std::size_t>(kernel.grain)), ", ", kernel.below, ", ",
            kernel.above, ", ", kernel.threads, ", ", kernel.height, ", ", kernel.width, ">(a, ",
            neighbours, ").run();\n"));
-  printed.extra_shared_bytes = kernel.shared_bytes();
+  printed.ask_for_shared(kernel.shared_bytes());
   return printed;
 }
 

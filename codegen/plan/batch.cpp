@@ -53,6 +53,17 @@ void copy_members(const Place& from, const Place& to, PlanData& plan) {
   write_members([&](OpenPass& pass) { return pass.load(from); }, to, plan);
 }
 
+Place for_each_member(const Place& factor, Index count, PlanData& plan) {
+  if (member_stride(factor) != 0) {
+    return factor;
+  }
+  const Place members =
+      plan.temporary(factor.type, {factor.shape().rows, factor.shape().cols, count});
+  add_copy(as_blas_output(factor) ? factor : copy_to_temporary(factor, factor.type, plan), members,
+           plan);
+  return members;
+}
+
 void plan_batch_product(Place a, Place b, const Place& target, PlanData& plan) {
   if (target.grain() == row_major && target.shape().rows > 1) {
     return plan_batch_product(b.transposed(), a.transposed(), target.transposed(), plan);

@@ -12,6 +12,9 @@ Place members_as_columns(Place members, PlanData& plan);
 void write_members(const Emit& formula, const Place& target, PlanData& plan);
 void copy_members(const Place& from, const Place& to, PlanData& plan);
 
+// A batch as it is, or `count` copies of one matrix.
+Place for_each_member(const Place& factor, Index count, PlanData& plan);
+
 void plan_batch_product(Place a, Place b, const Place& target, PlanData& plan);
 void plan_batch_solve(device::MemberMethod method, const Place& a, const std::optional<Place>& b,
                       const Place& target, PlanData& plan);

@@ -72,8 +72,14 @@ void Lowering::multiply_members(NodeId id, const Place& target) {
       return multiply_side_by_side(own, side, stored(other).flipped(turn), target.flipped(turn));
     }
   }
-  const Place a = stored(left);
-  plan_batch_product(a, stored(right), target, plan_);
+  const Device device = statement_.device();
+  const bool may_share = !device.is_gpu() || !plan_.planning.vendor.overruns_shared_factors(device);
+  const auto factor = [&](NodeId operand) {
+    const Place place = stored(operand);
+    return may_share ? place : for_each_member(place, target.shape().count, plan_);
+  };
+  const Place a = factor(left);
+  plan_batch_product(a, factor(right), target, plan_);
 }
 
 // target = flip(inv(A))*b, whatever the node's own flip.

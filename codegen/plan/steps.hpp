@@ -35,6 +35,7 @@ enum class Timing : std::uint8_t { now, recorded };
 struct Vendor {
   Index (*workspace_bytes)(const Call& call, Device gpu) = nullptr;
   bool (*find_algorithm)(BiasedGemm& call, Device gpu) = nullptr;
+  bool (*overruns_shared_factors)(Device gpu) = nullptr;
 };
 
 // The settings that change a plan.

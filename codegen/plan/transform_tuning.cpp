@@ -50,7 +50,6 @@ int registers_wanted(const FusedFft& call) {
 }  // namespace
 
 void tune(FusedFft& call) {
-  constexpr Index most_shared_bytes = 64 << 10;  // that every GPU gives a block
   constexpr double registers = 1 << 16;
   SignalShape& shape = call.shape;
   shape = grain_of(call) == row_major ? interleaved(call) : consecutive(call);

@@ -38,12 +38,16 @@ def read(path, dtype):
     if path.endswith("npy"):
         return np.load(path)
     if path.endswith("csv"):
-        return np.loadtxt(path, delimiter=",", dtype=np.int64 if dtype == bool else dtype).astype(dtype)
+        return np.loadtxt(path, delimiter=",", dtype=np.int64 if dtype == bool else dtype).astype(
+            dtype
+        )
     return scipy.io.mmread(path).astype(dtype)
 
 
 numbers = 1000 * random.standard_normal((5, 3))
-arrays = [numbers > 0] + [numbers.astype(real) for real in ("int64", "float16", "float32", "float64")]
+arrays = [numbers > 0] + [
+    numbers.astype(real) for real in ("int64", "float16", "float32", "float64")
+]
 arrays += [(numbers + 1j / numbers).astype(both) for both in ("complex64", "complex128")]
 for array, source, target in itertools.product(arrays, *2 * [("npy", "csv", "mtx")]):
     back = read(converted(array.dtype.name, written(array, source), target), array.dtype)

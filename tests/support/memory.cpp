@@ -5,6 +5,8 @@
 #endif
 
 #include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <fstream>
 
@@ -50,5 +52,25 @@ Usage usage() {
 Index free_bytes() { return usage().free; }
 
 Index used_bytes() { return usage().used; }
+Index used_host_bytes() { return host_usage().used; }
+
+Shortage::Shortage(Index bytes_left) {
+#ifdef LAZULI_HAS_CUDA
+  if (lazuli::default_device().is_gpu()) {
+    void* taken = nullptr;
+    REQUIRE(cudaMalloc(&taken, free_bytes() - bytes_left) == cudaSuccess);
+    restorer_.reset(taken, [](void* memory) { CHECK(cudaFree(memory) == cudaSuccess); });
+    return;
+  }
+#endif
+  rlimit usual{};
+  REQUIRE(getrlimit(RLIMIT_AS, &usual) == 0);
+  restorer_.reset(this, [usual](void* /*unused*/) { CHECK(setrlimit(RLIMIT_AS, &usual) == 0); });
+  Index pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  const rlimit tight{static_cast<rlim_t>(pages * sysconf(_SC_PAGESIZE) + bytes_left),
+                     usual.rlim_max};
+  REQUIRE(setrlimit(RLIMIT_AS, &tight) == 0);
+}
 
 }  // namespace support

@@ -10,4 +10,16 @@ Index free_bytes();
 // By this process on the CPU, and by everyone on a GPU.
 Index used_bytes();
 
+// By this process on the host, whatever the default device.
+Index used_host_bytes();
+
+// While it lives, only about that much more can be allocated.
+class Shortage {
+ public:
+  explicit Shortage(Index bytes_left);
+
+ private:
+  std::shared_ptr<void> restorer_;
+};
+
 }  // namespace support

@@ -1,0 +1,150 @@
+"""generate.py <first> <count> <file.cpp>: writes those random statements. Each number is a seed."""
+
+import random
+import sys
+from pathlib import Path
+
+import algebra_rules  # noqa: F401 (it registers its rules)
+import elementwise_rules  # noqa: F401
+from shapes import ONE, SCALAR, TYPES, batch, column, matrix, packed
+from writer import Writer, for_lazuli, for_oracle
+
+
+class Statement(Writer):
+    """Each kind of statement returns its text, and what the oracle does instead."""
+
+    def __init__(self, number):
+        dice = random.Random(number)
+        super().__init__(dice, depth=dice.choice([1, 2, 2, 3, 3, 4]))
+        self.kind = dice.choice(TYPES)
+        self.destinations = []
+
+    def array_shape(self):
+        m, n = self.size(), self.size()
+        return self.pick(*[matrix(m, n)] * 4, *[column(m)] * 3, batch(self.size(), m, n))
+
+    def destination(self, shape):
+        name = f"@D{len(self.destinations)}"
+        self.destinations.append((name, shape))
+        self.costs(30, shape.elements)
+        return name
+
+    def right_side(self, shape):
+        return self.formula(shape, self.pick(*[self.kind] * 7, self.kind.real))
+
+    def stores(self, destination, value):
+        return f"{destination} = cast<{self.kind}>({value});"
+
+    def assignment(self):
+        shape = self.array_shape()
+        d = self.destination(shape)
+        if self.chance(0.4):
+            self.written.append((shape, self.kind, d))
+        sign = self.pick("", "", "", "", "+", "+", "-", "%")
+        e = self.right_side(shape)
+        return f"{d} {sign}= {e};", self.stores(d, f"{d} {sign} {e}" if sign else e)
+
+    def update(self):
+        """BLAS's D = alpha*e + beta*D."""
+        shape = self.array_shape()
+        d, alpha, beta = self.destination(shape), self.number(self.kind), self.number(self.kind)
+        with self.under([alpha]):
+            e = f"{alpha} * {self.formula(shape, self.kind)} + {beta} * {d}"
+        self.old_values = f"unless_zero({for_oracle(beta)}, general)"
+        return f"{d} = {e};", self.stores(d, e)
+
+    def captured(self):
+        text, oracle = self.assignment()
+        return f"lazuli::capture([&] {{ {text} }})();", oracle
+
+    def own_array(self):
+        """An array that its right side reads, and that may change its shape."""
+        shape = self.array_shape()
+        d = self.destination(shape)
+        old = shape.resized(*self.pick((shape.rows, shape.cols), (self.size(), shape.cols)))
+        start = f"auto @R = eval({self.operand(old, self.kind)});"
+        self.written += [(old, self.kind, "@R")] * 3
+        e = self.right_side(shape)
+        return f"{start} @R = {e}; {d} = @R;", f"{start} {self.stores(d, e)}"
+
+    def scalar(self):
+        d, e = self.destination(column(ONE)), self.right_side(SCALAR)
+        text = f"const lazuli::Scalar<{self.kind}> R = {e}; {d} = $zeros<{self.kind}>(1) + R;"
+        return text, self.stores(d, e)
+
+    def triangle(self):
+        n = self.size()
+        name = self.pick("symmat", "hermat", "trimat", "spmat", "hpmat", "tpmat")
+        is_packed, is_triangular = name[1] == "p", name[0] == "t"
+        d = self.destination(column(packed(n)) if is_packed else matrix(n, n))
+        half = self.choice("triangle")
+        diag = self.choice("diag") if is_triangular else "lazuli::Diag::stored"
+        wrapper = f"{name}({d}, {half}, {diag})" if is_triangular else f"{name}({d}, {half})"
+        if self.chance(0.3):
+            self.written.append((matrix(n, n), self.kind, wrapper))
+        sign, e = self.pick("", "+"), self.right_side(matrix(n, n))
+        value = f"cast<{self.kind}>({wrapper} + {e})" if sign else f"cast<{self.kind}>({e})"
+        value = f"hermat({value}, {half})" if name[0] == "h" else value
+        old = f"spmat({d}, {half})" if is_packed else d
+        value = f"with_triangle({old}, {value}, {half}, {diag})"
+        oracle = f"{d} = pack({value}, {half});" if is_packed else f"{d} = {value};"
+        return f"{wrapper} {sign}= {e};", oracle
+
+    def fused(self):
+        shape = self.array_shape()
+        shapes = [shape, self.pick(shape, shape, self.array_shape())]
+        targets = [(s, self.destination(s)) for s in shapes]
+        self.written += [(s, self.kind, d) for s, d in targets]
+        self.depth = min(self.depth, 2)
+        steps = [(d, self.right_side(s)) for s, d in targets + targets[: self.pick(0, 1)]]
+        assigned = ", ".join(f"lazuli::assign({d}, {e})" for d, e in steps)
+        return f"lazuli::fuse({assigned});", " ".join(self.stores(d, e) for d, e in steps)
+
+    def source(self):
+        self.old_values = None
+        kinds = [self.assignment] * 8 + [self.update, self.triangle, self.fused] * 2
+        text, oracle = self.pick(*kinds, self.captured, self.own_array, self.scalar)()
+
+        destinations = []
+        for name, shape in self.destinations:
+            contents = self.old_values or ("general" if oracle.count(name) > 1 else "unread")
+            destinations.append(
+                f"const auto [{for_lazuli(name)}, {for_oracle(name)}] = "
+                f"trial.destination<{self.kind}, Rank::{shape.rank}>("
+                f"{{{shape.rows}, {shape.cols}, {shape.count}}}, {contents});"
+            )
+        # A destination's contents may depend on a number, and an operand may overlap it.
+        numbers = [line for line in self.operands if "trial.number" in line]
+        others = [line for line in self.operands if line not in numbers]
+        fits = " && ".join(f"{size} > 0" for size in sorted(self.nonempty)) or "true"
+        lines = [
+            *self.choices,
+            "const auto [m, n, k, p] = trial.sizes([&](Index m, Index n, Index k, Index p) {",
+            f"  return {fits} ? {' + '.join(sorted(self.work))} : -1;",
+            "});",
+            *numbers,
+            *destinations,
+            *others,
+            for_oracle(oracle),
+            f"trial.check([&] {{ {for_lazuli(text)} }});",
+        ]
+        return "".join(f"\n  {line}" for line in lines) + "\n"
+
+
+def program(numbers):
+    parts = ['#include "trial.hpp"\n\nnamespace trials {\nnamespace {\n']
+    for number in numbers:
+        body = Statement(number).source()
+        parts.append(
+            f"void run_{number}(Trial& trial) {{{body}}}\n"
+            f"const Statement& statement_{number} = statements().emplace_back(\n"
+            f'    Statement{{{number}, R"--({body})--", run_{number}}});\n'
+        )
+    return "\n".join([*parts, "}  // namespace\n}  // namespace trials\n"])
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 4:
+        sys.exit(__doc__)
+    first, count = int(sys.argv[1]), int(sys.argv[2])
+    Path(sys.argv[3]).write_text(program(range(first, first + count)), encoding="utf-8")

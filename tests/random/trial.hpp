@@ -1,0 +1,145 @@
+// One run of a random statement: its sizes, its operands and its verdict. A seed decides them all.
+#pragma once
+
+#include "contents.hpp"
+
+#include <deque>
+#include <stdexcept>
+
+namespace trials {
+
+using exact::Exact;
+using lazuli::bfloat16;
+using lazuli::float16;
+using lazuli::per_col;
+using lazuli::per_row;
+using cfloat = std::complex<float>;
+using cdouble = std::complex<double>;
+
+LAZULI_FUNCTION(excess, (a, b), a > b ? a - b : 0)
+
+struct Mismatch : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Results that were compared. A sharp one has a bound of under a tenth of its magnitude.
+struct Tally {
+  Index elements = 0;
+  Index sharp = 0;
+};
+
+template <class Value>
+struct Operand {
+  Value value;
+  Exact& exact;
+};
+
+class Trial {
+ public:
+  using FreeSizes = std::array<Index, 4>;
+  // The oracle's operations for those sizes, or a negative number if the statement refuses them.
+  using Work = std::function<double(Index, Index, Index, Index)>;
+
+  explicit Trial(std::uint64_t seed) : dice_(seed) {}
+
+  FreeSizes sizes(const Work& work);
+  Index beside_diagonal() { return dice_.among({0, 1, 1, 2, 3, 8, 40}); }
+  lazuli::Triangle triangle() { return dice_.one_in(2) ? lazuli::upper : lazuli::lower; }
+  lazuli::Diag diag() { return dice_.one_in(3) ? lazuli::unit_diag : lazuli::Diag::stored; }
+
+  // Destinations come first. If there is only one, an operand may overlap it.
+  template <class T, Rank R>
+  Operand<lazuli::View<T, R>> destination(Sizes sizes, const Contents& contents) {
+    return viewed<T, R>(add_destination(type_of<T>, R, sizes, contents));
+  }
+
+  template <class T, Rank R>
+  Operand<lazuli::View<const T, R>> operand(Sizes sizes, const Contents& contents) {
+    return viewed<const T, R>(add_operand(type_of<T>, R, sizes, contents));
+  }
+
+  // Often 0 or 1.
+  template <class T>
+  Operand<T> number() {
+    const T value = lazuli::detail::narrow<T>(coefficient());
+    return {value, keep_scalar(lazuli::detail::widen(value), type_of<T>)};
+  }
+
+  template <class T>
+  Operand<lazuli::Scalar<T>> scalar() {
+    const Operand<T> drawn = number<T>();
+    return {lazuli::Scalar<T>(drawn.value), drawn.exact};
+  }
+
+  template <class T>
+  Operand<lazuli::Sparse<T>> sparse(Sizes sizes) {
+    const Entries entries = sparse_entries(sizes);
+    std::vector<T> values;
+    std::vector<Number> kept;
+    for (const Number value : entries.values) {
+      kept.push_back(lazuli::detail::widen(values.emplace_back(lazuli::detail::narrow<T>(value))));
+    }
+    return {lazuli::Sparse<T>(sizes.rows, sizes.cols, entries.rows, entries.cols, values),
+            keep_sparse(sizes, {entries.rows, entries.cols, kept}, type_of<T>)};
+  }
+
+  // Runs it under each setting. Each destination's Exact must by now be what it should become.
+  void check(const std::function<void()>& statement);
+
+  [[nodiscard]] const std::string& description() const { return description_; }
+  [[nodiscard]] Tally tally() const { return tally_; }
+
+ private:
+  template <class T>
+  static constexpr ElementType type_of = lazuli::detail::element_type_of<T>;
+
+  struct Placed {
+    Memory* memory;
+    Placement placement;
+    Exact exact;
+  };
+
+  struct Entries {
+    std::vector<Index> rows;
+    std::vector<Index> cols;
+    std::vector<Number> values;
+  };
+
+  template <class T, Rank R>
+  static Operand<lazuli::View<T, R>> viewed(Placed& placed) {
+    return {placed.placement.view<T, R>(*placed.memory), placed.exact};
+  }
+
+  Placed& add_destination(ElementType type, Rank rank, Sizes sizes, const Contents& contents);
+  Placed& add_operand(ElementType type, Rank rank, Sizes sizes, const Contents& contents);
+  std::optional<Placement> over_destination(ElementType type, Placement placement);
+  void fill(Memory& memory, const Placement& placement, const Contents& contents);
+  Number coefficient();
+  Entries sparse_entries(Sizes sizes);
+  Exact& keep_scalar(Number value, ElementType type);
+  Exact& keep_sparse(Sizes sizes, const Entries& entries, ElementType type);
+  void compare(const Placed& destination);
+  void check_untouched(const Memory& memory) const;
+
+  Dice dice_;
+  std::deque<Memory> memories_;
+  std::deque<Placed> destinations_;
+  std::deque<Placed> operands_;
+  std::deque<Exact> others_;
+  bool may_overlap_ = true;
+  std::string description_;
+  Tally tally_;
+};
+
+struct Statement {
+  int number;
+  std::string_view source;
+  void (*run)(Trial&);
+};
+
+std::vector<Statement>& statements();
+
+// The exit code of a program that repeats one trial.
+int reproduce(std::uint64_t seed, void (*statement)(Trial&));
+
+}  // namespace trials

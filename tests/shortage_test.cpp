@@ -1,0 +1,71 @@
+// When memory runs out.
+#include "support/memory.hpp"
+
+using namespace lazuli;
+using namespace support;
+
+TEST_SUITE_BEGIN("shortage");
+
+namespace {
+
+constexpr Index mebibyte = 1 << 20;
+
+// Its tables or its workspace take over 100 MiB.
+constexpr Index large_prime = 2'000'003;
+
+}  // namespace
+
+TEST_CASE("the caches give way to an array") {
+  release_caches();
+  Vector<cdouble> x = ones<cdouble>(large_prime);
+  x = dft(x);
+  const Shortage shortage(16 * mebibyte);
+  CHECK(Vector<float>(16 * mebibyte).at(5) == 0);
+}
+
+TEST_CASE("a statement that has no room says how much it needs, and loses nothing") {
+  constexpr Index n = 4096;
+  const Vector<float> counting = linspace<float>(1, n, n);
+  Matrix<float> A = ones<float>(n, n) % each_col(counting);
+  Matrix<float> small{{1, 2}};
+  const auto is_intact = [&] { return A.at(n - 1, 0) == n && A.at(0, n - 1) == 1; };
+  {
+    release_caches();
+    const Shortage shortage(16 * mebibyte);
+    CHECK_ERROR(A = A * A, OutOfMemory, "67108864 bytes");
+    CHECK_ERROR(small = 2 * A, OutOfMemory, "67108864 bytes");
+    CHECK_ERROR(capture([&] { A = A * A; }), OutOfMemory, "bytes");
+    CHECK(is_intact());
+    CHECK(listed(small) == std::vector<float>{1, 2});
+  }
+  A = A * A;
+  CHECK(A.at(0, 7) == n * (n + 1) / 2);
+}
+
+TEST_CASE("a vendor's workspace that does not fit is the same error") {
+  const Vector<cdouble> x = ones<cdouble>(large_prime);
+  Vector<cdouble> y = 2 * x;
+  {
+    release_caches();
+    const Shortage shortage(16 * mebibyte);
+    CHECK_ERROR(y = dft(x), OutOfMemory, "no room");
+  }
+  CHECK(all_of(y == 2));
+  y = dft(x);
+  CHECK(std::abs(y.at(0) - cdouble(large_prime)) < 1e-6);
+}
+
+TEST_CASE("sizes that overflow are refused") {
+  constexpr Index vast = Index{1} << 40;
+  CHECK_ERROR(Matrix<float>(vast, vast), OutOfMemory, "64 bits");
+  CHECK_ERROR(Batch<float>(vast, vast, 2), OutOfMemory, "64 bits");
+  CHECK_ERROR(Vector<cdouble>(Index{1} << 60), OutOfMemory, "64 bits");
+  CHECK_THROWS_AS(eval(ones<float>(vast) * ones<float>(vast).t()), Error);
+  CHECK_THROWS_AS(eval(sum(ones<float>(vast, vast))), Error);
+  CHECK_THROWS_AS(eval(dft(Vector<float>(4), vast * 1024)), Error);
+  CHECK_THROWS_AS(eval(reshape(Vector<float>(0), vast << 2, vast << 2)), Error);
+  CHECK_THROWS_AS(eval(vstack(ones<float>(vast << 22), ones<float>(vast << 22))), Error);
+  CHECK_THROWS_AS(eval(pack(ones<float>(vast, vast), upper)), Error);
+}
+
+TEST_SUITE_END();

@@ -1,0 +1,121 @@
+// Where NVIDIA's libraries have known bugs or promise nothing; see docs/vendors.md. These need a
+// GPU.
+#include "support/memory.hpp"
+
+using namespace lazuli;
+using namespace support;
+
+TEST_SUITE_BEGIN("vendor");
+
+namespace {
+
+// -1, 0 or 1, so that every product here is exact.
+template <class T>
+Matrix<T> small_integers(Index rows, Index cols) {
+  return cast<T>(floor(3 * randu<float>(rows, cols)) - 1);
+}
+
+bool has_room_for(Index gigabytes) {
+  release_caches();
+  const bool has_room = free_bytes() > gigabytes * 1'000'000'000;
+  if (!has_room) {
+    skip("memory is short");
+  }
+  return has_room;
+}
+
+}  // namespace
+
+TEST_CASE("a sum that the tensor cores split unevenly loses no terms") {
+  const Matrix<float16> A = small_integers<float16>(70'000, 512);
+  const Matrix<float> exact = cast<float>(A);
+  const Scope scope{Kernels::vendor};
+  for (const Index side : {64, 128, 256}) {
+    for (Index splits = 2; splits <= 32; ++splits) {
+      for (const Index rest : {1, 8, 16}) {
+        // Each split has a whole number of stages, and some terms are left over.
+        const Index k = splits * 2048 + rest;
+        const auto gram = [&](const auto& X) {
+          return X.block(0, 0, k, side).t() * X.block(0, side, k, side);
+        };
+        const Matrix<float> expected = gram(exact);
+        CHECK_MESSAGE(all_of(cast<float>(eval(gram(A))) == expected), side, " ", k);
+        const Scope rounded{Precision::tf32};
+        CHECK_MESSAGE(all_of(eval(gram(exact)) == expected), side, " ", k);
+      }
+    }
+  }
+}
+
+TEST_CASE("a 16-bit product with columns over 2 GiB apart") {
+  if (!has_room_for(18)) {
+    return;
+  }
+  constexpr Index ld = (Index{1} << 30) + 64;
+  Vector<float16> memory(7 * ld + 256);
+  const auto A = matrix_view(memory.data(), 256, 8, col_major, ld);
+  const Matrix<float16> tight = small_integers<float16>(256, 8);
+  const Matrix<float16> B = small_integers<float16>(256, 256);
+  A = tight;
+  CHECK(all_of(eval(A.t() * B) == eval(tight.t() * B)));
+  A = B * tight;
+  CHECK(all_of(A == eval(B * tight)));
+}
+
+TEST_CASE("a gemv whose columns times ld or incy pass 32 bits") {
+  if (!has_room_for(45)) {
+    return;
+  }
+  constexpr Index step = Index{1} << 28;
+  const Scope scope{Kernels::vendor};
+  const Matrix<cdouble> tight = small_integers<cdouble>(40, 10);
+  const Vector<cdouble> x = linspace<double>(1, 10, 10);
+  const Vector<cdouble> z = tight * x;
+  {
+    Vector<cdouble> memory(9 * step + 40);
+    const auto A = matrix_view(memory.data(), 40, 10, col_major, step);
+    A = tight;
+    Vector<cdouble> y = z;
+    y = A * x.reversed() + 2 * y;
+    CHECK(all_of(y == eval(tight * x.reversed() + 2 * z)));
+    CHECK(all_of(eval(A.t() * z) == eval(tight.t() * z)));
+  }
+  release_caches();
+  const Matrix<float> B = small_integers<float>(40, 20);
+  const Vector<float> v = cast<float>(real(z));
+  Vector<float> memory(19 * step + 1);
+  for (const Index inc : {step, -step}) {
+    const auto y = vector_view(memory.data(), 20, inc);
+    y = B.t() * v;
+    CHECK(all_of(y == eval(B.t() * v)));
+  }
+}
+
+TEST_CASE("an epilogue scales the product and not the bias") {
+  const Matrix<float16> W = small_integers<float16>(256, 64);
+  const Matrix<float16> X = small_integers<float16>(64, 128);
+  const Vector<float16> b = small_integers<float16>(256, 1).col(0);
+  Matrix<float16> Y;
+  CHECK(run(Y, relu(2 * W * X + each_col(b))).steps().front().provider == "cublasLtMatmul");
+  CHECK(all_of(Y == relu(2 * eval(W * X) + each_col(b))));
+}
+
+TEST_CASE("cuSPARSE ignores NaN in the old result") {
+  const Sparse<float> S(3, 2, {0, 2}, {1, 0}, {2, 3});
+  Vector<float> y{not_a_number, not_a_number, infinity};
+  const Scope scope{Kernels::vendor};
+  check_words(std::string(run(y, S * Vector<float>{5, 7}).steps().front().provider), {"cusparse"});
+  CHECK(listed(y) == std::vector<float>{14, 0, 15});
+}
+
+TEST_CASE("a strided real transform leaves its input alone") {
+  const Scope scope{Kernels::vendor};
+  for (const Index n : {6, 127, 1000, 4096, 8191, 1 << 17}) {
+    const Matrix<float> X = randn<float>(4, n);
+    const std::vector<float> before = X.to_host();
+    CHECK(norm(irdft(eval(rdft(X, per_row)), n, per_row) - X).value() < 1e-5 * norm(X).value());
+    CHECK(X.to_host() == before);
+  }
+}
+
+TEST_SUITE_END();
