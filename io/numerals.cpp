@@ -75,7 +75,8 @@ std::errc parse_spelt(std::string_view word, Index& value) {
 
 template <class R>
 std::errc parse_spelt(std::string_view word, std::complex<R>& value) {
-  if (word.starts_with('(') && word.ends_with(')')) {
+  // An accountant's (2) is negative, and is refused.
+  if (word.starts_with('(') && (word.ends_with("j)") || word.ends_with("i)"))) {
     word = word.substr(1, word.size() - 2);
   }
   std::array<R, 2> parts{};

@@ -103,6 +103,7 @@ TEST_CASE("what is ambiguous is refused with its line and cause") {
            {"1.234;2\n3;4.500\n", ":1:", "thousands"},
            {"1,\"1,234\"\n", ":1:", "thousands"},
            {"1,2\n3,\"1,234.5\"\n", ":2:", "thousands"},
+           {"1,(2)\n", ":1:", "\"(2)\" is not a number"},
            {"1,2+3j\n", ":1:", "std::complex"},
            {"1,1e999\n", ":1:", "out of range"},
        }) {
