@@ -61,7 +61,7 @@ std::shared_ptr<const ReadyPlan> prepare(Job job, Planning planning) {
   });
   if (!plan.steps.empty()) {
     if (device.is_gpu()) {
-      ready.on_gpu = cuda_backend::load(plan.steps, device);
+      ready.on_gpu = making_room([&] { return cuda_backend::load(plan.steps, device); });
     } else {
       cpu_backend::check(plan.steps);
     }
@@ -137,7 +137,7 @@ std::shared_ptr<const ReadyPlan> ready_plan(Job job, Planning planning) {
   // Compiling takes tenths of a second, which other threads' warm statements must not wait for.
   const Signature signature = cache.signature;
   lock.unlock();
-  auto plan = making_room([&] { return prepare(job, planning); });
+  auto plan = prepare(job, planning);
   lock.lock();
   if (cache.plans.find(signature) == nullptr) {
     cache.plans.insert(signature, plan, 1);

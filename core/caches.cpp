@@ -40,7 +40,6 @@ Attempt::~Attempt() { is_attempting = !is_outermost_; }
 }  // namespace detail
 
 void release_caches() {
-  detail::gpu::synchronize();
   for (const auto empty : detail::immortal<detail::Caches>().emptiers()) {
     empty();
   }

@@ -58,7 +58,12 @@ class Pools {
   std::map<int, cudaMemPool_t> pools_;
 };
 
+struct Captures {
+  std::shared_mutex mutex;
+};
+
 void wait_for_all_of(Device device) {
+  const std::shared_lock lock(immortal<Captures>().mutex);
   const CurrentDevice current(device);
   check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
 }
@@ -71,6 +76,10 @@ Device in_use(int index) {
 }
 
 }  // namespace
+
+std::unique_lock<std::shared_mutex> lock_for_capture() {
+  return std::unique_lock(immortal<Captures>().mutex);
+}
 
 int count() { return census().count; }
 

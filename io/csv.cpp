@@ -129,7 +129,8 @@ class RowReader {
       if (std::ssize(cells_) != width_) {
         file_.fail(text("this row has ", cells_.size(), " filled cells and that on line ",
                         first_line_, " has ", width_,
-                        ", so one of them is ragged or has an empty cell"));
+                        ", so one of them is ragged or has an empty cell in column ",
+                        1 + std::min(std::ssize(cells_), width_)));
       }
       return true;
     }

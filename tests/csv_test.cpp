@@ -72,7 +72,7 @@ TEST_CASE("what is ambiguous is refused with its line and cause") {
            {"", ":1:", "empty"},
            {"a,b\n", ":1:", "no row of numbers"},
            {"1,,3\n", ":1:", "cell 2 is empty"},
-           {"1,2\n3,\n", ":2:", "empty cell"},
+           {"1,2\n3,\n", ":2:", "empty cell in column 2"},
            {"1,\n3,4\n", ":2:", "line 1 has 1"},
            {"a,b\n1,\n3,\n", ":2:", "names 2 columns"},
            {"1,2\n,\n3,4\n", ":2:", "every cell is empty"},

@@ -12,8 +12,6 @@ TEST_SUITE_BEGIN("huge");
 
 namespace {
 
-constexpr Index bytes_needed = 10'000'000'000;
-
 bool is_everywhere(const Vector<float>& x, float expected) {
   constexpr Index piece = 1 << 24;
   for (Index first = 0; first < x.size(); first += piece) {
@@ -28,9 +26,8 @@ bool is_everywhere(const Vector<float>& x, float expected) {
 }  // namespace
 
 TEST_CASE("2*x + 1 on 2^31 + 8 ones, and reductions of that") {
-  release_caches();
-  if (free_bytes() < bytes_needed) {
-    return skip("memory is short");
+  if (!has_room_for(10)) {
+    return;
   }
   Vector<float> x((Index{1} << 31) + 8);
   x.fill(1);
@@ -45,9 +42,8 @@ TEST_CASE("2*x + 1 on 2^31 + 8 ones, and reductions of that") {
 }
 
 TEST_CASE("a packed matrix of ones at n = 65536") {
-  release_caches();
-  if (free_bytes() < bytes_needed) {
-    return skip("memory is short");
+  if (!has_room_for(10)) {
+    return;
   }
   constexpr Index n = 65536;
   Vector<float> packed(n * (n + 1) / 2);

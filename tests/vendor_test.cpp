@@ -15,15 +15,6 @@ Matrix<T> small_integers(Index rows, Index cols) {
   return cast<T>(floor(3 * randu<float>(rows, cols)) - 1);
 }
 
-bool has_room_for(Index gigabytes) {
-  release_caches();
-  const bool has_room = free_bytes() > gigabytes * 1'000'000'000;
-  if (!has_room) {
-    skip("memory is short");
-  }
-  return has_room;
-}
-
 }  // namespace
 
 TEST_CASE("a sum that the tensor cores split unevenly loses no terms") {

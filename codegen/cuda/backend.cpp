@@ -17,6 +17,7 @@ struct Contexts {
     on_release_caches([] {
       for (Context& context : immortal<Contexts>().of_device) {
         const std::scoped_lock lock(context.mutex);
+        gpu::synchronize();  // for the work that was queued with them
         context.kernels.clear();
         context.fft_plans.clear();
         context.workspaces.clear();

@@ -83,9 +83,8 @@ std::optional<std::string> DiskCache::find(const std::string& key) const {
 
 void DiskCache::store(const std::string& key, const std::string& value) const {
   std::error_code ignored;
-  if (fs::create_directories(directory_, ignored)) {
-    fs::permissions(directory_, fs::perms::owner_all, ignored);
-  }
+  fs::create_directories((directory_ / "").parent_path().parent_path(), ignored);
+  mkdir(directory_.c_str(), S_IRWXU);  // private from the start, whatever the umask
   if (!is_trusted()) {
     return;
   }

@@ -21,11 +21,12 @@ using OwnedStream = std::unique_ptr<CUstream_st, Released<cudaStreamDestroy>>;
 using OwnedGraph = std::unique_ptr<CUgraph_st, Released<cudaGraphDestroy>>;
 using OwnedExecutable = std::unique_ptr<CUgraphExec_st, Released<cudaGraphExecDestroy>>;
 
-// The stream does not block, and the mode is relaxed, so other threads' CUDA calls stay legal.
+// The stream does not block, and the mode is relaxed, so other threads may go on with their work.
 OwnedGraph captured(const std::function<void(cudaStream_t)>& fill) {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
   const OwnedStream owner(stream);
+  const auto lock = gpu::lock_for_capture();
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "cudaStreamBeginCapture");
   std::exception_ptr failure;  // the capture has to be ended either way
   try {

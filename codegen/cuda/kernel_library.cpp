@@ -3,6 +3,7 @@
 #include <lazuli/codegen/cuda/compiler.hpp>
 #include <lazuli/core/cuda_runtime.hpp>
 #include <lazuli/core/error.hpp>
+#include <lazuli/core/gpu.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <cuda.h>
@@ -62,6 +63,11 @@ Kernel::Kernel(const std::string& cubin, const KernelText& kernel, Device device
 }
 
 void Kernel::Unload::operator()(cudaLibrary_t library) const {
+  try {
+    gpu::synchronize();  // its last launch may still be queued
+  } catch (const std::exception& error) {
+    gpu::report_failed_release(error.what());
+  }
   gpu::check_release(cudaLibraryUnload(library) == cudaSuccess, "cudaLibraryUnload");
 }
 

@@ -19,7 +19,6 @@ class Keys {
   [[nodiscard]] Key own() const { return keys_.front(); }
   // The same for all four.
   [[nodiscard]] Key up_to_flips() const { return std::ranges::min(keys_); }
-  [[nodiscard]] bool is_unchanged_by(Flip flip) const { return (*this)[flip] == own(); }
 
   [[nodiscard]] Keys flipped(Flip by) const {
     Keys keys;

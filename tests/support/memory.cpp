@@ -51,6 +51,15 @@ Usage usage() {
 
 Index free_bytes() { return usage().free; }
 
+bool has_room_for(Index gigabytes) {
+  lazuli::release_caches();
+  const bool has_room = free_bytes() > gigabytes * 1'000'000'000;
+  if (!has_room) {
+    skip("memory is short");
+  }
+  return has_room;
+}
+
 Index used_bytes() { return usage().used; }
 Index used_host_bytes() { return host_usage().used; }
 

@@ -7,6 +7,9 @@ namespace support {
 
 Index free_bytes();
 
+// Releases the caches first. If there is no room, the test is reported as skipped.
+bool has_room_for(Index gigabytes);
+
 // By this process on the CPU, and by everyone on a GPU.
 Index used_bytes();
 
