@@ -35,11 +35,12 @@ void file_rows(const char* what, const char* extension, const Saved& A) {
            {},
            target});
   };
-  std::unique_ptr<char[]> content;
+  using Bytes = char[];  // NOLINT(modernize-avoid-c-arrays): a vector would be zeroed first
+  std::unique_ptr<Bytes> content;
   row(
       "load", [&] { static_cast<void>(load<Loaded>(path)); }, "a read",
       [&] {
-        content = std::make_unique_for_overwrite<char[]>(bytes);
+        content = std::make_unique_for_overwrite<Bytes>(bytes);
         std::ifstream(path, std::ios::binary).read(content.get(), bytes);
       },
       path.extension() == ".npy" ? "near the read" : "100 MB/s");

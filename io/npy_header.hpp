@@ -12,7 +12,7 @@ namespace lazuli::detail::npy {
 struct Header {
   Storable number;
   Index parts;  // 2 if the elements are complex
-  std::endian byte_order;
+  std::endian byte_order = std::endian::native;
   Layout order;
   std::vector<Index> sizes;
 };

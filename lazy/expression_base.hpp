@@ -106,7 +106,7 @@ class ExpressionBase : public detail::ExpressionTag {
   {
     static_assert(R == Rank::scalar,
                   "lazuli: an array is not true or false; write all_of(e) or any_of(e)");
-    return value();
+    return read(self());
   }
 
  protected:

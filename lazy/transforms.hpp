@@ -18,6 +18,11 @@ struct TransformOptions {
 
   void set(Axis axis) { axes = axis == per_col ? Axes::cols : Axes::rows; }
   void set(std::integral auto length) { n = static_cast<Index>(length); }
+
+  TransformOptions with(auto... options) {
+    (set(options), ...);
+    return *this;
+  }
 };
 
 template <Transform Which, Expression E>
@@ -37,8 +42,8 @@ auto transform_lines(std::string_view name, const E& x, Options... options) {
                 "lazuli: a matrix needs an axis, as in dft(X, per_col), or dft2(X)");
   static_assert(MatrixExpression<E> || !has_axis,
                 "lazuli: a vector is transformed along its length, and takes no axis");
-  TransformOptions chosen{E::rank == Rank::row ? Axes::rows : Axes::cols};
-  (chosen.set(options), ...);
+  const auto chosen =
+      TransformOptions{E::rank == Rank::row ? Axes::rows : Axes::cols}.with(options...);
   Shape shape = x.extent().shape;
   Index& length = chosen.axes == Axes::cols ? shape.rows : shape.cols;
   length = chosen.n.value_or(length);
@@ -56,8 +61,7 @@ template <Transform Which, Expression E, class... A>
 auto make_shift(std::string_view name, const E& x, A... axis) {
   static_assert(MatrixExpression<E> || (VectorExpression<E> && sizeof...(A) == 0),
                 "lazuli: a shift takes a vector, or a matrix with or without an axis");
-  TransformOptions chosen{Axes::both};
-  (chosen.set(axis), ...);
+  const auto chosen = TransformOptions{Axes::both}.with(axis...);
   return make_node<Tag<Operation::shift, Which>, ValueOf<E>, E::rank>(
       x.extent(), tree_of(x), Signals{known(name, x.extent().shape), chosen.axes});
 }

@@ -46,7 +46,8 @@ constexpr Common common_to(std::initializer_list<OperandKind> operands) {
     // A matrix is shared by all the members of a batch.
     const Rank lower = std::min(rank, common.rank);
     common.mixes_ranks = common.mixes_ranks || (is_vector(lower) && rank != common.rank);
-    common.rank = std::max(rank, common.rank);
+    // After a mistake the rank stays, which spares the user a second error.
+    common.rank = common.mixes_ranks ? common.rank : std::max(rank, common.rank);
   }
   for (const auto& [type, rank, strength] : operands) {
     const bool insists = strength == strongest && strength >= Strength::scalar;

@@ -86,7 +86,7 @@ TEST_CASE_TEMPLATE("each column or row of either layout, padded or cut", T, floa
 TEST_CASE("a real input is left as it was, at any offset") {
   for (const Index n : {30, 1000, 16384}) {
     const Matrix<float> X = randn<float>(n + 2, 3);
-    const Matrix<float> before = X;
+    const Matrix<float> before = 1 * X;
     for (const Index top : {0, 1}) {
       const auto x = X.block(top, 0, n, 3);
       const Matrix<cfloat> bins = rdft(x, per_col);

@@ -24,7 +24,7 @@ struct Lender {
 
   Vector<float> memory = linspace<float>(0, 6, 7);
   std::array<Index, 2> shape{2, 3};
-  DLManagedTensor tensor{};
+  DLManagedTensor tensor;
   int returns = 0;
 };
 

@@ -59,7 +59,7 @@ void mistakes([[maybe_unused]] Matrix<float>& A, [[maybe_unused]] const Matrix<d
 #elif defined(HALF_WITH_FLOAT)  // two precisions do not mix
   x = x + cast<float16>(x);
 #elif defined(ORDER_OF_COMPLEX)  // this needs real elements
-  x = real(max(dft(x), 0));
+  x = dft(x) < 1;
 #elif defined(LOGIC_OF_NUMBERS)  // logic needs bool elements
   x = !x;
 #elif defined(ARRAY_AS_CONDITION)  // an array is not true or false

@@ -28,7 +28,8 @@ template <class T>
 Matrix<T> random_bits(Index rows, Index cols, Layout layout) {
   using R = detail::Real<T>;
   Matrix<T> A(rows, cols, layout, Device::cpu());
-  const std::span parts(reinterpret_cast<R*>(A.data()), A.size() * (sizeof(T) / sizeof(R)));
+  const std::span parts(reinterpret_cast<R*>(A.data()),
+                        A.size() * (detail::is_complex_v<T> ? 2 : 1));
   std::mt19937_64 random(rows);
   for (R& part : parts) {
     const std::uint64_t bits = std::same_as<T, bool> ? random() % 2 : random();
@@ -43,6 +44,7 @@ Matrix<T> random_bits(Index rows, Index cols, Layout layout) {
 }
 
 struct DecimalComma : std::numpunct<char> {
+ protected:
   [[nodiscard]] char do_decimal_point() const override { return ','; }
   [[nodiscard]] std::string do_grouping() const override { return "\1"; }
 };

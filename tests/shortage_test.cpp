@@ -60,12 +60,13 @@ TEST_CASE("sizes that overflow are refused") {
   CHECK_ERROR(Matrix<float>(vast, vast), OutOfMemory, "64 bits");
   CHECK_ERROR(Batch<float>(vast, vast, 2), OutOfMemory, "64 bits");
   CHECK_ERROR(Vector<cdouble>(Index{1} << 60), OutOfMemory, "64 bits");
-  CHECK_THROWS_AS(eval(ones<float>(vast) * ones<float>(vast).t()), Error);
-  CHECK_THROWS_AS(eval(sum(ones<float>(vast, vast))), Error);
-  CHECK_THROWS_AS(eval(dft(Vector<float>(4), vast * 1024)), Error);
-  CHECK_THROWS_AS(eval(reshape(Vector<float>(0), vast << 2, vast << 2)), Error);
-  CHECK_THROWS_AS(eval(vstack(ones<float>(vast << 22), ones<float>(vast << 22))), Error);
-  CHECK_THROWS_AS(eval(pack(ones<float>(vast, vast), upper)), Error);
+  CHECK_THROWS_AS(static_cast<void>(eval(ones<float>(vast) * ones<float>(vast).t())), Error);
+  CHECK_THROWS_AS(static_cast<void>(eval(sum(ones<float>(vast, vast)))), Error);
+  CHECK_THROWS_AS(static_cast<void>(eval(dft(Vector<float>(4), vast * 1024))), Error);
+  CHECK_THROWS_AS(static_cast<void>(eval(reshape(Vector<float>(0), vast << 2, vast << 2))), Error);
+  CHECK_THROWS_AS(static_cast<void>(eval(vstack(ones<float>(vast << 22), ones<float>(vast << 22)))),
+                  Error);
+  CHECK_THROWS_AS(static_cast<void>(eval(pack(ones<float>(vast, vast), upper))), Error);
 }
 
 TEST_SUITE_END();

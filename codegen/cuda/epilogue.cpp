@@ -122,7 +122,7 @@ bool try_on_nan(BiasedGemm& call, Device device, BlasHandle& blas) {
   gpu::copy(lane, &corners[1], result.data() + (gemm.m - 1 + (gemm.n - 1) * gemm.c.ld) * element,
             element);
   gpu::wait_for(lane);
-  const Index sign = static_cast<Index>(std::uint64_t{1} << (8 * element - 1));
+  const auto sign = static_cast<Index>(std::uint64_t{1} << (8 * element - 1));
   return std::ranges::none_of(corners, [&](Index bits) { return (bits & ~sign) == 0; });
 }
 

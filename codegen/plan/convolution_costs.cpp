@@ -34,7 +34,7 @@ double micros_in(Frames frames, const ConvolutionWork& work, const Planning& pla
     return 2 * launch_micros + sweeps * sweep_micros(points, complex_type(work.type));
   }
   // Padding, filtering and cutting take a sweep each, and a transform more the longer it is.
-  const double for_each = frames.n <= (1 << 14) ? 1 : (frames.n <= (1 << 21) ? 2 : 3);
+  const double for_each = 1 + (frames.n > (1 << 14) ? 1 : 0) + (frames.n > (1 << 21) ? 1 : 0);
   return 10 * launch_micros + (3 + 2 * for_each) * sweep_micros(points, work.type) +
          (1 + for_each) * sweep_micros(frames.n, work.type);
 }

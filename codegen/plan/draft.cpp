@@ -8,6 +8,8 @@
 #include <lazuli/codegen/plan/passes.hpp>
 #include <lazuli/codegen/plan/transform_fusion.hpp>
 
+#include <ranges>
+
 namespace lazuli::detail {
 namespace {
 
@@ -37,8 +39,8 @@ void add_waits(std::span<StepData> steps, std::size_t assignment) {
   const auto is_check = [](const StepData& step) {
     return std::holds_alternative<Check>(step.call);
   };
-  if (const auto last = std::find_if(steps.rbegin(), steps.rend(), is_check);
-      last != steps.rend()) {
+  const auto backwards = std::views::reverse(steps);
+  if (const auto last = std::ranges::find_if(backwards, is_check); last != backwards.end()) {
     last->stop = assignment;
   }
   if (std::ranges::any_of(steps, fails_by_member)) {

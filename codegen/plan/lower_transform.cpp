@@ -43,8 +43,8 @@ Value Lowering::emit_transform(NodeId id, OpenPass& pass) {
   const Flip turn{.transposed = node.flip.transposed};
   if (!transforms_.contains(id)) {
     std::optional<Place> room;
-    if (pass.spare() && pass.spare()->shape() == statement_.shape_of(id)) {
-      room = std::exchange(pass.spare(), std::nullopt).value().flipped(turn);
+    if (auto& spare = pass.spare(); spare && spare->shape() == statement_.shape_of(id)) {
+      room = std::exchange(spare, std::nullopt).value().flipped(turn);
     }
     const Source result = plan_transform(node.transform, *statement_.argument<const Signals*>(id),
                                          source(node.child[0]), room, plan_);

@@ -76,7 +76,7 @@ class PassBuilder {
     // A power of two fills the block's threads evenly.
     int& members = pass_.kernel.members;
     while (members < 512 && members * bytes_each * 3 < enough_bytes * 2 &&
-           2 * members * bytes_each <= room) {
+           members * bytes_each * 2 <= room) {
       members *= 2;
     }
     step.call = std::move(pass_);

@@ -82,7 +82,7 @@ Managed* lend(const Region& region, Rank rank, Access access) {
   auto* loan = new Loan{region,
                         {count, rows, cols},
                         {strided.batch_stride, strided.row_stride, strided.col_stride},
-                        {}};
+                        {}};  // NOLINT(bugprone-invalid-enum-default-initialization): set below
   const Device device = region.device();
   const int axes = axes_of(rank);
   loan->managed.dl_tensor = {

@@ -13,11 +13,12 @@ int main() try {
   const Matrix<float> A{{1, 2}, {3, 4}};
   const Matrix<float> C = A * A + abs(A - 3) % A;
   std::cout << "on " << C.device() << ":\n" << C << '\n';
-  bool is_right = C.to_host(row_major) == std::vector<float>{9, 12, 15, 26};
 #ifdef WITH_CU_FILE
-  is_right = is_right && sum_beside_thrust(A * A + abs(A - 3) % A) == 2 * 62;
+  if (sum_beside_thrust(A * A + abs(A - 3) % A) != 2 * 62) {
+    return 1;
+  }
 #endif
-  return is_right ? 0 : 1;
+  return C.to_host(row_major) == std::vector<float>{9, 12, 15, 26} ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -12,4 +12,4 @@ file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/corpus)
 add_test(NAME fuzz.readers COMMAND fuzz_readers -seed=1 -runs=40000 -max_len=400 -timeout=20
                                    -verbosity=0 corpus ${CMAKE_CURRENT_SOURCE_DIR}/seeds)
 set_tests_properties(fuzz.readers PROPERTIES ENVIRONMENT
-  "LAZULI_DEVICE=cpu;ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=16")
+  "LAZULI_DEVICE=cpu;ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=32")

@@ -84,7 +84,7 @@ int main(int argc, char** argv) try {
             << lazuli::default_device() << ": " << failed << " failed. " << tally.sharp << " of "
             << tally.elements << " elements had a sharp bound.\n";
   // Loose bounds would pass anything.
-  return failed == 0 && tally.sharp > tally.elements * 0.8 ? EXIT_SUCCESS : EXIT_FAILURE;
+  return failed == 0 && 5 * tally.sharp > 4 * tally.elements ? EXIT_SUCCESS : EXIT_FAILURE;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return EXIT_FAILURE;

@@ -4,6 +4,7 @@
 
 #include <lazuli/core/text.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <iomanip>
 #include <iostream>
@@ -63,8 +64,10 @@ Trial::FreeSizes Trial::sizes(const Work& work) {
     for (Index& size : sizes) {
       size = random_size(dice_);
     }
-    if (const double operations = std::apply(work, sizes);
-        0 <= operations && operations <= most_work) {
+    // A product may be empty while one of its factors is vast.
+    FreeSizes nonzero = sizes;
+    std::ranges::replace(nonzero, 0, 1);
+    if (std::apply(work, sizes) >= 0 && std::apply(work, nonzero) <= most_work) {
       description_ +=
           text("m, n, k, p: ", sizes[0], ", ", sizes[1], ", ", sizes[2], ", ", sizes[3], "\n");
       return sizes;

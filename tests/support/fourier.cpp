@@ -78,7 +78,7 @@ Reference convolution_of(const Reference& x, const Reference& h) {
 long double share_of_bound(const Reference& actual, const Reference& expected, Index n,
                            long double eps) {
   if (actual.rows() != expected.rows() || actual.cols() != expected.cols()) {
-    return infinity;
+    return HUGE_VALL;
   }
   Index rough = n;
   for (const Index prime : {2, 3, 5, 7}) {
@@ -91,7 +91,7 @@ long double share_of_bound(const Reference& actual, const Reference& expected, I
   for (Index j = 0; j < actual.cols(); ++j) {
     const long double error = (actual.col(j) - expected.col(j)).norm();
     const long double share = error == 0 ? 0 : error / expected.col(j).norm() / bound;
-    worst = std::isnan(share) ? infinity : std::max(worst, share);
+    worst = std::isnan(share) ? HUGE_VALL : std::max(worst, share);
   }
   return worst;
 }

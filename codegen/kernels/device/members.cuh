@@ -85,9 +85,10 @@ class Members {
   __device__ void solve(const X& x, const A& a, const B& b, Index code,
                         const Failures& failures) const {
     using T = typename X::Element;
-    constexpr bool fits_registers = N * N * sizeof(T) <= 320;
+    constexpr bool fits_registers = sizeof(T) * N * N <= 320;
     constexpr int spare = Method == MemberMethod::cholesky || Threads < Count ? 1 : Threads / Count;
-    constexpr int parts = fits_registers ? 1 : (spare < Cols ? spare : Cols);
+    constexpr int most_parts = fits_registers ? 1 : Cols;
+    constexpr int parts = spare < most_parts ? spare : most_parts;
     constexpr int unrolled = fits_registers && Method == MemberMethod::cholesky ? N : 1;
     spread<parts, X::pitch, 1>([&](int member, int part) {
       T factors[N * N];

@@ -33,7 +33,7 @@ class Signal {
     for (int k = 0; k < Points; ++k) {
       const bool exists = Checks == Bounds::inside || (first <= k * threads && k * threads < end);
       if (k * threads < Most) {
-        work(k, Index{own()} + k * threads, j_, exists, held_[k]);
+        work(k, Index{own()} + Index{k} * threads, j_, exists, held_[k]);
       }
       if (k * threads >= Most || !exists) {
         held_[k] = {};

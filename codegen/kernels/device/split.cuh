@@ -18,7 +18,7 @@ __device__ void finish_split(const Mapped<float>& a, const Neighbours<float>& wi
   float held[Side / step];
   bool has_nan = false;
 #pragma unroll
-  for (int k = 0; k < Side / step; ++k) {
+  for (Index k = 0; k < Side / step; ++k) {
     held[k] = k * step < end ? with.y(i, left + k * step) : 0;
     has_nan = has_nan || is_nan(held[k]);
   }
@@ -28,7 +28,7 @@ __device__ void finish_split(const Mapped<float>& a, const Neighbours<float>& wi
   // In double, so that only the result can overflow.
   const double factor = end > 0 ? double{with.alpha} / row_scales[i] : 0;
 #pragma unroll
-  for (int k = 0; k < Side / step; ++k) {
+  for (Index k = 0; k < Side / step; ++k) {
     if (k * step < end) {
       with.y(i, left + k * step) =
           static_cast<float>(held[k] * factor * (1 / col_scales[left + k * step]));

@@ -16,7 +16,7 @@ __device__ void multiply_rows(Index rows, const X& x, const Neighbours<T>& with)
   T held[Rows][P];
 #pragma unroll
   for (int e = 0; e < Rows * P; ++e) {
-    held[e % Rows][e / Rows] = x(min(top + e % Rows * Threads, rows - 1), e / Rows);
+    held[e % Rows][e / Rows] = x(min(top + Index{e % Rows} * Threads, rows - 1), e / Rows);
   }
   __syncthreads();
 #pragma unroll 1
@@ -35,7 +35,7 @@ __device__ void multiply_rows(Index rows, const X& x, const Neighbours<T>& with)
     }
 #pragma unroll
     for (int e = 0; e < Rows * run; ++e) {
-      const Index i = top + e % Rows * Threads;
+      const Index i = top + Index{e % Rows} * Threads;
       if (const int j = left + e / Rows; i < rows && j < Q) {
         with.write(i, j, sums[e], with.old(i, j));
       }
@@ -117,12 +117,13 @@ class Gram {
     T right[Rows][Q];
 #pragma unroll
     for (int e = 0; e < Rows * Q; ++e) {
-      right[e % Rows][e / Rows] = y(first + e % Rows * Threads, e / Rows);
+      right[e % Rows][e / Rows] = y(first + Index{e % Rows} * Threads, e / Rows);
     }
 #pragma unroll
     for (int e = 0; e < Rows * P; ++e) {
-      left[e % Rows][e / Rows] = Kind == Left::distinct ? x(first + e % Rows * Threads, e / Rows)
-                                                        : right[e % Rows][e / Rows % Q];
+      left[e % Rows][e / Rows] = Kind == Left::distinct
+                                     ? x(first + Index{e % Rows} * Threads, e / Rows)
+                                     : right[e % Rows][e / Rows % Q];
     }
 #pragma unroll
     for (int e = 0; e < Rows * P * Q; ++e) {
@@ -161,7 +162,7 @@ class Gram {
       }
       return;
     }
-    constexpr int teams = Cols >= 8 ? 8 : (Cols >= 4 ? 4 : 2);
+    constexpr int teams = Cols >= 8 ? 8 : 2 + Cols / 4 * 2;
     constexpr int team = Threads / teams < Height ? Threads / teams : Height;
     constexpr int tall = Way == Across::rows ? team : Threads / Cols;
     constexpr int wide = Way == Across::rows ? Threads / team : Cols;
@@ -200,7 +201,6 @@ class Gram {
     }
   }
 
-  // The upper triangle of a symmetric result is the exact image of the lower one.
   __device__ void write_own(T* own) {
     constexpr int together = Lanes < warp_size ? Lanes : warp_size;
     auto* of_teams = shared_memory<T[Side * Side]>();
@@ -227,11 +227,16 @@ class Gram {
       const int i = tile_of(tile).row * Side + k % Side;
       const int j = tile_of(tile).col * Side + k / Side % Side;
       if (i < P && j < Q && (Kind == Left::distinct || i >= j)) {
-        own[i + j * P] = Kind == Left::conjugate && i == j ? T{real(sum)} : sum;
-        if (Kind != Left::distinct && i > j) {
-          own[j + i * P] = Kind == Left::conjugate ? conj(sum) : sum;
-        }
+        write_with_image(own, i, j, sum);
       }
+    }
+  }
+
+  // The upper triangle of a symmetric result is the exact image of the lower one.
+  __device__ static void write_with_image(T* own, int i, int j, T sum) {
+    own[i + j * P] = Kind == Left::conjugate && i == j ? T{real(sum)} : sum;
+    if (Kind != Left::distinct && i > j) {
+      own[j + i * P] = Kind == Left::conjugate ? conj(sum) : sum;
     }
   }
 

@@ -48,7 +48,7 @@ Wide determinant_of(const Values& a) { return a.size() == 0 ? 1 : a.partialPivLu
 
 Values eigenvalues_of(const Values& hermitian) {
   if (hermitian.size() == 0) {
-    return Values(0, 1);
+    return Values::Zero(0, 1);
   }
   return Eigen::SelfAdjointEigenSolver<Values>(hermitian, Eigen::EigenvaluesOnly)
       .eigenvalues()
