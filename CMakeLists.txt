@@ -207,6 +207,7 @@ if(LAZULI_HAS_CUDA)
     codegen/cuda/graph.cpp
     codegen/cuda/kernel_library.cpp
     codegen/cuda/level_two.cpp
+    codegen/cuda/matmul.cpp
     codegen/cuda/solver.cpp
     codegen/cuda/solver_handle.cpp
     codegen/cuda/sparse.cpp

@@ -78,7 +78,7 @@ TEST_CASE_TEMPLATE("products", H, float16, bfloat16) {
       const Plan plan = run(C, 2 * A * B.t() - C);
       CHECK(agree(widened(C), 2.0L * a.value() * b.value().transpose() - c.value()));
       CHECK(routines_of(plan) == Routines{Routine::gemm});
-      CHECK(plan.steps().front().provider == "cublasGemmEx");
+      CHECK(plan.steps().front().provider == "cublasLtMatmul");
 
       CHECK(agree(widened(A * B.row(1).t()), a.value() * b.value().row(1).transpose()));
       CHECK(agree(widened(A.col(0) * B.row(1)), a.value().col(0) * b.value().row(1)));

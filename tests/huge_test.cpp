@@ -4,6 +4,7 @@
 #include "support/memory.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 using namespace lazuli;
 using namespace support;
@@ -15,8 +16,12 @@ namespace {
 bool is_everywhere(const Vector<float>& x, float expected) {
   constexpr Index piece = 1 << 24;
   for (Index first = 0; first < x.size(); first += piece) {
-    const std::vector<float> host = x.segment(first, std::min(piece, x.size() - first)).to_host();
-    if (std::ranges::count(host, expected) != std::ssize(host)) {
+    const Index size = std::min(piece, x.size() - first);
+    const Vector<float> host = eval(x.segment(first, size)).to(Device::cpu());
+    // Each element is like the next. A loop would take minutes in this unoptimised file.
+    const auto* bytes = reinterpret_cast<const char*>(host.data());
+    if (host.at(0) != expected ||
+        std::memcmp(bytes, bytes + sizeof(float), (size - 1) * sizeof(float)) != 0) {
       return false;
     }
   }

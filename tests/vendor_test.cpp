@@ -17,24 +17,52 @@ Matrix<T> small_integers(Index rows, Index cols) {
 
 }  // namespace
 
-TEST_CASE("a sum that the tensor cores split unevenly loses no terms") {
-  const Matrix<float16> A = small_integers<float16>(70'000, 512);
-  const Matrix<float> exact = cast<float>(A);
+TEST_CASE_TEMPLATE("a sum that is split unevenly loses no terms", T, float16, bfloat16, float,
+                   cfloat) {
+  const Matrix<double> exact = small_integers<double>(70'000, 512);
   const Scope scope{Kernels::vendor};
-  for (const Index side : {64, 128, 256}) {
-    for (Index splits = 2; splits <= 32; ++splits) {
-      for (const Index rest : {1, 8, 16}) {
+  const auto check_depth = [&](const Matrix<T>& A, Index side, Index k) {
+    const auto gram = [&](const auto& X) {
+      return eval(X.block(0, 0, k, side).t() * X.block(0, side, k, side));
+    };
+    const Matrix<T> expected = cast<T>(gram(exact));
+    for (const Precision precision : {Precision::full, Precision::tf32}) {
+      const Scope chosen{precision};
+      CHECK_MESSAGE(all_of(gram(A) == expected), side, " ", k);
+    }
+  };
+  for (const Layout layout : layouts) {
+    Matrix<T> A(exact.rows(), exact.cols(), layout);
+    A = cast<T>(exact);
+    for (const Index side : {64, 128, 256}) {
+      for (Index splits = 2; splits <= 32; ++splits) {
         // Each split has a whole number of stages, and some terms are left over.
-        const Index k = splits * 2048 + rest;
-        const auto gram = [&](const auto& X) {
-          return X.block(0, 0, k, side).t() * X.block(0, side, k, side);
-        };
-        const Matrix<float> expected = gram(exact);
-        CHECK_MESSAGE(all_of(cast<float>(eval(gram(A))) == expected), side, " ", k);
-        const Scope rounded{Precision::tf32};
-        CHECK_MESSAGE(all_of(eval(gram(exact)) == expected), side, " ", k);
+        for (const Index rest : {1, 8, 16}) {
+          check_depth(A, side, splits * 2048 + rest);
+        }
       }
     }
+  }
+}
+
+TEST_CASE_TEMPLATE("batches on the tensor cores, deep or many", T, float, cfloat) {
+  for (const auto& [members, side, k] : {std::array<Index, 3>{2, 64, 20488}, {70'000, 17, 19}}) {
+    const Batch<T> A = floor(3 * randu<float>(members, side, k)) - 1;
+    const Matrix<T> B = small_integers<T>(k, side);
+    const Batch<T> expected = A * A.h() + A * B;
+    const Scope scope{Precision::tf32};
+    CHECK(all_of(all_of(eval(A * A.h() + A * B) == expected)));
+  }
+}
+
+TEST_CASE("a 16-bit product at any alignment") {
+  const Matrix<float16> A = small_integers<float16>(520, 520);
+  const Matrix<float> exact = cast<float>(A);
+  Matrix<float16> C(520, 520);
+  for (const Index top : {0, 1, 2, 4, 8}) {
+    const auto part = [&](auto& X) { return X.block(top, 0, 512, 512); };
+    part(C) = part(A) * part(A).t();
+    CHECK(all_of(cast<float>(part(C)) == eval(part(exact) * part(exact).t())));
   }
 }
 

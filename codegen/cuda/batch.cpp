@@ -1,5 +1,6 @@
 // Batches, by the vendor's batched routines and by generated kernels.
 #include <lazuli/codegen/cuda/arguments.hpp>
+#include <lazuli/codegen/cuda/matmul.hpp>
 #include <lazuli/codegen/cuda/native.hpp>
 #include <lazuli/codegen/plan/blas_arguments.hpp>
 
@@ -93,17 +94,23 @@ void run(const BatchGemm& call, const Launch& launch) {
   const BlasMatrix b = as_blas_input(call.b).value();
   const BlasMatrix c = as_blas_output(call.c).value();
   const Shape shape = call.c.shape();
-  call_cublas("gemmStridedBatched", call.c.type, launch, [&](cublasHandle_t handle, auto typed) {
+  const ElementType element = call.c.type;
+  const Gemm each{element, element, shape.rows, shape.cols, call.a.shape().cols, {1},
+                  a,       b,       {0},        c,          call.precision};
+  const Members members{shape.count,
+                        {member_stride(call.a), member_stride(call.b), member_stride(call.c)}};
+  if (each.is_rounded() && multiply_on_tensor_cores(each, launch, members)) {
+    return;
+  }
+  call_cublas("gemmStridedBatched", element, launch, [&](cublasHandle_t handle, auto typed) {
     const auto one = typed.value({1});
     const auto zero = typed.value({0});
-    const cudaDataType type = data_type(call.c.type);
-    const Precision precision =
-        suits_tensor_cores({a, b, c}, call.c.type) ? call.precision : Precision::full;
+    const cudaDataType type = data_type(element);
     return cublasGemmStridedBatchedEx_64(
-        handle, native(a.op), native(b.op), shape.rows, shape.cols, call.a.shape().cols, &one,
-        typed.at(a.address), type, a.ld, member_stride(call.a), typed.at(b.address), type, b.ld,
-        member_stride(call.b), &zero, typed.at(c.address), type, c.ld, member_stride(call.c),
-        shape.count, compute_type(call.c.type, precision), CUBLAS_GEMM_DEFAULT);
+        handle, native(a.op), native(b.op), each.m, each.n, each.k, &one, typed.at(a.address), type,
+        a.ld, members.strides[0], typed.at(b.address), type, b.ld, members.strides[1], &zero,
+        typed.at(c.address), type, c.ld, members.strides[2], members.count,
+        compute_type(element, Precision::full), CUBLAS_GEMM_DEFAULT);
   });
 }
 

@@ -1,4 +1,5 @@
 // cuBLAS's routines for general matrices.
+#include <lazuli/codegen/cuda/matmul.hpp>
 #include <lazuli/codegen/cuda/native.hpp>
 
 namespace lazuli::detail::cuda_backend {
@@ -10,20 +11,17 @@ constexpr std::tuple gemv{&cublasSgemv_64, &cublasDgemv_64, &cublasCgemv_64, &cu
 constexpr std::tuple dotu{&cublasSdot_64, &cublasDdot_64, &cublasCdotu_64, &cublasZdotu_64};
 constexpr std::tuple dotc{&cublasSdot_64, &cublasDdot_64, &cublasCdotc_64, &cublasZdotc_64};
 
-void gemm_on_tensor_cores(const Gemm& call, const Launch& launch) {
+void gemm_off_tensor_cores(const Gemm& call, const Launch& launch) {
   const Bindings& bindings = launch.bindings;
   const cudaDataType type = data_type(call.type);
   // A real routine reads their first halves.
   const auto alpha = Typed<std::complex<float>>(bindings).value(call.alpha);
   const auto beta = Typed<std::complex<float>>(bindings).value(call.beta);
-  const cublasComputeType_t compute = suits_tensor_cores({call.a, call.b, call.c}, call.result_type)
-                                          ? compute_type(call.type, call.precision)
-                                          : CUBLAS_COMPUTE_32F_PEDANTIC;
   check(cublasGemmEx_64(handle_for(launch), native(call.a.op), native(call.b.op), call.m, call.n,
                         call.k, &alpha, bindings.pointer(call.a.address), type, call.a.ld,
                         bindings.pointer(call.b.address), type, call.b.ld, &beta,
                         bindings.pointer(call.c.address), data_type(call.result_type), call.c.ld,
-                        compute, CUBLAS_GEMM_DEFAULT),
+                        CUBLAS_COMPUTE_32F_PEDANTIC, CUBLAS_GEMM_DEFAULT),
         "gemm");
 }
 
@@ -46,7 +44,10 @@ void run(const Geam& call, const Launch& launch) {
 
 void run(const Gemm& call, const Launch& launch) {
   if (is_half(call.type) || call.is_rounded()) {
-    return gemm_on_tensor_cores(call, launch);
+    if (!multiply_on_tensor_cores(call, launch)) {
+      gemm_off_tensor_cores(call, launch);
+    }
+    return;
   }
   call_cublas("gemm", call.type, launch, [&](cublasHandle_t handle, auto typed) {
     const auto alpha = typed.value(call.alpha);

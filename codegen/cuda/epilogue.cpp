@@ -1,94 +1,13 @@
 // Products with a bias and an activation, by cuBLASLt.
-#include <lazuli/codegen/cuda/native.hpp>
+#include <lazuli/codegen/cuda/matmul.hpp>
 #include <lazuli/codegen/cuda/stretch.hpp>
 #include <lazuli/core/cuda_runtime.hpp>
 #include <lazuli/core/error.hpp>
-
-#include <cublasLt.h>
 
 #include <bit>
 
 namespace lazuli::detail::cuda_backend {
 namespace {
-
-// The descriptors live on the stack, and need no release. A cuBLAS handle is a cuBLASLt one too.
-class Matmul {
- public:
-  Matmul(const BiasedGemm& call, cublasHandle_t handle, const void* bias)
-      : gemm_(call.gemm), handle_(reinterpret_cast<cublasLtHandle_t>(handle)) {
-    const bool is_double = gemm_.type == ElementType::float64;
-    check(cublasLtMatmulDescInit(&operation_, compute_type(gemm_.type, gemm_.precision),
-                                 is_double ? CUDA_R_64F : CUDA_R_32F),
-          "cublasLtMatmulDescInit");
-    set(CUBLASLT_MATMUL_DESC_TRANSA, native(gemm_.a.op));
-    set(CUBLASLT_MATMUL_DESC_TRANSB, native(gemm_.b.op));
-    set(CUBLASLT_MATMUL_DESC_EPILOGUE, call.activation == Function::relu
-                                           ? CUBLASLT_EPILOGUE_RELU_BIAS
-                                           : CUBLASLT_EPILOGUE_GELU_BIAS);
-    set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
-    describe(a_, gemm_.a, {gemm_.m, gemm_.k});
-    describe(b_, gemm_.b, {gemm_.k, gemm_.n});
-    describe(c_, gemm_.c, {gemm_.m, gemm_.n});
-  }
-
-  std::optional<cublasLtMatmulAlgo_t> fastest() {
-    cublasLtMatmulPreferenceOpaque_t wishes;
-    check(cublasLtMatmulPreferenceInit(&wishes), "cublasLtMatmulPreferenceInit");
-    const auto wish = [&](cublasLtMatmulPreferenceAttributes_t what, auto value) {
-      check(cublasLtMatmulPreferenceSetAttribute(&wishes, what, &value, sizeof value),
-            "cublasLtMatmulPreferenceSetAttribute");
-    };
-    wish(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, std::uint64_t{BlasHandle::workspace_bytes});
-    // Without a split sum, which is wrong at some depths in cuBLAS 13.1.
-    wish(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, std::uint32_t{CUBLASLT_REDUCTION_SCHEME_NONE});
-    for (const auto array :
-         {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
-          CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES}) {
-      wish(array, std::uint32_t{widest_access});
-    }
-    cublasLtMatmulHeuristicResult_t result{};
-    int found = 0;
-    const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
-        handle_, &operation_, &a_, &b_, &c_, &c_, &wishes, 1, &result, &found);
-    if (status != CUBLAS_STATUS_NOT_SUPPORTED) {
-      check(status, "cublasLtMatmulAlgoGetHeuristic");
-    }
-    return found > 0 ? std::optional(result.algo) : std::nullopt;
-  }
-
-  void run(const cublasLtMatmulAlgo_t& algorithm, double alpha, const void* a, const void* b,
-           void* c, void* workspace, cudaStream_t stream) {
-    constexpr double beta = 0;  // whose first half is a float's 0 too
-    const auto single = static_cast<float>(alpha);
-    check(cublasLtMatmul(
-              handle_, &operation_,
-              gemm_.type == ElementType::float64 ? static_cast<const void*>(&alpha) : &single, a,
-              &a_, b, &b_, &beta, c, &c_, c, &c_, &algorithm, workspace,
-              BlasHandle::workspace_bytes, stream),
-          "cublasLtMatmul");
-  }
-
- private:
-  void set(cublasLtMatmulDescAttributes_t what, auto value) {
-    check(cublasLtMatmulDescSetAttribute(&operation_, what, static_cast<const void*>(&value),
-                                         sizeof value),
-          "cublasLtMatmulDescSetAttribute");
-  }
-
-  void describe(cublasLtMatrixLayoutOpaque_t& layout, const BlasMatrix& matrix, Shape shape) const {
-    shape = matrix.op == Op::none ? shape : shape.transposed();
-    check(
-        cublasLtMatrixLayoutInit(&layout, data_type(gemm_.type), shape.rows, shape.cols, matrix.ld),
-        "cublasLtMatrixLayoutInit");
-  }
-
-  const Gemm& gemm_;
-  cublasLtHandle_t handle_;
-  cublasLtMatmulDescOpaque_t operation_{};
-  cublasLtMatrixLayoutOpaque_t a_{};
-  cublasLtMatrixLayoutOpaque_t b_{};
-  cublasLtMatrixLayoutOpaque_t c_{};
-};
 
 Index bytes_spanned(const BlasMatrix& matrix, Index rows, Index cols, ElementType type) {
   return matrix.ld * (matrix.op == Op::none ? cols : rows) * size_of(type);
@@ -105,14 +24,15 @@ bool try_on_nan(BiasedGemm& call, Device device, BlasHandle& blas) {
   const Buffer result(device, bytes_spanned(gemm.c, gemm.m, gemm.n, gemm.type));
   const Buffer workspace(device, BlasHandle::workspace_bytes);
   blas.create();
+  Matmul matmul(gemm, blas.get());
   // The bias is no better aligned than a user's has to be.
-  Matmul matmul(call, blas.get(), inputs.data() + widest_access);
-  const auto algorithm = matmul.fastest();
+  matmul.add_epilogue(inputs.data() + widest_access, call.activation);
+  const auto algorithm = matmul.fastest({widest_access, widest_access, widest_access}, Sums::whole);
   if (!algorithm) {
     return false;
   }
   gpu::check(cudaMemsetAsync(inputs.data(), 0xff, input_bytes, lane.stream), "cudaMemsetAsync");
-  matmul.run(*algorithm, 1, inputs.data(), inputs.data(), result.data(), workspace.data(),
+  matmul.run(*algorithm, 1, 0, {inputs.data(), inputs.data(), result.data()}, workspace.data(),
              lane.stream);
   call.algorithm = std::bit_cast<BiasedGemm::Algorithm>(*algorithm);
   // An activation that drops NaN leaves a zero.
@@ -129,8 +49,7 @@ bool try_on_nan(BiasedGemm& call, Device device, BlasHandle& blas) {
 }  // namespace
 
 bool find_algorithm(BiasedGemm& call, Device gpu) {
-  const Gemm& gemm = call.gemm;
-  if (!suits_tensor_cores({gemm.a, gemm.b, gemm.c}, gemm.type)) {
+  if (!suits_tensor_cores(call.gemm)) {
     return false;
   }
   Context& context = context_of(gpu);
@@ -147,11 +66,11 @@ bool find_algorithm(BiasedGemm& call, Device gpu) {
 
 void run(const BiasedGemm& call, const Launch& launch) {
   const Bindings& bindings = launch.bindings;
-  const Gemm& gemm = call.gemm;
-  Matmul(call, launch.context.blas.get(), bindings.pointer(call.bias))
-      .run(std::bit_cast<cublasLtMatmulAlgo_t>(call.algorithm), bindings.value<double>(gemm.alpha),
-           bindings.pointer(gemm.a.address), bindings.pointer(gemm.b.address),
-           bindings.pointer(gemm.c.address), launch.workspace.blas.data(), launch.stream);
+  Matmul matmul(call.gemm, launch.context.blas.get());
+  matmul.add_epilogue(bindings.pointer(call.bias), call.activation);
+  matmul.run(std::bit_cast<cublasLtMatmulAlgo_t>(call.algorithm),
+             bindings.value<double>(call.gemm.alpha), 0, matrices_of(call.gemm, bindings),
+             launch.workspace.blas.data(), launch.stream);
 }
 
 }  // namespace lazuli::detail::cuda_backend

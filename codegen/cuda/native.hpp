@@ -60,12 +60,6 @@ inline cudaDataType data_type(ElementType type) {
   return types.at(static_cast<std::size_t>(type));
 }
 
-// On the tensor cores, cuBLAS 13.1 can go wrong if columns are 2 GiB or more apart.
-inline bool suits_tensor_cores(std::initializer_list<BlasMatrix> matrices, ElementType type) {
-  return std::ranges::max(matrices, {}, &BlasMatrix::ld).ld * size_of(type) <=
-         std::numeric_limits<int>::max();
-}
-
 inline cublasComputeType_t compute_type(ElementType type, Precision precision) {
   if (is_double_precision(type)) {
     return CUBLAS_COMPUTE_64F;

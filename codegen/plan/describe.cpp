@@ -22,7 +22,7 @@ std::string cublas(ElementType type, const char* routine) {
 std::string on_cuda(const Copy& /*call*/) { return "cudaMemcpy"; }
 std::string on_cuda(const Geam& call) { return cublas(call.type, "geam"); }
 std::string on_cuda(const Gemm& call) {
-  return is_half(call.type) || call.is_rounded() ? "cublasGemmEx" : cublas(call.type, "gemm");
+  return is_half(call.type) || call.is_rounded() ? "cublasLtMatmul" : cublas(call.type, "gemm");
 }
 std::string on_cuda(const Gemv& call) { return cublas(call.type, "gemv"); }
 std::string on_cuda(const Dot& call) { return cublas(call.type, "dot"); }
@@ -56,7 +56,10 @@ std::string on_cuda(const Ormqr& call) {
 }
 std::string on_cuda(const Fft& /*call*/) { return "cuFFT"; }
 std::string on_cuda(const BiasedGemm& /*call*/) { return "cublasLtMatmul"; }
-std::string on_cuda(const BatchGemm& /*call*/) { return "cublasGemmStridedBatchedEx"; }
+std::string on_cuda(const BatchGemm& call) {
+  return rounds_to_tf32(call.precision, call.c.type) ? "cublasLtMatmul"
+                                                     : "cublasGemmStridedBatchedEx";
+}
 std::string on_cuda(const BatchSolve& call) {
   if (call.method == device::MemberMethod::cholesky) {
     return text("cusolverDn", letter_of(call.x.type), "potrfBatched");
