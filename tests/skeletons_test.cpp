@@ -22,7 +22,9 @@ Vector<T> drawn(Index size) { return randu<T>(size, Seed{8}); }
 template <class Formula>
 void check_skeleton(const std::vector<std::string>& calls, const Formula& formula) {
   INFO(calls.front());
-  auto result = eval(formula());
+  // initcheck does not see what cuBLAS's bulk copies write, so the result starts as zeros.
+  auto result = eval(0 * formula());
+  result = formula();
   const std::string source = explain(result, formula(), Target::cuda).source();
   check_words(source.substr(source.find("extern \"C\" __global__")), calls);
 
