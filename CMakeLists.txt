@@ -24,18 +24,24 @@ endforeach()
 
 lazuli_embed_device_headers(${PROJECT_BINARY_DIR}/device_headers.cpp)
 
+# These share Eigen's product kernels, so they are one batch. -O3 would take much longer over it,
+# and Eigen's loops are vectorised by hand.
+add_library(lazuli_dense OBJECT
+  codegen/cpu/batch.cpp
+  codegen/cpu/factorisations.cpp
+  codegen/cpu/gemm.cpp
+  codegen/cpu/mapped.cpp
+  codegen/cpu/sparse.cpp
+  codegen/cpu/spectra.cpp
+  codegen/cpu/triangles.cpp
+  codegen/cpu/vector_products.cpp)
+set_target_properties(lazuli_dense PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(lazuli_dense PRIVATE -fvisibility=hidden $<$<CONFIG:Release>:-O2>)
+
 set(eigen_sources
-    codegen/cpu/batch.cpp
     codegen/cpu/eigen_operations.cpp
-    codegen/cpu/factorisations.cpp
     codegen/cpu/fft.cpp
     codegen/cpu/geam.cpp
-    codegen/cpu/gemm.cpp
-    codegen/cpu/mapped.cpp
-    codegen/cpu/sparse.cpp
-    codegen/cpu/spectra.cpp
-    codegen/cpu/triangles.cpp
-    codegen/cpu/vector_products.cpp
     core/half.cpp)
 
 set(io_sources
@@ -59,6 +65,7 @@ set(io_sources
 
 # Shared, with Eigen's symbols hidden, so that a user's Eigen may be built with other flags.
 add_library(lazuli SHARED
+  $<TARGET_OBJECTS:lazuli_dense>
   ${eigen_sources}
   ${PROJECT_BINARY_DIR}/device_headers.cpp
   codegen/cpu/backend.cpp
@@ -166,33 +173,31 @@ add_library(lazuli SHARED
 add_library(lazuli::lazuli ALIAS lazuli)
 set_target_properties(lazuli PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-# Most files take less time to compile than their headers. Those with options stay on their own.
-set_target_properties(lazuli PROPERTIES UNITY_BUILD ${LAZULI_UNITY} UNITY_BUILD_BATCH_SIZE 12)
 set_source_files_properties(${eigen_sources} PROPERTIES COMPILE_OPTIONS -fvisibility=hidden)
-# -O3 takes much longer over these, and Eigen's loops are vectorised by hand.
-set_property(SOURCE codegen/cpu/factorisations.cpp codegen/cpu/mapped.cpp codegen/cpu/sparse.cpp
-                    codegen/cpu/spectra.cpp codegen/cpu/triangles.cpp
-             APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 # Their loops run from the first-level cache, where a branch for each vector halves the speed.
 set_source_files_properties(codegen/cpu/block_access.cpp codegen/cpu/operations.cpp
                             codegen/cpu/reducers.cpp PROPERTIES COMPILE_OPTIONS -funroll-loops)
 
-target_compile_features(lazuli PUBLIC cxx_std_20)
+foreach(target lazuli lazuli_dense)
+  # Most files take less time to compile than their headers. Those with options stay on their own.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${LAZULI_UNITY} UNITY_BUILD_BATCH_SIZE 12)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                              $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${target} PUBLIC Boost::headers PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
+  # A parent project often has no build type, and the library is useless unoptimised.
+  target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O2>)
+  # Without errno and traps, loops over square roots and selections vectorise; no result changes.
+  # Without contraction, formulas round as written on any processor.
+  target_compile_options(${target} PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=off)
+  # Calls within the library need not go through its symbol table.
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  lazuli_enable_warnings(${target})
+endforeach()
+target_link_options(lazuli PRIVATE LINKER:-Bsymbolic-functions)
 # CMake before 3.25.2 does not know nvcc's C++20.
 target_compile_options(lazuli INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-std=c++20>)
-target_include_directories(lazuli PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                                         $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
-                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(lazuli PUBLIC Boost::headers PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
-# A parent project often has no build type, and the library is useless unoptimised.
-target_compile_options(lazuli PRIVATE $<$<CONFIG:>:-O2>)
-# Without errno and traps, loops over square roots and selections vectorise; no result changes.
-# Without contraction, formulas round as written on any processor.
-target_compile_options(lazuli PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=off)
-# Calls within the library need not go through its symbol table.
-target_compile_options(lazuli PRIVATE -fno-semantic-interposition)
-target_link_options(lazuli PRIVATE LINKER:-Bsymbolic-functions)
-lazuli_enable_warnings(lazuli)
 
 if(LAZULI_HAS_CUDA)
   target_sources(lazuli PRIVATE

@@ -2,6 +2,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 jobs=$(nproc)
+# Huge pages, without which the compilers and the largest tests spend much of their time in faults.
+export GLIBC_TUNABLES=glibc.malloc.hugetlb=1
 
 # Installs those of the given Debian or Ubuntu packages that are missing, and says which.
 # On other systems, CMake names whatever it cannot find.

@@ -46,7 +46,11 @@ if(LAZULI_HAS_CUDA)
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE cccl)
   target_include_directories(lazuli_tests SYSTEM PRIVATE ${cccl})
 endif()
-target_precompile_headers(lazuli_tests PRIVATE support/wrappers.hpp)
+# Suites share most of their instantiations, and TEST_SUITE gives each a namespace of its own.
+set_target_properties(lazuli_tests PROPERTIES UNITY_BUILD ${LAZULI_UNITY} UNITY_BUILD_BATCH_SIZE 16)
+# These put names in the global one, or show which headers are enough.
+set_source_files_properties(must_not_compile.cpp neighbours_test.cpp public_names.cpp
+                            schedule_checks.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # By itself, so that TSan's build is short.
 add_executable(threads_tests threads_test.cpp)

@@ -7,7 +7,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("arrays");
+TEST_SUITE("arrays") {
 
 using Floats = std::vector<float>;
 
@@ -160,4 +160,4 @@ TEST_CASE("printing aligns columns and follows the stream") {
   CHECK(out.str() == "  1 200\n-30   4\n0.2 0.5");
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("arrays")

@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("bands");
+TEST_SUITE("bands") {
 
 TEST_CASE_TEMPLATE("each one-sided band is a factor and an operand", T, double, cfloat) {
   struct Case {
@@ -117,4 +117,4 @@ TEST_CASE("band shapes are checked") {
   CHECK(listed(gbmat(Matrix<float>(3, 0), 2, 1, 1) * Vector<float>()) == std::vector<float>{0, 0});
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("bands")

@@ -7,7 +7,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("batch");
+TEST_SUITE("batch") {
 
 namespace {
 
@@ -272,4 +272,4 @@ TEST_CASE("members that fail become NaN, and the error names the first") {
   }
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("batch")

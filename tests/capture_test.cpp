@@ -6,7 +6,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("capture");
+TEST_SUITE("capture") {
 
 using Floats = std::vector<float>;
 
@@ -160,4 +160,4 @@ TEST_CASE("the user's own exception ends a capture, and none of it runs") {
   CHECK(listed(x) == Floats{7, 9});
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("capture")

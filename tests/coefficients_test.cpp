@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("coefficients");
+TEST_SUITE("coefficients") {
 
 using Floats = std::vector<float>;
 
@@ -97,4 +97,4 @@ TEST_CASE("a coefficient is not spread over a sum") {
   CHECK((2 * (x - x)).at(0) == 0);
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("coefficients")

@@ -6,7 +6,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("convolution");
+TEST_SUITE("convolution") {
 
 namespace {
 
@@ -79,4 +79,4 @@ TEST_CASE_TEMPLATE("long signals go frame by frame", T, double, cfloat) {
   check_words(method_for(samples, 257, Target::cpu), {"overlap-save"});
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("convolution")

@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("csv");
+TEST_SUITE("csv") {
 
 namespace {
 
@@ -116,4 +116,4 @@ TEST_CASE("what is ambiguous is refused with its line and cause") {
   CHECK_ERROR(load_csv<Batch<float>>("1"), FileError, "only a .npy");
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("csv")

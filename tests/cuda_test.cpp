@@ -8,7 +8,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("cuda");
+TEST_SUITE("cuda") {
 
 using Floats = std::vector<float>;
 using CudaMemory = std::unique_ptr<void, cudaError_t (*)(void*)>;
@@ -72,4 +72,4 @@ TEST_CASE("an error of ours is not left for the user's next check") {
   CHECK(cudaGetLastError() == cudaSuccess);
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("cuda")

@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("decompositions");
+TEST_SUITE("decompositions") {
 
 namespace {
 
@@ -159,4 +159,4 @@ TEST_CASE("decompositions check their shapes, and may be empty") {
   CHECK(chol(none).rcond().value() == 1);
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("decompositions")

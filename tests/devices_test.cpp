@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("devices");
+TEST_SUITE("devices") {
 
 using Floats = std::vector<float>;
 
@@ -62,4 +62,4 @@ TEST_CASE("uploads and downloads between any layouts and strides") {
   synchronize();
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("devices")

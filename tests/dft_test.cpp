@@ -5,7 +5,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("dft");
+TEST_SUITE("dft") {
 
 namespace {
 
@@ -224,4 +224,4 @@ TEST_CASE("empty signals, and lengths that make no sense") {
   CHECK_ERROR(irdft(bins, 6), ShapeError, "[irdft]", "3×1", "6 real points", "4×1");
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("dft")

@@ -8,7 +8,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("disk_cache");
+TEST_SUITE("disk_cache") {
 
 namespace fs = std::filesystem;
 using detail::cuda_backend::DiskCache;
@@ -55,4 +55,4 @@ TEST_CASE("so is one that cannot be written") {
   CHECK(!cache.find("key"));
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("disk_cache")

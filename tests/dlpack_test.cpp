@@ -6,7 +6,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("dlpack");
+TEST_SUITE("dlpack") {
 
 namespace {
 
@@ -84,4 +84,4 @@ TEST_CASE("a versioned tensor keeps constness") {
 }
 #endif
 
-TEST_SUITE_END();
+}  // TEST_SUITE("dlpack")

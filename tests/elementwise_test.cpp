@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("elementwise");
+TEST_SUITE("elementwise") {
 
 TEST_CASE_TEMPLATE("one kernel at the edges of vectors, blocks and tiles", T, ALL_ELEMENT_TYPES) {
   const std::array<std::pair<Index, Index>, 7> shapes{
@@ -105,4 +105,4 @@ TEST_CASE("complex division does not overflow early") {
   }
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("elementwise")

@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("epilogue");
+TEST_SUITE("epilogue") {
 
 namespace {
 
@@ -65,4 +65,4 @@ TEST_CASE("otherwise a pass follows the product, in place") {
   CHECK(is_one_call(explain(Y, activated, Target::cuda)));
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("epilogue")

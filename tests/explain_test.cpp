@@ -7,7 +7,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("explain");
+TEST_SUITE("explain") {
 
 TEST_CASE("steps, providers and costs") {
   const Matrix<float> A(100, 50);
@@ -74,4 +74,4 @@ TEST_CASE("a split product is planned only where it gains, in the room of its fa
   CHECK(routines_of(explain(C, A * A, Target::cpu)) == Routines{Routine::gemm});
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("explain")

@@ -6,7 +6,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("failures");
+TEST_SUITE("failures") {
 
 namespace {
 
@@ -159,4 +159,4 @@ TEST_CASE("a capture fails at a replay's next wait, and can be replayed again") 
   CHECK_ERROR(synchronize(), NumericalError, "not positive definite");
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("failures")

@@ -6,7 +6,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("filtering");
+TEST_SUITE("filtering") {
 
 namespace {
 
@@ -160,4 +160,4 @@ TEST_CASE("each form of the skeleton compiles") {
   check_kernels_compile(explain(B, doubled(abs(idft(A, 64, per_col))), Target::cuda));
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("filtering")

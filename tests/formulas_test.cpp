@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("formulas");
+TEST_SUITE("formulas") {
 
 namespace {
 
@@ -144,4 +144,4 @@ TEST_CASE("a Gaussian log-likelihood and a Woodbury update") {
   check_cost<double>(plan, lu_of(m) + 2 * substitution(m, 5));
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("formulas")

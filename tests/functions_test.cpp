@@ -6,7 +6,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("functions");
+TEST_SUITE("functions") {
 
 namespace {
 
@@ -211,4 +211,4 @@ TEST_CASE("what a user's function may name") {
   CHECK_ERROR(excess(Vector<float>(2), Vector<float>(3)), ShapeError, "[excess]", "2×1", "3×1");
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("functions")

@@ -3,7 +3,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("fuse");
+TEST_SUITE("fuse") {
 
 namespace {
 
@@ -141,4 +141,4 @@ TEST_CASE("statements may be on different devices") {
   CHECK(listed(on_cpu) == Floats{4, 6});
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("fuse")

@@ -5,7 +5,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("generators");
+TEST_SUITE("generators") {
 
 using Floats = std::vector<float>;
 
@@ -126,4 +126,4 @@ TEST_CASE_TEMPLATE("16-bit uniform numbers stay below 1", H, float16, bfloat16) 
   CHECK(max(u).value() > 0.99);
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("generators")

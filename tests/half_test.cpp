@@ -6,7 +6,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("half");
+TEST_SUITE("half") {
 
 namespace {
 
@@ -101,4 +101,4 @@ TEST_CASE("packed matrices and transforms take them too") {
   CHECK(dft(x).at(0) == cfloat(6));
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("half")

@@ -9,7 +9,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("huge");
+TEST_SUITE("huge") {
 
 namespace {
 
@@ -62,4 +62,4 @@ TEST_CASE("a packed matrix of ones at n = 65536") {
   }
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("huge")

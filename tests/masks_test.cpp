@@ -6,7 +6,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("masks");
+TEST_SUITE("masks") {
 
 using Floats = std::vector<float>;
 using Bools = std::vector<bool>;
@@ -105,4 +105,4 @@ TEST_CASE("masks are stored, viewed and printed like any array") {
   CHECK(out.str() == "0 0\n1 1\n0 1");
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("masks")

@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("matrix_market");
+TEST_SUITE("matrix_market") {
 
 namespace {
 
@@ -128,4 +128,4 @@ TEST_CASE("a size that cannot be right is refused before allocating") {
   CHECK_ERROR(load_text(sparse("9000000000000 9000000000000 0\n")), FileError, "memory");
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("matrix_market")

@@ -11,7 +11,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("neighbours");
+TEST_SUITE("neighbours") {
 
 namespace {
 
@@ -116,4 +116,4 @@ TEST_CASE("an mdspan of one, two or three axes") {
 }
 #endif
 
-TEST_SUITE_END();
+}  // TEST_SUITE("neighbours")

@@ -5,7 +5,7 @@ using namespace lazuli;
 using namespace support;
 using namespace std::string_literals;
 
-TEST_SUITE_BEGIN("npy");
+TEST_SUITE("npy") {
 
 namespace {
 
@@ -103,4 +103,4 @@ TEST_CASE("a bad file is refused with its cause, before allocating") {
   CHECK_ERROR(load_npy(npy("<f8", "4294967296, 4294967296", "")), FileError, "promises");
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("npy")

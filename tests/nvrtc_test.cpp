@@ -11,7 +11,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("nvrtc");
+TEST_SUITE("nvrtc") {
 
 using detail::cuda_backend::cached_cubin;
 using detail::cuda_backend::compile;
@@ -54,4 +54,4 @@ TEST_CASE("8 processes start on one empty cache") {
   unsetenv("LAZULI_CACHE_DIR");
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("nvrtc")

@@ -10,7 +10,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("overlap");
+TEST_SUITE("overlap") {
 
 TEST_CASE("a destination that its right side reads") {
   for (const Layout layout : layouts) {
@@ -124,4 +124,4 @@ TEST_CASE("the overlap test agrees with listing every address") {
   }
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("overlap")

@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("packed");
+TEST_SUITE("packed") {
 
 TEST_CASE_TEMPLATE("each packed matrix is a factor and an operand", T, float, cdouble) {
   for (const Index n : {1, 70}) {
@@ -110,4 +110,4 @@ TEST_CASE("packed shapes are checked") {
   CHECK(eval(spmat(Vector<float>(), upper) * Vector<float>()).size() == 0);
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("packed")

@@ -6,7 +6,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("peak_memory");
+TEST_SUITE("peak_memory") {
 
 TEST_CASE("a statement needs its operands and the temporaries that explain reports") {
   constexpr Index n = 8192;
@@ -32,4 +32,4 @@ TEST_CASE("a statement needs its operands and the temporaries that explain repor
   CHECK(matrices_used(inv(A) * B + B * inv(A)) <= 3);
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("peak_memory")

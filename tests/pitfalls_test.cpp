@@ -7,7 +7,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("pitfalls");
+TEST_SUITE("pitfalls") {
 
 namespace {
 
@@ -237,4 +237,4 @@ TEST_CASE("the transpose of 2 × 3,000,000") {
   }
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("pitfalls")

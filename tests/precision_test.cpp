@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("precision");
+TEST_SUITE("precision") {
 
 namespace {
 
@@ -67,4 +67,4 @@ TEST_CASE("tf32 rounds the factors, and only when it is asked for") {
   CHECK(error_of(A * A.t(), exact) < 1e-3);
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("precision")

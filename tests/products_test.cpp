@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("products");
+TEST_SUITE("products") {
 
 TEST_CASE_TEMPLATE("one gemm and no temporary, in every layout and order", T, ALL_ELEMENT_TYPES) {
   const T alpha = coefficient<T>(2, -1);
@@ -168,4 +168,4 @@ TEST_CASE("a long float sum keeps counting past 2^24") {
   CHECK(std::abs(eval(ones * ones.row(1).t()).at(1) - n) <= std::log2(n) * epsilon<float> * n);
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("products")

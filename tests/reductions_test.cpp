@@ -5,7 +5,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("reductions");
+TEST_SUITE("reductions") {
 
 namespace {
 
@@ -193,4 +193,4 @@ TEST_CASE("reductions of nothing") {
   CHECK_ERROR(argmin(none, per_row), ShapeError, "[argmin]");
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("reductions")

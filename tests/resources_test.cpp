@@ -11,8 +11,6 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("resources");
-
 namespace {
 
 thread_local Index allocations = 0;
@@ -42,6 +40,8 @@ Index allocations_once_warm(const Statement& statement) {
 [[gnu::noinline]] void operator delete(void* block, std::size_t /*bytes*/) noexcept {
   std::free(block);
 }
+
+TEST_SUITE("resources") {
 
 TEST_CASE("a warm statement does not allocate") {
   const Matrix<float> A(32, 32);
@@ -138,4 +138,4 @@ TEST_CASE("the least recently used entry is the one to go") {
   CHECK(*cache.find(4) == 40);
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("resources")

@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("rewrites");
+TEST_SUITE("rewrites") {
 
 using Floats = std::vector<float>;
 
@@ -127,4 +127,4 @@ TEST_CASE("a dead temporary's memory is used again") {
   CHECK(agree(reference_of(C), cube * cube));
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("rewrites")

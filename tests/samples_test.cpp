@@ -8,7 +8,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("samples");
+TEST_SUITE("samples") {
 
 TEST_CASE("published matrices load with their published properties") {
   const char* folder = std::getenv("LAZULI_SAMPLE_DATA");
@@ -44,4 +44,4 @@ TEST_CASE("published matrices load with their published properties") {
               "structured", "not a matrix");
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("samples")

@@ -11,7 +11,7 @@ using namespace lazuli;
 using namespace support;
 namespace fs = std::filesystem;
 
-TEST_SUITE_BEGIN("saving");
+TEST_SUITE("saving") {
 
 namespace {
 
@@ -137,4 +137,4 @@ TEST_CASE("a file keeps its permissions, and a link stays a link") {
   CHECK_ERROR(save(scratch.path() / "folder.csv", ones<float>(1)), FileError, "not a regular file");
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("saving")

@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("shaping");
+TEST_SUITE("shaping") {
 
 using Floats = std::vector<float>;
 
@@ -98,4 +98,4 @@ TEST_CASE("a stack may overlap its destination") {
   CHECK(listed(P) == Floats{3, 4, 3, 4, 1, 2, 1, 2});
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("shaping")

@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("sharing");
+TEST_SUITE("sharing") {
 
 namespace {
 
@@ -170,4 +170,4 @@ TEST_CASE("the table shows the rewrites and the operations as written") {
                "solve: a 100×100 matrix is solved by LU", "bytes of temporaries"});
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("sharing")

@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("shortage");
+TEST_SUITE("shortage") {
 
 namespace {
 
@@ -69,4 +69,4 @@ TEST_CASE("sizes that overflow are refused") {
   CHECK_THROWS_AS(static_cast<void>(eval(pack(ones<float>(vast, vast), upper))), Error);
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("shortage")

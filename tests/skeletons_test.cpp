@@ -9,7 +9,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("skeletons");
+TEST_SUITE("skeletons") {
 
 namespace {
 
@@ -95,4 +95,4 @@ TEST_CASE("float on the tensor cores") {
                  [] { return eval(ones<float>(2048, 1024)) * eval(ones<float>(1024, 2048)); });
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("skeletons")

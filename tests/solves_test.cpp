@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("solves");
+TEST_SUITE("solves") {
 
 namespace {
 
@@ -263,4 +263,4 @@ TEST_CASE("shapes are checked, and may be empty") {
   CHECK_ERROR(explain(x, solve(huge, ones<float>(50000))), ShapeError, "[lu]", "2^31");
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("solves")

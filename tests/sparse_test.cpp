@@ -6,7 +6,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("sparse");
+TEST_SUITE("sparse") {
 
 namespace {
 
@@ -174,4 +174,4 @@ TEST_CASE("a capture keeps the matrix, and transposes it before the first replay
   }
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("sparse")

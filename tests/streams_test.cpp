@@ -10,7 +10,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("streams");
+TEST_SUITE("streams") {
 
 namespace {
 
@@ -167,4 +167,4 @@ TEST_CASE("a capture keeps to one device") {
   CHECK_ERROR(Stream(cudaStreamPerThread), DeviceError, "cudaStreamPerThread");
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("streams")

@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("structure");
+TEST_SUITE("structure") {
 
 namespace {
 
@@ -193,4 +193,4 @@ TEST_CASE("a large triangular product") {
       agree(reference_of(C.block(4000, 0, 2, 1024)), reference_of(B.block(4000, 0, 2, 1024)) * a));
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("structure")

@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("substitution");
+TEST_SUITE("substitution") {
 
 namespace {
 
@@ -87,4 +87,4 @@ TEST_CASE("other structured matrices are factorised as dense ones") {
                     Reference::Ones(2, 1)) < pass_mark);
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("substitution")

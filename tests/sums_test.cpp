@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("sums");
+TEST_SUITE("sums") {
 
 TEST_CASE_TEMPLATE("one geam and no temporary, in every layout", T, ALL_ELEMENT_TYPES) {
   const T alpha = coefficient<T>(2, -1);
@@ -80,4 +80,4 @@ TEST_CASE("shapes must agree") {
   CHECK_ERROR(Vector<float>(2) % Vector<float>(3), ShapeError, "multiply", "2×1", "3×1");
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("sums")

@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("thin");
+TEST_SUITE("thin") {
 
 namespace {
 
@@ -83,4 +83,4 @@ TEST_CASE("the sums are the same each time") {
   }
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("thin")

@@ -8,7 +8,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("threads");
+TEST_SUITE("threads") {
 
 namespace {
 
@@ -69,4 +69,4 @@ TEST_CASE("each thread hears of its own failures, and of no others") {
   CHECK(wrong_rounds(30, is_right) == 0);
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("threads")

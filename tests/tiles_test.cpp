@@ -6,7 +6,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("tiles");
+TEST_SUITE("tiles") {
 
 namespace {
 
@@ -88,4 +88,4 @@ TEST_CASE_TEMPLATE("bands of every width", T, float, cdouble) {
   }
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("tiles")

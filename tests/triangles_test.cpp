@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("triangles");
+TEST_SUITE("triangles") {
 
 namespace {
 
@@ -127,4 +127,4 @@ TEST_CASE("a triangle is a destination in fuse and capture") {
   CHECK(listed(B) == std::vector<float>{4, 23, 4, 205});
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("triangles")

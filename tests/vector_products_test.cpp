@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("vector_products");
+TEST_SUITE("vector_products") {
 
 using Floats = std::vector<float>;
 
@@ -75,4 +75,4 @@ TEST_CASE("a real matrix is not copied to meet a complex vector") {
   CHECK(y.holds(a.value() * z.value()));
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("vector_products")

@@ -5,7 +5,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("vendor");
+TEST_SUITE("vendor") {
 
 namespace {
 
@@ -137,4 +137,4 @@ TEST_CASE("a strided real transform leaves its input alone") {
   }
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("vendor")

@@ -4,7 +4,7 @@
 using namespace lazuli;
 using namespace support;
 
-TEST_SUITE_BEGIN("views");
+TEST_SUITE("views") {
 
 using Floats = std::vector<float>;
 
@@ -111,4 +111,4 @@ TEST_CASE_TEMPLATE("parts of formulas", T, float, cdouble) {
   CHECK(explain(y, (A * B).col(2)).flops() == explain(y, A * x.view).flops());
 }
 
-TEST_SUITE_END();
+}  // TEST_SUITE("views")
