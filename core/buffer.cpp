@@ -4,6 +4,7 @@
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,6 +16,15 @@ namespace {
 
 constexpr std::align_val_t cache_line{64};
 
+// With small pages, the faults of filling a new array cost more than the filling. It is only
+// advice.
+void prefer_huge_pages(void* data, std::size_t bytes) {
+  constexpr std::size_t huge_page = 2 << 20;
+  if (bytes >= 2 * huge_page && std::align(huge_page, huge_page, data, bytes) != nullptr) {
+    madvise(data, bytes - bytes % huge_page, MADV_HUGEPAGE);
+  }
+}
+
 void* allocate_on_host(Index bytes) {
   // Linux may grant more than it has, and then kill the process that touches it.
   static const Index installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
@@ -24,6 +34,7 @@ void* allocate_on_host(Index bytes) {
   if (data == nullptr) {
     throw OutOfMemory(text("[allocate] the host has no room for ", bytes, " bytes"));
   }
+  prefer_huge_pages(data, bytes);
   return data;
 }
 

@@ -53,11 +53,15 @@ void split(std::string_view line, char separator, Words& cells) {
   for (const auto* at = start; at != line.end(); ++at) {
     is_in_quotes = is_in_quotes != (*at == '"');
     if (*at == separator && !is_in_quotes) {
-      cells.push_back(unquoted({start, at}));
+      cells.emplace_back(start, at);
       start = at + 1;
     }
   }
-  cells.push_back(unquoted({start, line.end()}));
+  cells.emplace_back(start, line.end());
+  // Asking once for the line is far quicker than for each cell.
+  if (line.find('"') != nowhere || line.find(' ') != nowhere || line.find('\t') != nowhere) {
+    std::ranges::transform(cells, cells.begin(), unquoted);
+  }
   while (!cells.empty() && cells.back().empty()) {
     cells.pop_back();
   }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <optional>
+#include <numeric>
 
 namespace lazuli::detail {
 namespace {
@@ -17,21 +17,14 @@ std::errc parse_whole(std::string_view word, N& value) {
   return stop == word.data() + word.size() ? error : std::errc::invalid_argument;
 }
 
-// Tables of labels and of pixels are all such words, on which from_chars is slow for their length.
-std::optional<int> small_whole(std::string_view word) {
-  constexpr std::size_t longest = 5;
-  if (word.empty() || word.size() > longest) {
-    return std::nullopt;
-  }
-  int whole = 0;
-  for (const char c : word) {
-    if (c < '0' || c > '9') {
-      const bool is_true = is_keyword(word, "true");
-      return is_true || is_keyword(word, "false") ? std::optional<int>(is_true) : std::nullopt;
-    }
-    whole = 10 * whole + (c - '0');
-  }
-  return whole;
+// Tables of labels and of pixels hold only these, on which <charconv> is slow for their length.
+bool is_small_whole(std::string_view word) {
+  return !word.empty() && word.size() <= 5 &&
+         std::ranges::all_of(word, [](char c) { return c >= '0' && c <= '9'; });
+}
+
+bool is_small_whole(double value) {
+  return !std::signbit(value) && value < 1e5 && value == static_cast<int>(value);
 }
 
 std::string significant_digits(std::string_view number) {
@@ -100,8 +93,13 @@ std::errc parse_spelt(std::string_view word, std::complex<R>& value) {
 
 template <Element T>
 std::errc parse_number(std::string_view word, T& value) {
-  if (const std::optional<int> whole = small_whole(word)) {
-    value = static_cast<Real<T>>(*whole);
+  if (is_small_whole(word)) {
+    const auto shift_in = [](int whole, char digit) { return 10 * whole + (digit - '0'); };
+    value = static_cast<Real<T>>(std::accumulate(word.begin(), word.end(), 0, shift_in));
+    return {};
+  }
+  if (const bool is_true = is_keyword(word, "true"); is_true || is_keyword(word, "false")) {
+    value = is_true;
     return {};
   }
   return parse_spelt(word, value);
@@ -116,7 +114,11 @@ void append_number(std::string& line, T value) {
     line += 'j';
   } else {
     std::array<char, 32> digits{};
-    line.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+    const auto [end, error] =
+        is_small_whole(static_cast<double>(value))
+            ? std::to_chars(digits.begin(), digits.end(), static_cast<int>(value))
+            : std::to_chars(digits.begin(), digits.end(), value);
+    line.append(digits.data(), end - digits.data());
   }
 }
 
