@@ -20,6 +20,7 @@ Exact dft_of_columns(const Exact& a) {
   const Bounded& x = a.member();
   const Index n = x.rows();
   std::vector<Wide> roots;
+  roots.reserve(n);
   for (Index k = 0; k < n; ++k) {
     roots.push_back(std::polar(1.0L, -2 * std::numbers::pi_v<long double> * k / n));
   }
