@@ -2,7 +2,7 @@
 function(lazuli_embed_device_headers output)
   file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/codegen/kernels/device/*.cuh)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
-  set(branches "")
+  set(rows "")
   foreach(header ${headers})
     cmake_path(GET header STEM name)
     # The printer joins the headers itself, so that a kernel's source stands alone.
@@ -11,15 +11,17 @@ function(lazuli_embed_device_headers output)
     list(JOIN includes ", " includes)
     file(READ ${header} content)
     string(REGEX REPLACE "#(pragma once|include \"[a-z_.]+\")\n" "" content "${content}")
-    string(APPEND branches "  if (name == \"${name}\") {\n"
-                           "    return {{${includes}}, R\"header(${content})header\"};\n  }\n")
+    string(APPEND rows "    {\"${name}\", {{${includes}}, R\"header(${content})header\"}},\n")
   endforeach()
   file(CONFIGURE OUTPUT ${output} @ONLY CONTENT [[
 #include <lazuli/codegen/kernels/device_headers.hpp>
+#include <map>
 
 lazuli::detail::DeviceHeader lazuli::detail::device_header(std::string_view name) {
   using namespace std::literals;
-@branches@  return {};
+  const std::map<std::string_view, DeviceHeader> headers{
+@rows@  };
+  return headers.at(name);
 }
 ]])
 endfunction()
