@@ -4,8 +4,8 @@ import random
 import sys
 from pathlib import Path
 
-import algebra_rules  # noqa: F401 (it registers its rules)
-import elementwise_rules  # noqa: F401
+import algebra_rules
+import elementwise_rules  # noqa: F401 (it registers its rules)
 from shapes import ONE, SCALAR, TYPES, batch, column, matrix, packed
 from writer import Writer, for_lazuli, for_oracle
 
@@ -45,11 +45,14 @@ class Statement(Writer):
         return f"{d} {sign}= {e};", self.stores(d, f"{d} {sign} {e}" if sign else e)
 
     def update(self):
-        """BLAS's D = alpha*e + beta*D."""
+        """BLAS's D = alpha*e + beta*D, with either sign. Most such e are products."""
         shape = self.array_shape()
         d, alpha, beta = self.destination(shape), self.number(self.kind), self.number(self.kind)
+        write = self.pick(algebra_rules.product, algebra_rules.product, Writer.formula)
+        self.depth -= 1
         with self.under([alpha]):
-            e = f"{alpha} * {self.formula(shape, self.kind)} + {beta} * {d}"
+            new, old = f"{alpha} * {write(self, shape, self.kind)}", f"{beta} * {d}"
+        e = self.pick(f"{new} + {old}", f"{old} - {new}", f"{new} - {old}", f"-({new}) + {old}")
         self.old_values = f"unless_zero({for_oracle(beta)}, general)"
         return f"{d} = {e};", self.stores(d, e)
 
