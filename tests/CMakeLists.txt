@@ -115,7 +115,7 @@ set(compiler ${CMAKE_CXX_COMPILER} -std=c++20 -I${precompiled}
              "-I$<JOIN:$<TARGET_PROPERTY:test_support,INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
 file(MAKE_DIRECTORY ${precompiled}/lazuli)
 add_test(NAME must_not_compile.header
-         COMMAND ${compiler} -w -x c++-header ${PROJECT_SOURCE_DIR}/include/lazuli/lazuli.hpp
+         COMMAND ${compiler} -c -w -x c++-header ${PROJECT_SOURCE_DIR}/include/lazuli/lazuli.hpp
                  -o ${precompiled}/lazuli/lazuli.hpp.gch
          COMMAND_EXPAND_LISTS)
 set_tests_properties(must_not_compile.header PROPERTIES FIXTURES_SETUP precompiled)
