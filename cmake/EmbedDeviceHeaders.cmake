@@ -15,13 +15,16 @@ function(lazuli_embed_device_headers output)
   endforeach()
   file(CONFIGURE OUTPUT ${output} @ONLY CONTENT [[
 #include <lazuli/codegen/kernels/device_headers.hpp>
+#include <lazuli/core/immortal.hpp>
 #include <map>
 
 lazuli::detail::DeviceHeader lazuli::detail::device_header(std::string_view name) {
   using namespace std::literals;
-  const std::map<std::string_view, DeviceHeader> headers{
-@rows@  };
-  return headers.at(name);
+  struct Table {
+    std::map<std::string_view, DeviceHeader> headers{
+@rows@    };
+  };
+  return immortal<Table>().headers.at(name);
 }
 ]])
 endfunction()
