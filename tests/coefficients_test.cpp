@@ -53,6 +53,31 @@ TEST_CASE_TEMPLATE("a coefficient of 0 drops its term on every lowering", Zero, 
   }
 }
 
+// cuBLAS has other kernels for other sizes, and only some of them tell −0 from 0.
+TEST_CASE_TEMPLATE("a zero of either sign drops the old result", T, float, double, cfloat) {
+  for (const Kernels kernels : kernel_choices) {
+    const Scope scope{kernels};
+    for (const Index n : {8, 127, 128}) {
+      const Matrix<T> A = ones<T>(n, n);
+      const Matrix<T> B = 2 * A;
+      const Matrix<T> bad = not_a_number * A;
+      Matrix<T> C = bad;
+      const auto check = [&](const auto& part, const auto& e, Index expected) {
+        C = bad;
+        part = e;
+        CHECK_MESSAGE(all_of(part == static_cast<float>(expected)), n);
+      };
+      const auto whole = C.block(0, 0, n, n);
+      for (const float zero : {0.0F, -0.0F}) {
+        check(whole, A * B + zero * C, 2 * n);
+        check(whole, A * B - zero * C, 2 * n);
+        check(whole, A * A.t() - zero * bad, n);
+        check(C.col(0), A * B.col(0) - zero * C.col(0), 2 * n);
+      }
+    }
+  }
+}
+
 TEST_CASE("a dropped term is not read") {
   const Matrix<float> A(4, 4);
   const Matrix<float> C;

@@ -47,7 +47,8 @@ bool Coefficient::is_complex() const {
 
 Number Coefficient::value(Job job) const {
   if (numbers.empty()) {
-    return constant;
+    // Subtracting a dropped term leaves −0, and with that beta cuBLAS can read the old result.
+    return is_zero() ? 0 : constant;
   }
   // Starting from a complex 1 would turn an infinite coefficient into NaN.
   Number product = numbers.front().value(job);
