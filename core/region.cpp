@@ -12,6 +12,15 @@
 namespace lazuli::detail {
 namespace {
 
+// An empty view may start where an allocation ends, and CUDA knows nothing of that address.
+Device lender_of_nothing(const void* data) {
+  if (data == nullptr) {
+    return default_device();
+  }
+  const Device device = gpu::owner_of(data);
+  return device.is_gpu() ? device : gpu::owner_of(static_cast<const std::byte*>(data) - 1);
+}
+
 // Checks what can be checked of a user's pointer, and finds whose it is.
 Device lender_of(const char* operation, const void* data, ElementType type,
                  const Strided& strided) {
@@ -20,7 +29,7 @@ Device lender_of(const char* operation, const void* data, ElementType type,
     throw ShapeError(text('[', operation, "] a size cannot be negative: ", shape));
   }
   if (shape.empty()) {
-    return data == nullptr ? default_device() : gpu::owner_of(data);
+    return lender_of_nothing(data);
   }
   const auto reach = [](Index size, Index stride) {
     return static_cast<double>(size) * std::max(std::abs(static_cast<double>(stride)), 1.0);

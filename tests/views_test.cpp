@@ -70,6 +70,18 @@ TEST_CASE("a read-only view may overlap itself") {
   CHECK(listed(frames * frames) == Floats{14, 20, 26, 20, 29, 38, 26, 38, 50});
 }
 
+TEST_CASE("an empty view at either end of an array is on that array's device") {
+  for (const Device device : {default_device(), Device::cpu()}) {
+    Vector<double> x({1, 2, 3}, device);
+    for (const Index start : {0, 3}) {
+      const auto nothing = vector_view(x.data() + start, 0);
+      CHECK(nothing.device() == device);
+      const Scalar<double> total = sum(nothing);
+      CHECK(sum(x + total).value() == 6);
+    }
+  }
+}
+
 TEST_CASE("views that make no sense are refused") {
   Matrix<float> A{{1, 2, 3}, {4, 5, 6}};
   float* const null = nullptr;
