@@ -68,6 +68,7 @@ void run_file_rows() {
   file_rows<Dense>(".npy in Fortran's order", ".npy", A);
   file_rows<Dense>(".npy in C's order", ".npy", by_rows);
   file_rows<Dense>(".csv of doubles", ".csv", part);
+  file_rows<Dense>(".csv of prices", ".csv", Dense(floor(1e4 * randu<double>(1000000, 6)) / 100));
   file_rows<Dense>(".csv of digits", ".csv", Dense(floor(10 * randu<double>(4000, 4000))));
   file_rows<Dense>("a dense .mtx", ".mtx", part);
 

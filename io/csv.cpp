@@ -5,6 +5,8 @@
 #include <lazuli/io/csv_heading.hpp>
 
 #include <algorithm>
+#include <optional>
+#include <span>
 
 namespace lazuli::detail {
 namespace csv {
@@ -14,8 +16,7 @@ namespace {
 // show that it does not part thousands.
 class DecimalMark {
  public:
-  DecimalMark(const TextFile& file, char separator)
-      : file_(file), usual_(separator == ';' ? ',' : '.') {}
+  DecimalMark(const TextFile& file, char separator) : file_(file), separator_(separator) {}
 
   // The result lasts until the next call.
   std::string_view with_point(std::string_view cell) {
@@ -31,14 +32,23 @@ class DecimalMark {
       file_.fail(text(excerpt(cell), " and ", excerpt(first_), " on line ", first_line_,
                       " differ in their decimal mark; use one, and no thousands separators"));
     }
-    is_certain_ = is_certain_ || mark_ == usual_ ||
+    is_certain_ = is_certain_ || mark_ == (separator_ == ';' ? ',' : '.') ||
                   !may_part_thousands({cell.begin(), mark}, {mark + 1, cell.end()});
-    if (mark_ == '.') {
-      return cell;
+    return mark_ == '.' ? cell : pointed(cell);
+  }
+
+  // The same for a whole line, if none of its cells can change what is known of the mark.
+  std::optional<std::string_view> line_with_points(std::string_view line) {
+    if (mark_ == '.' && is_certain_) {
+      return line;
     }
-    pointed_ = cell;
-    std::ranges::replace(pointed_, ',', '.');
-    return pointed_;
+    if (line.find('.') != nowhere) {
+      return std::nullopt;
+    }
+    if (mark_ == ',' && is_certain_ && separator_ != ',') {
+      return pointed(line);
+    }
+    return line;
   }
 
   void check_certain() const {
@@ -54,17 +64,42 @@ class DecimalMark {
   static bool may_part_thousands(std::string_view before, std::string_view after) {
     before.remove_prefix(before.starts_with('-') || before.starts_with('+') ? 1 : 0);
     return !before.empty() && before.size() <= 3 && before.front() != '0' && after.size() == 3 &&
-           after.find_first_not_of("0123456789") == std::string_view::npos;
+           after.find_first_not_of("0123456789") == nowhere;
+  }
+
+  std::string_view pointed(std::string_view numbers) {
+    pointed_.resize(numbers.size());
+    std::ranges::replace_copy(numbers, pointed_.begin(), ',', '.');
+    return pointed_;
   }
 
   const TextFile& file_;
-  char usual_;
+  char separator_;
   char mark_ = 0;
   bool is_certain_ = false;
   std::string_view first_;
   Index first_line_ = 0;
   std::string pointed_;
 };
+
+template <Element T>
+bool read_plain_row(std::string_view numbers, char separator, std::span<T> row) {
+  // After "sep=", the separator may be a character that numbers have.
+  if (std::string_view(",;\t |").find(separator) == nowhere) {
+    return false;
+  }
+  PlainLine line(numbers);
+  for (T& element : row) {
+    while (line.skip(' ')) {
+    }
+    const bool is_quoted = line.skip('"');
+    if (!line.take(element) || (is_quoted && !line.skip('"')) ||
+        !(line.skip(separator) || line.is_over())) {
+      return false;
+    }
+  }
+  return line.is_over();
+}
 
 class RowReader {
  public:
@@ -80,61 +115,77 @@ class RowReader {
 
   // A number takes a digit and a separator, and a row a line.
   [[nodiscard]] Shape largest_shape() const {
-    const std::string_view rest = file_.rest();
-    const Index lines = std::ranges::count_if(rest, [](char c) { return c == '\n' || c == '\r'; });
-    return {1 + std::min(lines + 1, (std::ssize(rest) + 1) / (2 * width_)), width_};
+    return {1 + std::min(file_.lines_left(), (std::ssize(file_.rest()) + 1) / (2 * width_)),
+            width_};
   }
 
   template <Element T>
   Shape read_all(T* elements) {
-    Index rows = 0;
-    for (bool has_row = true; has_row; has_row = next_row(), ++rows) {
-      if (const auto empty = std::ranges::find(cells_, ""); empty != cells_.end()) {
-        refuse_empty_cell(file_, empty - cells_.begin() + 1);
-      }
-      doubt_.weigh(file_.line(), cells_, rows + 1);
-      for (const std::string_view cell : cells_) {
-        if (const std::errc error = parse_number(mark_.with_point(cell), *elements++);
-            error != std::errc{}) {
-          file_.fail(TextFile::why_not_a_number(cell, element_type_of<T>, error));
-        }
+    for (bool has_line = true; has_line; has_line = file_.next_line()) {
+      T* const row = elements + rows_ * width_;
+      if (read_plain(row)) {
+        ++rows_;
+      } else if (split_row()) {
+        ++rows_;
+        read_cells(row);
       }
     }
     mark_.check_certain();
     doubt_.check_ruled_out(file_);
-    return {rows, width_};
+    return {rows_, width_};
   }
 
  private:
-  // Spreadsheets leave rows of empty cells at the end. Between rows, or quoted, they may be missing
-  // numbers.
-  bool next_row() {
-    Index emptied = 0;
-    while (file_.next_line_or_blank()) {
-      if (is_comment(file_.line())) {
-        continue;
-      }
-      split(file_.line(), separator_, cells_);
-      if (cells_.empty()) {
-        if (emptied == 0 && is_row(file_.line(), separator_)) {
-          emptied = file_.line_number();
-        }
-        if (file_.line().find('"') == std::string_view::npos) {
-          continue;
-        }
-      }
-      if (emptied != 0) {
-        refuse_empty_row(file_, emptied);
-      }
-      if (std::ssize(cells_) != width_) {
-        file_.fail(text("this row has ", cells_.size(), " filled cells and that on line ",
-                        first_line_, " has ", width_,
-                        ", so one of them is ragged or has an empty cell in column ",
-                        1 + std::min(std::ssize(cells_), width_)));
-      }
-      return true;
+  template <Element T>
+  bool read_plain(T* row) {
+    // largest_shape() leaves no room for a line that is too short to be a row.
+    const bool has_room = std::ssize(file_.line()) + 1 >= 2 * width_;
+    if (!has_room || emptied_ != 0 || !doubt_.is_ruled_out()) {
+      return false;
     }
-    return false;
+    const auto line = mark_.line_with_points(file_.line());
+    return line && read_plain_row(*line, separator_, std::span(row, width_));
+  }
+
+  // False if the line is no row. Spreadsheets leave rows of empty cells at the end. Between rows,
+  // or quoted, they may be missing numbers.
+  bool split_row() {
+    if (is_comment(file_.line())) {
+      return false;
+    }
+    split(file_.line(), separator_, cells_);
+    if (cells_.empty()) {
+      if (emptied_ == 0 && is_row(file_.line(), separator_)) {
+        emptied_ = file_.line_number();
+      }
+      if (file_.line().find('"') == nowhere) {
+        return false;
+      }
+    }
+    if (emptied_ != 0) {
+      refuse_empty_row(file_, emptied_);
+    }
+    if (std::ssize(cells_) != width_) {
+      file_.fail(text("this row has ", cells_.size(), " filled cells and that on line ",
+                      first_line_, " has ", width_,
+                      ", so one of them is ragged or has an empty cell in column ",
+                      1 + std::min(std::ssize(cells_), width_)));
+    }
+    return true;
+  }
+
+  template <Element T>
+  void read_cells(T* row) {
+    if (const auto empty = std::ranges::find(cells_, ""); empty != cells_.end()) {
+      refuse_empty_cell(file_, empty - cells_.begin() + 1);
+    }
+    doubt_.weigh(file_.line(), cells_, rows_);
+    for (const std::string_view cell : cells_) {
+      if (const std::errc error = parse_number(mark_.with_point(cell), *row++);
+          error != std::errc{}) {
+        file_.fail(TextFile::why_not_a_number(cell, element_type_of<T>, error));
+      }
+    }
   }
 
   TextFile& file_;
@@ -144,6 +195,8 @@ class RowReader {
   DecimalMark mark_;
   Words cells_;
   Index width_ = 0;
+  Index rows_ = 0;
+  Index emptied_ = 0;  // the first line of empty cells
 };
 
 }  // namespace

@@ -7,8 +7,6 @@
 namespace lazuli::detail::csv {
 namespace {
 
-constexpr auto nowhere = std::string_view::npos;
-
 constexpr const char* is_empty = " is empty; write nan for a missing number";
 
 std::string_view trimmed(std::string_view cell) {

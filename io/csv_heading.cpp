@@ -40,10 +40,10 @@ bool is_value_or_empty(std::string_view cell) { return cell.empty() || is_value(
 // "2024 sales" or "Sales, 2024", above rows of another length.
 bool is_title(const Line& line, char separator, std::size_t width) {
   const Words cells = line.cells(separator);
-  const bool is_prose = line.content.find(' ') != std::string_view::npos;
+  const bool is_prose = line.content.find(' ') != nowhere;
   return std::ranges::none_of(cells, is_value) ||
          (is_prose && cells.size() != width &&
-          (!is_value(cells.front()) || cells.front().find(' ') != std::string_view::npos));
+          (!is_value(cells.front()) || cells.front().find(' ') != nowhere));
 }
 
 // The lines read so far, none of them a row of numbers.
@@ -87,8 +87,8 @@ class Preamble {
       return {};
     }
     const Line& last = header_ && mixed_.empty() ? *header_ : mixed_.front();
-    if (separator == ',' && width > 1 && last.content.find(',') == std::string_view::npos &&
-        (!header_ || header_->content.find(',') == std::string_view::npos)) {
+    if (separator == ',' && width > 1 && last.content.find(',') == nowhere &&
+        (!header_ || header_->content.find(',') == nowhere)) {
       return {Doubt::Kind::names_one_column, last.number};
     }
     if (separator == ' ' && last.cells(separator).size() + 1 == width) {
@@ -108,7 +108,7 @@ class Preamble {
   void check_header(const Line& header, char separator, std::size_t width) const {
     const TextFile& file = file_;
     const Words names = header.cells(separator);
-    const bool is_sentence = header.content.find(text(separator, ' ')) != std::string_view::npos &&
+    const bool is_sentence = header.content.find(text(separator, ' ')) != nowhere &&
                              std::ranges::count(file.line(), separator) + 1 != std::ssize(names);
     if (names.size() != width && !is_sentence) {
       file.fail(text("the header on line ", header.number, " names ", names.size(),
@@ -134,7 +134,7 @@ bool is_one_number(std::string_view line, const Words& cells) {
   const auto later = std::span(cells).subspan(1);
   line.remove_prefix(line.starts_with('-') || line.starts_with('+') ? 1 : 0);
   return line.substr(0, line.find_last_not_of(" \t") + 1).find_first_not_of("0123456789,") ==
-             std::string_view::npos &&
+             nowhere &&
          (later.size() == 1 ||
           std::ranges::all_of(later, [](std::string_view cell) { return cell.size() == 3; }));
 }
@@ -166,7 +166,7 @@ void Doubt::check_ruled_out(const TextFile& file) const {
 Heading skip_heading(TextFile& file) {
   std::optional<char> declared;
   Preamble preamble(file);
-  while (file.next_line_or_blank()) {
+  while (file.next_line()) {
     const Line line{file.line(), file.line_number()};
     if (line.content.size() == 5 && line.content.starts_with("sep=")) {  // Excel's own
       declared = line.content.back();

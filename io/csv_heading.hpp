@@ -13,6 +13,8 @@ class Doubt {
   Doubt() = default;
   Doubt(Kind kind, Index line) : kind_(kind), line_(line) {}
 
+  [[nodiscard]] bool is_ruled_out() const { return kind_ == Kind::none; }
+
   // Rows count from 1.
   void weigh(std::string_view line, const Words& cells, Index row);
   void check_ruled_out(const TextFile& file) const;

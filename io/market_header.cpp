@@ -23,10 +23,13 @@ Choice choose(const TextFile& file, std::size_t position,
 }
 
 Header read_banner(TextFile& file) {
-  if (!file.next_words()) {
-    file.fail("the file is empty");
-  }
   const auto& words = file.words();
+  while (words.empty()) {
+    if (!file.next_line()) {
+      file.fail("the file is empty");
+    }
+    file.split_line();
+  }
   constexpr const char* model = "\"%%MatrixMarket matrix coordinate real general\"";
   if (!is_keyword(words[0], "%%MatrixMarket") && !is_keyword(words[0], "%MatrixMarket")) {
     file.fail(
@@ -71,18 +74,22 @@ Index stored_in_array(const Header& header) {
 
 }  // namespace
 
+bool is_record(TextFile& file, std::size_t count, const char* what) {
+  file.split_line();
+  const auto& words = file.words();
+  const auto found = static_cast<std::size_t>(
+      std::ranges::find_if(words, [](auto word) { return word.starts_with('%'); }) - words.begin());
+  if (found != count && found != 0) {
+    file.fail(text(what, " needs ", count, " numbers separated by spaces, and this line has ",
+                   found, ", starting with ", excerpt(words[0])));
+  }
+  return found != 0;
+}
+
 bool next_record(TextFile& file, std::size_t count, const char* what) {
-  while (file.next_words()) {
-    const auto& words = file.words();
-    const auto found = static_cast<std::size_t>(
-        std::ranges::find_if(words, [](auto word) { return word.starts_with('%'); }) -
-        words.begin());
-    if (found == count) {
+  while (file.next_line()) {
+    if (is_record(file, count, what)) {
       return true;
-    }
-    if (found != 0) {
-      file.fail(text(what, " needs ", count, " numbers separated by spaces, and this line has ",
-                     found, ", starting with ", excerpt(words[0])));
     }
   }
   return false;

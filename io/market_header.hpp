@@ -29,7 +29,10 @@ struct Header {
 // It also refuses a file that is too short for its entries, or whose field the type cannot hold.
 Header read_header(TextFile& file, ElementType type);
 
-// Moves past comments to a line of `count` words. False at the end of the file.
+// Whether the line has `count` words. It refuses any other that is neither blank nor a comment.
+bool is_record(TextFile& file, std::size_t count, const char* what);
+
+// Moves to the next such line. False at the end of the file.
 bool next_record(TextFile& file, std::size_t count, const char* what);
 
 }  // namespace lazuli::detail::market

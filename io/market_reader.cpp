@@ -88,33 +88,65 @@ class EntryReader {
   }
 
  private:
-  void next_entry() {
-    if (!next_record(file_, header_.words_per_entry(), "an entry")) {
-      file_.fail(
-          text("the file ends after ", entries_read_, " of its ", header_.entries, " entries"));
+  // As written. A pattern leaves the value at 1.
+  struct Entry {
+    Index row = 0;
+    Index col = 0;
+    Real<T> real = 1;
+    Real<T> imaginary = 0;
+
+    [[nodiscard]] T value() const {
+      if constexpr (is_complex_v<T>) {
+        return {real, imaginary};
+      } else {
+        return real;
+      }
     }
-    ++entries_read_;
+  };
+
+  template <class Take>
+  bool fill(Entry& entry, const Take& take) const {
+    return (header_.format == Format::array || (take(entry.row) && take(entry.col))) &&
+           (header_.field == Field::pattern || take(entry.real)) &&
+           (header_.field != Field::complex || take(entry.imaginary));
   }
 
-  [[nodiscard]] T value(std::size_t position) const {
-    const auto part = [&](std::size_t k) { return file_.number<Real<T>>(file_.words()[k]); };
-    if (header_.field == Field::pattern) {
-      return 1;
-    }
-    if constexpr (is_complex_v<T>) {
-      return {part(position), header_.field == Field::complex ? part(position + 1) : 0};
-    } else {
-      return part(position);
-    }
+  bool read_plain(Entry& entry) const {
+    PlainLine line(file_.line());
+    line.skip_blanks();
+    const auto take = [&](auto& number) {
+      return line.take(number) && (line.is_over() || line.skip_blanks());
+    };
+    return fill(entry, take) && line.is_over();
   }
 
-  [[nodiscard]] Index index(std::size_t position, Index limit) const {
-    const auto value = file_.number<Index>(file_.words()[position]);
-    if (value < 1 || value > limit) {
-      file_.fail(text(position == 0 ? "row " : "column ", value, " is outside a ", header_.shape,
+  bool read_words(Entry& entry) const {
+    std::size_t position = 0;
+    const auto take = [&]<class N>(N& number) {
+      number = file_.number<N>(file_.words()[position++]);
+      return true;
+    };
+    return is_record(file_, header_.words_per_entry(), "an entry") && fill(entry, take);
+  }
+
+  Entry next_entry() {
+    Entry entry;
+    while (file_.next_line()) {
+      if (read_plain(entry) || read_words(entry)) {
+        ++entries_read_;
+        return entry;
+      }
+    }
+    file_.fail(
+        text("the file ends after ", entries_read_, " of its ", header_.entries, " entries"));
+  }
+
+  [[nodiscard]] Index from_zero(const char* axis, Index index, Index limit) const {
+    if (index < 1 || index > limit) {
+      file_.fail(text(axis, ' ', index, " is outside a ", header_.shape,
                       " matrix, whose indices start at 1"));
     }
-    return value - 1;
+    return index - 1;
   }
 
   void read_array() {
@@ -122,8 +154,7 @@ class EntryReader {
     for (Index j = 0; entries_read_ < header_.entries; ++j) {
       const Index top = header_.symmetry == Symmetry::general ? 0 : j + below;
       for (Index i = top; i < header_.shape.rows; ++i) {
-        next_entry();
-        put(i, j, value(0));
+        put(i, j, next_entry().value());
       }
     }
   }
@@ -131,13 +162,13 @@ class EntryReader {
   void read_coordinates() {
     ListedPositions listed;
     while (entries_read_ < header_.entries) {
-      next_entry();
-      const Index i = index(0, header_.shape.rows);
-      const Index j = index(1, header_.shape.cols);
+      const Entry entry = next_entry();
+      const Index i = from_zero("row", entry.row, header_.shape.rows);
+      const Index j = from_zero("column", entry.col, header_.shape.cols);
       if (header_.symmetry != Symmetry::general && i != j) {
         listed.add(i, j, file_.line_number());
       }
-      put(i, j, value(2));
+      put(i, j, entry.value());
     }
     listed.check_none_mirrored(file_);
   }

@@ -1,11 +1,11 @@
 #include <lazuli/io/numerals.hpp>
 
 #include <lazuli/core/text.hpp>
+#include <lazuli/io/plain_line.hpp>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <numeric>
 
 namespace lazuli::detail {
 namespace {
@@ -18,11 +18,6 @@ std::errc parse_whole(std::string_view word, N& value) {
 }
 
 // Tables of labels and of pixels hold only these, on which <charconv> is slow for their length.
-bool is_small_whole(std::string_view word) {
-  return !word.empty() && word.size() <= 5 &&
-         std::ranges::all_of(word, [](char c) { return c >= '0' && c <= '9'; });
-}
-
 bool is_small_whole(double value) {
   return !std::signbit(value) && value < 1e5 && value == static_cast<int>(value);
 }
@@ -93,9 +88,7 @@ std::errc parse_spelt(std::string_view word, std::complex<R>& value) {
 
 template <Element T>
 std::errc parse_number(std::string_view word, T& value) {
-  if (is_small_whole(word)) {
-    const auto shift_in = [](int whole, char digit) { return 10 * whole + (digit - '0'); };
-    value = static_cast<Real<T>>(std::accumulate(word.begin(), word.end(), 0, shift_in));
+  if (PlainLine plain(word); plain.take(value) && plain.is_over()) {
     return {};
   }
   if (const bool is_true = is_keyword(word, "true"); is_true || is_keyword(word, "false")) {

@@ -26,36 +26,34 @@ TextFile::TextFile(InputFile& file)
   if (rest_.starts_with("\xFF\xFE") || rest_.starts_with("\xFE\xFF")) {
     fail("the text is UTF-16; save it as UTF-8 or ASCII");
   }
+  // With a line feed ending every line, memchr can find the lines.
+  for (auto at = rest_.find('\r'); at != nowhere; at = rest_.find('\r', at + 1)) {
+    if (!rest_.substr(at).starts_with("\r\n")) {
+      content_.first()[at] = std::byte{'\n'};
+    }
+  }
   if (const std::string_view mark = "\xEF\xBB\xBF"; rest_.starts_with(mark)) {
     rest_.remove_prefix(mark.size());
   }
 }
 
-bool TextFile::next_line_or_blank() {
+bool TextFile::next_line() {
   if (rest_.empty()) {
     return false;
   }
   ++line_number_;
-  line_ = {rest_.begin(),
-           std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; })};
-  rest_.remove_prefix(line_.size());
-  rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
+  line_ = rest_.substr(0, rest_.find('\n'));
+  rest_.remove_prefix(std::min(line_.size() + 1, rest_.size()));
+  line_.remove_suffix(line_.ends_with('\r') ? 1 : 0);
   return true;
 }
 
-bool TextFile::next_line() {
-  while (next_line_or_blank()) {
-    if (!std::ranges::all_of(line_, is_blank)) {
-      return true;
-    }
+Index TextFile::lines_left() const {
+  Index lines = rest_.empty() || rest_.ends_with('\n') ? 0 : 1;
+  for (auto at = rest_.find('\n'); at != nowhere; at = rest_.find('\n', at + 1)) {
+    ++lines;
   }
-  return false;
-}
-
-bool TextFile::next_words() {
-  const bool has_line = next_line();
-  split_at_blanks(has_line ? line_ : "", words_);
-  return has_line;
+  return lines;
 }
 
 std::string TextFile::why_not_a_number(std::string_view word, ElementType type, std::errc error) {
@@ -68,7 +66,7 @@ std::string TextFile::why_not_a_number(std::string_view word, ElementType type, 
                                    ? " is not a whole number that an Index holds exactly"
                                    : " is complex; load it with std::complex elements");
   }
-  const bool has_comma = word.find(',') != std::string_view::npos;
+  const bool has_comma = word.find(',') != nowhere;
   return text(excerpt(word), " is not a number",
               has_comma ? "; write decimals with a point, and no thousands separators" : "");
 }

@@ -1,9 +1,9 @@
-// A text file as lines, however an editor saved it: any line ending, a byte-order mark, blank
-// lines.
+// A text file as lines, however an editor saved it: any line ending, a byte-order mark.
 #pragma once
 
 #include <lazuli/io/input_file.hpp>
 #include <lazuli/io/numerals.hpp>
+#include <lazuli/io/plain_line.hpp>
 
 #include <vector>
 
@@ -11,7 +11,7 @@ namespace lazuli::detail {
 
 using Words = std::vector<std::string_view>;
 
-constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
+inline constexpr auto nowhere = std::string_view::npos;
 
 void split_at_blanks(std::string_view line, Words& words);
 
@@ -19,15 +19,15 @@ class TextFile {
  public:
   explicit TextFile(InputFile& file);
 
-  // Moves to the next line that is not blank. False at the end of the file.
+  // False at the end of the file.
   bool next_line();
-  bool next_line_or_blank();
   [[nodiscard]] std::string_view line() const { return line_; }
   [[nodiscard]] Index line_number() const { return line_number_; }
   [[nodiscard]] std::string_view rest() const { return rest_; }
+  [[nodiscard]] Index lines_left() const;
 
-  // The same, and it splits the line into words().
-  bool next_words();
+  // Fills words() from the line.
+  void split_line() { split_at_blanks(line_, words_); }
   [[nodiscard]] const Words& words() const { return words_; }
 
   template <Element T>

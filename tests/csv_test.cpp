@@ -67,6 +67,18 @@ TEST_CASE("every element type and rank") {
   CHECK(listed(S) == std::vector<float>{0, 2, 0, 3, 0, 0});
 }
 
+TEST_CASE("a run of digits is rounded once, however long it is") {
+  CHECK(listed(load_csv("999999999999999999,9999999999999999999,18446744073709551617")) ==
+        std::vector<double>{1e18, 1e19, 0x1p64});
+  // Through double, 2^59 + 2^35 + 1 would round down.
+  CHECK(load_csv<Scalar<float>>("576460786663161857").value() == 0x1.000002p59F);
+  CHECK_ERROR(load_csv<Matrix<Index>>("9223372036854775808"), FileError, "out of range");
+}
+
+TEST_CASE("a declared separator parts cells even where it could be part of a number") {
+  CHECK_ERROR(load_csv("sep=e\n1\n2e3\n"), FileError, ":3:", "ragged");
+}
+
 TEST_CASE("what is ambiguous is refused with its line and cause") {
   for (const auto& [content, line, cause] : std::vector<std::array<const char*, 3>>{
            {"", ":1:", "empty"},
@@ -91,6 +103,10 @@ TEST_CASE("what is ambiguous is refused with its line and cause") {
            {"1,NA\nno,data\n3,4\n", ":1:", "\"NA\""},
            {"1,2\n\n3,4,5\n", ":3:", "ragged"},
            {"1\n2,5\n", ":2:", "ragged"},
+           {"1,2,3,4,5,6,7,8,9\n1,2,3", ":2:", "ragged"},
+           {"1,2\n3,4 5\n", ":2:", "\"4 5\" is not a number"},
+           {"1,2\n3,\"4\n", ":2:", "is not a number"},
+           {"1,2\r3,4\r\r\n5,x", ":4:", "\"x\" is not a number"},
            {"1,2\n3,x\n", ":2:", "\"x\" is not a number"},
            {"1,2\n#N/A,4\n", ":2:", "#N/A"},
            {"1,x\n3,4\n", ":1:", "\"x\" is not a number"},
@@ -100,6 +116,7 @@ TEST_CASE("what is ambiguous is refused with its line and cause") {
            {"name,age\nAda,36\nAlan,41\n", ":2:", "\"Ada\""},
            {",a\n0,5\n1,7\n", ":1:", "row labels"},
            {"1,5;2\n3.5;4\n", ":2:", "decimal mark"},
+           {"1;2\n3.5;4\n5,5;6\n", ":3:", "decimal mark"},
            {"1.234;2\n3;4.500\n", ":1:", "thousands"},
            {"1,\"1,234\"\n", ":1:", "thousands"},
            {"1,2\n3,\"1,234.5\"\n", ":2:", "thousands"},

@@ -113,6 +113,8 @@ TEST_CASE("a bad file is refused with its line and cause") {
   CHECK_ERROR(load_text(sparse("2 2 1\n1 1 1,5\n")), FileError, "\"1,5\"", "point");
   CHECK_ERROR(load_text(sparse("2 2 1\n1 1.5 1\n")), FileError, "whole number");
   CHECK_ERROR(load_text(sparse("2 2 1\n1 1     \n")), FileError, "needs 3", "has 2");
+  CHECK_ERROR(load_text(sparse("2 2 1\n1 1-2.0\n")), FileError, "needs 3", "has 2");
+  CHECK_ERROR(load_text(sparse("2 2 1\n1 1 2 3\n")), FileError, "needs 3", "has 4");
   CHECK_ERROR(load_text(sparse("2 2 2\n1 1 1.00000000\n")), FileError, "after 1 of its 2");
   CHECK_ERROR(load_text(sparse("2 2 1\n1 1 1\n2 2 2\n")), FileError, ":4:", "more");
   CHECK_ERROR(load_text(file("coordinate real symmetric", "2 2 2\n2 1 1\n1 2 1\n")), FileError,
