@@ -86,6 +86,11 @@ TEST_CASE("every routine takes a matrix with no stride of 1, and writes one") {
   check([](const auto& A) { return 2 * A.t() + A; });
   check([](const auto& A) { return A * A.t() + A * A + A; });
   check([](const auto& A) { return trimat(A, lower) * symmat(A, upper); });
+  {
+    const Scope scope{Kernels::vendor};
+    check([&](const auto& A) { return symmat(A, upper) * tight; });
+    CHECK(explain(Matrix<double>(), symmat(from, upper) * tight).temporary_bytes() == 0);
+  }
   check([](const auto& A) { return relu(A * A + each_col(A.col(0))); });
   check([](const auto& A) { return solve(A, A.t()); });
   check([](const auto& A) { return inv(trimat(A, upper)); });

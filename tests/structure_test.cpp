@@ -26,6 +26,8 @@ void check_products(const auto& wrapper, const Reference& a, Routine routine) {
     CHECK(wide.holds(b.value().transpose() * a.adjoint()));
     run(tall.view, wrapper.t() * b.view - b.view);
     CHECK(tall.holds(a.transpose() * b.value() - b.value()));
+    CHECK(count_of(routine, run(tall.view, alpha * conj(wrapper) * b.view)) == 1);
+    CHECK(tall.holds(Wide(alpha) * a.conjugate() * b.value()));
   }
 }
 
@@ -138,6 +140,35 @@ TEST_CASE_TEMPLATE("no product copies a dense triangle", T, float, double) {
       check(symmat(A, upper) * trimat(B, lower), symm);
     }
   }
+}
+
+TEST_CASE_TEMPLATE("nor one that BLAS cannot read as it lies", T, cfloat, cdouble) {
+  constexpr Index n = 2048;
+  const Matrix<T> A(n, n, Device::cpu());
+  const Matrix<typename T::value_type> R(n, n, Device::cpu());
+  const Matrix<T> B(n, n + 1, Device::cpu());
+  const Matrix<T> C;
+  for (const Kernels kernels : kernel_choices) {
+    const Scope scope{kernels};
+    const auto bytes_for = [&](const auto& product) {
+      return explain(C, product, Target::cuda).temporary_bytes();
+    };
+    CHECK(bytes_for(symmat(R, upper) * B) == 0);
+    CHECK(bytes_for(trimat(A, upper) * hermat(A, lower)) == 0);
+    CHECK(bytes_for(conj(trimat(A, lower)) * conj(B)) == 0);
+    CHECK(bytes_for(hermat(A, upper).t() * B) == B.size() * Index{sizeof(T)});
+  }
+}
+
+TEST_CASE("a triangle of another type, or of one element, under Kernels::vendor") {
+  const Scope scope{Kernels::vendor};
+  const Half real(random_reference<float>(33, 33), Kind::symmetric, lower);
+  const Matrix<float> R = matrix_of<float>(real.dense);
+  const TestMatrix<cfloat> b(33, 40);
+  CHECK(agree(reference_of(symmat(R, lower) * b.view), real.whole * b.value()));
+  const Matrix<cfloat> one{{cfloat(2, 3)}};
+  CHECK(agree(reference_of(symmat(one, upper).h() * b.view.block(0, 0, 1, 40)),
+              Wide(2, -3) * b.value().topRows(1)));
 }
 
 TEST_CASE_TEMPLATE("a triangle of any shape times many columns", T, float, cdouble) {

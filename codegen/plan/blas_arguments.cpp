@@ -1,7 +1,5 @@
 #include <lazuli/codegen/plan/blas_arguments.hpp>
 
-#include <lazuli/codegen/plan/passes.hpp>
-
 namespace lazuli::detail {
 namespace {
 
@@ -45,10 +43,7 @@ std::optional<BlasVector> as_blas_vector(const Place& place) {
   return BlasVector{place.shifted(place.strided.lowest_offset()).address, inc};
 }
 
-BlasTriangle readable_triangle(Place& matrix, Triangular form, ElementType type, PlanData& plan) {
-  if (matrix.type != type || !as_blas_input(matrix)) {
-    matrix = copy_to_temporary(matrix, type, plan);
-  }
+BlasTriangle as_blas_triangle(const Place& matrix, Triangular form) {
   const BlasMatrix input = as_blas_input(matrix).value();
   form.triangle = input.op == Op::none ? form.triangle : opposite(form.triangle);
   return {input, form};

@@ -12,7 +12,7 @@ std::optional<BlasMatrix> as_blas_output(const Place& place);
 // For a single row or column that is not conjugated.
 std::optional<BlasVector> as_blas_vector(const Place& place);
 
-// Where BLAS cannot read the matrix as that type, it first becomes a copy that BLAS can.
-BlasTriangle readable_triangle(Place& matrix, Triangular form, ElementType type, PlanData& plan);
+// For a matrix that as_blas_input takes.
+BlasTriangle as_blas_triangle(const Place& matrix, Triangular form);
 
 }  // namespace lazuli::detail

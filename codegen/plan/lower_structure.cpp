@@ -68,14 +68,14 @@ std::optional<Side> Lowering::side_read_as_stored(const Multiplication& product)
 std::optional<Side> Lowering::wrapped_side(const Multiplication& product) const {
   for (const Side side : sides) {
     const auto id = node_on(side, product);
-    if (!id || !statement_[*id].is_wrapper() || statement_[*id].wrapping.scheme != Scheme::dense) {
+    if (!id || !statement_[*id].is_wrapper() || statement_[*id].wrapping.scheme != Scheme::dense ||
+        is_read_as_stored(opposite(side), product)) {
       continue;
     }
     const Shape shape = statement_.shape_of(*id);
     const bool is_asked_for =
         plan_.planning.kernels == Kernels::vendor && is_blas_type(product.type);
     const bool is_faster = statement_[*id].type == product.type &&
-                           !is_read_as_stored(opposite(side), product) &&
                            beats_panels({product.type, shape.rows, product.size_beside(side)});
     if (shape.rows == shape.cols && (is_asked_for || is_faster)) {
       return side;
@@ -106,36 +106,49 @@ bool Lowering::wants_split(const Multiplication& product) const {
          is_split(product.type, product.shape(), product.a.shape.cols, plan_.planning);
 }
 
+void Lowering::multiply_as_stored(Side side, const Multiplication& product, const Place& target,
+                                  const Addend& addend) {
+  // XA = (A'X')'
+  const Flip turn{.transposed = side == Side::right};
+  const Structured a = compacted(node_on(side, product).value()).flipped(turn);
+  const Place y =
+      is_half(target.type) ? plan_.temporary(ElementType::float32, target.shape()) : target;
+  const Place x = neighbour(opposite(side), product, y.type).flipped(turn);
+  plan_.note(Rewrite::Kind::structure, "a factor is read as it is stored");
+  plan_structured_product(product.alpha, a, x, addend ? addend() : Coefficient{0}, y.flipped(turn),
+                          plan_);
+  copy(y, target, plan_);
+}
+
+// By trmm or symm, unless they would need a copy of the triangle.
+void Lowering::multiply_wrapped(Side side, const Multiplication& product, const Place& target) {
+  const bool is_left = side == Side::left;
+  const NodeId wrapper = node_on(side, product).value();
+  const auto [storage, form] = storage_of(wrapper);
+  if (!has_blas_triangle(storage, target.type)) {
+    return multiply_as_stored(side, product, target);
+  }
+  const Place other = placed(is_left ? product.b : product.a);
+  plan_.note(Rewrite::Kind::structure, "a factor is read from its triangle");
+  plan_wrapped_product(
+      {product.alpha, is_left ? storage : other, is_left ? other : storage, Coefficient{0}, target},
+      side, statement_[wrapper].wrapping.fill, form, plan_);
+}
+
 // target = alpha*a*b + addend, by the fastest routine that can. The factors are in place before the
 // addend is written.
 void Lowering::multiply(const Multiplication& product, const Place& target, const Addend& addend) {
-  const auto beta = [&] { return addend ? addend() : Coefficient{0}; };
   if (const auto side = side_read_as_stored(product)) {
-    // XA = (A'X')'
-    const Flip turn{.transposed = side == Side::right};
-    const Structured a = compacted(node_on(*side, product).value()).flipped(turn);
-    const Place y =
-        is_half(target.type) ? plan_.temporary(ElementType::float32, target.shape()) : target;
-    const Place x = neighbour(opposite(*side), product, y.type).flipped(turn);
-    plan_.note(Rewrite::Kind::structure, "a factor is read as it is stored");
-    plan_structured_product(product.alpha, a, x, beta(), y.flipped(turn), plan_);
-    return copy(y, target, plan_);
+    return multiply_as_stored(*side, product, target, addend);
   }
   if (const auto side = addend ? std::nullopt : wrapped_side(product)) {
-    const bool is_left = side == Side::left;
-    const NodeId wrapper = node_on(*side, product).value();
-    const auto [storage, form] = storage_of(wrapper);
-    const Place other = placed(is_left ? product.b : product.a);
-    plan_.note(Rewrite::Kind::structure, "a factor is read from its triangle");
-    return plan_wrapped_product({product.alpha, is_left ? storage : other,
-                                 is_left ? other : storage, Coefficient{0}, target},
-                                *side, statement_[wrapper].wrapping.fill, form, plan_);
+    return multiply_wrapped(*side, product, target);
   }
   if (try_thin(product, target, addend)) {
     return;
   }
   Product call = placed(product);
-  call.beta = beta();
+  call.beta = addend ? addend() : Coefficient{0};
   call.target = target;
   if (!addend && wants_split(product) && target.type == product.type && call.a.is_plain() &&
       call.b.is_plain()) {

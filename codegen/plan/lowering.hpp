@@ -143,6 +143,9 @@ class Lowering {
   [[nodiscard]] bool wants_syrk(const Multiplication& product, Old old) const;
   [[nodiscard]] bool wants_split(const Multiplication& product) const;
   static std::optional<Symmetry> symmetry_between(const Keys& a, const Keys& b);
+  void multiply_as_stored(Side side, const Multiplication& product, const Place& target,
+                          const Addend& addend = {});
+  void multiply_wrapped(Side side, const Multiplication& product, const Place& target);
   void multiply(const Multiplication& product, const Place& target, const Addend& addend = {});
   const Multiplication* plain_multiplication(NodeId id);
   std::optional<Symmetry> symmetry_of_sum(NodeId id);

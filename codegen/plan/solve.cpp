@@ -17,7 +17,10 @@ void solve_triangular(Place a, Triangular form, Place b, PlanData& plan) {
     b = b.transposed();
     form.triangle = opposite(form.triangle);
   }
-  const BlasTriangle triangle = readable_triangle(a, form, b.type, plan);
+  if (a.type != b.type || !as_blas_input(a)) {
+    a = copy_to_temporary(a, b.type, plan);
+  }
+  const BlasTriangle triangle = as_blas_triangle(a, form);
   plan.steps.push_back(
       {{Routine::solve},
        Trsm{b.type, side, b.shape().rows, b.shape().cols, triangle, as_blas_output(b).value()},

@@ -31,6 +31,10 @@ bool plan_syrk(const Product& product, Update update, Symmetry symmetry, PlanDat
   return true;
 }
 
+bool has_blas_triangle(const Place& storage, ElementType type) {
+  return storage.type == type && as_blas_input(storage.flipped({.conjugated = storage.conjugated}));
+}
+
 void plan_wrapped_product(Product product, Side side, Fill fill, Triangular form, PlanData& plan) {
   if (!as_blas_output(product.target)) {
     product = product.transposed();
@@ -41,29 +45,32 @@ void plan_wrapped_product(Product product, Side side, Fill fill, Triangular form
   Place& storage = side == Side::left ? product.a : product.b;
   Place& other = side == Side::left ? product.b : product.a;
   std::optional<Symmetry> symmetry;
-  const auto make_plain = [&](Place& place) {
-    if (place.type != target.type || !as_blas_output(place)) {
-      place = copy_to_temporary(place, target.type, plan);
-    }
-  };
   if (fill != Fill::triangular) {
     const bool is_hermitian = fill == Fill::hermitian && is_complex(storage.type);
     symmetry = is_hermitian ? Symmetry::hermitian : Symmetry::symmetric;
     // symm takes no operation, but the mirror image is the same matrix.
-    if (!as_blas_output(storage)) {
+    if (!as_blas_output(storage.flipped({.conjugated = storage.conjugated}))) {
       storage = storage.flipped(is_hermitian ? adjoining : transposing);
       form.triangle = opposite(form.triangle);
     }
-    make_plain(storage);
   }
-  make_plain(other);
-  const BlasTriangle a = readable_triangle(storage, form, target.type, plan);
-  plan.steps.push_back(
-      {{symmetry ? Routine::symm : Routine::trmm},
-       Trmm{target.type, symmetry, side, target.shape().rows, target.shape().cols, product.alpha, a,
-            as_blas_output(other).value(), as_blas_output(target).value()},
-       {target},
-       {product.a, product.b}});
+  // BLAS cannot conjugate without transposing, but conj(A)*X = conj(A*conj(X)).
+  const Flip conjugation{.conjugated = symmetry ? storage.conjugated : !as_blas_input(storage)};
+  storage = storage.flipped(conjugation);
+  other = other.flipped(conjugation);
+  for (NumberSlot& number : product.alpha.numbers) {
+    number.conjugated = number.conjugated != conjugation.conjugated;
+  }
+  if (other.type != target.type || !as_blas_output(other)) {
+    other = copy_to_temporary(other, target.type, plan);
+  }
+  plan.steps.push_back({{symmetry ? Routine::symm : Routine::trmm},
+                        Trmm{target.type, symmetry, side, target.shape().rows, target.shape().cols,
+                             product.alpha, as_blas_triangle(storage, form),
+                             as_blas_output(other).value(), as_blas_output(target).value()},
+                        {target},
+                        {product.a, product.b}});
+  copy(target.flipped(conjugation), target, plan);
 }
 
 }  // namespace lazuli::detail

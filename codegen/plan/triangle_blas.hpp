@@ -10,7 +10,10 @@ namespace lazuli::detail {
 // target that holds one triangle.
 bool plan_syrk(const Product& product, Update update, Symmetry symmetry, PlanData& plan);
 
-// The factor on `side` is the storage of a trimat, a symmat or a hermat. It takes no beta.
+// Whether trmm and symm can use this storage, without a copy, in a product of that type.
+bool has_blas_triangle(const Place& storage, ElementType type);
+
+// The factor on `side` is such storage of a trimat, a symmat or a hermat. It takes no beta.
 void plan_wrapped_product(Product product, Side side, Fill fill, Triangular form, PlanData& plan);
 
 }  // namespace lazuli::detail
