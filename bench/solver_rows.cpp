@@ -118,6 +118,12 @@ void solve_rows(const GpuBench& gpu, Index n) {
       gpu.compare({text("`solve(A, B)` with a suspect pivot, B is ", n, "×1"),
                    [&] { X = solve(W, B); }, "getrf, getrs", [&] { raw.gesv(W, B, R); }, same, 0,
                    target});
+      Matrix<float> K = S;
+      K.col(n - 1) = K.col(7) + 0.005F * K.col(n - 1);
+      K.row(n - 1) = K.row(7) + 0.005F * K.row(n - 1);
+      gpu.compare({text("`solve(spd(A), B)` with a suspect pivot, B is ", n, "×1"),
+                   [&] { X = solve(spd(K), B); }, "potrf, potrs", [&] { raw.posv(K, B, R); },
+                   [&] { return (norm(X - R) < 0.01F * norm(R)).value(); }, 0, target});
     }
   }
 }

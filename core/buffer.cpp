@@ -14,25 +14,28 @@
 namespace lazuli::detail {
 namespace {
 
-constexpr std::align_val_t cache_line{64};
+constexpr Index cache_line = 64;
+constexpr Index huge_page = 2 << 20;
 
-// With small pages, the faults of filling a new array cost more than the filling. It is only
-// advice.
-void prefer_huge_pages(void* data, std::size_t bytes) {
-  constexpr std::size_t huge_page = 2 << 20;
-  if (bytes >= 2 * huge_page && std::align(huge_page, huge_page, data, bytes) != nullptr) {
-    madvise(data, bytes - bytes % huge_page, MADV_HUGEPAGE);
-  }
+std::align_val_t alignment_for(Index bytes) {
+  return static_cast<std::align_val_t>(bytes >= huge_page ? huge_page : cache_line);
 }
 
+// With small pages, the faults of filling a new array cost more than the filling. So a large array
+// asks for huge pages, and takes all of its last one if that wastes little.
 void* allocate_on_host(Index bytes) {
-  void* data = fits_on_host(bytes)
-                   ? ::operator new(static_cast<std::size_t>(bytes), cache_line, std::nothrow)
-                   : nullptr;
+  if (!fits_on_host(bytes)) {
+    refuse_on_host("allocate", bytes);
+  }
+  const Index waste = (huge_page - bytes % huge_page) % huge_page;
+  const auto taken = static_cast<std::size_t>(waste <= bytes / 8 ? bytes + waste : bytes);
+  void* data = ::operator new(taken, alignment_for(bytes), std::nothrow);
   if (data == nullptr) {
     refuse_on_host("allocate", bytes);
   }
-  prefer_huge_pages(data, bytes);
+  if (bytes >= huge_page) {
+    madvise(data, taken - taken % huge_page, MADV_HUGEPAGE);  // which is only advice
+  }
   return data;
 }
 
@@ -67,7 +70,7 @@ Buffer::Buffer(Device device, Index bytes, std::shared_ptr<void> lender)
 
 Buffer::~Buffer() {
   if (!writer_) {
-    ::operator delete(data_, cache_line);
+    ::operator delete(data_, alignment_for(bytes_));
     return;
   }
   try {

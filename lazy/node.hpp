@@ -5,7 +5,7 @@
 #include <lazuli/lazy/extents.hpp>
 
 #include <boost/hana/at.hpp>
-#include <boost/hana/tuple.hpp>
+#include <boost/hana/basic_tuple.hpp>
 
 #include <algorithm>
 
@@ -72,7 +72,7 @@ class Node : public ExpressionBase<Node<Op, T, R, Children...>, T, R> {
   void operator=(const auto&) const = delete;  // lazuli: only an array or a view can be assigned to
 
   [[nodiscard]] const Extent& extent() const { return extent_; }
-  [[nodiscard]] const hana::tuple<Children...>& children() const { return children_; }
+  [[nodiscard]] const hana::basic_tuple<Children...>& children() const { return children_; }
 
   template <Rank PartRank, class W>
   [[nodiscard]] auto part(const W& window) const {
@@ -81,7 +81,7 @@ class Node : public ExpressionBase<Node<Op, T, R, Children...>, T, R> {
 
  private:
   Extent extent_;
-  hana::tuple<Children...> children_;
+  hana::basic_tuple<Children...> children_;
 };
 
 // Subtrees are moved where they can be: each copy of a leaf costs two atomic operations.

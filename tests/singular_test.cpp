@@ -207,4 +207,23 @@ TEST_CASE("a small column that depends on two large ones") {
   }
 }
 
+// Such pivots are tried by substitutions, which a GPU cuts into slabs of 32 rows.
+TEST_CASE_TEMPLATE("a weak pivot and a lost one, anywhere in a large matrix", T, float, cdouble) {
+  const double weak = std::same_as<T, float> ? 1e-3 : 1e-10;
+  for (const Index n : {32, 33, 64, 65, 250, 700}) {
+    for (const Index k : {Index{5}, n / 2, n - 1}) {
+      INFO(n, " ", k);
+      Matrix<T> A = randn<T>(n, n, Seed{3}) / n + eye();
+      A.col(k) = A.col(1) + weak * A.col(k);
+      const Vector<T> b = A * ones<T>(n);
+      CHECK(distance_from_ones(solve(A, b)) < 0.05);
+      CHECK(distance_from_ones(qr(A).solve(b)) < 0.05);
+      A.col(k) = A.col(1) / 3 + A.col(2) / 7;
+      CHECK_ERROR(eval(solve(A, b)), NumericalError, "singular", "column " + std::to_string(k));
+      CHECK_ERROR(eval(qr(A).solve(b)), NumericalError, "singular");
+      CHECK_ERROR(eval(solve(spd(A.h() * A), b)), NumericalError, "matrix");
+    }
+  }
+}
+
 }  // TEST_SUITE("singular")

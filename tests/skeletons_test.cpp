@@ -72,7 +72,7 @@ TEST_CASE("solves") {
 
 TEST_CASE("the test of pivots") {
   // The last pivot is small, so the test takes its long way.
-  check_skeleton({"lazuli_pivot_teams_"}, [] {
+  check_skeleton({"lazuli_pivot_trials_"}, [] {
     Matrix<T> A = drawn(70, 70) + 20 * eye();
     A.col(69) = A.col(3) + 1e-9 * A.col(69);
     return A * solve(A, A.col(5));

@@ -79,9 +79,7 @@ class LargeSystem {
   Outcome factorise() {
     E* a = native(factors_.data());
     if (method_ == MemberMethod::cholesky) {
-      const int info = routine_for<E>(lapack::potrf)(LAPACK_COL_MAJOR, 'L', n_, a, n_);
-      return info == 0 && std::ranges::all_of(factors_, device::is_finite<T>) ? Outcome::fine
-                                                                              : Outcome::indefinite;
+      return lapack::cholesky(n_, a, n_) == 0 ? Outcome::fine : Outcome::indefinite;
     }
     if (method_ == MemberMethod::lu) {
       routine_for<E>(lapack::getrf)(LAPACK_COL_MAJOR, n_, n_, a, n_, swaps_.data());

@@ -28,6 +28,36 @@ LAZULI_FAMILY(syevd, heevd)
 LAZULI_FAMILY(gesdd, gesdd)
 #undef LAZULI_FAMILY
 
+// The unblocked form of potrf, which has no C interface.
+template <class T>
+int potf2(int n, T* a, int ld) {
+  int info = 0;
+  if constexpr (std::same_as<T, float>) {
+    LAPACK_spotf2("L", &n, a, &ld, &info);
+  } else if constexpr (std::same_as<T, double>) {
+    LAPACK_dpotf2("L", &n, a, &ld, &info);
+  } else if constexpr (std::same_as<T, std::complex<float>>) {
+    LAPACK_cpotf2("L", &n, a, &ld, &info);
+  } else {
+    LAPACK_zpotf2("L", &n, a, &ld, &info);
+  }
+  return info;
+}
+
+// Factorises the lower triangle, and returns LAPACK's `info`.
+template <class T>
+int cholesky(int n, T* a, int ld) {
+  // OpenBLAS's potrf starts its threads long before they pay.
+  constexpr int largest_unblocked = 128;
+  int info = n <= largest_unblocked ? potf2(n, a, ld)
+                                    : routine_for<T>(potrf)(LAPACK_COL_MAJOR, 'L', n, a, ld);
+  // OpenBLAS goes on past a pivot that an overflow has made NaN.
+  for (int k = 0; k < n && info == 0; ++k) {
+    info = std::isfinite(std::real(a[k * (Index{ld} + 1)])) ? 0 : k + 1;
+  }
+  return info;
+}
+
 // For a routine whose `info` tells only of bad arguments.
 inline void check(int info, const char* routine) {
   if (info != 0) {

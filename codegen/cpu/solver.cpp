@@ -5,6 +5,7 @@
 #include <lazuli/codegen/plan/shared_arguments.hpp>
 #include <lazuli/core/buffer.hpp>
 
+#include <atomic>
 #include <boost/container/small_vector.hpp>
 
 namespace lazuli::detail::cpu_backend {
@@ -54,14 +55,25 @@ class Factorisation {
   Factorisation(const Factorise& call, const Bindings& bindings)
       : call_(call), bindings_(bindings) {}
 
-  [[nodiscard]] int potrf() const {
-    int info = routine_for<T>(lapack::potrf)(LAPACK_COL_MAJOR, 'L', n_, a_, ld_);
-    // OpenBLAS goes on past a pivot that an overflow has made NaN.
-    for (int k = 0; k < n_ && info == 0; ++k) {
-      info = std::isfinite(std::real(a_[k * (Index{ld_} + 1)])) ? 0 : k + 1;
-    }
-    return info;
+  // It looks only at the elements that the factorisation reads.
+  [[nodiscard]] Index count_and_clear_non_finite() const {
+    const bool is_lower = call_.method == Method::cholesky || call_.method == Method::eigh;
+    std::atomic<Index> count = 0;
+    parallel_ranges(n_, Index{m_} * n_ / 4, [&](Index first, Index last) {
+      for (Index j = first; j < last; ++j) {
+        const Index top = is_lower ? j : 0;
+        const std::span column(reinterpret_cast<Computed<T>*>(a_) + top + j * ld_, m_ - top);
+        if (!are_finite(column)) {
+          const auto is_not_finite = std::not_fn(device::is_finite<Computed<T>>);
+          count += std::ranges::count_if(column, is_not_finite);
+          std::ranges::replace_if(column, is_not_finite, Computed<T>{});
+        }
+      }
+    });
+    return count;
   }
+
+  [[nodiscard]] int potrf() const { return lapack::cholesky(n_, a_, ld_); }
 
   [[nodiscard]] int getrf() const {
     Swaps swaps(static_cast<std::size_t>(n_));
@@ -118,6 +130,13 @@ class Factorisation {
  private:
   using R = Real<T>;
 
+  // Zero times anything else is NaN, and this sum vectorises.
+  static bool are_finite(std::span<Computed<T>> elements) {
+    const R* parts = reinterpret_cast<const R*>(elements.data());
+    return device::Alone::sum<R>(elements.size_bytes() / sizeof(R),
+                                 [=](Index k) { return parts[k] * 0; }) == 0;
+  }
+
   [[nodiscard]] R* values() const { return bindings_.pointer<R>(call_.line); }
 
   const Factorise& call_;
@@ -131,6 +150,7 @@ class Factorisation {
 template <class T>
 int factorise(const Factorise& call, const Bindings& bindings) {
   const Factorisation<T> routines(call, bindings);
+  *bindings.pointer<Index>(call.non_finite.value()) = routines.count_and_clear_non_finite();
   switch (call.method) {
     case Method::cholesky:
       return routines.potrf();

@@ -94,18 +94,31 @@ void run_mirror(const Syrk& call, const Launch& launch) {
   arguments.launch(tiles * tiles, MirrorKernel::threads);
 }
 
-void reserve(const TestPivots& /*call*/, Context& /*context*/, Workspace& workspace) {
+void reserve(const TestPivots& call, Context& /*context*/, Workspace& workspace) {
+  const Index n = std::min(call.m, call.n);
+  workspace.general.reserve(Index{sizeof(device::TrialList)} + device::most_trials(n) * n *
+                                                                   device::pivot_scratch_reals *
+                                                                   size_of(real_type(call.type)));
   workspace.arrivals.reserve(sizeof(unsigned));
 }
 
 void run(const TestPivots& call, const Launch& launch) {
-  Arguments arguments(launch);
-  with_blas_type(call.type, [&]<class E>(E /*zero*/) {
-    arguments.add(pivot_test_of<Computed<E>>(call, launch.bindings));
-  });
-  arguments.add(launch.bindings.pointer(call.dependent), launch.workspace.arrivals.data());
-  arguments.launch(device::divide_up(std::min(call.m, call.n), PivotKernel::pivots_per_block),
-                   PivotKernel::threads);
+  const auto launch_stage = [&](device::TrialStage stage, Index blocks) {
+    Arguments arguments(launch);
+    with_blas_type(call.type, [&]<class E>(E /*zero*/) {
+      arguments.add(pivot_test_of<Computed<E>>(call, launch.bindings));
+    });
+    arguments.add(launch.workspace.general.data(), launch.bindings.pointer(call.dependent),
+                  launch.workspace.arrivals.data(), stage);
+    arguments.launch(blocks, PivotKernel::threads);
+  };
+  const Index n = std::min(call.m, call.n);
+  const Index screening = device::divide_up(n, PivotKernel::pivots_per_block);
+  if (n <= PivotKernel::most_for_one_launch) {
+    return launch_stage(device::TrialStage::both, screening);
+  }
+  launch_stage(device::TrialStage::screen, screening);
+  launch_stage(device::TrialStage::trials, PivotKernel::trial_blocks);
 }
 
 void run(const Check& call, const Launch& launch) {

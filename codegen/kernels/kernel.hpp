@@ -112,6 +112,9 @@ struct MendKernel {
 struct PivotKernel {
   static constexpr int threads = 512;
   static constexpr Index pivots_per_block = threads / 32;
+  static constexpr Index trial_blocks = 128;
+  // A second launch spreads the trials over the chip, but would show in the time of a small solve.
+  static constexpr Index most_for_one_launch = 64;
 
   ElementType type;
   device::Factored how;

@@ -109,12 +109,14 @@ KernelText print(const CheckKernel& /*kernel*/) {
 }
 
 KernelText print(const PivotKernel& kernel) {
+  const std::string type = type_name(kernel.type);
   return kernel_text(
-      "pivot_teams", text(PivotKernel::threads),
-      text("PivotTest<", type_name(kernel.type), "> test, Index* dependent, unsigned* arrivals"),
+      "pivot_trials", text(PivotKernel::threads),
+      text("PivotTest<", type, "> test, TrialList* list, Index* dependent, unsigned* arrivals,\n",
+           "    TrialStage stage"),
       text("  test.how = static_cast<Factored>(", static_cast<int>(kernel.how),
-           ");  // so that the other methods are not compiled\n",
-           "  test_pivots(test, dependent, arrivals);\n"));
+           ");  // so that the other methods are not compiled\n  PivotTrials<", type, ", ",
+           PivotKernel::threads, ">(test, list, dependent, arrivals).run(stage);\n"));
 }
 
 KernelText print(const MendKernel& kernel) {

@@ -26,7 +26,7 @@ Place count_non_finite(Shape shape, const Emit& element, PlanData& plan) {
   return stored_fold({Routine::check}, Reducer::sum, index, shape, is_not_finite, plan);
 }
 
-// cuSOLVER can lose a NaN, or iterate on one for long, so it gets zeros in their place.
+// A factorisation can lose a NaN, or iterate on one for long, so it gets zeros in their place.
 Place count_and_clear_non_finite(Method method, const Place& matrix, PlanData& plan) {
   const auto cleared = [&](OpenPass& pass) {
     StageBuilder& builder = pass.builder;
@@ -128,7 +128,10 @@ Factors factorise(Method method, const Place& matrix, Cause unless_definite, Pla
   }
   const Index k = std::min(shape.rows, shape.cols);
   Factors factors{method, matrix};
-  const Place non_finite = count_and_clear_non_finite(method, matrix, plan);
+  // The CPU's plain loops look at a triangle many times faster than its interpreter does.
+  const bool call_counts = plan.planning.target == Target::cpu;
+  const Place non_finite = call_counts ? plan.temporary(index, {1, 1})
+                                       : count_and_clear_non_finite(method, matrix, plan);
   const Place info = plan.temporary(index, {1, 1});
   factors.unchecked = {non_finite, info, meaning_of_info(method, unless_definite)};
   factors.may_be_singular = true;
@@ -146,6 +149,9 @@ Factors factorise(Method method, const Place& matrix, Cause unless_definite, Pla
       method,       matrix.type,     shape.rows, shape.cols, as_blas_output(matrix).value(),
       info.address, plan.workspace()};
   std::vector outputs{matrix, info};
+  if (call_counts) {
+    call.non_finite = outputs.emplace_back(non_finite).address;
+  }
   const auto output = [&](ElementType type, Shape of, Address& address) {
     address = outputs.emplace_back(plan.temporary(type, of)).address;
     return outputs.back();

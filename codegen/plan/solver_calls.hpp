@@ -20,6 +20,8 @@ struct Factorise {
   Address line = {};  // the swaps (Index, from 1), the reflectors' scales or the values
   Address u = {};     // gesvd's two are tight
   Address v_adjoint = {};
+  // If it is set, the call first counts A's non-finite elements into this Index, and clears them.
+  std::optional<Address> non_finite = {};
 };
 
 // Writes the Index that device::PivotTest finds in the factors of an m×n matrix.

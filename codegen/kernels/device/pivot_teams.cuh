@@ -1,4 +1,4 @@
-// The test of pivots.cuh on a GPU.
+// The teams of threads that run the test of pivots.cuh on a GPU.
 #pragma once
 
 #include "cooperation.cuh"
@@ -21,29 +21,28 @@ struct WarpTeam {
     }
     return total;
   }
+
+  template <class R, class Term>
+  __device__ static Largest<R> first_largest(Index count, const Term& term) {
+    Largest<R> largest = Largest<R>::none();
+#pragma unroll 8
+    for (Index k = lane(); k < count; k += warp_size) {
+      largest = Largest<R>::merge(largest, {term(k), k});
+    }
+    for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+      largest = Largest<R>::merge(largest, {__shfl_xor_sync(~0U, largest.value, distance),
+                                            __shfl_xor_sync(~0U, largest.position, distance)});
+    }
+    return largest;
+  }
 };
 
-struct BlockTeam {
+// Each of its warps takes a whole sum for itself, and all of them get the same bits.
+struct BlockTeam : WarpTeam {
   __device__ static Index rank() { return thread(); }
   __device__ static Index size() { return blockDim.x; }
   __device__ static void wait() { __syncthreads(); }
   __device__ static bool any(bool own) { return __syncthreads_or(own ? 1 : 0) != 0; }
 };
-
-// Each warp screens one pivot, and the last block to finish gives the verdict.
-template <class T>
-__device__ void test_pivots(const PivotTest<T>& test, Index* dependent, unsigned* arrivals) {
-  const Index k = (Index{blockIdx.x} * blockDim.x + thread()) / warp_size;
-  if (k < test.n) {
-    test.screen(k, WarpTeam{});
-  }
-  __syncthreads();
-  if (BlockTeam::any(thread() == 0 && arrives_last(arrivals, static_cast<int>(gridDim.x)))) {
-    const Index column = test.dependent_column(BlockTeam{});
-    if (thread() == 0) {
-      *dependent = column;
-    }
-  }
-}
 
 }  // namespace lazuli::detail::device

@@ -9,7 +9,7 @@
 // the terms that were subtracted to make it.
 #pragma once
 
-#include "reducers.cuh"
+#include "unit_triangle.cuh"
 
 #ifdef LAZULI_KERNEL
 #define LAZULI_UNROLL _Pragma("unroll")
@@ -32,17 +32,10 @@ struct PivotLimits {
   static constexpr R margin = is_float ? 8 : 32;
 };
 
-// Within a factor of √2 of the magnitude, and much cheaper.
-template <class T>
-LAZULI_SHARED auto rough_size(T a) {
-  if constexpr (is_same<T, decltype(real(a))>) {
-    return fabs(a);
-  } else {
-    return fabs(real(a)) + fabs(imag(a));
-  }
-}
-
 enum class Factored : unsigned char { cholesky, lu, qr };
+
+template <class R>
+using Largest = PositionOfExtreme<R, End::highest>;
 
 // The threads that do one job together. These are the members that a team has.
 struct Alone {
@@ -70,7 +63,39 @@ struct Alone {
     }
     return total;
   }
+
+  template <class R, class Term>
+  LAZULI_SHARED static Largest<R> first_largest(Index count, const Term& term) {
+    Largest<R> largest = Largest<R>::none();
+    for (Index k = 0; k < count; ++k) {
+      largest = Largest<R>::merge(largest, {term(k), k});
+    }
+    return largest;
+  }
 };
+
+// A pivot can inherit its error from a weaker one. So the weakest are tried besides the last, and a
+// smaller matrix has time for more of them.
+LAZULI_SHARED constexpr Index most_trials(Index n) {
+  const Index weakest = (1000 + n - 1) / n;
+  return weakest < n ? weakest + 1 : n;
+}
+
+// What the blocks of pivot_trials.cuh tell each other. Each trial's rows follow it in memory.
+struct alignas(16) TrialList {
+  // NOLINTBEGIN(modernize-avoid-c-arrays): kernels include no library
+  struct Trial {
+    Index pivot;
+    int slabs_solved[2];  // on each side
+  };
+
+  Trial trials[most_trials(32)];  // no order has more
+  // NOLINTEND(modernize-avoid-c-arrays)
+  int count;
+  int slabs_taken;
+};
+
+enum class TrialStage : unsigned char { screen, trials, both };
 
 // The room that the test has for each pivot, in real numbers. It leaves the last alone.
 inline constexpr Index pivot_scratch_reals = 14;
@@ -80,6 +105,7 @@ template <class T>
 struct PivotTest {
   using R = decltype(real(T{}));
   using Limits = PivotLimits<R>;
+  using Row = SolvedRow<T>;
 
   Factored how;
   const T* factors;
@@ -95,12 +121,12 @@ struct PivotTest {
   LAZULI_SHARED void screen(Index k, Team team) const {
     const R pivot = rough_size(at(k, k));
     const R infinity = Extreme<R, End::lowest>::none().value;
-    R excess = pivot == 0 ? infinity : infinity * 0;
+    R ratio = pivot == 0 ? infinity : infinity * 0;
     if (pivot != 0 && is_finite(at(k, k))) {
-      excess = fmin(squared_cancellation(k, pivot, team), 1 / square(square(Limits::roundoff)));
+      ratio = fmin(squared_cancellation(k, pivot, team), 1 / square(square(Limits::roundoff)));
     }
     if (team.rank() == 0) {
-      excesses()[k] = excess;
+      cancellations()[k] = ratio;
     }
   }
 
@@ -108,74 +134,87 @@ struct PivotTest {
   // column's pivot has overflowed.
   template <class Team>
   [[nodiscard]] LAZULI_SHARED Index dependent_column(Team team) const {
-    const R* excess = excesses();
+    Row* const solved = reinterpret_cast<Row*>(scratch);
+    return dependent_column(team, [&](Index k) {
+      team.wait();
+      LAZULI_NO_UNROLL
+      for (int side = 0; side < sides(); ++side) {
+        triangle(side).substitute(k, solved + side * n, team);
+      }
+      return is_noise(k, solved, team);
+    });
+  }
+
+  // The same, where the caller tries each pivot that the screen leaves in doubt.
+  template <class Team, class Fails>
+  [[nodiscard]] LAZULI_SHARED Index dependent_column(Team team, const Fails& fails) const {
+    const R* ratio = cancellations();
     bool has_suspect = false;
     for (Index k = team.rank(); k < n; k += team.size()) {
-      has_suspect = has_suspect || is_suspect(excess[k]);
+      has_suspect = has_suspect || is_suspect(ratio[k]);
     }
     if (!team.any(has_suspect)) {
       return 0;
     }
-    for (Index k = 0; k < n; ++k) {
-      if (!isfinite(excess[k])) {
-        return is_nan(excess[k]) ? -(k + 1) : k + 1;
-      }
+    const auto is_lost = [&](Index k) { return isfinite(ratio[k]) ? R{0} : R{1}; };
+    if (const auto [found, k] = team.template first_largest<R>(n, is_lost); found > 0) {
+      return is_nan(ratio[k]) ? -(k + 1) : k + 1;
     }
-    // A pivot can inherit its error from a weaker one. A smaller matrix has time to try more.
-    constexpr Index orders_tried = 1000;
-    Index weakest = next_weakest(-1);
-    for (Index tried = 0;; tried += n) {
+    Index weakest = -1;
+    for (Index trials_left = most_trials(n);; --trials_left) {
+      weakest = trials_left > 1 ? next_weakest(weakest, team) : -1;
       // A small pivot magnifies the errors of later ones, which may then look sound.
-      const bool is_last = weakest < 0 || tried >= orders_tried;
-      const Index k = is_last ? n - 1 : weakest;
-      if ((is_last || k < n - 1) && is_noise(k, team)) {
+      const Index k = weakest < 0 ? n - 1 : weakest;
+      if (weakest != n - 1 && fails(k)) {
         return k + 1;
       }
-      if (is_last) {
+      if (weakest < 0) {
         return 0;
       }
-      weakest = next_weakest(weakest);
     }
+  }
+
+  // LU takes a substitution in each of its factors. The other methods have only one.
+  [[nodiscard]] LAZULI_SHARED int sides() const { return how == Factored::lu ? 2 : 1; }
+
+  [[nodiscard]] LAZULI_SHARED UnitTriangle<T> triangle(int side) const {
+    const bool is_lower = how == Factored::cholesky || side == 1;
+    return {factors, is_lower ? ld : 1, is_lower ? 1 : ld, side == 1};
+  }
+
+  // Whether pivot k cannot be told from zero. `solved` has n rows for each side, and room for two.
+  template <class Team>
+  [[nodiscard]] LAZULI_SHARED bool is_noise(Index k, Row* solved, Team team) const {
+    return how == Factored::qr ? reflections_reach(k, solved, team)
+                               : errors_reach(k, solved, solved + (sides() - 1) * n, team);
   }
 
  private:
-  enum class Side : unsigned char { left, right };
-
-  // One row of a substitution: what is left of its right side, and the sizes of its terms.
-  struct Row {
-    T rest;
-    Norm<R> squares;
-    R largest;
-  };
-
   LAZULI_SHARED static R square(R a) { return a * a; }
 
   // The substitutions cost a small matrix little, so it is looked at more readily.
-  [[nodiscard]] LAZULI_SHARED bool is_suspect(R excess) const {
-    return !(excess < square(Limits::cancellation / (n <= 256 ? 16 : 1)));
+  [[nodiscard]] LAZULI_SHARED bool is_suspect(R ratio) const {
+    return !(ratio < square(Limits::cancellation / (n <= 256 ? 16 : 1)));
   }
 
   // Of the pivots with any cancellation to speak of. It starts from -1, and ends there.
-  [[nodiscard]] LAZULI_SHARED Index next_weakest(Index last) const {
-    const R* excess = excesses();
-    Index next = -1;
-    R weakness = square(8);
-    for (Index k = 0; k < n; ++k) {
+  template <class Team>
+  [[nodiscard]] LAZULI_SHARED Index next_weakest(Index last, Team team) const {
+    const R* ratio = cancellations();
+    const auto [weakness, next] = team.template first_largest<R>(n, [&](Index k) {
       const bool comes_later =
-          last < 0 || excess[k] < excess[last] || (excess[k] == excess[last] && k > last);
-      if (comes_later && excess[k] > weakness) {
-        next = k;
-        weakness = excess[k];
-      }
-    }
-    return next;
+          last < 0 || ratio[k] < ratio[last] || (ratio[k] == ratio[last] && k > last);
+      return comes_later ? ratio[k] : R{0};
+    });
+    return weakness > square(8) ? next : -1;
   }
 
   [[nodiscard]] LAZULI_SHARED T at(Index i, Index j) const { return factors[i + j * ld]; }
-  [[nodiscard]] LAZULI_SHARED Row* left_rows() const { return reinterpret_cast<Row*>(scratch); }
-  [[nodiscard]] LAZULI_SHARED Row* right_rows() const { return left_rows() + n; }
+
   // The squared cancellation of each pivot: infinite if it is zero, and NaN if it is not finite.
-  [[nodiscard]] LAZULI_SHARED R* excesses() const { return reinterpret_cast<R*>(right_rows() + n); }
+  [[nodiscard]] LAZULI_SHARED R* cancellations() const {
+    return reinterpret_cast<R*>(reinterpret_cast<Row*>(scratch) + 2 * n);
+  }
 
   template <class Team, class Term>
   LAZULI_SHARED static R sum_of_squares(Team team, Index count, const Term& term) {
@@ -203,53 +242,6 @@ struct PivotTest {
                 }));
   }
 
-  // Solves for column k of the inverse of U or L', with its columns scaled to a unit diagonal, and
-  // keeps the sizes of each row's terms. Every thread solves the small blocks on the diagonal, so
-  // that the team seldom waits.
-  template <class Team>
-  // NOLINTNEXTLINE(readability-function-cognitive-complexity): its arrays have to stay registers
-  LAZULI_SHARED void substitute(Index k, Side side, Team team) const {
-    constexpr Index width = 8;
-    Row* const own = side == Side::left ? left_rows() : right_rows();
-    const bool is_unit = side == Side::left && how == Factored::lu;
-    const Index down = side == Side::left ? ld : 1;
-    const Index across = side == Side::left ? 1 : ld;
-    for (Index i = team.rank(); i <= k; i += team.size()) {
-      own[i] = {Convert<T>::from(i == k), Norm<R>::none(), 0};
-    }
-    for (Index left = k + 1 - width; left > -width; left -= width) {
-      team.wait();
-      // NOLINTBEGIN(modernize-avoid-c-arrays): kernels include no library
-      T x[width] = {};
-      T scales[width] = {};
-      const auto element = [&](Index i, Index j) {
-        return factors[i * down + (left + j) * across] * scales[j];
-      };
-      // NOLINTEND(modernize-avoid-c-arrays)
-      for (Index i = width - 1; i >= 0 && left + i >= 0; --i) {
-        scales[i] = is_unit ? T{1} : T{1} / at(left + i, left + i);
-        x[i] = own[left + i].rest;
-        for (Index j = i + 1; j < width; ++j) {
-          x[i] = x[i] - element(left + i, j) * x[j];
-        }
-      }
-      for (Index i = team.rank(); i < left + width; i += team.size()) {
-        Row row = own[i];
-        for (Index j = greater(i - left, Index{0}); j < width; ++j) {
-          const T term = left + j == i ? x[j] : element(i, j) * x[j];
-          row = {row.rest - term, Norm<R>::merge(row.squares, Norm<R>::of(term)),
-                 greater(row.largest, rough_size(term))};
-        }
-        own[i].squares = row.squares;
-        own[i].largest = row.largest;
-        if (i < left) {
-          own[i].rest = row.rest;
-        }
-      }
-    }
-    team.wait();
-  }
-
   // In roundoffs. Sums of equal terms err in step, until the BLAS begins a new partial sum. A float
   // product cannot be allowed all that it may need, or sound matrices would be refused.
   [[nodiscard]] LAZULI_SHARED R error_of_sums() const {
@@ -260,25 +252,26 @@ struct PivotTest {
   }
 
   // Whether the errors of pivot k come near it, given the sizes of the terms on each side.
-  LAZULI_SHARED bool errors_reach(Index k, const Row* left, const Row* right) const {
-    R squares = 0;
-    R in_step = 0;
-    for (Index m = 0; m <= k; ++m) {
-      squares += square(left[m].squares.result() * right[m].squares.result() * Limits::roundoff);
-      in_step += left[m].largest * right[m].largest * Limits::roundoff;
-    }
+  template <class Team>
+  LAZULI_SHARED bool errors_reach(Index k, const Row* a, const Row* b, Team team) const {
+    const R squares = sum_of_squares(team, k + 1, [&](Index m) {
+      return a[m].squares.result() * b[m].squares.result() * Limits::roundoff;
+    });
+    const R in_step = team.template sum<R>(
+        k + 1, [&](Index m) { return a[m].largest * b[m].largest * Limits::roundoff; });
     // Errors mostly add like random ones. Among equal elements they add in step.
     const R margin = Limits::margin + error_of_sums();
     return sqrt(squares) * margin >= 1 || in_step * Limits::margin * R{0.375} >= 1;
   }
 
-  template <class Team, class VectorOf>
-  [[nodiscard]] LAZULI_SHARED bool reach_with(Index k, Team team, const VectorOf& vector_of) const {
+  template <class VectorOf, class Team>
+  [[nodiscard]] LAZULI_SHARED bool reach_with(const VectorOf& vector_of, Index k, Row* solved,
+                                              Team team) const {
     for (Index m = team.rank(); m <= k; m += team.size()) {
-      left_rows()[m] = {T{}, vector_of(m), 0};
+      solved[n + m] = {T{}, vector_of(m), 0};
     }
     team.wait();
-    const bool reaches = errors_reach(k, left_rows(), right_rows());
+    const bool reaches = errors_reach(k, solved, solved + n, team);
     team.wait();
     return reaches;
   }
@@ -286,7 +279,7 @@ struct PivotTest {
   // A reflection spreads the error of an element of R over the rows that its vector reaches. That
   // is nearly all of it, unless the rows are scaled very unevenly; only then are the vectors read.
   template <class Team>
-  [[nodiscard]] LAZULI_SHARED bool reflections_reach(Index k, Team team) const {
+  [[nodiscard]] LAZULI_SHARED bool reflections_reach(Index k, Row* solved, Team team) const {
     const auto every_row = [](Index /*m*/) { return Norm<R>::of(R{1}); };
     const auto own_rows = [&](Index m) {
       Norm<R> vector = Norm<R>::none();
@@ -295,22 +288,7 @@ struct PivotTest {
       }
       return vector;
     };
-    return reach_with(k, team, every_row) && reach_with(k, team, own_rows);
-  }
-
-  template <class Team>
-  [[nodiscard]] LAZULI_SHARED bool is_noise(Index k, Team team) const {
-    team.wait();
-    // One call serves both sides, because each is much code for a kernel to compile.
-    Side side = how == Factored::qr ? Side::right : Side::left;
-    LAZULI_NO_UNROLL
-    for (int sides = how == Factored::lu ? 2 : 1; sides > 0; --sides, side = Side::right) {
-      substitute(k, side, team);
-    }
-    if (how == Factored::qr) {
-      return reflections_reach(k, team);
-    }
-    return errors_reach(k, left_rows(), how == Factored::lu ? right_rows() : left_rows());
+    return reach_with(every_row, k, solved, team) && reach_with(own_rows, k, solved, team);
   }
 };
 
