@@ -1,10 +1,3 @@
-// What the host knows of a buffer's elements without reading them.
-enum class Contents : std::uint8_t {
-  unknown,
-  unwritten,  // it was made inside a capture, which has not been replayed yet
-  zero,
-};
-
 // A block of memory that lazuli owns, or keeps alive for another library.
 #pragma once
 
@@ -16,6 +9,13 @@ enum class Contents : std::uint8_t {
 #include <vector>
 
 namespace lazuli::detail {
+
+// What the host knows of a buffer's elements without reading them.
+enum class Contents : std::uint8_t {
+  unknown,
+  unwritten,  // it was made inside a capture, which has not been replayed yet
+  zero,
+};
 
 class Buffer {
  public:
