@@ -10,8 +10,9 @@ namespace {
 
 constexpr Index all_diagonals = INT64_MAX;
 
-Form one_sided(Shape shape, Triangular half, Index diagonals) {
-  return half.triangle == upper ? Form{shape, half, 0, diagonals} : Form{shape, half, diagonals, 0};
+BandShape one_sided(Shape shape, Triangular half, Index diagonals) {
+  return half.triangle == upper ? BandShape{shape, half, 0, diagonals}
+                                : BandShape{shape, half, diagonals, 0};
 }
 
 void check_band_size(std::string_view name, Shape shape) {
@@ -23,19 +24,19 @@ void check_band_size(std::string_view name, Shape shape) {
 
 }  // namespace
 
-Form dense_form(std::string_view name, Fill fill, Shape storage, Triangular half) {
-  if (fill != Fill::triangular) {
+BandShape dense_form(std::string_view name, MatrixKind fill, Shape storage, Triangular half) {
+  if (fill != MatrixKind::triangular) {
     check_square(name, storage);
   }
   return one_sided(storage, half, all_diagonals);
 }
 
-Form packed_form(std::string_view name, Shape storage, Triangular half) {
+BandShape packed_form(std::string_view name, Shape storage, Triangular half) {
   const Index order = packed_order(name, storage.size());
   return one_sided({order, order}, half, all_diagonals);
 }
 
-Form band_form(std::string_view name, Shape storage, Triangular half) {
+BandShape band_form(std::string_view name, Shape storage, Triangular half) {
   if (known(name, storage).rows == 0 && storage.cols > 0) {
     throw ShapeError(text('[', name, "] the storage is ", storage,
                           ", and needs 1 row or more: one for each diagonal"));
@@ -45,7 +46,7 @@ Form band_form(std::string_view name, Shape storage, Triangular half) {
   return one_sided(shape, half, std::max<Index>(storage.rows - 1, 0));
 }
 
-Form general_band_form(Shape storage, Index rows, Index below, Index above) {
+BandShape general_band_form(Shape storage, Index rows, Index below, Index above) {
   const auto [least, most] = std::minmax({rows, below, above});
   if (least < 0 || most > most_lines) {
     throw ShapeError(text("[gbmat] m = ", rows, ", kl = ", below, ", ku = ", above,

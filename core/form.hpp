@@ -6,27 +6,27 @@
 namespace lazuli::detail {
 
 // How the elements are stored.
-enum class Scheme : std::uint8_t { dense, packed, band, sparse };
+enum class StorageScheme : std::uint8_t { dense, packed, band, sparse };
 
 // What the elements that are not stored are: zeros, or the mirror image of the others.
-enum class Fill : std::uint8_t { general, triangular, symmetric, hermitian };
+enum class MatrixKind : std::uint8_t { general, triangular, symmetric, hermitian };
 
 // The part that is known at compile time.
-struct Wrapping {
-  Scheme scheme{};
-  Fill fill{};
+struct StorageKind {
+  StorageScheme scheme{};
+  MatrixKind fill{};
 
-  [[nodiscard]] constexpr bool mirrors() const { return fill >= Fill::symmetric; }
+  [[nodiscard]] constexpr bool mirrors() const { return fill >= MatrixKind::symmetric; }
   // Whether its storage can be far smaller than the dense matrix.
-  [[nodiscard]] constexpr bool is_mostly_zeros() const { return scheme >= Scheme::band; }
+  [[nodiscard]] constexpr bool is_mostly_zeros() const { return scheme >= StorageScheme::band; }
   // The wrapper that only hides elements, so that it takes any formula as it comes.
   [[nodiscard]] constexpr bool is_mask() const {
-    return scheme == Scheme::dense && fill == Fill::triangular;
+    return scheme == StorageScheme::dense && fill == MatrixKind::triangular;
   }
 };
 
 // The part that is not.
-struct Form {
+struct BandShape {
   Shape shape;
   Triangular half = {};  // unless the fill is general
   // The stored diagonals on each side of the main one, which may be more than the shape has.
@@ -38,9 +38,9 @@ struct Form {
 inline constexpr Index most_lines = (Index{1} << 31) - 1;
 
 // These throw a ShapeError, which names the wrapper, where the storage does not fit.
-Form dense_form(std::string_view name, Fill fill, Shape storage, Triangular half);
-Form packed_form(std::string_view name, Shape storage, Triangular half);
-Form band_form(std::string_view name, Shape storage, Triangular half);
-Form general_band_form(Shape storage, Index rows, Index below, Index above);
+BandShape dense_form(std::string_view name, MatrixKind fill, Shape storage, Triangular half);
+BandShape packed_form(std::string_view name, Shape storage, Triangular half);
+BandShape band_form(std::string_view name, Shape storage, Triangular half);
+BandShape general_band_form(Shape storage, Index rows, Index below, Index above);
 
 }  // namespace lazuli::detail

@@ -15,7 +15,7 @@
 namespace lazuli::detail {
 
 // How strongly a value belongs to a device.
-enum class Tie : std::uint8_t {
+enum class DeviceAffinity : std::uint8_t {
   none,   // a number or a generator
   loose,  // an empty array, which fits either device
   firm,
@@ -25,10 +25,12 @@ enum class Tie : std::uint8_t {
 struct Extent {
   Shape shape;
   Device device = Device::cpu();
-  Tie tie = Tie::none;
+  DeviceAffinity affinity = DeviceAffinity::none;
 
   // Where it is computed, unless its destination says otherwise.
-  [[nodiscard]] Device home() const { return tie == Tie::none ? default_device() : device; }
+  [[nodiscard]] Device home() const {
+    return affinity == DeviceAffinity::none ? default_device() : device;
+  }
 };
 
 enum class Access : std::uint8_t { read_only, writable };
@@ -83,7 +85,7 @@ class Region {
   [[nodiscard]] Layout layout() const { return layout_; }
   [[nodiscard]] Device device() const { return device_; }
   [[nodiscard]] Extent extent() const {
-    return {shape(), device_, shape().empty() ? Tie::loose : Tie::firm};
+    return {shape(), device_, shape().empty() ? DeviceAffinity::loose : DeviceAffinity::firm};
   }
 
   // Comes before each use on a GPU, and orders it after other streams' uses of an owned buffer.

@@ -47,7 +47,8 @@ class SparseMatrix {
 
   [[nodiscard]] const Sparsity& sparsity() const { return sparsity_; }
   [[nodiscard]] Extent extent() const {
-    return {sparsity_.shape, device_, sparsity_.shape.empty() ? Tie::loose : Tie::firm};
+    return {sparsity_.shape, device_,
+            sparsity_.shape.empty() ? DeviceAffinity::loose : DeviceAffinity::firm};
   }
 
   [[nodiscard]] CompressedRows by_rows() const;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <optional>
 #include <span>
+#include <utility>
 
 namespace lazuli::detail {
 namespace csv {
@@ -209,7 +210,7 @@ class RowReader {
 
   TextFile& file_;
   char separator_;
-  Doubt doubt_;
+  HeaderAmbiguity doubt_;
   Index first_line_;
   DecimalMark mark_;
   Words cells_;
@@ -227,7 +228,7 @@ class RowReader {
 Region read_csv(InputFile& input, ElementType type) {
   TextFile file(input);
   csv::RowReader reader(file, csv::skip_heading(file));
-  const Region room = input.room_for(reader.largest_shape(), spelt_type(type));
+  const Region room = input.room_for(reader.largest_shape(), text_type(type));
   const Shape shape = with_spelt_type(type, [&]<class T>(T /*zero*/) {
     return reader.read_all(reinterpret_cast<T*>(room.first()));
   });

@@ -92,18 +92,18 @@ class Preamble {
     }
   }
 
-  [[nodiscard]] Doubt doubt(char separator, std::size_t width) const {
+  [[nodiscard]] HeaderAmbiguity doubt(char separator, std::size_t width) const {
     if (!header_ && mixed_.empty()) {
       return {};
     }
     const Line& last = header_ && mixed_.empty() ? *header_ : mixed_.front();
     if (separator == ',' && width > 1 && last.content.find(',') == nowhere &&
         (!header_ || header_->content.find(',') == nowhere)) {
-      return {Doubt::Kind::names_one_column, last.number};
+      return {HeaderAmbiguity::Kind::names_one_column, last.number};
     }
     if (separator == ' ' && last.cells(separator).size() + 1 == width) {
-      return {is_in_sentence_case(last.content) ? Doubt::Kind::is_sentence
-                                                : Doubt::Kind::omits_row_labels,
+      return {is_in_sentence_case(last.content) ? HeaderAmbiguity::Kind::is_sentence
+                                                : HeaderAmbiguity::Kind::omits_row_labels,
               last.number};
     }
     return {};
@@ -155,7 +155,7 @@ bool is_one_number(std::string_view line, const Words& cells) {
 
 }  // namespace
 
-void Doubt::weigh(std::string_view line, const Words& cells) {
+void HeaderAmbiguity::weigh(std::string_view line, const Words& cells) {
   if (kind_ == Kind::none || kind_ == Kind::names_one_column) {
     kind_ = kind_ == Kind::names_one_column && is_one_number(line, cells) ? kind_ : Kind::none;
     return;
@@ -170,7 +170,7 @@ void Doubt::weigh(std::string_view line, const Words& cells) {
   counts_from_one_ = counts_from_one_ && first == std::to_string(labels_.size());
 }
 
-bool Doubt::finds_row_labels(const TextFile& file) const {
+bool HeaderAmbiguity::finds_row_labels(const TextFile& file) const {
   if (kind_ == Kind::names_one_column) {
     file.fail_at(line_,
                  "this may be a title over several columns, or the name of one whose commas part "
@@ -208,7 +208,7 @@ Heading skip_heading(TextFile& file) {
       }
     } else if (std::ranges::all_of(cells, is_number_or_empty)) {
       preamble.check_above(separator, cells.size());
-      return {separator, declared ? Doubt() : preamble.doubt(separator, cells.size())};
+      return {separator, declared ? HeaderAmbiguity() : preamble.doubt(separator, cells.size())};
     } else {
       preamble.add(line, cells, separator);
     }

@@ -9,13 +9,13 @@
 namespace lazuli::detail::csv {
 
 // What a heading that passes for a title may be instead. Any row can rule it out.
-class Doubt {
+class HeaderAmbiguity {
  public:
   // A line in sentence case, such as "My counts", is a title unless the rows show otherwise.
   enum class Kind : std::uint8_t { none, names_one_column, omits_row_labels, is_sentence };
 
-  Doubt() = default;
-  Doubt(Kind kind, Index line) : kind_(kind), line_(line) {}
+  HeaderAmbiguity() = default;
+  HeaderAmbiguity(Kind kind, Index line) : kind_(kind), line_(line) {}
 
   [[nodiscard]] bool is_ruled_out() const { return kind_ == Kind::none; }
 
@@ -34,7 +34,7 @@ class Doubt {
 
 struct Heading {
   char separator;
-  Doubt doubt;
+  HeaderAmbiguity doubt;
 };
 
 // Moves to the first row of numbers. It refuses to skip a line that may be a damaged row.

@@ -1,7 +1,7 @@
 #include <lazuli/io/load.hpp>
 
-#include <lazuli/codegen/recorder.hpp>
-#include <lazuli/codegen/transfer.hpp>
+#include <lazuli/codegen/runtime/recorder.hpp>
+#include <lazuli/codegen/runtime/transfer.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 #include <lazuli/io/conversion.hpp>

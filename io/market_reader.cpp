@@ -240,7 +240,7 @@ SharedSparse read_sparse(TextFile& file, const Header& header, Device device) {
 Region read_matrix_market(InputFile& input, ElementType type) {
   TextFile file(input);
   const market::Header header = market::read_header(file, type);
-  Region matrix = market::zeros_for(header, spelt_type(type), file);
+  Region matrix = market::zeros_for(header, text_type(type), file);
   with_spelt_type(type, [&]<class T>(T /*zero*/) {
     market::read_dense(file, header, type, reinterpret_cast<T*>(matrix.first()));
   });

@@ -10,13 +10,13 @@
 namespace lazuli::detail {
 
 // What text is read as and written from. It holds every value of `type`.
-constexpr ElementType spelt_type(ElementType type) {
+constexpr ElementType text_type(ElementType type) {
   return is_integer(type) ? ElementType::index : computed_type(type);
 }
 
 template <class Visitor>
 decltype(auto) with_spelt_type(ElementType type, const Visitor& visit) {
-  return is_integer(type) ? visit(Index{}) : with_blas_type(spelt_type(type), visit);
+  return is_integer(type) ? visit(Index{}) : with_blas_type(text_type(type), visit);
 }
 
 // The whole word has to be the number. A complex one is written 1+2j, 1+2i or (1+2j).

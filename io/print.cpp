@@ -1,6 +1,6 @@
 #include <lazuli/io/print.hpp>
 
-#include <lazuli/codegen/transfer.hpp>
+#include <lazuli/codegen/runtime/transfer.hpp>
 
 #include <algorithm>
 #include <sstream>

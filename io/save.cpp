@@ -1,6 +1,6 @@
 #include <lazuli/io/save.hpp>
 
-#include <lazuli/codegen/transfer.hpp>
+#include <lazuli/codegen/runtime/transfer.hpp>
 #include <lazuli/core/text.hpp>
 #include <lazuli/io/csv.hpp>
 #include <lazuli/io/file_format.hpp>
@@ -37,9 +37,9 @@ void save_array(const std::filesystem::path& path, const Region& array, Rank ran
                             rank == Rank::matrix ? array.layout() : row_major),
               rank, file);
   } else if (format == FileFormat::csv) {
-    write_csv(tight_on_host(array, spelt_type(type), row_major), file);
+    write_csv(tight_on_host(array, text_type(type), row_major), file);
   } else {
-    write_matrix_market(tight_on_host(array, spelt_type(type), col_major), file);
+    write_matrix_market(tight_on_host(array, text_type(type), col_major), file);
   }
   file.commit();
 }

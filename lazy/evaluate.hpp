@@ -15,7 +15,7 @@ class Flattened {
     gather(tree, next);
   }
 
-  [[nodiscard]] Formula formula() const { return {schedule_of<Root>.view(), arguments_, extent_}; }
+  [[nodiscard]] Formula formula() const { return {flat_tree_of<Root>.view(), arguments_, extent_}; }
 
  private:
   std::array<Argument, Syntax<Root>::slots> arguments_;
@@ -78,7 +78,7 @@ Region evaluate(const E& e) {
   } else {
     using T = typename E::value_type;
     Storage result{Region::unallocated({}, element_type_of<T>, col_major, Device::cpu()),
-                   Freedom::shape_and_device};
+                   Resizable::shape_and_device};
     assign<T, E::rank>(result, e);
     return result.region;
   }

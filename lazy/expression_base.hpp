@@ -1,8 +1,8 @@
 // The members that arrays, views and formulas all have.
 #pragma once
 
-#include <lazuli/codegen/execute.hpp>
-#include <lazuli/codegen/transfer.hpp>
+#include <lazuli/codegen/runtime/execute.hpp>
+#include <lazuli/codegen/runtime/transfer.hpp>
 #include <lazuli/core/window.hpp>
 #include <lazuli/lazy/concepts.hpp>
 

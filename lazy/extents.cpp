@@ -7,22 +7,23 @@ namespace lazuli::detail {
 namespace {
 
 Extent joined(std::string_view operation, Shape shape, const Extent& a, const Extent& b) {
-  if (a.tie == Tie::firm && b.tie == Tie::firm && a.device != b.device) {
+  if (a.affinity == DeviceAffinity::firm && b.affinity == DeviceAffinity::firm &&
+      a.device != b.device) {
     throw DeviceError(text('[', operation, "] one operand is on ", a.device, " and the other on ",
                            b.device, ": copy one with .to(device)"));
   }
-  return reshaped_extent(b.tie > a.tie ? b : a, shape);
+  return reshaped_extent(b.affinity > a.affinity ? b : a, shape);
 }
 
 bool fit(Index a, Index b) { return a == b || a == any_size || b == any_size; }
 
 // Whether `a` is an array, and `b` a number or an array just like it.
 bool absorbs(const RankedExtent& a, const RankedExtent& b) {
-  if (a.rank == Rank::scalar || a.extent.tie != Tie::firm) {
+  if (a.rank == Rank::scalar || a.extent.affinity != DeviceAffinity::firm) {
     return false;
   }
   return b.rank == Rank::scalar
-             ? b.extent.tie == Tie::none
+             ? b.extent.affinity == DeviceAffinity::none
              : b.extent.shape == a.extent.shape && b.extent.device == a.extent.device;
 }
 
@@ -34,16 +35,16 @@ std::optional<Shape> beside(Shape a, Shape b) {
   return Shape{a.completed_by(b).rows, a.cols + b.cols};
 }
 
-Index terms_per_result(Shape shape, Keep keep) {
-  if (keep == Keep::nothing) {
+Index terms_per_result(Shape shape, ReduceTo keep) {
+  if (keep == ReduceTo::scalar) {
     return shape.rows * shape.cols;
   }
-  return keep == Keep::rows ? shape.cols : shape.rows;
+  return keep == ReduceTo::per_row ? shape.cols : shape.rows;
 }
 
 }  // namespace
 
-Extent reshaped_extent(const Extent& a, Shape shape) { return {shape, a.device, a.tie}; }
+Extent reshaped_extent(const Extent& a, Shape shape) { return {shape, a.device, a.affinity}; }
 
 Extent scalar_extent(const Region& scalar) {
   if (scalar.shape().empty()) {
@@ -120,18 +121,17 @@ Extent batch_product_extent(const RankedExtent& a, const RankedExtent& b) {
 Extent members_extent(std::string_view operation, Reducer reducer, const Extent& batch) {
   const auto [rows, cols, count] = batch.shape;
   return reduced_extent(operation, reducer, reshaped_extent(batch, {rows * cols, count}),
-                        Keep::cols);
+                        ReduceTo::per_col);
 }
 
-Extent reduced_extent(std::string_view operation, Reducer reducer, const Extent& a, Keep keep) {
+Extent reduced_extent(std::string_view operation, Reducer reducer, const Extent& a, ReduceTo keep) {
   const Shape shape = known(operation, a.shape);
-  const bool chooses =
-      reducer == Reducer::min || reducer == Reducer::max || finds_position(reducer);
-  if (chooses && terms_per_result(shape, keep) == 0) {
+  if (entry_of(reducer).of_nothing == ReducerEntry::OfNothing::refused &&
+      terms_per_result(shape, keep) == 0) {
     throw ShapeError(text('[', operation, "] ", shape, " has no elements to choose from"));
   }
-  const Index lines = keep == Keep::rows ? shape.rows : shape.cols;
-  return reshaped_extent(a, {keep == Keep::nothing ? 1 : lines, 1});
+  const Index lines = keep == ReduceTo::per_row ? shape.rows : shape.cols;
+  return reshaped_extent(a, {keep == ReduceTo::scalar ? 1 : lines, 1});
 }
 
 Extent hstack_extent(const Extent& a, const Extent& b) {

@@ -2,7 +2,7 @@
 // mistake is reported on the line that makes it.
 #pragma once
 
-#include <lazuli/codegen/plan/formula.hpp>
+#include <lazuli/codegen/front/formula.hpp>
 
 #include <initializer_list>
 
@@ -21,7 +21,7 @@ Extent product_extent(const Extent& a, const Extent& b);
 Extent batch_product_extent(const RankedExtent& a, const RankedExtent& b);
 // One result for each.
 Extent members_extent(std::string_view operation, Reducer reducer, const Extent& batch);
-Extent reduced_extent(std::string_view operation, Reducer reducer, const Extent& a, Keep keep);
+Extent reduced_extent(std::string_view operation, Reducer reducer, const Extent& a, ReduceTo keep);
 Extent hstack_extent(const Extent& a, const Extent& b);
 Extent vstack_extent(const Extent& a, const Extent& b);
 Extent pack_extent(const Extent& square);

@@ -8,21 +8,21 @@
 
 namespace lazuli::detail {
 
-struct FlatTree {
-  std::span<ScheduleNode> nodes;
+struct TreeWriter {
+  std::span<TreeNode> nodes;
   std::size_t node_count = 0;
   std::size_t slot_count = 0;
 };
 
-constexpr void set_detail(ScheduleNode& /*node*/, std::nullptr_t /*none*/) {}
-constexpr void set_detail(ScheduleNode& node, Function function) { node.function = function; }
-constexpr void set_detail(ScheduleNode& node, const UserFunction* user) { node.user = user; }
-constexpr void set_detail(ScheduleNode& node, Reducer reducer) { node.reducer = reducer; }
-constexpr void set_detail(ScheduleNode& node, Generator generator) { node.generator = generator; }
-constexpr void set_detail(ScheduleNode& node, Origin origin) { node.origin = origin; }
-constexpr void set_detail(ScheduleNode& node, Transform transform) { node.transform = transform; }
-constexpr void set_detail(ScheduleNode& node, PieceOf made) { node.made = made; }
-constexpr void set_detail(ScheduleNode& node, Wrapping wrapping) { node.wrapping = wrapping; }
+constexpr void set_detail(TreeNode& /*node*/, std::nullptr_t /*none*/) {}
+constexpr void set_detail(TreeNode& node, Function function) { node.function = function; }
+constexpr void set_detail(TreeNode& node, const UserFunction* user) { node.user = user; }
+constexpr void set_detail(TreeNode& node, Reducer reducer) { node.reducer = reducer; }
+constexpr void set_detail(TreeNode& node, Generator generator) { node.generator = generator; }
+constexpr void set_detail(TreeNode& node, Origin origin) { node.origin = origin; }
+constexpr void set_detail(TreeNode& node, Transform transform) { node.transform = transform; }
+constexpr void set_detail(TreeNode& node, PieceOf made) { node.made = made; }
+constexpr void set_detail(TreeNode& node, StorageKind wrapping) { node.kind = wrapping; }
 
 // What an Argument holds.
 template <class Child>
@@ -30,7 +30,7 @@ struct Syntax {
   static constexpr std::size_t nodes = 0;
   static constexpr std::size_t slots = 1;
 
-  static constexpr void attach(ScheduleNode& parent, FlatTree& tree) {
+  static constexpr void attach(TreeNode& parent, TreeWriter& tree) {
     parent.slot = tree.slot_count++;
   }
 };
@@ -40,8 +40,8 @@ struct Syntax<Node<Op, T, R, Children...>> {
   static constexpr std::size_t nodes = (1 + ... + Syntax<Children>::nodes);
   static constexpr std::size_t slots = (0 + ... + Syntax<Children>::slots);
 
-  static constexpr NodeId append(FlatTree& tree) {
-    ScheduleNode node;
+  static constexpr NodeId append(TreeWriter& tree) {
+    TreeNode node;
     node.operation = Op::operation;
     set_detail(node, Op::detail);
     node.working = Op::working;
@@ -52,7 +52,7 @@ struct Syntax<Node<Op, T, R, Children...>> {
     return tree.node_count++;
   }
 
-  static constexpr void attach(ScheduleNode& parent, FlatTree& tree) {
+  static constexpr void attach(TreeNode& parent, TreeWriter& tree) {
     parent.child[parent.child_count++] = append(tree);
   }
 };
@@ -62,10 +62,10 @@ inline void gather(const Region& region, Argument*& next) { *next++ = Argument(&
 inline void gather(const Window& window, Argument*& next) { *next++ = Argument(&window); }
 inline void gather(const Shape& shape, Argument*& next) { *next++ = Argument(&shape); }
 inline void gather(const Signals& signals, Argument*& next) { *next++ = Argument(&signals); }
-inline void gather(Keep keep, Argument*& next) { *next++ = Argument(keep); }
+inline void gather(ReduceTo keep, Argument*& next) { *next++ = Argument(keep); }
 inline void gather(Number number, Argument*& next) { *next++ = Argument(number); }
 inline void gather(Triangle triangle, Argument*& next) { *next++ = Argument(triangle); }
-inline void gather(const Form& form, Argument*& next) { *next++ = Argument(&form); }
+inline void gather(const BandShape& form, Argument*& next) { *next++ = Argument(&form); }
 inline void gather(const SparseOperand& sparse, Argument*& next) { *next++ = Argument(&sparse); }
 
 template <class Op, class T, Rank R, class... Children>

@@ -2,7 +2,7 @@
 // not lean on anything else in the program.
 #pragma once
 
-#include <lazuli/codegen/kernels/element_functions.hpp>
+#include <lazuli/codegen/element/element_functions.hpp>
 
 #include <algorithm>
 #include <string_view>

@@ -13,7 +13,7 @@ namespace lazuli::detail {
 
 namespace hana = boost::hana;
 
-// `Detail` is what else the operation's ScheduleNode needs, such as its Function or its Reducer.
+// `Detail` is what else the operation's TreeNode needs, such as its Function or its Reducer.
 template <Operation Op, auto Detail = nullptr, ElementType Working = ElementType{}>
 struct Tag {
   static constexpr Operation operation = Op;

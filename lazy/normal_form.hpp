@@ -2,15 +2,15 @@
 // where BLAS and the generated kernels get them for nothing.
 #pragma once
 
-#include <lazuli/codegen/plan/schedule.hpp>
+#include <lazuli/codegen/front/flat_tree.hpp>
 
 #include <utility>
 
 namespace lazuli::detail {
 
 // Rewrites the subtree at `id` as flip(subtree), and returns its new root.
-constexpr NodeId normalise(std::span<ScheduleNode> nodes, NodeId id, Flip flip = {}) {
-  ScheduleNode& node = nodes[id];
+constexpr NodeId normalise(std::span<TreeNode> nodes, NodeId id, Flip flip = {}) {
+  TreeNode& node = nodes[id];
   // A'' = A
   if (node.operation == Operation::transpose) {
     return normalise(nodes, node.child[0], {!flip.transposed, flip.conjugated});

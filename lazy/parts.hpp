@@ -11,13 +11,13 @@ namespace lazuli::detail {
 
 // The most compact storage of any wrapper in a tree.
 template <class Child>
-inline constexpr Scheme scheme_in = Scheme::dense;
+inline constexpr StorageScheme scheme_in = StorageScheme::dense;
 template <class Op, class T, Rank R, class... Children>
-inline constexpr Scheme scheme_in<Node<Op, T, R, Children...>> = [] {
+inline constexpr StorageScheme scheme_in<Node<Op, T, R, Children...>> = [] {
   if constexpr (Op::operation == Operation::wrap) {
     return Op::detail.scheme;
   } else {
-    return std::max({Scheme::dense, scheme_in<Children>...});
+    return std::max({StorageScheme::dense, scheme_in<Children>...});
   }
 }();
 
@@ -25,13 +25,14 @@ inline constexpr Scheme scheme_in<Node<Op, T, R, Children...>> = [] {
 // more than any product with a matrix that is mostly zeros.
 template <class Product>
 inline constexpr bool is_worth_cutting =
-    scheme_in<Product> <= (Product::rank == Rank::matrix ? Scheme::packed : Scheme::dense);
+    scheme_in<Product> <=
+    (Product::rank == Rank::matrix ? StorageScheme::packed : StorageScheme::dense);
 
 // A product with a diagonal matrix is elementwise, and a part of that matrix is not diagonal.
 template <class E>
 constexpr bool is_dense_product() {
   if constexpr (E::Tag::operation == Operation::product) {
-    return !schedule_of<E>.view().is_formula(schedule_of<E>.root);
+    return !flat_tree_of<E>.view().is_formula(flat_tree_of<E>.root);
   } else {
     return false;
   }
@@ -41,7 +42,7 @@ template <class E>
 constexpr bool is_dense_inverse() {
   if constexpr (E::Tag::operation == Operation::inverse ||
                 E::Tag::operation == Operation::kept_inverse) {
-    return !schedule_of<E>.view().is_formula(schedule_of<E>.root);
+    return !flat_tree_of<E>.view().is_formula(flat_tree_of<E>.root);
   } else {
     return false;
   }

@@ -5,11 +5,11 @@
 
 namespace lazuli::detail {
 
-template <Method M, Piece P, Element T, Expression E>
+template <Method M, FactorPart P, Element T, Expression E>
 auto make_piece(const E& matrix, Shape shape) {
   check_factorisable<E>();
   return make_node < Tag<Operation::piece, PieceOf{M, P}>, T,
-         P == Piece::line || P == Piece::dependent
+         P == FactorPart::vector || P == FactorPart::dependent
              ? Rank::column
              : Rank::matrix > (reshaped_extent(matrix.extent(), shape), tree_of(matrix), shape);
 }
@@ -17,7 +17,8 @@ auto make_piece(const E& matrix, Shape shape) {
 // An empty matrix has no pivots to test.
 template <Method M, Expression E>
 auto make_dependent_column(const E& matrix) {
-  return make_piece<M, Piece::dependent, Index>(matrix, {matrix.extent().shape.empty() ? 0 : 1, 1});
+  return make_piece<M, FactorPart::dependent, Index>(matrix,
+                                                     {matrix.extent().shape.empty() ? 0 : 1, 1});
 }
 
 // The inverse of the matrix that these pieces came from. The last is its dependent column.

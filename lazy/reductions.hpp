@@ -12,19 +12,14 @@ namespace detail {
 template <class... A>
 concept OptionalAxis = sizeof...(A) <= 1 && (std::same_as<A, Axis> && ...);
 
-constexpr Keep keep_of() { return Keep::nothing; }
-constexpr Keep keep_of(Axis axis) { return axis == per_row ? Keep::rows : Keep::cols; }
-
-constexpr Domain domain_of(Reducer reducer) {
-  if (reducer == Reducer::sum) {
-    return Domain::numbers;
-  }
-  return reducer == Reducer::norm || reducer == Reducer::mean ? Domain::floats : Domain::ordered;
+constexpr ReduceTo keep_of() { return ReduceTo::scalar; }
+constexpr ReduceTo keep_of(Axis axis) {
+  return axis == per_row ? ReduceTo::per_row : ReduceTo::per_col;
 }
 
 template <Reducer Which, Expression E, class... A>
 auto reduce(std::string_view name, const E& e, A... axis) {
-  constexpr ElementType term = working_type<domain_of(Which), element_type_of<ValueOf<E>>>();
+  constexpr ElementType term = working_type<entry_of(Which).domain, element_type_of<ValueOf<E>>>();
   static_assert(!BatchExpression<E> || sizeof...(A) == 0,
                 "lazuli: a reduction of a batch takes no axis; it gives one value for each member");
   constexpr Rank rank = sizeof...(A) == 0 && !BatchExpression<E> ? Rank::scalar : Rank::column;

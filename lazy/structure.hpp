@@ -8,15 +8,15 @@
 namespace lazuli {
 namespace detail {
 
-template <Scheme S, Fill F, Expression E>
-auto make_wrapper(const E& storage, const Form& form) {
-  return make_node<Tag<Operation::wrap, Wrapping{S, F}>, ValueOf<E>, Rank::matrix>(
+template <StorageScheme S, MatrixKind F, Expression E>
+auto make_wrapper(const E& storage, const BandShape& form) {
+  return make_node<Tag<Operation::wrap, StorageKind{S, F}>, ValueOf<E>, Rank::matrix>(
       reshaped_extent(storage.extent(), form.shape), tree_of(storage), form);
 }
 
 // `E` is as the caller passed it, so that a const array gives a wrapper that is only read.
-template <Scheme S, Fill F, Expression E>
-auto wrap_triangle(const Plain<E>& storage, const Form& form) {
+template <StorageScheme S, MatrixKind F, Expression E>
+auto wrap_triangle(const Plain<E>& storage, const BandShape& form) {
   if constexpr (Writable<E>) {
     return WritableTriangle(make_wrapper<S, F>(storage, form));
   } else {
@@ -24,27 +24,27 @@ auto wrap_triangle(const Plain<E>& storage, const Form& form) {
   }
 }
 
-template <Fill F, Expression E>
+template <MatrixKind F, Expression E>
 auto wrap_dense(std::string_view name, const Plain<E>& matrix, Triangular half) {
   static_assert(MatrixExpression<E>, "lazuli: trimat, symmat and hermat take a matrix");
-  return wrap_triangle<Scheme::dense, F, E>(matrix,
-                                            dense_form(name, F, matrix.extent().shape, half));
+  return wrap_triangle<StorageScheme::dense, F, E>(
+      matrix, dense_form(name, F, matrix.extent().shape, half));
 }
 
-template <Fill F, Expression E>
+template <MatrixKind F, Expression E>
 auto wrap_packed(std::string_view name, const Plain<E>& packed, Triangular half) {
   static_assert(
       VectorExpression<E>,
       "lazuli: spmat, hpmat and tpmat take a packed vector; make one with pack(A, upper)");
-  return wrap_triangle<Scheme::packed, F, E>(packed,
-                                             packed_form(name, packed.extent().shape, half));
+  return wrap_triangle<StorageScheme::packed, F, E>(packed,
+                                                    packed_form(name, packed.extent().shape, half));
 }
 
-template <Fill F, Expression E>
-auto wrap_band(const E& diagonals, const Form& form) {
+template <MatrixKind F, Expression E>
+auto wrap_band(const E& diagonals, const BandShape& form) {
   static_assert(MatrixExpression<E>,
                 "lazuli: a band is stored in a matrix, with one row for each diagonal");
-  return make_wrapper<Scheme::band, F>(diagonals, form);
+  return make_wrapper<StorageScheme::band, F>(diagonals, form);
 }
 
 }  // namespace detail
@@ -52,54 +52,54 @@ auto wrap_band(const E& diagonals, const Form& form) {
 // One triangle of a matrix of any shape, and zeros.
 template <Expression E>
 [[nodiscard]] auto trimat(E&& matrix, Triangle triangle, Diag diag = Diag::stored) {
-  return detail::wrap_dense<detail::Fill::triangular, E>("trimat", matrix, {triangle, diag});
+  return detail::wrap_dense<detail::MatrixKind::triangular, E>("trimat", matrix, {triangle, diag});
 }
 
 // The symmetric matrix that has this triangle.
 template <Expression E>
 [[nodiscard]] auto symmat(E&& square, Triangle triangle) {
-  return detail::wrap_dense<detail::Fill::symmetric, E>("symmat", square, {triangle});
+  return detail::wrap_dense<detail::MatrixKind::symmetric, E>("symmat", square, {triangle});
 }
 
 // The Hermitian matrix that has this triangle.
 template <Expression E>
 [[nodiscard]] auto hermat(E&& square, Triangle triangle) {
-  return detail::wrap_dense<detail::Fill::hermitian, E>("hermat", square, {triangle});
+  return detail::wrap_dense<detail::MatrixKind::hermitian, E>("hermat", square, {triangle});
 }
 
 // The same three, of a triangle whose n(n+1)/2 elements are packed in a vector, column by column.
 template <Expression E>
 [[nodiscard]] auto tpmat(E&& packed, Triangle triangle, Diag diag = Diag::stored) {
-  return detail::wrap_packed<detail::Fill::triangular, E>("tpmat", packed, {triangle, diag});
+  return detail::wrap_packed<detail::MatrixKind::triangular, E>("tpmat", packed, {triangle, diag});
 }
 
 template <Expression E>
 [[nodiscard]] auto spmat(E&& packed, Triangle triangle) {
-  return detail::wrap_packed<detail::Fill::symmetric, E>("spmat", packed, {triangle});
+  return detail::wrap_packed<detail::MatrixKind::symmetric, E>("spmat", packed, {triangle});
 }
 
 template <Expression E>
 [[nodiscard]] auto hpmat(E&& packed, Triangle triangle) {
-  return detail::wrap_packed<detail::Fill::hermitian, E>("hpmat", packed, {triangle});
+  return detail::wrap_packed<detail::MatrixKind::hermitian, E>("hpmat", packed, {triangle});
 }
 
 // The same three, of a band whose diagonals are the rows of a matrix. Each element keeps its
 // column, and the main diagonal is the last row of an upper band and the first of a lower one.
 template <Expression E>
 [[nodiscard]] auto tbmat(const E& diagonals, Triangle triangle, Diag diag = Diag::stored) {
-  return detail::wrap_band<detail::Fill::triangular>(
+  return detail::wrap_band<detail::MatrixKind::triangular>(
       diagonals, detail::band_form("tbmat", diagonals.extent().shape, {triangle, diag}));
 }
 
 template <Expression E>
 [[nodiscard]] auto sbmat(const E& diagonals, Triangle triangle) {
-  return detail::wrap_band<detail::Fill::symmetric>(
+  return detail::wrap_band<detail::MatrixKind::symmetric>(
       diagonals, detail::band_form("sbmat", diagonals.extent().shape, {triangle}));
 }
 
 template <Expression E>
 [[nodiscard]] auto hbmat(const E& diagonals, Triangle triangle) {
-  return detail::wrap_band<detail::Fill::hermitian>(
+  return detail::wrap_band<detail::MatrixKind::hermitian>(
       diagonals, detail::band_form("hbmat", diagonals.extent().shape, {triangle}));
 }
 
@@ -107,7 +107,7 @@ template <Expression E>
 // many diagonals below and above the main one.
 template <Expression E>
 [[nodiscard]] auto gbmat(const E& diagonals, Index rows, Index below, Index above) {
-  return detail::wrap_band<detail::Fill::general>(
+  return detail::wrap_band<detail::MatrixKind::general>(
       diagonals, detail::general_band_form(diagonals.extent().shape, rows, below, above));
 }
 

@@ -40,7 +40,7 @@ class WritableTriangle : public Wrapper {
 
   template <Expression E>
   [[nodiscard]] auto into_storage(E&& e) const {
-    const Form& form = hana::at_c<1>(this->children());
+    const BandShape& form = hana::at_c<1>(this->children());
     const Extent extent = written_extent(e.extent(), form.shape, leaf().extent().shape);
     return make_node<Tag<Operation::into, Wrapper::Tag::detail>, ValueOf<E>, Rank::matrix>(
         extent, tree_of(std::forward<E>(e)), form);

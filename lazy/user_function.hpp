@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lazuli/codegen/kernels/device/built_ins.cuh>
+#include <lazuli/codegen/element/built_ins.cuh>
 #include <lazuli/lazy/builders.hpp>
 #include <lazuli/lazy/function_text.hpp>
 

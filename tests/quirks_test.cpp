@@ -1,7 +1,7 @@
 // Which versions of the vendor's libraries are worked round, on which cards.
 #include "support/support.hpp"
 
-#include <lazuli/codegen/plan/quirks.hpp>
+#include <lazuli/codegen/target/quirks.hpp>
 
 TEST_SUITE("quirks") {
 

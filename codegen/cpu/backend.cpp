@@ -1,7 +1,6 @@
 #include <lazuli/codegen/cpu/backend.hpp>
 
 #include <lazuli/codegen/cpu/routines.hpp>
-#include <lazuli/codegen/plan/shared_arguments.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/gpu.hpp>
 #include <lazuli/core/text.hpp>
@@ -13,11 +12,7 @@ namespace lazuli::detail::cpu_backend {
 
 void run(const Copy& call, const Bindings& bindings) {
   std::memcpy(bindings.pointer(call.to), bindings.pointer(call.from),
-              static_cast<std::size_t>(call.bytes));
-}
-
-void run(const Check& call, const Bindings& bindings) {
-  std::apply(device::judge, arguments_of(call, bindings));
+              static_cast<std::size_t>(call.size));
 }
 
 void run(std::span<const StepData> steps, const Bindings& bindings) {

@@ -1,7 +1,7 @@
 // Runs a plan's calls with the BLAS, LAPACK and loops of our own.
 #pragma once
 
-#include <lazuli/codegen/plan/bindings.hpp>
+#include <lazuli/codegen/steps/bindings.hpp>
 
 namespace lazuli::detail::cpu_backend {
 

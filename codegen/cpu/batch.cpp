@@ -3,7 +3,7 @@
 #include <lazuli/codegen/cpu/member.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
-#include <lazuli/codegen/plan/blas_arguments.hpp>
+#include <lazuli/codegen/steps/blas_arguments.hpp>
 
 namespace lazuli::detail::cpu_backend {
 namespace {
@@ -54,7 +54,7 @@ void run(const BatchCopy& call, const Bindings& bindings) {
 void run(const BatchGemm& call, const Bindings& bindings) {
   const Shape shape = call.c.shape();
   with_blas_type(call.c.type, [&]<class T>(T /*zero*/) {
-    const auto members_of = [&](const Place& batch) {
+    const auto members_of = [&](const ArrayRef& batch) {
       return [&, first = as_blas_input(batch).value()](Index k) {
         BlasMatrix member = first;
         member.address.offset += k * member_stride(batch) * size_of(batch.type);

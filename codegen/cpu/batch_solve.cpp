@@ -10,7 +10,7 @@
 namespace lazuli::detail::cpu_backend {
 namespace {
 
-using device::MemberMethod, device::Outcome;
+using device::BatchMethod, device::Outcome;
 
 // Up to this order, plain loops on all threads take less time than LAPACK's calls.
 constexpr Index largest_for_loops = 32;
@@ -51,11 +51,11 @@ class LargeSystem {
   Outcome solve(Index k) {
     Outcome outcome = load(Member<T>(call_.a, k, bindings_)) ? factorise() : Outcome::not_finite;
     // The factor of a member that has failed before is NaN, and so is its solution.
-    const bool is_spoilt = outcome == Outcome::not_finite && method_ == MemberMethod::substitute;
+    const bool is_spoilt = outcome == Outcome::not_finite && method_ == BatchMethod::substitute;
     T* x = &Member<T>(call_.x, k, bindings_)(0, 0);
     if (outcome != Outcome::fine) {
       std::fill_n(x, Index{n_} * columns_, device::not_a_number<T>());
-    } else if (method_ == MemberMethod::cholesky) {
+    } else if (method_ == BatchMethod::cholesky) {
       std::ranges::copy(factors_, x);
     } else {
       substitute(right_side<T>(call_, k, bindings_), x);
@@ -70,7 +70,7 @@ class LargeSystem {
   bool load(const Member<T>& a) {
     for (Index j = 0; j < n_; ++j) {
       for (Index i = 0; i < n_; ++i) {
-        factors_[i + j * n_] = method_ == MemberMethod::lu || i >= j ? a(i, j) : T{};
+        factors_[i + j * n_] = method_ == BatchMethod::lu || i >= j ? a(i, j) : T{};
       }
     }
     return std::ranges::all_of(factors_, device::is_finite<T>);
@@ -78,10 +78,10 @@ class LargeSystem {
 
   Outcome factorise() {
     E* a = native(factors_.data());
-    if (method_ == MemberMethod::cholesky) {
+    if (method_ == BatchMethod::cholesky) {
       return lapack::cholesky(n_, a, n_) == 0 ? Outcome::fine : Outcome::indefinite;
     }
-    if (method_ == MemberMethod::lu) {
+    if (method_ == BatchMethod::lu) {
       routine_for<E>(lapack::getrf)(LAPACK_COL_MAJOR, n_, n_, a, n_, swaps_.data());
     }
     const device::PivotTest<T> test{
@@ -99,7 +99,7 @@ class LargeSystem {
       }
     }
     const E* a = native(factors_.data());
-    lapack::check(method_ == MemberMethod::lu
+    lapack::check(method_ == BatchMethod::lu
                       ? routine_for<E>(lapack::getrs)(LAPACK_COL_MAJOR, 'N', n_, columns_, a, n_,
                                                       swaps_.data(), native(x), n_)
                       : routine_for<E>(lapack::potrs)(LAPACK_COL_MAJOR, 'L', n_, columns_, a, n_,
@@ -109,7 +109,7 @@ class LargeSystem {
 
   const BatchSolve& call_;
   const Bindings& bindings_;
-  MemberMethod method_ = call_.method;
+  BatchMethod method_ = call_.method;
   int n_ = narrowed(call_.x.shape().rows);
   int columns_ = narrowed(call_.x.shape().cols);
   std::vector<T> factors_ = std::vector<T>(Index{n_} * n_);

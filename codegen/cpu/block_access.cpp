@@ -1,6 +1,6 @@
 #include <lazuli/codegen/cpu/block_access.hpp>
 
-#include <lazuli/codegen/kernels/device/csr.cuh>
+#include <lazuli/codegen/steps/shared/csr.cuh>
 
 #include <algorithm>
 
@@ -10,7 +10,7 @@ namespace {
 // Calls visit(position in the buffer, offset in the array) on each element of the block or, where
 // the array is a target that holds one triangle, on those.
 template <class Visit>
-void walk(const Place& array, std::optional<Triangular> held, const Block& block,
+void walk(const ArrayRef& array, std::optional<Triangular> held, const Block& block,
           const Visit& visit) {
   const auto each = [&](const auto& offset) {
     for (Index j = block.left; j < block.left + block.shape.cols; ++j) {
@@ -52,7 +52,7 @@ struct AsRead {
 };
 
 template <class T>
-void look_up(const Place& array, const Lookup& lookup, const Block& block, T* buffer,
+void look_up(const ArrayRef& array, const Lookup& lookup, const Block& block, T* buffer,
              const Bindings& bindings) {
   const auto in = [&]<class Matrix>(const Matrix& stored) {
     const AsRead<Matrix> matrix{lookup.reading, stored};
@@ -62,7 +62,7 @@ void look_up(const Place& array, const Lookup& lookup, const Block& block, T* bu
       }
     }
   };
-  if (lookup.scheme != Scheme::sparse) {
+  if (lookup.scheme != StorageScheme::sparse) {
     return in(device::Mapped<T>{bindings.pointer<T>(array.address), lookup.map, lookup.band});
   }
   const auto [starts, cols, values] = bindings.sparse(array.address.slot).by_rows();
@@ -96,7 +96,7 @@ bool gather_quickly(const T* first, const Strided& strided, Shape shape, T* buff
 
 }  // namespace
 
-void* in_place(const Place& array, const Block& block, const Bindings& bindings) {
+void* in_place(const ArrayRef& array, const Block& block, const Bindings& bindings) {
   const Strided& strided = array.strided;
   const bool is_one_run = array.is_plain() && strided.row_stride == 1 &&
                           (block.shape.cols == 1 || strided.col_stride == block.shape.rows);
@@ -105,7 +105,7 @@ void* in_place(const Place& array, const Block& block, const Bindings& bindings)
                     : nullptr;
 }
 
-void prefetch_after(const Place& array, const Block& block, const Bindings& bindings) {
+void prefetch_after(const ArrayRef& array, const Block& block, const Bindings& bindings) {
   constexpr Index line = 64;
   constexpr Index lines_in_flight = 32;
   const Index next = block.top + block.shape.rows;
@@ -122,7 +122,7 @@ void prefetch_after(const Place& array, const Block& block, const Bindings& bind
   }
 }
 
-void gather(const Place& array, const Block& block, void* buffer, const Bindings& bindings) {
+void gather(const ArrayRef& array, const Block& block, void* buffer, const Bindings& bindings) {
   if (array.is_counter()) {
     const Index first = array.address.offset / size_of(array.type);
     return walk(array, {}, block, [=](Index position, Index offset) {
@@ -143,7 +143,8 @@ void gather(const Place& array, const Block& block, void* buffer, const Bindings
   });
 }
 
-void scatter(const void* buffer, const Place& array, const Block& block, const Bindings& bindings) {
+void scatter(const void* buffer, const ArrayRef& array, const Block& block,
+             const Bindings& bindings) {
   with_element_type(array.type, [&]<class T>(T /*zero*/) {
     T* stored = bindings.pointer<T>(array.address);
     if (array.is_plain() && array.strided.row_stride == 1) {
@@ -153,7 +154,7 @@ void scatter(const void* buffer, const Place& array, const Block& block, const B
       }
       return;
     }
-    walk(array, array.held, block, [=](Index position, Index offset) {
+    walk(array, array.write_mask, block, [=](Index position, Index offset) {
       stored[offset] = static_cast<const T*>(buffer)[position];
     });
   });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lazuli/codegen/kernels/device/indexing.cuh>
+#include <lazuli/codegen/steps/shared/indexing.cuh>
 #include <lazuli/core/shape.hpp>
 
 #include <algorithm>

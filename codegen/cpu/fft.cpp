@@ -1,7 +1,6 @@
 #include <lazuli/codegen/cpu/gathered.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
-#include <lazuli/codegen/plan/shared_arguments.hpp>
 #include <lazuli/core/caches.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/immortal.hpp>
@@ -11,6 +10,7 @@
 #include <unsupported/Eigen/FFT>
 
 #include <bit>
+#include <lazuli/codegen/steps/shared/mend.cuh>
 #include <memory>
 #include <mutex>
 #include <numbers>
@@ -100,7 +100,7 @@ class Transforms {
 
 // An inverse is the forward transform between two conjugations.
 template <class R>
-void transform_columns(Transform transform, Index n, const Place& from, const Place& to,
+void transform_columns(Transform transform, Index n, const ArrayRef& from, const ArrayRef& to,
                        const Bindings& bindings) {
   using Complex = std::complex<R>;
   using Signal = Forward<R>::Signal;
@@ -124,6 +124,15 @@ void transform_columns(Transform transform, Index n, const Place& from, const Pl
       }
     }
   });
+}
+
+template <class T>
+device::Convolved<T> convolved_of(const MendConvolution& call, const Bindings& bindings) {
+  const auto line = [&](const ArrayRef& column) {
+    return device::Line<T>{bindings.pointer<T>(column.address), column.strided.row_stride,
+                           column.shape().rows};
+  };
+  return {line(call.signal), line(call.taps), line(call.result), call.run};
 }
 
 }  // namespace

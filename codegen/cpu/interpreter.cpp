@@ -2,7 +2,7 @@
 
 #include <lazuli/codegen/cpu/block_access.hpp>
 #include <lazuli/codegen/cpu/operations.hpp>
-#include <lazuli/codegen/kernels/device/indexing.cuh>
+#include <lazuli/codegen/steps/shared/indexing.cuh>
 
 #include <algorithm>
 
@@ -55,7 +55,7 @@ void Interpreter::compute(Value value, const Block& block, void* room) {
   const Instruction& instruction = stage_.program[value];
   Register& result = registers_[value];
   if (instruction.kind == Kind::load) {
-    const Place& input = stage_.inputs[instruction.source];
+    const ArrayRef& input = stage_.inputs[instruction.source];
     // Of several outputs, one may write over the input that another copies.
     const bool must_copy =
         stage_.outputs.size() > 1 && std::ranges::count(stage_.results, value) > 0;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <lazuli/codegen/cpu/blocks.hpp>
-#include <lazuli/codegen/plan/bindings.hpp>
+#include <lazuli/codegen/steps/bindings.hpp>
 
 namespace lazuli::detail::cpu_backend {
 

@@ -31,9 +31,9 @@ void check_workspace(const Factorise& call) {
 }
 
 void check_strides(const StepData& step) {
-  for (const std::vector<Place>* places : {&step.inputs, &step.outputs}) {
-    for (const Place& place : *places) {
-      const auto [shape, down, across, batch_stride] = place.strided;
+  for (const std::vector<ArrayRef>* refs : {&step.inputs, &step.outputs}) {
+    for (const ArrayRef& ref : *refs) {
+      const auto [shape, down, across, batch_stride] = ref.strided;
       if (std::max({shape.rows, shape.cols, shape.rows > 1 ? down : 0,
                     shape.cols > 1 ? across : 0}) > most_for_blas) {
         throw ShapeError(text('[', step.label.routine, "] on the CPU, no size or stride of its ",

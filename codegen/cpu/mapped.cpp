@@ -154,11 +154,11 @@ void multiply_column(const MappedProduct& call, Index column, const Bindings& bi
 template <class T>
 void multiply_by_panels(const MappedProduct& call, const Bindings& bindings) {
   constexpr Index panel_depth = 192;
-  const Place a = call.a.unfolded(call.stored_type);
+  const ArrayRef a = call.a.unfolded(call.stored_type);
   const Index rows = call.y.shape().rows;
   const Index cols = call.y.shape().cols;
   const bool is_lower = (call.a.triangle == lower) == call.a.is_direct();
-  const bool mirrors = call.a.wrapping.mirrors();
+  const bool mirrors = call.a.kind.mirrors();
   DenseMatrix<T> product = DenseMatrix<T>::Zero(rows, cols);
   for (Index k = 0; k < a.shape().cols; k += panel_depth) {
     const Index depth = std::min(panel_depth, a.shape().cols - k);
@@ -202,7 +202,7 @@ void substitute_column(const Substitution& call, Index column, const Bindings& b
 
 void run(const MappedProduct& call, const Bindings& bindings) {
   with_blas_type(call.type, [&]<class T>(T /*zero*/) {
-    if (std::holds_alternative<PanelKernel>(call.kernel)) {
+    if (call.sweep == Sweep::panels) {
       return multiply_by_panels<T>(call, bindings);
     }
     for (Index column = 0; column < call.x.shape().cols; ++column) {

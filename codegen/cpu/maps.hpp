@@ -1,7 +1,7 @@
 // BLAS arguments as Eigen objects.
 #pragma once
 
-#include <lazuli/codegen/plan/bindings.hpp>
+#include <lazuli/codegen/steps/bindings.hpp>
 
 #include <Eigen/Core>
 
@@ -69,7 +69,7 @@ void update(VectorMap<T> y, T alpha, const DenseVector<T>& product, T beta) {
 }
 
 template <class T>
-VectorMap<T> column_of(const Place& matrix, Index j, const Bindings& bindings) {
+VectorMap<T> column_of(const ArrayRef& matrix, Index j, const Bindings& bindings) {
   return {bindings.pointer<T>(matrix.address) + matrix.strided.offset(0, j), matrix.shape().rows,
           Eigen::InnerStride<>(matrix.strided.row_stride)};
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lazuli/codegen/plan/bindings.hpp>
+#include <lazuli/codegen/steps/bindings.hpp>
 
 namespace lazuli::detail::cpu_backend {
 
@@ -8,7 +8,7 @@ namespace lazuli::detail::cpu_backend {
 template <class T>
 class Member {
  public:
-  Member(const Place& batch, Index k, const Bindings& bindings)
+  Member(const ArrayRef& batch, Index k, const Bindings& bindings)
       : first_(bindings.pointer<T>(batch.address) + k * member_stride(batch)),
         strided_(batch.strided) {}
 

@@ -1,7 +1,7 @@
 // A plan's arguments as CBLAS and LAPACKE take them.
 #pragma once
 
-#include <lazuli/codegen/plan/bindings.hpp>
+#include <lazuli/codegen/steps/bindings.hpp>
 
 #include <cblas.h>
 

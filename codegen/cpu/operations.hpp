@@ -1,7 +1,7 @@
 // One instruction of an element program over a block of elements, as one vectorised loop.
 #pragma once
 
-#include <lazuli/codegen/kernels/program.hpp>
+#include <lazuli/codegen/steps/program.hpp>
 
 namespace lazuli::detail::cpu_backend {
 

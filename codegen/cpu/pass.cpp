@@ -3,33 +3,33 @@
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/reduction.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
-#include <lazuli/codegen/plan/generated.hpp>
+#include <lazuli/codegen/steps/accessor.hpp>
 
 namespace lazuli::detail::cpu_backend {
 namespace {
 
-Shape block_shape(const Pass& pass) {
+Shape block_shape(const LoopKernel& loop) {
   // Mixed layouts need a square, to read whole cache lines both ways. Its side is no power of two,
   // or turning it would hit few of the cache's sets.
   const bool is_mixed =
-      std::ranges::count(pass.body.inputs, Accessor::transposed, accessor_for) > 0;
+      std::ranges::count(loop.body.inputs, Accessor::transposed, accessor_for) > 0;
   const Index size = is_mixed ? 80 * 48 : 2048;
   const Index rows =
-      std::min(pass.shape.rows, is_mixed ? std::max<Index>(80, size / pass.shape.cols) : size);
-  return {rows, std::min(pass.shape.cols, size / rows)};
+      std::min(loop.shape.rows, is_mixed ? std::max<Index>(80, size / loop.shape.cols) : size);
+  return {rows, std::min(loop.shape.cols, size / rows)};
 }
 
-bool is_written(const Block& block, const Place& output) {
-  if (!output.held) {
+bool is_written(const Block& block, const ArrayRef& output) {
+  if (!output.write_mask) {
     return true;
   }
-  return output.held->triangle == upper ? block.top < block.left + block.shape.cols
-                                        : block.left < block.top + block.shape.rows;
+  return output.write_mask->triangle == upper ? block.top < block.left + block.shape.cols
+                                              : block.left < block.top + block.shape.rows;
 }
 
 }  // namespace
 
-void run(const Pass& call, const Bindings& bindings) {
+void run(const LoopKernel& call, const Bindings& bindings) {
   if (call.reduces()) {
     return run_reduction(call, block_shape(call), bindings);
   }

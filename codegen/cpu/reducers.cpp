@@ -1,11 +1,10 @@
 #include <lazuli/codegen/cpu/reducers.hpp>
 
 #include <algorithm>
+#include <lazuli/codegen/element/reducer_states.hpp>
 
 namespace lazuli::detail::cpu_backend {
 namespace {
-
-using device::End;
 
 // Merges term(0) to term(count - 1) in independent lanes, which vectorise and keep each chain
 // short.
@@ -67,16 +66,16 @@ struct Terms {
 };
 
 template <class State, class T, class Second>
-void fold(void* room, const void* first, const void* second, Shape block, Keep keep) {
+void fold(void* room, const void* first, const void* second, Shape block, ReduceTo reduce_to) {
   auto* states = static_cast<State*>(room);
   const Terms<State, T, Second> terms{static_cast<const T*>(first),
                                       static_cast<const Second*>(second)};
   const auto add = [states](Index line, State more) {
     states[line] = State::merge(states[line], more);
   };
-  if (keep == Keep::nothing) {
+  if (reduce_to == ReduceTo::scalar) {
     add(0, terms.of_line(0, block.size()));
-  } else if (keep == Keep::cols) {
+  } else if (reduce_to == ReduceTo::per_col) {
     for (Index j = 0; j < block.cols; ++j) {
       add(j, terms.of_line(j * block.rows, block.rows));
     }
@@ -117,20 +116,6 @@ BlockReducer reducer() {
   return {sizeof(State), &clear<State>, &fold<State, T, Second>, &merge<State>, &results<State>};
 }
 
-template <class T>
-BlockReducer ordering_reducer(Reducer which) {
-  switch (which) {
-    case Reducer::min:
-      return reducer<device::Extreme<T, End::lowest>, T>();
-    case Reducer::max:
-      return reducer<device::Extreme<T, End::highest>, T>();
-    case Reducer::argmin:
-      return reducer<device::PositionOfExtreme<T, End::lowest>, T, Index>();
-    default:
-      return reducer<device::PositionOfExtreme<T, End::highest>, T, Index>();
-  }
-}
-
 }  // namespace
 
 void add_product(ElementType type, void* sums, const void* block, Shape shape, const void* x,
@@ -149,24 +134,16 @@ void add_product(ElementType type, void* sums, const void* block, Shape shape, c
 }
 
 BlockReducer reducer_for(const Accumulator& accumulator) {
-  if (accumulator.type == ElementType::index) {
-    return accumulator.reducer == Reducer::sum ? reducer<device::Sum<Index>, Index>()
-                                               : ordering_reducer<Index>(accumulator.reducer);
-  }
-  return with_blas_type(accumulator.type, [&]<class E>(E /*zero*/) {
-    using T = Computed<E>;
-    switch (accumulator.reducer) {
-      case Reducer::sum:
-        return accumulator.operands.size() == 1 ? reducer<device::Sum<T>, T>()
-                                                : reducer<device::Sum<T>, T, T>();
-      case Reducer::product:
-        return reducer<device::ScaledProduct<T>, T>();
-      case Reducer::norm:
-        return reducer<device::Norm<Real<E>>, T>();
-      default:
-        return ordering_reducer<Real<E>>(accumulator.reducer);
+  const auto for_state = [&]<class State, class T>(State /*none*/, T term) {
+    if constexpr (!requires { State::of(term); }) {
+      return reducer<State, T, Index>();  // each term comes with its position
+    } else if constexpr (std::same_as<State, device::Sum<T>>) {
+      return accumulator.operands.size() == 1 ? reducer<State, T>() : reducer<State, T, T>();
+    } else {
+      return reducer<State, T>();
     }
-  });
+  };
+  return with_state<BlockReducer>(accumulator.reducer, accumulator.type, for_state);
 }
 
 }  // namespace lazuli::detail::cpu_backend

@@ -1,7 +1,7 @@
 // The reducers of device/reducers.cuh, over blocks of terms and arrays of states.
 #pragma once
 
-#include <lazuli/codegen/kernels/program.hpp>
+#include <lazuli/codegen/steps/program.hpp>
 
 namespace lazuli::detail::cpu_backend {
 
@@ -9,7 +9,8 @@ struct BlockReducer {
   Index state_bytes;
   void (*clear)(void* states, Index count);
   // Into one state for each kept line. It takes the accumulator's first and last operands.
-  void (*fold)(void* states, const void* first, const void* second, Shape block, Keep keep);
+  void (*fold)(void* states, const void* first, const void* second, Shape block,
+               ReduceTo reduce_to);
   void (*merge)(void* states, const void* more, Index count);
   void (*results)(void* results, const void* states, Index count);
 };

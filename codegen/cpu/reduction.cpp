@@ -14,43 +14,44 @@ namespace {
 using device::divide_up;
 
 // Tall, so that memory is read in long runs even where the results are rows.
-Shape tile_shape(Shape block, Keep keep) {
-  return {block.rows * 8, keep == Keep::rows ? std::max<Index>(block.cols, 32) : block.cols};
+Shape tile_shape(Shape block, ReduceTo reduce_to) {
+  return {block.rows * 8,
+          reduce_to == ReduceTo::per_row ? std::max<Index>(block.cols, 32) : block.cols};
 }
 
 // The vector, if the pass is a formula times a vector and nothing more. Repeating its elements over
 // each block would cost as much as the product.
-const Place* vector_factor(const Pass& pass, Shape block) {
-  const auto& [reducer, type, operands] = pass.accumulators.front();
-  if (pass.keep != Keep::rows || block.rows < block.cols || pass.accumulators.size() != 1 ||
-      !pass.body.outputs.empty() || reducer != Reducer::sum || operands.size() != 2 ||
-      operands.front() == operands.back()) {
+const ArrayRef* vector_factor(const LoopKernel& loop, Shape block) {
+  const auto& [reducer, type, operands] = loop.accumulators.front();
+  if (loop.reduce_to != ReduceTo::per_row || block.rows < block.cols ||
+      loop.accumulators.size() != 1 || !loop.body.outputs.empty() || reducer != Reducer::sum ||
+      operands.size() != 2 || operands.front() == operands.back()) {
     return nullptr;
   }
-  const Instruction& factor = pass.body.program[operands.back()];
+  const Instruction& factor = loop.body.program[operands.back()];
   const bool is_read_elsewhere =
-      std::ranges::any_of(pass.body.program, [&](const Instruction& other) {
-        return std::ranges::count(other.operands, pass.accumulators.front().operands.back()) > 0;
+      std::ranges::any_of(loop.body.program, [&](const Instruction& other) {
+        return std::ranges::count(other.operands, loop.accumulators.front().operands.back()) > 0;
       });
   if (factor.kind != Instruction::Kind::load || is_read_elsewhere) {
     return nullptr;
   }
-  const Place& vector = pass.body.inputs[factor.source];
+  const ArrayRef& vector = loop.body.inputs[factor.source];
   return vector.strided.row_stride == 0 ? &vector : nullptr;
 }
 
 class Reduction {
  public:
-  Reduction(const Pass& pass, Shape block, const Bindings& bindings)
-      : pass_(pass),
+  Reduction(const LoopKernel& loop, Shape block, const Bindings& bindings)
+      : loop_(loop),
         bindings_(bindings),
         block_(block),
-        tiles_({0, 0, pass.shape}, tile_shape(block, pass.keep)) {
-    if (pass.keep != Keep::nothing) {
-      bands_ = pass.keep == Keep::rows ? tiles_.down() : tiles_.across();
-      lines_ = pass.keep == Keep::rows ? tiles_.full().rows : tiles_.full().cols;
+        tiles_({0, 0, loop.shape}, tile_shape(block, loop.reduce_to)) {
+    if (loop.reduce_to != ReduceTo::scalar) {
+      bands_ = loop.reduce_to == ReduceTo::per_row ? tiles_.down() : tiles_.across();
+      lines_ = loop.reduce_to == ReduceTo::per_row ? tiles_.full().rows : tiles_.full().cols;
     }
-    for (const Accumulator& accumulator : pass.accumulators) {
+    for (const Accumulator& accumulator : loop.accumulators) {
       reducers_.push_back(reducer_for(accumulator));
       starts_.push_back(starts_.back() +
                         divide_up(lines_ * reducers_.back().state_bytes, sizeof(Number)));
@@ -63,12 +64,12 @@ class Reduction {
     const Index parts = std::min(divide_up(length, 4), divide_up(enough_tasks, bands_));
     std::vector<States> partial(parts > 1 ? static_cast<std::size_t>(bands_ * parts) : 0);
 
-    parallel_ranges(bands_ * parts, pass_.shape.size(), [&](Index first_task, Index last_task) {
-      Interpreter body(pass_.body, bindings_, block_.size());
+    parallel_ranges(bands_ * parts, loop_.shape.size(), [&](Index first_task, Index last_task) {
+      Interpreter body(loop_.body, bindings_, block_.size());
       if (vector_ != nullptr) {
-        body.leave_out(pass_.accumulators.front().operands.back());
+        body.leave_out(loop_.accumulators.front().operands.back());
       }
-      Interpreter finisher(pass_.finish, bindings_, lines_);
+      Interpreter finisher(loop_.finish, bindings_, lines_);
       Stack stack;
       for (Index task = first_task; task < last_task; ++task) {
         const Index band = task / parts;
@@ -76,7 +77,8 @@ class Reduction {
         const Index last = length * (task % parts + 1) / parts;
         pairwise(first, last, stack, 0, [&](Index k, States& states) {
           fold(body,
-               pass_.keep == Keep::rows ? tiles_.at(band, k) : tiles_.at(band * tiles_.down() + k),
+               loop_.reduce_to == ReduceTo::per_row ? tiles_.at(band, k)
+                                                    : tiles_.at(band * tiles_.down() + k),
                states);
         });
         if (parts > 1) {
@@ -90,7 +92,7 @@ class Reduction {
       return;
     }
 
-    Interpreter finisher(pass_.finish, bindings_, lines_);
+    Interpreter finisher(loop_.finish, bindings_, lines_);
     Stack stack;
     for (Index band = 0; band < bands_; ++band) {
       pairwise(0, parts, stack, 0,
@@ -132,12 +134,13 @@ class Reduction {
       const Block block = blocks.at(position);
       body.compute(block);
       // Folding reads only the cache, and meanwhile memory would be idle.
-      for (const Place& input : pass_.body.inputs) {
+      for (const ArrayRef& input : loop_.body.inputs) {
         prefetch_after(input, block, bindings_);
       }
       for (std::size_t k = 0; k < reducers_.size(); ++k) {
-        const std::vector<Value>& operands = pass_.accumulators[k].operands;
-        std::byte* first = state(states, k, pass_.keep == Keep::rows ? block.top - tile.top : 0);
+        const std::vector<Value>& operands = loop_.accumulators[k].operands;
+        std::byte* first =
+            state(states, k, loop_.reduce_to == ReduceTo::per_row ? block.top - tile.top : 0);
         if (vector_ != nullptr) {
           const Index increment = vector_->strided.col_stride;
           add_product(vector_->type, first, body.value(operands.front()), block.shape,
@@ -146,7 +149,7 @@ class Reduction {
                       increment);
         } else {
           reducers_[k].fold(first, body.value(operands.front()), body.value(operands.back()),
-                            block.shape, pass_.keep);
+                            block.shape, loop_.reduce_to);
         }
       }
       body.store(block);
@@ -154,18 +157,18 @@ class Reduction {
   }
 
   void finish(Interpreter& finisher, Index band, States& states) const {
-    const Index lines = std::min(lines_, pass_.result_count() - band * lines_);
+    const Index lines = std::min(lines_, loop_.result_count() - band * lines_);
     for (std::size_t k = 0; k < reducers_.size(); ++k) {
       reducers_[k].results(finisher.room_for_reduced(k), state(states, k), lines);
     }
     finisher.compute_and_store({band * lines_, 0, {lines, 1}});
   }
 
-  const Pass& pass_;
+  const LoopKernel& loop_;
   const Bindings& bindings_;
   Shape block_;
   Blocks tiles_;
-  const Place* vector_ = vector_factor(pass_, block_);
+  const ArrayRef* vector_ = vector_factor(loop_, block_);
   Index bands_ = 1;
   Index lines_ = 1;  // of a full band
   std::vector<BlockReducer> reducers_;
@@ -174,8 +177,8 @@ class Reduction {
 
 }  // namespace
 
-void run_reduction(const Pass& pass, Shape block, const Bindings& bindings) {
-  Reduction(pass, block, bindings).run();
+void run_reduction(const LoopKernel& loop, Shape block, const Bindings& bindings) {
+  Reduction(loop, block, bindings).run();
 }
 
 }  // namespace lazuli::detail::cpu_backend

@@ -2,11 +2,11 @@
 #include <lazuli/codegen/cpu/lapack.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
-#include <lazuli/codegen/plan/shared_arguments.hpp>
 #include <lazuli/core/buffer.hpp>
 
 #include <atomic>
 #include <boost/container/small_vector.hpp>
+#include <lazuli/codegen/steps/shared/check.cuh>
 
 namespace lazuli::detail::cpu_backend {
 namespace {
@@ -78,14 +78,14 @@ class Factorisation {
   [[nodiscard]] int getrf() const {
     Swaps swaps(static_cast<std::size_t>(n_));
     const int info = routine_for<T>(lapack::getrf)(LAPACK_COL_MAJOR, m_, n_, a_, ld_, swaps.data());
-    std::ranges::copy(swaps, bindings_.pointer<Index>(call_.line));
+    std::ranges::copy(swaps, bindings_.pointer<Index>(call_.vector.value()));
     return info;
   }
 
   [[nodiscard]] int geqrf() const {
     return with_workspace<T>([&](T* work, int size) {
       return routine_for<T>(lapack::geqrf)(LAPACK_COL_MAJOR, m_, n_, a_, ld_,
-                                           bindings_.pointer<T>(call_.line), work, size);
+                                           bindings_.pointer<T>(call_.vector.value()), work, size);
     });
   }
 
@@ -115,9 +115,10 @@ class Factorisation {
     const WorkArray<R> reals(is_complex_v<T> ? n * std::max(5 * n + 7, 2 * (m + n) + 1) : 0);
     return with_workspace<T>([&](T* work, int size) {
       const auto call = [&](auto... of_complex) {
-        return routine_for<T>(lapack::gesdd)(
-            LAPACK_COL_MAJOR, 'S', m_, n_, a_, ld_, values(), bindings_.pointer<T>(call_.u), m_,
-            bindings_.pointer<T>(call_.v_adjoint), n_, work, size, of_complex..., integers.data());
+        return routine_for<T>(lapack::gesdd)(LAPACK_COL_MAJOR, 'S', m_, n_, a_, ld_, values(),
+                                             bindings_.pointer<T>(call_.u.value()), m_,
+                                             bindings_.pointer<T>(call_.v_adjoint.value()), n_,
+                                             work, size, of_complex..., integers.data());
       };
       if constexpr (is_complex_v<T>) {
         return call(reals.data());
@@ -137,7 +138,7 @@ class Factorisation {
                                  [=](Index k) { return parts[k] * 0; }) == 0;
   }
 
-  [[nodiscard]] R* values() const { return bindings_.pointer<R>(call_.line); }
+  [[nodiscard]] R* values() const { return bindings_.pointer<R>(call_.vector.value()); }
 
   const Factorise& call_;
   const Bindings& bindings_;
@@ -179,7 +180,15 @@ void run(const Factorise& call, const Bindings& bindings) {
 
 void run(const TestPivots& call, const Bindings& bindings) {
   with_blas_type(call.type, [&]<class E>(E /*zero*/) {
-    const auto test = pivot_test_of<Computed<E>>(call, bindings);
+    using T = Computed<E>;
+    const device::PivotTest<T> test{call.how,
+                                    bindings.pointer<T>(call.factors.address),
+                                    call.factors.ld,
+                                    call.m,
+                                    std::min(call.m, call.n),
+                                    call.diagonal ? bindings.pointer<T>(*call.diagonal) : nullptr,
+                                    call.depth,
+                                    bindings.pointer<Real<E>>(call.scratch)};
     const Index elements_read = call.diagonal ? test.n : test.n * test.n / 8;
     parallel_ranges(test.n, elements_read, [&](Index first, Index last) {
       for (Index k = first; k < last; ++k) {
@@ -207,7 +216,7 @@ void run(const Getrs& call, const Bindings& bindings) {
 void run(const Ormqr& call, const Bindings& bindings) {
   with_blas_type(call.type, [&]<class T>(T /*zero*/) {
     // LAPACK writes on the reflectors' diagonal for a while, and threads may share kept ones.
-    const bool may_be_shared = call.reflectors.address.home == Home::operand;
+    const bool may_be_shared = call.reflectors.address.home == BufferKind::operand;
     const WorkArray<T> own(may_be_shared ? call.reflectors.ld * call.k : 0);
     const T* reflectors = bindings.pointer<T>(call.reflectors.address);
     std::copy_n(reflectors, may_be_shared ? call.reflectors.ld * call.k : 0, own.data());
@@ -220,6 +229,20 @@ void run(const Ormqr& call, const Bindings& bindings) {
     };
     lapack::check(with_workspace<T>(reflect), "ormqr");
   });
+}
+
+void run(const Check& call, const Bindings& bindings) {
+  static_assert(device::failure_codes == failure_codes);
+  const Findings& findings = call.findings;
+  const auto at = [&]<class N>(N /*zero*/, const std::optional<ArrayRef>& array) {
+    return array ? bindings.pointer<const N>(*array) : nullptr;
+  };
+  device::judge(
+      {at(Index{}, findings.non_finite), call.code_of(Cause::not_finite)},
+      {at(int{}, findings.info), call.code_of(findings.if_info)},
+      {at(Index{}, findings.dependent), call.code_of(Cause::singular)},
+      call.code_of(Cause::refused), call.code_of(Cause::overflow),
+      {at(bool{}, findings.failed_before), bindings.pointer<bool>(call.failed), bindings.failures});
 }
 
 }  // namespace lazuli::detail::cpu_backend

@@ -1,10 +1,10 @@
 #include <lazuli/codegen/cuda/stretch.hpp>
 
-#include <lazuli/codegen/plan/generated.hpp>
 #include <lazuli/core/cuda_runtime.hpp>
 #include <lazuli/core/immortal.hpp>
 
 #include <deque>
+#include <lazuli/codegen/skeletons/skeletons.hpp>
 
 namespace lazuli::detail::cuda_backend {
 namespace {
@@ -47,6 +47,22 @@ void queue_in_turn(const Stretch& stretch, Context& context) {
   queue(stretch, {context, *workspace, in_scope.lane().stream, stretch.bindings});
 }
 
+// Calls use(call) and returns true, unless the step's kernels are all that it needs.
+template <class Use>
+bool with_vendor_call(const StepData& step, const Queueing& on, const Use& use) {
+  return std::visit(
+      [&]<class C>(const C& call) {
+        if constexpr (C::on_gpu != OnGpu::kernel) {
+          if (C::on_gpu == OnGpu::both || on.launches.empty()) {
+            use(call);
+            return true;
+          }
+        }
+        return false;
+      },
+      step.call);
+}
+
 void run_aside(const StepData& step, const Bindings& bindings, Context& context) {
   const gpu::ProfilerRange range(name_of(step.label.routine));
   const auto& call = std::get<Factorise>(step.call);
@@ -61,9 +77,9 @@ void run_aside(const StepData& step, const Bindings& bindings, Context& context)
 
 }  // namespace
 
-void run(const Copy& call, const Launch& launch) {
-  gpu::copy({launch.context.device, launch.stream}, launch.bindings.pointer(call.to),
-            launch.bindings.pointer(call.from), call.bytes);
+void run(const Copy& call, const Queueing& on) {
+  gpu::copy({on.context.device, on.stream}, on.bindings.pointer(call.to),
+            on.bindings.pointer(call.from), call.size);
 }
 
 Context& context_of(Device gpu) {
@@ -76,28 +92,39 @@ bool is_steered_by_the_host(const StepData& step) {
 }
 
 void reserve_for(const Stretch& stretch, Context& context, Workspace& workspace) {
-  for (const StepData& step : stretch.steps) {
-    std::visit([&](const auto& call) { reserve(call, stretch.bindings, context, workspace); },
-               step.call);
+  for (std::size_t k = 0; k < stretch.steps.size(); ++k) {
+    const Queueing on{context, workspace, nullptr, stretch.bindings, stretch.kernels[k]};
+    with_vendor_call(stretch.steps[k], on, [&](const auto& call) { reserve(call, on); });
+    for (const auto& launch : on.launches) {
+      launch->reserve(stretch.bindings, workspace);
+    }
   }
 }
 
-void queue(const Stretch& stretch, Launch launch) {
+void queue(const Stretch& stretch, Queueing on) {
   for (std::size_t k = 0; k < stretch.steps.size(); ++k) {
     const gpu::ProfilerRange range(name_of(stretch.steps[k].label.routine));
-    launch.kernel = stretch.kernels[k].get();
-    std::visit([&](const auto& call) { run(call, launch); }, stretch.steps[k].call);
+    on.launches = stretch.kernels[k];
+    if (!with_vendor_call(stretch.steps[k], on, [&](const auto& call) { run(call, on); })) {
+      for (std::size_t launch = 0; launch < on.launches.size(); ++launch) {
+        on.launch(launch);
+      }
+    }
   }
 }
+
+const Machine& machine_of(Device gpu) { return context_of(gpu).machine; }
 
 Loaded load(std::span<const StepData> steps, Device gpu) {
   const gpu::CurrentDevice current(gpu);
-  Loaded kernels;
-  for (const StepData& step : steps) {
-    const auto text = generated_kernel(step.call);
-    kernels.push_back(text ? context_of(gpu).kernels.load(*text) : nullptr);
+  Context& context = context_of(gpu);
+  Loaded loaded(steps.size());
+  for (std::size_t k = 0; k < steps.size(); ++k) {
+    for (const Launch& launch : all_launches_of(steps[k].call, context.machine)) {
+      loaded[k].push_back(std::make_shared<const ReadyLaunch>(launch, context));
+    }
   }
-  return kernels;
+  return loaded;
 }
 
 Index workspace_bytes(const Call& call, Device gpu) {

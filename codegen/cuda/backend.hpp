@@ -1,28 +1,27 @@
 // Runs a plan's calls with cuBLAS, cuSOLVER, cuFFT and generated kernels.
 #pragma once
 
-#include <lazuli/codegen/plan/bindings.hpp>
+#include <lazuli/codegen/steps/bindings.hpp>
 
 #include <functional>
+#include <lazuli/codegen/target/machine.hpp>
 #include <memory>
 
 namespace lazuli::detail::cuda_backend {
 
-class Kernel;
+class ReadyLaunch;
 
-// One for each step, which is null if the vendor's routine is all that it needs.
-using Loaded = std::vector<std::shared_ptr<const Kernel>>;
+// The launches of each step. It has none if the vendor's routine is all that it needs.
+using Loaded = std::vector<std::vector<std::shared_ptr<const ReadyLaunch>>>;
+
+const Machine& machine_of(Device gpu);
 
 // Compiles the kernels that no cache has.
 Loaded load(std::span<const StepData> steps, Device gpu);
 
-// For a call that has a `workspace`.
-Index workspace_bytes(const Call& call, Device gpu);
-
-// False unless cuBLASLt has one that keeps NaN. Some of its algorithms turn that into 0 in relu.
-bool find_algorithm(BiasedGemm& call, Device gpu);
-
-Quirks quirks_on(Device gpu);
+// Some of cuBLASLt's algorithms turn NaN into 0 in relu. This runs each BiasedGemm on NaN to choose
+// one that does not, and returns whether all have one.
+bool choose_algorithms(std::span<StepData> steps, Device gpu);
 
 // Steps that the host does not wait between.
 struct Stretch {

@@ -10,11 +10,11 @@ Loaded load(std::span<const StepData> /*steps*/, Device /*gpu*/) {
   throw DeviceError(gpu::inventory());
 }
 
-Index workspace_bytes(const Call& /*call*/, Device /*gpu*/) { throw DeviceError(gpu::inventory()); }
+const Machine& machine_of(Device /*gpu*/) { throw DeviceError(gpu::inventory()); }
 
-bool find_algorithm(BiasedGemm& /*call*/, Device /*gpu*/) { throw DeviceError(gpu::inventory()); }
-
-Quirks quirks_on(Device /*gpu*/) { throw DeviceError(gpu::inventory()); }
+bool choose_algorithms(std::span<StepData> /*steps*/, Device /*gpu*/) {
+  throw DeviceError(gpu::inventory());
+}
 
 void run(Device /*gpu*/, const Stretch& /*stretch*/) { throw DeviceError(gpu::inventory()); }
 

@@ -11,13 +11,13 @@ constexpr std::tuple gemv{&cublasSgemv_64, &cublasDgemv_64, &cublasCgemv_64, &cu
 constexpr std::tuple dotu{&cublasSdot_64, &cublasDdot_64, &cublasCdotu_64, &cublasZdotu_64};
 constexpr std::tuple dotc{&cublasSdot_64, &cublasDdot_64, &cublasCdotc_64, &cublasZdotc_64};
 
-void gemm_off_tensor_cores(const Gemm& call, const Launch& launch) {
-  const Bindings& bindings = launch.bindings;
+void gemm_off_tensor_cores(const Gemm& call, const Queueing& on) {
+  const Bindings& bindings = on.bindings;
   const cudaDataType type = data_type(call.type);
   // A real routine reads their first halves.
   const auto alpha = Typed<std::complex<float>>(bindings).value(call.alpha);
   const auto beta = Typed<std::complex<float>>(bindings).value(call.beta);
-  check(cublasGemmEx_64(handle_for(launch), native(call.a.op), native(call.b.op), call.m, call.n,
+  check(cublasGemmEx_64(handle_for(on), native(call.a.op), native(call.b.op), call.m, call.n,
                         call.k, &alpha, bindings.pointer(call.a.address), type, call.a.ld,
                         bindings.pointer(call.b.address), type, call.b.ld, &beta,
                         bindings.pointer(call.c.address), data_type(call.result_type), call.c.ld,
@@ -32,8 +32,8 @@ void reserve_cublas(Context& context, Workspace& workspace) {
   workspace.blas.reserve(BlasHandle::workspace_bytes);
 }
 
-void run(const Geam& call, const Launch& launch) {
-  call_cublas("geam", call.type, launch, [&](cublasHandle_t handle, auto typed) {
+void run(const Geam& call, const Queueing& on) {
+  call_cublas("geam", call.type, on, [&](cublasHandle_t handle, auto typed) {
     const auto alpha = typed.value(call.alpha);
     const auto beta = typed.value(call.beta);
     return typed.routine(geam)(handle, native(call.a.op), native(call.b.op), call.m, call.n, &alpha,
@@ -42,14 +42,14 @@ void run(const Geam& call, const Launch& launch) {
   });
 }
 
-void run(const Gemm& call, const Launch& launch) {
+void run(const Gemm& call, const Queueing& on) {
   if (is_half(call.type) || call.is_rounded()) {
-    if (!multiply_on_tensor_cores(call, launch)) {
-      gemm_off_tensor_cores(call, launch);
+    if (!multiply_on_tensor_cores(call, on)) {
+      gemm_off_tensor_cores(call, on);
     }
     return;
   }
-  call_cublas("gemm", call.type, launch, [&](cublasHandle_t handle, auto typed) {
+  call_cublas("gemm", call.type, on, [&](cublasHandle_t handle, auto typed) {
     const auto alpha = typed.value(call.alpha);
     const auto beta = typed.value(call.beta);
     return typed.routine(gemms)(handle, native(call.a.op), native(call.b.op), call.m, call.n,
@@ -61,17 +61,17 @@ void run(const Gemm& call, const Launch& launch) {
 
 // cuBLAS 13.1 can fault or refuse once the columns times ld or incy pass 32 bits, so each call
 // takes fewer.
-void run(const Gemv& call, const Launch& launch) {
+void run(const Gemv& call, const Queueing& on) {
   const bool is_transposed = call.a.op != Op::none;
   const Index step = std::max(call.a.ld, is_transposed ? std::abs(call.y.inc) : 1);
-  const bool is_capped = is_transposed && launch.context.quirks.long_transposed_gemv_is_wrong;
+  const bool is_capped = is_transposed && on.context.machine.quirks.long_transposed_gemv_is_wrong;
   const Index most_columns =
       std::clamp<Index>(std::numeric_limits<int>::max() / step, 1, is_capped ? 1 << 21 : call.n);
   for (Index first = 0; first < call.n; first += most_columns) {
     const Index n = std::min(most_columns, call.n - first);
     // Where those columns' elements lie in a vector.
     const auto offset = [&](Index inc) { return (inc > 0 ? first : first + n - call.n) * inc; };
-    call_cublas("gemv", call.type, launch, [&](cublasHandle_t handle, auto typed) {
+    call_cublas("gemv", call.type, on, [&](cublasHandle_t handle, auto typed) {
       const auto alpha = typed.value(call.alpha);
       const auto beta = typed.value(is_transposed || first == 0 ? call.beta : Coefficient{1});
       return typed.routine(gemv)(
@@ -83,13 +83,13 @@ void run(const Gemv& call, const Launch& launch) {
   }
 }
 
-void run(const Dot& call, const Launch& launch) {
-  call_cublas("dot", call.type, launch, [&](cublasHandle_t handle, auto typed) {
+void run(const Dot& call, const Queueing& on) {
+  call_cublas("dot", call.type, on, [&](cublasHandle_t handle, auto typed) {
     // The result stays on the device, so the host does not wait for it.
     check(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE), "cublasSetPointerMode");
     const cublasStatus_t status = typed.routine(call.op == Op::adjoint ? dotc : dotu)(
         handle, call.n, typed.at(call.x.lowest), call.x.inc, typed.at(call.y.lowest), call.y.inc,
-        typed.at(call.result));
+        typed.at(call.result.address));
     check(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_HOST), "cublasSetPointerMode");
     return status;
   });

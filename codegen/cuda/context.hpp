@@ -56,6 +56,10 @@ struct Workspace {
   std::vector<std::shared_ptr<const FftPlan>> fft_plans;
 };
 
+Machine ask_card(Device gpu);
+// For a call that has a `workspace`.
+Index workspace_bytes(const Call& call, Device gpu);
+
 struct Context {
   static constexpr std::size_t most_workspaces = 16;
 
@@ -73,14 +77,16 @@ struct Context {
   Device device;
   KernelLibrary kernels{device};  // these two have their own locks
   SideStreams side_streams;
-  Quirks quirks = quirks_on(device);
+  Machine machine = ask_card(device);
 
   std::mutex mutex;  // held while a plan is queued; guards the rest
   BlasHandle blas;
   SparseHandle sparse;
   FftPlans fft_plans;
   LruCache<std::uint64_t, Workspace> workspaces{most_workspaces};  // by the queue's serial number
-  ArgumentList arguments;
+  // These two are reused from launch to launch, so that they stop allocating.
+  std::vector<std::byte> arguments;
+  std::vector<void*> argument_pointers;
 };
 
 }  // namespace lazuli::detail::cuda_backend

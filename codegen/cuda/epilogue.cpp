@@ -47,11 +47,9 @@ bool try_on_nan(BiasedGemm& call, Context& context) {
   return std::ranges::none_of(corners, [&](Index bits) { return (bits & ~sign) == 0; });
 }
 
-}  // namespace
-
 bool find_algorithm(BiasedGemm& call, Device gpu) {
   Context& context = context_of(gpu);
-  if (!suits_tensor_cores(call.gemm, context.quirks)) {
+  if (!suits_tensor_cores(call.gemm, context.machine.quirks)) {
     return false;
   }
   const gpu::CurrentDevice current(gpu);
@@ -64,13 +62,22 @@ bool find_algorithm(BiasedGemm& call, Device gpu) {
   }
 }
 
-void run(const BiasedGemm& call, const Launch& launch) {
-  const Bindings& bindings = launch.bindings;
-  Matmul matmul(call.gemm, launch.context);
+}  // namespace
+
+bool choose_algorithms(std::span<StepData> steps, Device gpu) {
+  return std::ranges::all_of(steps, [&](StepData& step) {
+    auto* call = std::get_if<BiasedGemm>(&step.call);
+    return call == nullptr || find_algorithm(*call, gpu);
+  });
+}
+
+void run(const BiasedGemm& call, const Queueing& on) {
+  const Bindings& bindings = on.bindings;
+  Matmul matmul(call.gemm, on.context);
   matmul.add_epilogue(bindings.pointer(call.bias), call.activation);
   matmul.run(std::bit_cast<cublasLtMatmulAlgo_t>(call.algorithm),
              bindings.value<double>(call.gemm.alpha), 0, matrices_of(call.gemm, bindings),
-             launch.workspace.blas.data(), launch.stream);
+             on.workspace.blas.data(), on.stream);
 }
 
 }  // namespace lazuli::detail::cuda_backend

@@ -40,8 +40,8 @@ cufftType type_of(const Fft& call) {
   return is_double ? CUFFT_Z2Z : CUFFT_C2C;
 }
 
-FftKey::Steps steps_of(const Place& place) {
-  const auto [shape, down, across, batch_stride] = place.strided;
+FftKey::Steps steps_of(const ArrayRef& ref) {
+  const auto [shape, down, across, batch_stride] = ref.strided;
   return {down, shape.cols == 1 ? shape.rows * down : across};
 }
 
@@ -110,18 +110,17 @@ std::shared_ptr<const FftPlan> FftPlans::of(const Fft& call) {
   return cache_.insert(key, std::make_shared<FftPlan>(key), weight);
 }
 
-void reserve(const Fft& call, Context& context, Workspace& workspace) {
+void reserve(const Fft& call, const Queueing& on) {
   // A new thread has no CUDA context yet, and cuFFT does not ask for one.
-  gpu::check(cudaSetDevice(context.device.index()), "cudaSetDevice");
-  workspace.general.reserve(
-      workspace.fft_plans.emplace_back(context.fft_plans.of(call))->work_bytes());
+  gpu::check(cudaSetDevice(on.context.device.index()), "cudaSetDevice");
+  on.workspace.general.reserve(
+      on.workspace.fft_plans.emplace_back(on.context.fft_plans.of(call))->work_bytes());
 }
 
-void run(const Fft& call, const Launch& launch) {
-  const auto& plan = *std::ranges::find(launch.workspace.fft_plans, FftKey(call), &FftPlan::key);
-  plan->execute(call.transform, launch.bindings.pointer(call.from.address),
-                launch.bindings.pointer(call.to.address), launch.workspace.general.data(),
-                launch.stream);
+void run(const Fft& call, const Queueing& on) {
+  const auto& plan = *std::ranges::find(on.workspace.fft_plans, FftKey(call), &FftPlan::key);
+  plan->execute(call.transform, on.bindings.pointer(call.from.address),
+                on.bindings.pointer(call.to.address), on.workspace.general.data(), on.stream);
 }
 
 }  // namespace lazuli::detail::cuda_backend

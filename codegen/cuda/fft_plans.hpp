@@ -1,7 +1,7 @@
 // cuFFT plans take up to a quarter of a second to make, so the recent ones are kept.
 #pragma once
 
-#include <lazuli/codegen/plan/calls.hpp>
+#include <lazuli/codegen/steps/calls.hpp>
 #include <lazuli/core/lru_cache.hpp>
 
 #include <cufft.h>

@@ -24,35 +24,30 @@ decltype(&cuLaunchKernel) driver_launch() {
 
 }  // namespace
 
+int attribute_of(Device device, cudaDeviceAttr which) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, device.index()), "cudaDeviceGetAttribute");
+  return value;
+}
+
 int architecture_of(Device device) {
-  const auto attribute = [&](cudaDeviceAttr which) {
-    int value = 0;
-    check(cudaDeviceGetAttribute(&value, which, device.index()), "cudaDeviceGetAttribute");
-    return value;
-  };
-  return 10 * attribute(cudaDevAttrComputeCapabilityMajor) +
-         attribute(cudaDevAttrComputeCapabilityMinor);
+  return 10 * attribute_of(device, cudaDevAttrComputeCapabilityMajor) +
+         attribute_of(device, cudaDevAttrComputeCapabilityMinor);
 }
 
-void** ArgumentList::pointers() {
-  pointers_.clear();
-  for (const std::size_t start : starts_) {
-    pointers_.push_back(&words_[start]);
-  }
-  return pointers_.data();
-}
-
-Kernel::Kernel(const std::string& cubin, const KernelText& kernel, Device device) {
+Kernel::Kernel(const std::string& cubin, const Launch& launch, Device device) {
   cudaLibrary_t library = nullptr;
   check(cudaLibraryLoadData(&library, cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
         "cudaLibraryLoadData");
   library_.reset(library);
-  check(cudaLibraryGetKernel(&function_, library, kernel.name.c_str()), "cudaLibraryGetKernel");
-  if (kernel.extra_shared_bytes > 0) {
-    check(cudaKernelSetAttributeForDevice(function_, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                          static_cast<int>(kernel.extra_shared_bytes),
-                                          device.index()),
-          "cudaKernelSetAttributeForDevice");
+  check(cudaLibraryGetKernel(&function_, library, launch.kernel.name.c_str()),
+        "cudaLibraryGetKernel");
+  // A kernel has to ask for much shared memory, and its definition fixes how much it takes.
+  if (launch.grid.shared_bytes > 32 << 10) {
+    check(
+        cudaKernelSetAttributeForDevice(function_, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                        static_cast<int>(launch.grid.shared_bytes), device.index()),
+        "cudaKernelSetAttributeForDevice");
   }
 }
 
@@ -65,31 +60,29 @@ void Kernel::Unload::operator()(cudaLibrary_t library) const {
   gpu::check_release(cudaLibraryUnload(library) == cudaSuccess, "cudaLibraryUnload");
 }
 
-void Kernel::launch(Index blocks, int threads, Index shared_bytes, ArgumentList& arguments,
-                    cudaStream_t stream) const {
-  if (blocks > std::numeric_limits<int>::max()) {
+void Kernel::launch(const Grid& size, void** arguments, cudaStream_t stream) const {
+  if (size.blocks > std::numeric_limits<int>::max()) {
     throw DeviceError(
-        text("[launch] this work needs ", blocks, " blocks, past the limit of 2^31 - 1"));
+        text("[launch] this work needs ", size.blocks, " blocks, past the limit of 2^31 - 1"));
   }
-  const auto grid = static_cast<unsigned>(blocks);
-  const auto block = static_cast<unsigned>(threads);
-  const auto shared = static_cast<unsigned>(shared_bytes);
+  const auto grid = static_cast<unsigned>(size.blocks);
+  const auto block = static_cast<unsigned>(size.threads);
+  const auto shared = static_cast<unsigned>(size.shared_bytes);
   // The driver's call takes a tenth less time. It fails in a thread that has no context yet, which
   // the runtime's then gives it; and that one reports any other failure.
   if (driver_launch()(reinterpret_cast<CUfunction>(function_), grid, 1, 1, block, 1, 1, shared,
-                      stream, arguments.pointers(), nullptr) != CUDA_SUCCESS) {
-    check(cudaLaunchKernel(function_, grid, block, arguments.pointers(), shared, stream),
-          "cudaLaunchKernel");
+                      stream, arguments, nullptr) != CUDA_SUCCESS) {
+    check(cudaLaunchKernel(function_, grid, block, arguments, shared, stream), "cudaLaunchKernel");
   }
 }
 
-std::shared_ptr<const Kernel> KernelLibrary::load(const KernelText& kernel) {
+std::shared_ptr<const Kernel> KernelLibrary::load(const Launch& launch) {
   const std::scoped_lock lock(mutex_);
-  auto& loaded = by_definition_[kernel.definition];
+  auto& loaded = by_definition_[launch.kernel.definition];
   if (!loaded) {
     const std::string cubin =
-        cached_cubin(translation_unit({&kernel, 1}), architecture_of(device_));
-    loaded = std::make_shared<Kernel>(cubin, kernel, device_);
+        cached_cubin(translation_unit({&launch.kernel, 1}), architecture_of(device_));
+    loaded = std::make_shared<Kernel>(cubin, launch, device_);
   }
   return loaded;
 }

@@ -1,7 +1,7 @@
 // cuBLAS's routines for a packed, banded or triangular matrix and a vector.
 #include <lazuli/codegen/cuda/native.hpp>
 
-#include <lazuli/codegen/plan/blas_arguments.hpp>
+#include <lazuli/codegen/steps/blas_arguments.hpp>
 
 namespace lazuli::detail::cuda_backend {
 namespace {
@@ -37,10 +37,10 @@ struct LevelTwo {
                                    is_unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, a.band.rows,
                                    matrix..., typed.at(x.lowest), x.inc);
     };
-    switch (a.wrapping.scheme) {
-      case Scheme::packed:
+    switch (a.kind.scheme) {
+      case StorageScheme::packed:
         return call(of_packed, elements());
-      case Scheme::band:
+      case StorageScheme::band:
         return call(of_band, off_diagonals(), elements(), stored.ld);
       default:
         return call(trmv, elements(), stored.ld);
@@ -57,24 +57,24 @@ struct LevelTwo {
       return typed.routine(family)(handle, before_x..., typed.at(x.lowest), x.inc, &beta,
                                    typed.at(y.lowest), y.inc);
     };
-    if (a.wrapping.fill == Fill::general) {
+    if (a.kind.fill == MatrixKind::general) {
       return call(gbmv, native(stored.op), a.band.rows, n, a.band.below, a.band.above, &alpha,
                   elements(), stored.ld);
     }
-    if (a.wrapping.fill == Fill::triangular) {
+    if (a.kind.fill == MatrixKind::triangular) {
       check(typed.routine(copy_vector)(handle, n, typed.at(x.lowest), x.inc, typed.at(y.lowest),
                                        y.inc),
             "copy");
       return in_place(tpmv, tbmv, y);
     }
-    switch (a.wrapping.scheme) {
-      case Scheme::packed:
+    switch (a.kind.scheme) {
+      case StorageScheme::packed:
         return call(hpmv, native(a.triangle), n, &alpha, elements());
-      case Scheme::band:
+      case StorageScheme::band:
         return call(hbmv, native(a.triangle), n, off_diagonals(), &alpha, elements(), stored.ld);
       default:
-        return call(a.wrapping.fill == Fill::hermitian ? hemv : symv, native(a.triangle), n, &alpha,
-                    elements(), stored.ld);
+        return call(a.kind.fill == MatrixKind::hermitian ? hemv : symv, native(a.triangle), n,
+                    &alpha, elements(), stored.ld);
     }
   }
 
@@ -89,15 +89,15 @@ struct LevelTwo {
 
 }  // namespace
 
-void run_cublas(const MappedProduct& call, const Launch& launch) {
-  call_cublas(name_of(routine_of(call.a.wrapping, Rank::column)), call.type, launch,
+void run(const MappedProduct& call, const Queueing& on) {
+  call_cublas(name_of(routine_of(call.a.kind, Rank::column)), call.type, on,
               [&](cublasHandle_t handle, auto typed) {
                 return LevelTwo(call.a, handle, typed).multiply(call);
               });
 }
 
-void run_cublas(const Substitution& call, const Launch& launch) {
-  call_cublas("solve", call.type, launch, [&](cublasHandle_t handle, auto typed) {
+void run(const Substitution& call, const Queueing& on) {
+  call_cublas("solve", call.type, on, [&](cublasHandle_t handle, auto typed) {
     return LevelTwo(call.a, handle, typed).in_place(tpsv, tbsv, as_blas_vector(call.x).value());
   });
 }

@@ -53,7 +53,7 @@ std::uint32_t alignment_for_cublas(const void* pointer) {
 Matmul::Matmul(const Gemm& gemm, const Context& context, const Members& members)
     : gemm_(gemm),
       handle_(reinterpret_cast<cublasLtHandle_t>(context.blas.get())),
-      quirks_(context.quirks) {
+      quirks_(context.machine.quirks) {
   check(cublasLtMatmulDescInit(&operation_, compute_type(gemm.type, gemm.precision, context.device),
                                is_half(gemm.type) ? CUDA_R_32F : data_type(gemm.type)),
         "cublasLtMatmulDescInit");
@@ -134,20 +134,20 @@ void Matmul::run(const cublasLtMatmulAlgo_t& algorithm, std::complex<double> alp
         "cublasLtMatmul");
 }
 
-bool multiply_on_tensor_cores(const Gemm& gemm, const Launch& launch, const Members& members) {
-  if (!suits_tensor_cores(gemm, launch.context.quirks)) {
+bool multiply_on_tensor_cores(const Gemm& gemm, const Queueing& on, const Members& members) {
+  if (!suits_tensor_cores(gemm, on.context.machine.quirks)) {
     return false;
   }
-  const Bindings& bindings = launch.bindings;
+  const Bindings& bindings = on.bindings;
   const OnePerMatrix<void*> matrices = matrices_of(gemm, bindings);
   OnePerMatrix<std::uint32_t> alignments{};
   std::ranges::transform(matrices, alignments.begin(), alignment_for_cublas);
-  Matmul matmul(gemm, launch.context, members);
+  Matmul matmul(gemm, on.context, members);
   const auto algorithm = matmul.fastest(alignments, Sums::split);
   if (algorithm) {
     matmul.run(*algorithm, bindings.value<std::complex<double>>(gemm.alpha),
-               bindings.value<std::complex<double>>(gemm.beta), matrices,
-               launch.workspace.blas.data(), launch.stream);
+               bindings.value<std::complex<double>>(gemm.beta), matrices, on.workspace.blas.data(),
+               on.stream);
   }
   return algorithm.has_value();
 }

@@ -56,7 +56,7 @@ inline bool suits_tensor_cores(const Gemm& gemm, const Quirks& quirks) {
 }
 
 // False, with nothing queued, if they cannot be trusted with it.
-[[nodiscard]] bool multiply_on_tensor_cores(const Gemm& gemm, const Launch& launch,
+[[nodiscard]] bool multiply_on_tensor_cores(const Gemm& gemm, const Queueing& on,
                                             const Members& members = {});
 
 }  // namespace lazuli::detail::cuda_backend

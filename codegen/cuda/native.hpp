@@ -43,15 +43,15 @@ class Typed {
   const Bindings& bindings_;
 };
 
-inline cublasHandle_t handle_for(const Launch& launch) {
-  return launch.context.blas.aimed_at(launch.stream, launch.workspace.blas.data());
+inline cublasHandle_t handle_for(const Queueing& on) {
+  return on.context.blas.aimed_at(on.stream, on.workspace.blas.data());
 }
 
 // Calls queue(handle, typed) and checks the status that it returns.
 template <class Queue>
-void call_cublas(const char* name, ElementType type, const Launch& launch, const Queue& queue) {
+void call_cublas(const char* name, ElementType type, const Queueing& on, const Queue& queue) {
   with_blas_type(type, [&]<class T>(T /*zero*/) {
-    check(queue(handle_for(launch), Typed<T>(launch.bindings)), name);
+    check(queue(handle_for(on), Typed<T>(on.bindings)), name);
   });
 }
 

@@ -28,7 +28,8 @@ void with_routine(const Factorise& call, const At& at, const Use& use) {
     case Method::lu: {
       const auto with_swaps = [&](auto handle, auto options, auto... rest) {
         return cusolverDnXgetrf(handle, options, m, n, type, a, ld,
-                                static_cast<Index*>(at(call.line)), type, rest...);
+                                static_cast<Index*>(at(call.vector.value().address)), type,
+                                rest...);
       };
       const auto without = [&](auto handle, auto options, auto... rest) {
         return cusolverDnXgetrf_bufferSize(handle, options, m, n, type, a, ld, type, rest...);
@@ -37,13 +38,14 @@ void with_routine(const Factorise& call, const At& at, const Use& use) {
     }
     case Method::qr:
       return use("geqrf", cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, m, n, type, a, ld, type,
-                 at(call.line), type);
+                 at(call.vector.value().address), type);
     case Method::eigh:
       return use("syevd", cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, CUSOLVER_EIG_MODE_VECTOR,
-                 native(lower), n, type, a, ld, real, at(call.line), type);
+                 native(lower), n, type, a, ld, real, at(call.vector.value().address), type);
     default:
       return use("gesvd", cusolverDnXgesvd_bufferSize, cusolverDnXgesvd, thin, thin, m, n, type, a,
-                 ld, real, at(call.line), type, at(call.u), m, type, at(call.v_adjoint), n, type);
+                 ld, real, at(call.vector.value().address), type, at(call.u.value().address), m,
+                 type, at(call.v_adjoint.value().address), n, type);
   }
 }
 
@@ -95,8 +97,8 @@ void reserve_cusolver(ElementType type, Context& context, Workspace& workspace) 
   workspace.solver.create(context.device);
 }
 
-void run(const Factorise& call, const Launch& launch) {
-  run(call, launch.bindings, launch.workspace.solver, launch.stream);
+void run(const Factorise& call, const Queueing& on) {
+  run(call, on.bindings, on.workspace.solver, on.stream);
 }
 
 void run(const Factorise& call, const Bindings& bindings, SolverHandle& solver,
@@ -113,29 +115,29 @@ void run(const Factorise& call, const Bindings& bindings, SolverHandle& solver,
       });
 }
 
-void run(const Getrs& call, const Launch& launch) {
-  const Bindings& bindings = launch.bindings;
+void run(const Getrs& call, const Queueing& on) {
+  const Bindings& bindings = on.bindings;
   const cudaDataType type = data_type(call.type);
   check(
-      cusolverDnXgetrs(launch.workspace.solver.aimed_at(launch.stream), nullptr, native(call.a.op),
-                       call.n, call.columns, type, bindings.pointer(call.a.address), call.a.ld,
+      cusolverDnXgetrs(on.workspace.solver.aimed_at(on.stream), nullptr, native(call.a.op), call.n,
+                       call.columns, type, bindings.pointer(call.a.address), call.a.ld,
                        bindings.pointer<Index>(call.swaps), type, bindings.pointer(call.b.address),
                        call.b.ld, bindings.pointer<int>(call.workspace)),
       "getrs");
 }
 
-void run(const Ormqr& call, const Launch& launch) {
-  cusolverDnHandle_t handle = launch.workspace.solver.aimed_at(launch.stream);
+void run(const Ormqr& call, const Queueing& on) {
+  cusolverDnHandle_t handle = on.workspace.solver.aimed_at(on.stream);
   Address work = call.workspace;
   work.offset += info_bytes;
   with_blas_type(call.type, [&]<class T>(T /*zero*/) {
-    const Typed<T> typed(launch.bindings);
+    const Typed<T> typed(on.bindings);
     check(typed.routine(ormqr)(
               handle, CUBLAS_SIDE_LEFT, native(call.reflectors.op), static_cast<int>(call.m),
               static_cast<int>(call.n), static_cast<int>(call.k), typed.at(call.reflectors.address),
-              static_cast<int>(call.reflectors.ld), typed.at(call.scales), typed.at(call.b.address),
-              static_cast<int>(call.b.ld), typed.at(work), work_elements<T>(call, handle),
-              launch.bindings.pointer<int>(call.workspace)),
+              static_cast<int>(call.reflectors.ld), typed.at(call.scales.address),
+              typed.at(call.b.address), static_cast<int>(call.b.ld), typed.at(work),
+              work_elements<T>(call, handle), on.bindings.pointer<int>(call.workspace)),
           "ormqr");
   });
 }

@@ -36,7 +36,7 @@ auto described(const SparseProduct& call, const Bindings& bindings) {
   return std::unique_ptr<cusparseSpMatDescr, DestroyDescriptor<cusparseDestroySpMat>>(matrix);
 }
 
-auto described(const Place& matrix, Index column, const Bindings& bindings) {
+auto described(const ArrayRef& matrix, Index column, const Bindings& bindings) {
   std::byte* first = bindings.pointer<std::byte>(matrix.address) +
                      matrix.strided.offset(0, column) * size_of(matrix.type);
   cusparseDnVecDescr_t vector = nullptr;
@@ -75,22 +75,22 @@ void SparseHandle::Destroy::operator()(cusparseHandle_t handle) const {
   gpu::check_release(cusparseDestroy(handle) == CUSPARSE_STATUS_SUCCESS, "cusparseDestroy");
 }
 
-void reserve_cusparse(const SparseProduct& call, const Bindings& bindings, Context& context,
-                      Workspace& workspace) {
+void reserve(const SparseProduct& call, const Queueing& on) {
+  Context& context = on.context;
   // The stream of the last product may be gone.
   check_cusparse(
       cusparseSetStream(context.sparse.get(), Queue::current(context.device).lane().stream),
       "cusparseSetStream");
   std::size_t bytes = 0;
-  call_spmv(cusparseSpMV_bufferSize, context.sparse.get(), call, 0, bindings, &bytes);
-  workspace.general.reserve(static_cast<Index>(bytes));
+  call_spmv(cusparseSpMV_bufferSize, context.sparse.get(), call, 0, on.bindings, &bytes);
+  on.workspace.general.reserve(static_cast<Index>(bytes));
 }
 
-void run_cusparse(const SparseProduct& call, const Launch& launch) {
-  cusparseHandle_t handle = launch.context.sparse.get();
-  check_cusparse(cusparseSetStream(handle, launch.stream), "cusparseSetStream");
+void run(const SparseProduct& call, const Queueing& on) {
+  cusparseHandle_t handle = on.context.sparse.get();
+  check_cusparse(cusparseSetStream(handle, on.stream), "cusparseSetStream");
   for (Index column = 0; column < call.y.shape().cols; ++column) {
-    call_spmv(cusparseSpMV, handle, call, column, launch.bindings, launch.workspace.general.data());
+    call_spmv(cusparseSpMV, handle, call, column, on.bindings, on.workspace.general.data());
   }
 }
 

@@ -13,6 +13,6 @@ bool is_steered_by_the_host(const StepData& step);
 
 // These need the context's device to be current, and its lock.
 void reserve_for(const Stretch& stretch, Context& context, Workspace& workspace);
-void queue(const Stretch& stretch, Launch launch);
+void queue(const Stretch& stretch, Queueing on);
 
 }  // namespace lazuli::detail::cuda_backend

@@ -8,6 +8,7 @@
 
 #include <cusolverDn.h>
 #include <cusparse.h>
+#include <lazuli/codegen/cuda/context.hpp>
 
 namespace lazuli::detail::cuda_backend {
 namespace {
@@ -26,10 +27,16 @@ Toolkit::Version version_of(const char* library, Status (*get)(libraryPropertyTy
 
 }  // namespace
 
-Quirks quirks_on(Device gpu) {
-  return quirks_of({architecture_of(gpu), version_of("cuBLAS", cublasGetProperty),
-                    version_of("cuSOLVER", cusolverGetProperty),
-                    version_of("cuSPARSE", cusparseGetProperty)});
+Machine ask_card(Device gpu) {
+  Machine machine = nominal_gpu();
+  machine.multiprocessors = attribute_of(gpu, cudaDevAttrMultiProcessorCount);
+  machine.shared_bytes = attribute_of(gpu, cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  machine.quirks = quirks_of({architecture_of(gpu), version_of("cuBLAS", cublasGetProperty),
+                              version_of("cuSOLVER", cusolverGetProperty),
+                              version_of("cuSPARSE", cusparseGetProperty)});
+  machine.device = gpu;
+  machine.workspace_bytes = workspace_bytes;
+  return machine;
 }
 
 }  // namespace lazuli::detail::cuda_backend

@@ -51,26 +51,26 @@ cublasStatus_t update_triangle(const Syrk& call, cublasHandle_t handle, Typed<T>
 
 }  // namespace
 
-void run(const Syrk& call, const Launch& launch) {
+void run(const Syrk& call, const Queueing& on) {
   if (call.update == Update::product && call.type == ElementType::float32 &&
-      launch.context.quirks.float_syrkx_is_wrong) {
+      on.context.machine.quirks.float_syrkx_is_wrong) {
     Syrk halves = call;  // A*B' = (A*B' + B*A')/2, where it is symmetric
     halves.update = Update::rank_2k;
     halves.alpha.constant /= 2;
-    return run(halves, launch);
+    return run(halves, on);
   }
-  call_cublas("syrk", call.type, launch, [&](cublasHandle_t handle, auto typed) {
+  call_cublas("syrk", call.type, on, [&](cublasHandle_t handle, auto typed) {
     return update_triangle(call, handle, typed);
   });
   if (!call.only) {
-    run_mirror(call, launch);
+    on.launch(0);  // which mirrors the triangle
   }
 }
 
-void run(const Trmm& call, const Launch& launch) {
+void run(const Trmm& call, const Queueing& on) {
   const BlasMatrix& a = call.a.matrix;
   const cublasFillMode_t triangle = native(call.a.form.triangle);
-  call_cublas(call.symmetry ? "symm" : "trmm", call.type, launch, [&](auto handle, auto typed) {
+  call_cublas(call.symmetry ? "symm" : "trmm", call.type, on, [&](auto handle, auto typed) {
     const auto alpha = typed.value(call.alpha);
     if (!call.symmetry) {
       return typed.routine(trmm)(handle, side_of(call.side), triangle, native(a.op),
@@ -85,9 +85,9 @@ void run(const Trmm& call, const Launch& launch) {
   });
 }
 
-void run(const Trsm& call, const Launch& launch) {
+void run(const Trsm& call, const Queueing& on) {
   const BlasMatrix& a = call.a.matrix;
-  call_cublas("trsm", call.type, launch, [&](cublasHandle_t handle, auto typed) {
+  call_cublas("trsm", call.type, on, [&](cublasHandle_t handle, auto typed) {
     const auto one = typed.value({1});
     return typed.routine(trsm)(handle, side_of(call.side), native(call.a.form.triangle),
                                native(a.op), diag_of(call.a), call.m, call.n, &one,

@@ -12,7 +12,7 @@ class Array : public StoredBase<Derived, T, R> {
 
  public:
   Array(const Array& other)
-      : Array(copy_to(other.region(), other.device(), other.layout()), other.storage_.freedom) {}
+      : Array(copy_to(other.region(), other.device(), other.layout()), other.storage_.resizable) {}
 
   Array(Array&& other) noexcept : Base(other.take()) {}
 
@@ -29,7 +29,7 @@ class Array : public StoredBase<Derived, T, R> {
     if (this != &other && !copy_instead_of_move(this->storage_, other.region())) {
       Storage taken = other.take();
       this->storage_.replace(std::move(taken.region));
-      this->storage_.freedom = taken.freedom;
+      this->storage_.resizable = taken.resizable;
     }
     return *this;
   }
@@ -76,16 +76,16 @@ class Array : public StoredBase<Derived, T, R> {
   [[nodiscard]] Storage& storage() { return this->storage_; }
 
  protected:
-  explicit Array(Region region, Freedom freedom = Freedom::shape)
-      : Base({std::move(region), freedom}) {}
+  explicit Array(Region region, Resizable resizable = Resizable::shape)
+      : Base({std::move(region), resizable}) {}
 
   // Empty, until its first value decides its device.
-  explicit Array(Device device) : Array(nothing_on(device), Freedom::shape_and_device) {}
+  explicit Array(Device device) : Array(nothing_on(device), Resizable::shape_and_device) {}
 
   // The same, with a buffer of no bytes, so that what is made from it learns when it gets a value.
   Array()
       : Array(Region::uninitialised(empty_shape, element_type_of<T>, col_major, default_device()),
-              Freedom::shape_and_device) {}
+              Resizable::shape_and_device) {}
 
   static Region zeros(Shape shape, Layout layout, Device device) {
     return new_zeros(shape, element_type_of<T>, layout, device);
@@ -97,7 +97,7 @@ class Array : public StoredBase<Derived, T, R> {
     return this->self();
   }
 
-  void settle_on_device() { this->storage_.freedom = Freedom::shape; }
+  void settle_on_device() { this->storage_.resizable = Resizable::shape; }
 
  private:
   static constexpr Shape empty_shape =

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lazuli/codegen/recorder.hpp>
+#include <lazuli/codegen/runtime/recorder.hpp>
 
 #include <concepts>
 #include <utility>

@@ -40,24 +40,24 @@ struct Svd {
 // Of a symmetric or Hermitian matrix, from its lower triangle.
 template <Expression E, class T = detail::ValueOf<E>>
 [[nodiscard]] Eigh<T> eigh(const E& hermitian) {
-  using detail::make_piece, detail::Method, detail::Piece;
+  using detail::make_piece, detail::Method, detail::FactorPart;
   detail::check_square("eigh", hermitian.extent().shape);
   const Index n = hermitian.rows();
   auto [vectors, values] = detail::computed_together(
-      make_piece<Method::eigh, Piece::left, T>(hermitian, {n, n}),
-      make_piece<Method::eigh, Piece::line, detail::Real<T>>(hermitian, {n, 1}));
+      make_piece<Method::eigh, FactorPart::left, T>(hermitian, {n, n}),
+      make_piece<Method::eigh, FactorPart::vector, detail::Real<T>>(hermitian, {n, 1}));
   return {std::move(values), std::move(vectors)};
 }
 
 template <Expression E, class T = detail::ValueOf<E>>
 [[nodiscard]] Svd<T> svd(const E& matrix) {
-  using detail::make_piece, detail::Method, detail::Piece;
+  using detail::make_piece, detail::Method, detail::FactorPart;
   const detail::Shape shape = detail::known("svd", matrix.extent().shape);
   const Index k = std::min(shape.rows, shape.cols);
   auto [U, s, V] = detail::computed_together(
-      make_piece<Method::svd, Piece::left, T>(matrix, {shape.rows, k}),
-      make_piece<Method::svd, Piece::line, detail::Real<T>>(matrix, {k, 1}),
-      make_piece<Method::svd, Piece::right, T>(matrix, {shape.cols, k}));
+      make_piece<Method::svd, FactorPart::left, T>(matrix, {shape.rows, k}),
+      make_piece<Method::svd, FactorPart::vector, detail::Real<T>>(matrix, {k, 1}),
+      make_piece<Method::svd, FactorPart::right, T>(matrix, {shape.cols, k}));
   return {std::move(U), std::move(s), std::move(V)};
 }
 

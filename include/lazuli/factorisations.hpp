@@ -19,7 +19,7 @@ class Cholesky {
   explicit Cholesky(const E& A) {
     detail::check_square("chol", A.extent().shape);
     std::tie(factor_, dependent_) = detail::computed_together(
-        detail::make_piece<method, detail::Piece::left, T>(A, A.extent().shape),
+        detail::make_piece<method, detail::FactorPart::left, T>(A, A.extent().shape),
         detail::make_dependent_column<method>(A));
     detail::note_if_zero(dependent_.region());  // so that its solves need not wait for a check
   }
@@ -56,8 +56,8 @@ class Lu {
   explicit Lu(const E& A) {
     detail::check_square("lu", A.extent().shape);
     std::tie(factors_, swaps_, dependent_) = detail::computed_together(
-        detail::make_piece<method, detail::Piece::left, T>(A, A.extent().shape),
-        detail::make_piece<method, detail::Piece::line, Index>(A, {A.rows(), 1}),
+        detail::make_piece<method, detail::FactorPart::left, T>(A, A.extent().shape),
+        detail::make_piece<method, detail::FactorPart::vector, Index>(A, {A.rows(), 1}),
         detail::make_dependent_column<method>(A));
   }
 
@@ -111,10 +111,11 @@ class Qr {
   template <Expression E>
   explicit Qr(const E& A) {
     const detail::Shape shape = detail::known("qr", A.extent().shape);
-    std::tie(factors_, scales_, dependent_) = detail::computed_together(
-        detail::make_piece<method, detail::Piece::left, T>(A, shape),
-        detail::make_piece<method, detail::Piece::line, T>(A, {std::min(A.rows(), A.cols()), 1}),
-        detail::make_dependent_column<method>(A));
+    std::tie(factors_, scales_, dependent_) =
+        detail::computed_together(detail::make_piece<method, detail::FactorPart::left, T>(A, shape),
+                                  detail::make_piece<method, detail::FactorPart::vector, T>(
+                                      A, {std::min(A.rows(), A.cols()), 1}),
+                                  detail::make_dependent_column<method>(A));
   }
 
   [[nodiscard]] auto Q() const { return detail::make_orthogonal_factor(factors_, scales_); }

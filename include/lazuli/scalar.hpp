@@ -11,7 +11,7 @@ class Scalar : public detail::Array<Scalar<T>, T, Rank::scalar> {
 
  public:
   // Zero. It takes the device of the first expression assigned to it.
-  Scalar() : Base(zero_on(default_device()), detail::Freedom::shape_and_device) {}
+  Scalar() : Base(zero_on(default_device()), detail::Resizable::shape_and_device) {}
 
   explicit Scalar(Device device) : Base(zero_on(device)) {}
 

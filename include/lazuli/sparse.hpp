@@ -3,7 +3,7 @@
 #include <lazuli/core/sparse_matrix.hpp>
 #include <lazuli/lazy/parts.hpp>
 
-#include <lazuli/codegen/storage.hpp>
+#include <lazuli/codegen/runtime/storage.hpp>
 #include <vector>
 
 namespace lazuli {
@@ -63,8 +63,8 @@ class Sparse : public ExpressionBase<Sparse<T>, T, Rank::matrix> {
   [[nodiscard]] detail::Extent extent() const { return matrix_->extent(); }
 
   [[nodiscard]] auto tree() const {
-    using detail::Operation, detail::Wrapping, detail::Scheme;
-    return detail::make_node<detail::Tag<Operation::wrap, Wrapping{Scheme::sparse}>, T,
+    using detail::Operation, detail::StorageKind, detail::StorageScheme;
+    return detail::make_node<detail::Tag<Operation::wrap, StorageKind{StorageScheme::sparse}>, T,
                              Rank::matrix>(
         extent(), detail::SparseOperand{matrix_, tenancy_, tenancy_->current()});
   }

@@ -1,0 +1,5 @@
+if(LAZULI_HAS_CUDA)
+  lazuli_add_folder(runtime EXCEPT backend_absent)
+else()
+  target_sources(lazuli_runtime PRIVATE backend_absent.cpp disk_cache.cpp)
+endif()

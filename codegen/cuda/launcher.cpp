@@ -1,0 +1,83 @@
+#include <lazuli/codegen/cuda/launcher.hpp>
+
+#include <cstring>
+
+namespace lazuli::detail::cuda_backend {
+namespace {
+
+void* pointer_to(const SparseArray& array, const Bindings& bindings) {
+  const SparseMatrix& matrix = bindings.sparse(array.matrix);
+  const auto [starts, cols, values] =
+      array.order == SparseArray::Order::by_rows ? matrix.by_rows() : matrix.by_cols();
+  return std::array<void*, 3>{starts, cols, values}.at(static_cast<std::size_t>(array.part));
+}
+
+// Writes the value of one field.
+struct Filler {
+  const Bindings& bindings;
+  const Workspace& workspace;
+  std::byte* field;
+
+  void write(const auto& value) const {
+    std::memcpy(field, static_cast<const void*>(&value), sizeof value);
+  }
+
+  void operator()(Index /*known*/) const {}
+  void operator()(const Address& address) const { write(bindings.pointer(address)); }
+  void operator()(const SparseArray& array) const { write(pointer_to(array, bindings)); }
+  void operator()(FailureWord /*word*/) const { write(static_cast<void*>(bindings.failures)); }
+
+  void operator()(const TypedNumber& number) const {
+    with_element_type(number.type,
+                      [&]<class T>(T /*zero*/) { write(bindings.value<T>(number.value)); });
+  }
+
+  void operator()(ScratchArea area) const {
+    const Scratch& scratch =
+        area.kind == ScratchArea::Kind::counters ? workspace.arrivals : workspace.general;
+    write(static_cast<std::byte*>(scratch.data()) + area.offset);
+  }
+};
+
+}  // namespace
+
+ReadyLaunch::ReadyLaunch(const Launch& launch, Context& context)
+    : kernel_(context.kernels.load(launch)), grid_(launch.grid) {
+  for (const Parameter& parameter : launch.parameters) {
+    const Index start = starts_.emplace_back(std::ssize(arguments_));
+    arguments_.resize(start + device::divide_up(parameter.bytes, widest_access) * widest_access);
+    for (Field field : parameter.fields) {
+      field.offset += start;
+      if (const auto* known = std::get_if<Index>(&field.source)) {
+        std::memcpy(&arguments_[field.offset], known, field.bytes);  // its low bytes come first
+      } else {
+        late_.push_back(std::move(field));
+      }
+    }
+  }
+}
+
+void ReadyLaunch::reserve(const Bindings& bindings, Workspace& workspace) const {
+  workspace.general.reserve(grid_.partial_bytes);
+  workspace.arrivals.reserve(grid_.counter_bytes);
+  for (const Field& field : late_) {
+    if (const auto* array = std::get_if<SparseArray>(&field.source)) {
+      pointer_to(*array, bindings);  // which may have to transpose the matrix
+    }
+  }
+}
+
+void ReadyLaunch::run(const Bindings& bindings, Context& context, const Workspace& workspace,
+                      cudaStream_t stream) const {
+  context.arguments = arguments_;
+  for (const Field& field : late_) {
+    std::visit(Filler{bindings, workspace, &context.arguments[field.offset]}, field.source);
+  }
+  context.argument_pointers.clear();
+  for (const Index start : starts_) {
+    context.argument_pointers.push_back(&context.arguments[start]);
+  }
+  kernel_->launch(grid_, context.argument_pointers.data(), stream);
+}
+
+}  // namespace lazuli::detail::cuda_backend

@@ -1,0 +1,1 @@
+# This folder has only headers. Its device code is embedded with that of the skeletons.

@@ -1,0 +1,169 @@
+// The element functions. One row defines a function for users, the planner and both back ends.
+#pragma once
+#include <lazuli/codegen/element/complex_functions.cuh>
+
+// ROW(name, operands, Domain, Yield, its form on elements a, b and c)
+// clang-format off
+
+// Users write these by name, in expressions and in LAZULI_FUNCTION.
+#define LAZULI_NAMED_FUNCTIONS(ROW)                                                       \
+  ROW(abs,       1, numbers, real,  magnitude(a))                                         \
+  ROW(real,      1, numbers, real,  real(a))                                              \
+  ROW(imag,      1, numbers, real,  imag(a))                                              \
+  ROW(arg,       1, floats,  real,  atan2(imag(a), real(a)))                              \
+  ROW(sqrt,      1, floats,  same,  sqrt(a))                                              \
+  ROW(exp,       1, floats,  same,  exp(a))                                               \
+  ROW(log,       1, floats,  same,  log(a))                                               \
+  ROW(log10,     1, floats,  same,  log10(a))                                             \
+  ROW(sin,       1, floats,  same,  sin(a))                                               \
+  ROW(cos,       1, floats,  same,  cos(a))                                               \
+  ROW(tan,       1, floats,  same,  tan(a))                                               \
+  ROW(sinh,      1, floats,  same,  sinh(a))                                              \
+  ROW(cosh,      1, floats,  same,  cosh(a))                                              \
+  ROW(tanh,      1, floats,  same,  tanh(a))                                              \
+  ROW(pow,       2, floats,  same,  power(a, b))                                          \
+  ROW(sigmoid,   1, reals,   same,  times_sigmoid(A{1}, a))                               \
+  ROW(gelu,      1, reals,   same,  times_sigmoid(a, gelu_argument(a)))                   \
+  ROW(cbrt,      1, reals,   same,  cbrt(a))                                              \
+  ROW(exp2,      1, reals,   same,  exp2(a))                                              \
+  ROW(expm1,     1, reals,   same,  expm1(a))                                             \
+  ROW(log2,      1, reals,   same,  log2(a))                                              \
+  ROW(log1p,     1, reals,   same,  log1p(a))                                             \
+  ROW(asin,      1, reals,   same,  asin(a))                                              \
+  ROW(acos,      1, reals,   same,  acos(a))                                              \
+  ROW(atan,      1, reals,   same,  atan(a))                                              \
+  ROW(asinh,     1, reals,   same,  asinh(a))                                             \
+  ROW(acosh,     1, reals,   same,  acosh(a))                                             \
+  ROW(atanh,     1, reals,   same,  atanh(a))                                             \
+  ROW(erf,       1, reals,   same,  erf(a))                                               \
+  ROW(erfc,      1, reals,   same,  erfc(a))                                              \
+  ROW(tgamma,    1, reals,   same,  tgamma(a))                                            \
+  ROW(lgamma,    1, reals,   same,  lgamma(a))                                            \
+  ROW(fabs,      1, reals,   same,  fabs(a))                                              \
+  ROW(rint,      1, reals,   same,  rint(a))                                              \
+  ROW(floor,     1, reals,   same,  floor(a))                                             \
+  ROW(ceil,      1, reals,   same,  ceil(a))                                              \
+  ROW(round,     1, reals,   same,  round(a))                                             \
+  ROW(trunc,     1, reals,   same,  trunc(a))                                             \
+  ROW(atan2,     2, reals,   same,  atan2(a, b))                                          \
+  ROW(hypot,     2, reals,   same,  magnitude(Complex<A>{a, b}))                          \
+  ROW(fmin,      2, reals,   same,  fmin(a, b))                                           \
+  ROW(fmax,      2, reals,   same,  fmax(a, b))                                           \
+  ROW(fmod,      2, reals,   same,  fmod(a, b))                                           \
+  ROW(remainder, 2, reals,   same,  remainder(a, b))                                      \
+  ROW(copysign,  2, reals,   same,  copysign(a, b))                                       \
+  ROW(fma,       3, reals,   same,  fma(a, b, c))                                         \
+  ROW(isnan,     1, floats,  truth, is_nan(real(a)) || is_nan(imag(a)))                   \
+  ROW(isinf,     1, floats,  truth, isinf(real(a)) || isinf(imag(a)))                     \
+  ROW(isfinite,  1, floats,  truth, is_finite(a))                                         \
+  ROW(sign,      1, ordered, same,  is_nan(a) ? a : A(a > 0) - A(a < 0))                    \
+  ROW(relu,      1, ordered, same,  greater(a, A{}))                                      \
+  ROW(min,       2, ordered, same,  lesser(a, b))                                         \
+  ROW(max,       2, ordered, same,  greater(a, b))                                        \
+  ROW(clamp,     3, ordered, same,  lesser(greater(a, b), c))                             \
+  ROW(mod,       2, ordered, same,  floored_remainder(a, b))                              \
+  ROW(where,     3, any,     same,  is_zero(a) ? c : b)
+
+// `scale` is a product whose first operand is a coefficient; `unless_zero` lets a 0 drop its term.
+#define LAZULI_OPERATOR_FUNCTIONS(ROW)                                                    \
+  ROW(negate,        1, numbers, same,  -a)                                               \
+  ROW(conj,          1, numbers, same,  conj(a))                                          \
+  ROW(add,           2, numbers, same,  a + b)                                            \
+  ROW(subtract,      2, numbers, same,  a - b)                                            \
+  ROW(multiply,      2, numbers, same,  a * b)                                            \
+  ROW(divide,        2, floats,  same,  a / b)                                            \
+  ROW(scale,         2, numbers, same,  a * b)                                            \
+  ROW(unless_zero,   2, numbers, same,  is_zero(a) ? B{} : b)                             \
+  ROW(equal,         2, any,     truth, a == b)                                           \
+  ROW(not_equal,     2, any,     truth, !(a == b))                                        \
+  ROW(less,          2, ordered, truth, a < b)                                            \
+  ROW(less_equal,    2, ordered, truth, a <= b)                                           \
+  ROW(greater,       2, ordered, truth, a > b)                                            \
+  ROW(greater_equal, 2, ordered, truth, a >= b)                                           \
+  ROW(logical_not,   1, truths,  truth, !a)                                               \
+  ROW(logical_and,   2, truths,  truth, a && b)                                           \
+  ROW(logical_or,    2, truths,  truth, a || b)                                           \
+  ROW(binade,        1, reals,   same,  binade(a))                                        \
+  ROW(early_share,   2, reals,   same,  early_share(a, b))                                \
+  ROW(divisor_share, 2, reals,   same,  early_share(1 / binade(a), b))                    \
+  ROW(from_parts,    2, reals, complex, Complex<A>{a, b})                                 \
+  ROW(random_bits,   3, indices, same,  random_bits(a, b, c))
+
+#define LAZULI_ELEMENT_FUNCTIONS(ROW) LAZULI_OPERATOR_FUNCTIONS(ROW) LAZULI_NAMED_FUNCTIONS(ROW)
+// clang-format on
+
+namespace lazuli::detail::device {
+
+// Squares are most powers, and much the cheapest.
+template <class A, class B>
+LAZULI_SHARED auto power(A a, B b) {
+  return b == 2 ? Convert<decltype(a * b)>::from(a * a) : pow(a, b);
+}
+
+// It has the sign of b. As in NumPy, a whole number modulo 0 is 0.
+template <class A>
+LAZULI_SHARED A floored_remainder(A a, A b) {
+  A rest{};
+  if constexpr (is_same<A, Index>) {
+    rest = b == 0 || b == -1 ? 0 : a % b;  // the lowest Index over -1 would trap
+  } else {
+    rest = fmod(a, b);
+    rest = rest == 0 ? copysign(rest, b) : rest;
+  }
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+// The power of two at or below a size, but such that it and its reciprocal are normal numbers.
+template <class R>
+LAZULI_SHARED R binade(R size) {
+  constexpr R limit = static_cast<R>(is_same<R, float> ? 0x1p126 : 0x1p1022);
+  int exponent = 0;
+  frexp(fmin(fmax(size, 1 / limit), limit), &exponent);
+  return ldexp(R{1}, exponent - 1);
+}
+
+// In c*(A*B), where c brings the product into range, this is the part of c that B can take first.
+// It is a power of two between 1 and c. It takes B's largest element no further than to 2^±24,
+// where B is safe itself and leaves room for any A.
+template <class R>
+LAZULI_SHARED R early_share(R coefficient, R largest) {
+  const R whole = binade(coefficient);
+  return whole < 1 ? fmin(fmax(R{0x1p-24} / binade(largest), whole), R{1})
+                   : fmax(fmin(R{0x1p24} / binade(largest), whole), R{1});
+}
+
+// factor/(1 + e^-x), without the overflow.
+template <class R>
+LAZULI_SHARED R times_sigmoid(R factor, R x) {
+  const R small = exp(-fabs(x));
+  const R share = (x < 0 ? small : R{1}) / (1 + small);
+  return share == 0 ? share : factor * share;
+}
+
+inline constexpr double gelu_slope = 1.5957691216057308;  // 2*sqrt(2/pi)
+inline constexpr double gelu_cubic = 0.044715;
+
+// (1 + tanh(u))/2 = sigmoid(2u), and that form does not cancel for negative u.
+template <class R>
+LAZULI_SHARED R gelu_argument(R a) {
+  return static_cast<R>(gelu_slope) * (a + static_cast<R>(gelu_cubic) * a * a * a);
+}
+
+// The top `digits` bits of output number `position` of the generator SplitMix64, from `seed`.
+LAZULI_SHARED constexpr Index random_bits(Index seed, Index position, Index digits) {
+  using Bits = unsigned long;
+  Bits z = static_cast<Bits>(seed) + (static_cast<Bits>(position) + 1) * 0x9e3779b97f4a7c15;
+  z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
+  z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
+  return static_cast<Index>((z ^ (z >> 31)) >> (64 - digits));
+}
+
+#define LAZULI_FORM(name, operands, domain, yield, ...)                                     \
+  template <class A, class B = A, class C = A>                                              \
+  LAZULI_SHARED auto op_##name(A a, [[maybe_unused]] B b = {}, [[maybe_unused]] C c = {}) { \
+    return __VA_ARGS__;                                                                     \
+  }
+LAZULI_ELEMENT_FUNCTIONS(LAZULI_FORM)
+#undef LAZULI_FORM
+
+}  // namespace lazuli::detail::device

@@ -1,0 +1,163 @@
+// What a reduction knows of some of its terms. Each has none(), of(term), merge(a, b) and result().
+#pragma once
+#include <lazuli/codegen/element/element.cuh>
+
+namespace lazuli::detail {
+
+// Which lines of a pass have a result of their own. Expressions hold one, so in the namespace below
+// it would bring the element functions into users' overload sets.
+enum class ReduceTo : unsigned char { scalar, per_row, per_col };
+
+}  // namespace lazuli::detail
+
+namespace lazuli::detail::device {
+
+template <class T>
+struct Sum {
+  T total;
+
+  LAZULI_SHARED static Sum none() { return {}; }
+  LAZULI_SHARED static Sum of(T term) { return {term}; }
+  LAZULI_SHARED static Sum of(T a, T b) { return {a * b}; }
+  LAZULI_SHARED static Sum merge(Sum a, Sum b) { return {a.total + b.total}; }
+  [[nodiscard]] LAZULI_SHARED T result() const { return total; }
+};
+
+// The power of two is kept apart, so that only the result can overflow or underflow.
+template <class T>
+struct ScaledProduct {
+  using R = decltype(real(T{}));
+
+  Complex<R> fraction;
+  Index exponent;
+
+  LAZULI_SHARED static ScaledProduct none() { return {R{1}, 0}; }
+  LAZULI_SHARED static ScaledProduct of(Complex<R> term) {
+    const int power = term.normalise();
+    return {term, power};
+  }
+  LAZULI_SHARED static ScaledProduct merge(ScaledProduct a, ScaledProduct b) {
+    const ScaledProduct both = of(a.fraction * b.fraction);
+    return {both.fraction, both.exponent + a.exponent + b.exponent};
+  }
+  [[nodiscard]] LAZULI_SHARED T result() const {
+    constexpr Index past_any_range = 4096;
+    const Complex<R> value = fraction.scaled(
+        static_cast<int>(lesser(greater(exponent, -past_any_range), past_any_range)));
+    if constexpr (is_same<T, R>) {
+      return value.re;
+    } else {
+      return value;
+    }
+  }
+};
+
+enum class End : unsigned char { lowest, highest };
+
+template <class T, End Which>
+struct Extreme {
+  T value;
+
+  LAZULI_SHARED static Extreme none() {
+    if constexpr (is_same<T, Index>) {
+      return {Which == End::lowest ? 0x7fffffffffffffff : -0x7fffffffffffffff - 1};
+    } else {
+      const T infinity = ldexp(T{1}, 2000);
+      return {Which == End::lowest ? infinity : -infinity};
+    }
+  }
+  LAZULI_SHARED static Extreme of(T term) { return {term}; }
+  LAZULI_SHARED static Extreme merge(Extreme a, Extreme b) {
+    return {Which == End::lowest ? lesser(a.value, b.value) : greater(a.value, b.value)};
+  }
+  [[nodiscard]] LAZULI_SHARED T result() const { return value; }
+};
+
+// The first position of the extreme, or of a NaN, in whichever order the terms are merged.
+template <class T, End Which>
+struct PositionOfExtreme {
+  T value;
+  Index position;
+
+  LAZULI_SHARED static PositionOfExtreme none() {
+    return {Extreme<T, Which>::none().value, Extreme<Index, End::lowest>::none().value};
+  }
+  LAZULI_SHARED static PositionOfExtreme of(T term, Index position) { return {term, position}; }
+  LAZULI_SHARED static PositionOfExtreme merge(PositionOfExtreme a, PositionOfExtreme b) {
+    const auto beats = [](T x, T y) {
+      return !(Which == End::lowest ? x >= y : x <= y) && !is_nan(y);
+    };
+    return beats(b.value, a.value) || (!beats(a.value, b.value) && b.position < a.position) ? b : a;
+  }
+  [[nodiscard]] LAZULI_SHARED Index result() const { return position; }
+};
+
+// Blue's method: squares are summed in three ranges, and the outer two are scaled. The limits leave
+// every square normal, and room to add 2^48 of them.
+template <class R>
+struct Norm {
+  static constexpr bool is_float = is_same<R, float>;
+  static constexpr R lower_limit = static_cast<R>(is_float ? 0x1p-48 : 0x1p-480);
+  static constexpr R upper_limit = static_cast<R>(is_float ? 0x1p40 : 0x1p480);
+  static constexpr R scale = static_cast<R>(is_float ? 0x1p88 : 0x1p600);
+
+  R small;
+  R medium;  // takes a NaN
+  R large;
+
+  LAZULI_SHARED static Norm none() { return {}; }
+  LAZULI_SHARED static Norm of(R term) {
+    const bool is_small = fabs(term) < lower_limit;
+    const bool is_large = fabs(term) > upper_limit;
+    const R unless_small = is_large ? 1 / scale : 1;
+    const R scaled = term * (is_small ? scale : unless_small);
+    const R square = scaled * scaled;
+    return {is_small ? square : 0, is_small || is_large ? 0 : square, is_large ? square : 0};
+  }
+  LAZULI_SHARED static Norm of(Complex<R> term) { return merge(of(term.re), of(term.im)); }
+  LAZULI_SHARED static Norm merge(Norm a, Norm b) {
+    return {a.small + b.small, a.medium + b.medium, a.large + b.large};
+  }
+  [[nodiscard]] LAZULI_SHARED R result() const {
+    if (large == 0) {
+      return medium == 0 ? sqrt(small) / scale : sqrt(medium + small / scale / scale);
+    }
+    return sqrt(large + medium / scale / scale) * scale;
+  }
+};
+
+// For a pass that only stores.
+struct NoReducer {};
+
+// Several reductions in one pass nest in these.
+template <class First, class Rest>
+struct Both {
+  First first;
+  Rest rest;
+
+  LAZULI_SHARED static Both none() { return {First::none(), Rest::none()}; }
+  LAZULI_SHARED static Both merge(Both a, Both b) {
+    return {First::merge(a.first, b.first), Rest::merge(a.rest, b.rest)};
+  }
+};
+
+// Each row has a name, the Domain of its terms, what it yields, what it gives for no terms, and its
+// state for terms of type T, whose real type is R. The planner makes a mean of two sums.
+// clang-format off
+#define LAZULI_REDUCERS(ROW)                                                     \
+  ROW(sum,     numbers, same,     zero,    Sum<T>)                               \
+  ROW(product, floats,  same,     one,     ScaledProduct<T>)                     \
+  ROW(min,     ordered, same,     refused, Extreme<T, End::lowest>)              \
+  ROW(max,     ordered, same,     refused, Extreme<T, End::highest>)             \
+  ROW(argmin,  ordered, position, refused, PositionOfExtreme<T, End::lowest>)    \
+  ROW(argmax,  ordered, position, refused, PositionOfExtreme<T, End::highest>)   \
+  ROW(norm,    floats,  real,     zero,    Norm<R>)                              \
+  ROW(mean,    floats,  same,     zero,    Sum<T>)
+
+#define LAZULI_STATE(name, domain, yield, of_nothing, ...) \
+  template <class T, class R> using name##_state = __VA_ARGS__;
+LAZULI_REDUCERS(LAZULI_STATE)
+#undef LAZULI_STATE
+// clang-format on
+
+}  // namespace lazuli::detail::device

@@ -1,0 +1,46 @@
+// A scalar argument of a step. It names the statement's numbers by slot, so that a plan can be
+// reused when they change.
+#pragma once
+
+#include <lazuli/codegen/front/formula.hpp>
+
+#include <vector>
+
+namespace lazuli::detail {
+
+struct NumberSlot {
+  Slot slot;
+  bool is_complex;
+  bool conjugated;
+
+  [[nodiscard]] Number value(Job job) const;
+  bool operator==(const NumberSlot&) const = default;
+};
+
+struct Coefficient {
+  double constant = 1;
+  std::vector<NumberSlot> numbers = {};
+
+  [[nodiscard]] bool is_zero() const { return constant == 0; }
+  [[nodiscard]] bool is_one() const { return constant == 1 && numbers.empty(); }
+  [[nodiscard]] bool is_complex() const;
+  [[nodiscard]] Number value(Job job) const;
+  bool operator==(const Coefficient&) const = default;
+};
+
+// What follows is all that a plan may know of a number's value, apart from whether it is 0.
+
+// A coefficient's size, in steps of 2^8 in float and 2^18 in double, from -3 to 3.
+int weight_of(const TreeNode& number, const Formula& formula);
+
+// Whether it is a number within about 2^±24, or 2^±54 in double. Applying such a number early or
+// late matters only for results at the very ends of their range.
+bool is_ordinary(const TreeNode& coefficient, const Formula& formula);
+
+// Whether the numbers of the term at `id` may become one, which is applied anywhere in it.
+bool numbers_merge_safely(const Formula& formula, NodeId id);
+
+// The exponent of a power, if it is one for which plain arithmetic is much faster.
+std::optional<double> simple_exponent(const TreeNode& exponent, const Formula& formula);
+
+}  // namespace lazuli::detail

@@ -1,0 +1,72 @@
+// Statements without their C++ types.
+#pragma once
+
+#include <lazuli/codegen/element/reducers.cuh>
+#include <lazuli/codegen/front/flat_tree.hpp>
+#include <lazuli/core/sparse_matrix.hpp>
+
+#include <span>
+#include <variant>
+
+namespace lazuli::detail {
+
+// The run-time content of one slot of a schedule.
+using Argument = std::variant<const Region*, const SparseOperand*, Number, Triangle, ReduceTo,
+                              const BandShape*, const Shape*, const Window*, const Signals*>;
+
+// A right-hand side.
+struct Formula {
+  FlatTree schedule;
+  std::span<const Argument> arguments;
+  Extent extent;
+};
+
+struct Assignment {
+  const Region* destination;
+  Formula formula;
+};
+
+// What one plan carries out, in order: a single assignment, or those of a `fuse`.
+using Job = std::span<const Assignment>;
+
+struct Slot {
+  std::size_t assignment = 0;
+  std::size_t index = 0;
+
+  bool operator==(const Slot&) const = default;
+};
+
+template <class T>
+T argument_at(Job job, Slot slot) {
+  return std::get<T>(job[slot.assignment].formula.arguments[slot.index]);
+}
+
+// Calls visit(slot, argument) on each of the job's arguments that is a T.
+template <class T, class Visit>
+void for_each_argument(Job job, const Visit& visit) {
+  for (std::size_t assignment = 0; assignment < job.size(); ++assignment) {
+    const std::span<const Argument> arguments = job[assignment].formula.arguments;
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+      if constexpr (std::same_as<T, Argument>) {
+        visit(Slot{assignment, index}, arguments[index]);
+      } else if (const T* argument = std::get_if<T>(&arguments[index])) {
+        visit(Slot{assignment, index}, *argument);
+      }
+    }
+  }
+}
+
+// Calls visit(slot, region) on each array or view that the job reads.
+template <class Visit>
+void for_each_operand(Job job, const Visit& visit) {
+  for_each_argument<const Region*>(job,
+                                   [&](Slot slot, const Region* region) { visit(slot, *region); });
+}
+
+// The first slot that starts at the same address, so that repeated operands are read once.
+Slot first_slot_like(Job job, const Region& operand);
+Slot first_slot_like(Job job, const SparseOperand& sparse);
+// The first slot with the same bits, so that a formula with a number in it can be a repeat.
+Slot first_slot_like(Job job, Number number);
+
+}  // namespace lazuli::detail

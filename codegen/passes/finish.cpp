@@ -1,0 +1,106 @@
+#include <lazuli/codegen/passes/finish.hpp>
+
+#include <lazuli/codegen/skeletons/loop/tuning.hpp>
+#include <lazuli/codegen/steps/conflicts.hpp>
+#include <lazuli/core/error.hpp>
+#include <lazuli/core/text.hpp>
+
+#include <map>
+
+namespace lazuli::detail {
+namespace {
+
+struct Lifetime {
+  std::size_t first_step;
+  std::size_t last_step;
+};
+
+std::map<std::size_t, Lifetime> lifetimes_in(const std::vector<StepData>& steps) {
+  std::map<std::size_t, Lifetime> lifetimes;
+  for (std::size_t k = 0; k < steps.size(); ++k) {
+    if (const auto workspace = steps[k].workspace()) {
+      lifetimes.emplace(*workspace, Lifetime{k, k});
+    }
+    for (const std::vector<ArrayRef>* refs : {&steps[k].inputs, &steps[k].outputs}) {
+      for (const ArrayRef& ref : *refs) {
+        if (ref.address.home == BufferKind::temporary) {
+          lifetimes.try_emplace(ref.address.slot.index, Lifetime{k, k}).first->second.last_step = k;
+        }
+      }
+    }
+  }
+  return lifetimes;
+}
+
+void lay_out_temporaries(PlanData& plan) {
+  constexpr Index vendor_alignment = 256;
+  const std::vector<Index>& sizes = plan.temporary_sizes;
+  const auto lifetimes = lifetimes_in(plan.steps);
+  // The largest go first, so that small ones fill gaps instead of making them.
+  std::vector<std::pair<std::size_t, Lifetime>> by_size(lifetimes.begin(), lifetimes.end());
+  std::ranges::sort(by_size, {},
+                    [&](const auto& entry) { return std::pair{-sizes[entry.first], entry.first}; });
+
+  plan.temporary_offsets.resize(sizes.size());
+  std::multimap<Index, std::size_t> by_offset;
+  for (const auto& [temporary, life] : by_size) {
+    Index offset = 0;
+    for (const auto& [start, other] : by_offset) {
+      const Lifetime& other_life = lifetimes.at(other);
+      const bool coexist =
+          life.first_step <= other_life.last_step && other_life.first_step <= life.last_step;
+      if (coexist && start < offset + sizes[temporary]) {
+        offset = std::max(
+            offset, device::divide_up(start + sizes[other], vendor_alignment) * vendor_alignment);
+      }
+    }
+    by_offset.emplace(offset, temporary);
+    plan.temporary_offsets[temporary] = offset;
+    plan.temporary_bytes = std::max(plan.temporary_bytes, offset + sizes[temporary]);
+  }
+}
+
+// No GPU holds a dense matrix of this size, and a CPU would take minutes to visit it.
+void refuse_endless_lookups(const LoopKernel& loop) {
+  const auto is_looked_up = [](const ArrayRef& input) { return input.lookup.has_value(); };
+  if (loop.shape.size() > Index{1} << 34 && std::ranges::any_of(loop.body.inputs, is_looked_up)) {
+    throw ShapeError(text("[elementwise] a ", loop.shape,
+                          " band or sparse matrix is past the limit ",
+                          "of 2^34 elements for work that visits its zeros too; products with a ",
+                          "dense array, sums and norms visit only what it stores"));
+  }
+}
+
+// A check is there for the failure that it logs, and the host may wait for a step.
+void drop_dead_steps(std::vector<StepData>& steps) {
+  for (std::size_t k = steps.size(); k-- > 0;) {
+    const StepData& step = steps[k];
+    const auto is_needed = [&](const ArrayRef& output) {
+      return output.address.home != BufferKind::temporary ||
+             std::ranges::any_of(std::span(steps).subspan(k + 1),
+                                 [&](const StepData& later) { return uses(later, output); });
+    };
+    if (!step.can_fail() && !step.stop && std::ranges::none_of(step.outputs, is_needed)) {
+      steps.erase(steps.begin() + static_cast<std::ptrdiff_t>(k));
+    }
+  }
+}
+
+}  // namespace
+
+void finish(PlanData& plan) {
+  const Machine& machine = plan.planning.machine;
+  drop_dead_steps(plan.steps);
+  for (StepData& step : plan.steps) {
+    if (const auto workspace = step.workspace(); workspace && machine.workspace_bytes != nullptr) {
+      plan.temporary_sizes[*workspace] = machine.workspace_bytes(step.call, machine.device);
+    }
+    if (auto* loop = std::get_if<LoopKernel>(&step.call)) {
+      refuse_endless_lookups(*loop);
+      order_loops(*loop);
+    }
+  }
+  lay_out_temporaries(plan);
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,128 @@
+#include <lazuli/codegen/passes/merge.hpp>
+
+#include <lazuli/codegen/front/find_or_append.hpp>
+#include <lazuli/codegen/steps/conflicts.hpp>
+#include <lazuli/codegen/steps/loops.hpp>
+#include <lazuli/codegen/steps/stage_builder.hpp>
+
+#include <algorithm>
+#include <lazuli/codegen/target/thresholds.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+using ArrayRefs = std::vector<ArrayRef>;
+
+// A finish runs after the body. That is too late for the later body, and in time for the earlier
+// one's reads only if it waits for all of them.
+bool keeps_order(const LoopKernel& earlier, const LoopKernel& later, ReduceTo reduce_to) {
+  return every_conflict(earlier.body, later.body, is_same_element) &&
+         every_conflict(earlier.finish, later.finish, is_same_element) &&
+         every_conflict(earlier.finish, later.body, never) &&
+         every_overlap(earlier.body.outputs, later.finish.inputs, never) &&
+         every_overlap(earlier.body.outputs, later.finish.outputs, never) &&
+         (reduce_to == ReduceTo::scalar ||
+          every_overlap(later.finish.outputs, earlier.body.inputs, never));
+}
+
+bool is_worth_it(const LoopKernel& loop) {
+  const ArrayRefs& outputs = loop.body.outputs;
+  const auto runs_with_the_first = [&](const ArrayRef& output) {
+    return !output.write_mask && output.layout() == outputs.front().layout();
+  };
+  const auto is_whole = [](const ArrayRef& output) { return !output.write_mask; };
+  return std::ranges::all_of(outputs, runs_with_the_first) &&
+         std::ranges::all_of(loop.finish.outputs, is_whole) &&
+         loop.accumulators.size() <= most_accumulators &&
+         loop.body.inputs.size() + outputs.size() <= most_merged_arrays;
+}
+
+std::optional<LoopKernel> spliced(const LoopKernel& earlier, const LoopKernel& later) {
+  const ReduceTo reduce_to = earlier.reduces() ? earlier.reduce_to : later.reduce_to;
+  if (earlier.shape != later.shape || (later.reduces() && later.reduce_to != reduce_to) ||
+      !keeps_order(earlier, later, reduce_to)) {
+    return std::nullopt;
+  }
+  StageBuilder body(earlier.shape, earlier.body);
+  const std::vector<Value> values = body.append(later.body, {});
+  LoopKernel loop{earlier.shape, body.stage(), reduce_to, earlier.accumulators};
+  std::vector<std::size_t> positions;
+  for (Accumulator accumulator : later.accumulators) {
+    for (Value& operand : accumulator.operands) {
+      operand = values[operand];
+    }
+    positions.push_back(find_or_append(loop.accumulators, accumulator));
+  }
+  StageBuilder finish({loop.result_count(), 1}, earlier.finish);
+  finish.append(later.finish, positions);
+  loop.finish = finish.stage();
+  return is_worth_it(loop) ? std::optional(loop) : std::nullopt;
+}
+
+// The ways in which a pass could run in the loops of another.
+std::vector<LoopKernel> forms_of(const LoopKernel& loop, const LoopKernel& host) {
+  std::vector<LoopKernel> forms{loop, loop.transposed()};
+  const LoopKernel column = forms[loop.shape.cols == 1 ? 0 : 1];
+  if (host.reduces() && !loop.reduces() && column.shape == Shape{host.result_count(), 1}) {
+    forms.push_back({.shape = host.shape, .reduce_to = host.reduce_to, .finish = column.body});
+  }
+  return forms;
+}
+
+std::optional<LoopKernel> merged(const StepData& first, const StepData& second) {
+  const auto earlier = loop_of(first);
+  const auto later = loop_of(second);
+  if (!earlier || !later || first.stop || second.stop) {
+    return std::nullopt;
+  }
+  for (const LoopKernel& form : forms_of(*later, *earlier)) {
+    if (auto loop = spliced(*earlier, form)) {
+      return loop;
+    }
+  }
+  for (const LoopKernel& form : forms_of(*earlier, *later)) {
+    if (auto loop = spliced(form, *later)) {
+      return loop;
+    }
+  }
+  return std::nullopt;
+}
+
+// One of the two moves to the other.
+bool merge(std::vector<StepData>& steps, std::size_t earlier, std::size_t later) {
+  const auto can_move = [&](std::size_t which) {
+    return can_move_past(std::span(steps).subspan(earlier + 1, later - earlier - 1), steps[which]);
+  };
+  const std::size_t moved = can_move(later) ? later : earlier;
+  auto loop = can_move(moved) ? merged(steps[earlier], steps[later]) : std::nullopt;
+  if (!loop) {
+    return false;
+  }
+  const bool checks = steps[earlier].label.routine == Routine::check ||
+                      steps[later].label.routine == Routine::check;
+  const Routine kind = loop->reduces() ? Routine::reduce : Routine::fused;
+  const Label label{checks ? Routine::check : kind};
+  steps[earlier + later - moved] = StepData(label, std::move(*loop));
+  steps.erase(steps.begin() + static_cast<std::ptrdiff_t>(moved));
+  return true;
+}
+
+bool merge_any(std::vector<StepData>& steps) {
+  for (std::size_t later = 1; later < steps.size(); ++later) {
+    for (std::size_t earlier = later; earlier-- > 0;) {
+      if (merge(steps, earlier, later)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void merge_loops(std::vector<StepData>& steps) {
+  while (merge_any(steps)) {
+  }
+}
+
+}  // namespace lazuli::detail

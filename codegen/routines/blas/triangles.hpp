@@ -1,0 +1,21 @@
+// Plans products for which BLAS has a routine that uses a triangle.
+#pragma once
+
+#include <lazuli/codegen/routines/blas/product.hpp>
+#include <lazuli/codegen/target/planning.hpp>
+
+namespace lazuli::detail {
+
+// For a product that is symmetric, or for the sum of a product and its mirror image. Adds nothing
+// and returns false if BLAS cannot read the factors as they lie. It takes a beta only for a
+// target that holds one triangle.
+bool plan_syrk(const Product& product, Update update, Symmetry symmetry, PlanData& plan);
+
+// Whether trmm and symm can use this storage, without a copy, in a product of that type.
+bool has_blas_triangle(const ArrayRef& storage, ElementType type);
+
+// The factor on `side` is such storage of a trimat, a symmat or a hermat. It takes no beta.
+void plan_wrapped_product(Product product, Side side, MatrixKind fill, Triangular form,
+                          PlanData& plan);
+
+}  // namespace lazuli::detail

@@ -1,0 +1,174 @@
+#include <lazuli/codegen/routines/fft/convolution.hpp>
+
+#include <lazuli/codegen/routines/fft/transform.hpp>
+#include <lazuli/codegen/routines/structured/product.hpp>
+#include <lazuli/codegen/steps/loops.hpp>
+#include <lazuli/codegen/target/convolution_costs.hpp>
+#include <lazuli/core/text.hpp>
+
+#include <numeric>
+
+namespace lazuli::detail {
+namespace {
+
+// Frame j of a column starts at its element `start` + j*hop.
+LoopBuilder::View framing(Shape frames, Index start, Index hop) {
+  return [=](const ArrayRef& column) {
+    const Index step = column.strided.row_stride;
+    ArrayRef framed = column.shifted(start * step);
+    framed.strided = {frames, step, hop * step};
+    return framed;
+  };
+}
+
+class Convolution {
+ public:
+  Convolution(Source signal, Source taps, ArrayRef target, PlanData& plan)
+      : signal_(std::move(signal)),
+        taps_(std::move(taps)),
+        target_(std::move(target)),
+        plan_(plan) {}
+
+  // It is the product with a band that has the taps in each column.
+  void directly() {
+    const Index taps = taps_.shape().rows;
+    const Index samples = signal_.shape().rows;
+    const StructuredRef band{{StorageScheme::band, MatrixKind::general},
+                             {.shape = {length(), samples}, .below = taps - 1},
+                             taps_.placed(target_.type, plan_).repeated_over({taps, samples})};
+    plan_structured_product({1}, band, signal_.placed(target_.type, plan_), {0}, target_, plan_);
+    plan_.note(Rewrite::Kind::convolution, "the terms are summed directly");
+  }
+
+  void whole(Index n) {
+    round_trip(signal_, n).cut_to(target_.shape()).write_padded(target_, 0, plan_);
+    plan_.note(Rewrite::Kind::convolution, text("by transforms of ", n, " points"));
+  }
+
+  // Overlap-save: the start of each frame has wrapped around, and is dropped.
+  void in_frames(Index n, Index hop) {
+    const Shape frames{n, device::divide_up(length(), hop)};
+    is_fused_fft(n, plan_.planning) ? in_fused_frames(frames, hop) : in_stored_frames(frames, hop);
+    plan_.note(Rewrite::Kind::convolution,
+               text("by overlap-save, in ", frames.cols, " frames of ", n, " points"));
+  }
+
+ private:
+  [[nodiscard]] Index length() const { return target_.shape().rows; }
+  [[nodiscard]] Transform there() const {
+    return is_complex(target_.type) ? Transform::forward : Transform::from_real;
+  }
+  [[nodiscard]] Transform back() const {
+    return is_complex(target_.type) ? Transform::inverse : Transform::to_real;
+  }
+
+  Source response(Index n) {
+    return plan_transform(there(), {{n, 1}, Axes::cols}, taps_, {}, plan_);
+  }
+
+  static Source filtered(const Source& spectra, const Source& response) {
+    const Shape shape = spectra.shape();
+    const Source each =
+        response.viewed(shape, [=](const ArrayRef& ref) { return ref.repeated_over(shape); });
+    return {shape, spectra.type(), [=](LoopBuilder& loop) {
+              return loop.builder.apply(Function::multiply, spectra.type(),
+                                        {spectra.emit(loop), each.emit(loop)});
+            }};
+  }
+
+  Source round_trip(const Source& columns, Index n) {
+    const Signals signals{{n, columns.shape().cols}, Axes::cols};
+    const Source filter = response(n);
+    const Source spectra = plan_transform(there(), signals, columns, {}, plan_);
+    // A complex spectrum is filtered and transformed where it lies.
+    return plan_transform(back(), signals, filtered(spectra, filter), *spectra.stored(), plan_);
+  }
+
+  void in_fused_frames(Shape frames, Index hop) {
+    const Index n = frames.rows;
+    const LoopBuilder::View view = framing(frames, hop - n, hop);
+    const Source filter = response(n);
+    const ArrayRef spectra =
+        plan_.temporary(complex_type(target_.type), Signals{frames, Axes::cols}.given_by(there()));
+    const device::ValidRange bins{0, spectra.shape().rows};
+    plan_fused(there(), n,
+               {signal_.viewed(frames, view), {0, n, signal_.shape().rows, hop - n, hop}},
+               {spectra, bins}, plan_);
+    plan_fused(back(), n, {filtered(Source(spectra), filter), bins},
+               {view(target_), {n - hop, n, length(), hop - n, hop}}, plan_);
+  }
+
+  void in_stored_frames(Shape frames, Index hop) {
+    const Index overlap = frames.rows - hop;
+    const ArrayRef padded = plan_.temporary(target_.type, {overlap + frames.cols * hop, 1});
+    signal_.write_padded(padded, overlap, plan_);
+    const Source results = round_trip(Source(framing(frames, 0, hop)(padded)), frames.rows);
+    const auto reduce_to = [&](Shape shape, Index first_frame) {
+      const Window valid{shape, overlap, first_frame};
+      results.viewed(shape, [=](const ArrayRef& ref) { return ref.part(valid); })
+          .write_padded(framing(shape, first_frame * hop, hop)(target_), 0, plan_);
+    };
+    reduce_to({hop, length() / hop}, 0);
+    reduce_to({length() % hop, 1}, length() / hop);
+  }
+
+  Source signal_;
+  Source taps_;
+  ArrayRef target_;
+  PlanData& plan_;
+};
+
+ArrayRef plainly_stored(const Source& column, ElementType type, PlanData& plan) {
+  const ArrayRef ref = column.placed(type, plan);
+  return ref.is_plain() && !ref.conjugated ? ref : copy_to_temporary(ref, type, plan);
+}
+
+// The error of transforms in double is below 2^-46 of the product of the two norms. So where that
+// is small enough, rounding gives the exact sums. Elsewhere, NaN asks for them to be summed
+// directly.
+void round_or_spoil(const ArrayRef& signal, const ArrayRef& taps, const ArrayRef& result,
+                    PlanData& plan) {
+  const ElementType type = result.type;
+  const auto norm_of = [&](const ArrayRef& column) {
+    const auto element = [&](LoopBuilder& loop) { return loop.load(column); };
+    return stored_fold({Routine::check}, Reducer::norm, type, column.shape(), element, plan);
+  };
+  LoopBuilder loop(result.shape(), {Routine::fused});
+  StageBuilder& builder = loop.builder;
+  const Value norms = builder.apply(Function::multiply, type,
+                                    {loop.load(norm_of(signal)), loop.load(norm_of(taps))});
+  const Value is_exact =
+      builder.apply(Function::less, type, {norms, builder.number({0x1p45}, type)});
+  // Adding 0 turns -0 into 0.
+  const Value rounded = builder.apply(
+      Function::add, type,
+      {builder.apply(Function::rint, type, {loop.load(result)}), builder.number({0}, type)});
+  const Value nan = builder.number({std::numeric_limits<double>::quiet_NaN()}, type);
+  loop.close(builder.apply(Function::where, type, {is_exact, rounded, nan}), result, plan);
+}
+
+}  // namespace
+
+void plan_convolution(const Source& a, const Source& b, Terms terms, const ArrayRef& target,
+                      PlanData& plan) {
+  if (a.shape().rows < b.shape().rows) {
+    return plan_convolution(b, a, terms, target, plan);
+  }
+  const auto [n, hop] =
+      cheapest_frames({target.type, target.shape().rows, b.shape().rows}, plan.planning);
+  if (n == 0) {
+    return Convolution(a, b, target, plan).directly();
+  }
+  const ArrayRef signal = plainly_stored(a, target.type, plan);
+  const ArrayRef taps = plainly_stored(b, target.type, plan);
+  Convolution convolution(Source(signal), Source(taps), target, plan);
+  hop == n ? convolution.whole(n) : convolution.in_frames(n, hop);
+  if (terms == Terms::whole_numbers) {
+    round_or_spoil(signal, taps, target, plan);
+  }
+  // A run lies within one frame, and is short enough to share out the work of a long one.
+  const Index run = hop <= longest_fused ? hop : std::gcd(hop == n ? 0 : hop, Index{1024});
+  plan.add({Routine::check}, MendConvolution{signal, taps, target, run});
+}
+
+}  // namespace lazuli::detail

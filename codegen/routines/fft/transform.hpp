@@ -1,0 +1,25 @@
+// Plans Fourier transforms, in a fused kernel or by the library.
+#pragma once
+
+#include <lazuli/codegen/steps/source.hpp>
+#include <lazuli/codegen/target/thresholds.hpp>
+
+namespace lazuli::detail {
+
+// The source is padded or cut to fit. The result is an array, or the formula that divides one by n
+// in the next pass. That array is `room`, if it suits.
+Source plan_transform(Transform transform, Signals signals, const Source& source,
+                      const std::optional<ArrayRef>& room, PlanData& plan);
+
+// A column, or frames of a sequence.
+template <class Columns>
+struct Ranged {
+  Columns columns;
+  device::ValidRange range;
+};
+
+// One transform of each column in a fused kernel, scaled if it is an inverse.
+void plan_fused(Transform transform, Index n, const Ranged<Source>& from,
+                const Ranged<ArrayRef>& to, PlanData& plan);
+
+}  // namespace lazuli::detail

@@ -1,0 +1,51 @@
+// Plans factorisations, and the checks that go with them.
+#pragma once
+
+#include <lazuli/codegen/steps/loop_builder.hpp>
+#include <lazuli/codegen/steps/structured_ref.hpp>
+#include <lazuli/codegen/target/planning.hpp>
+#include <lazuli/core/failure.hpp>
+
+namespace lazuli::detail {
+
+// A matrix in the form in which it is solved. The members are those of FactorPart; for a diagonal
+// or triangular matrix, `left` is just its diagonal or its storage.
+struct Factors {
+  Method method;
+  ArrayRef left;
+  std::optional<ArrayRef> vector = {};
+  std::optional<ArrayRef> right = {};
+  Triangular form = {};
+  std::optional<StructuredRef> compact = {};  // a packed or banded triangle, which `left` looks up
+  Findings unchecked = {};
+  bool may_be_singular = false;
+  std::optional<ArrayRef> dependent = {};  // the column that makes it so, once that is looked for
+  std::optional<ArrayRef> matrix_diagonal = {};  // from before Cholesky's method
+  Index depth = 0;  // of the product that the matrix is, whose rounding errors it has
+  std::optional<ArrayRef> failed = {};  // a bool, where a failure does not stop the plan
+
+  [[nodiscard]] ArrayRef diagonal() const;
+};
+
+// Decomposes a column-major matrix in place. A Cholesky factorisation fails for the given cause.
+Factors factorise(Method method, const ArrayRef& matrix, Cause unless_definite, PlanData& plan);
+
+// Looks for non-finite elements in what has `left` as given.
+void examine(Factors& factors, PlanData& plan);
+
+// An Index, as Findings::dependent has it.
+ArrayRef dependent_column(Factors& factors, PlanData& plan);
+
+enum class Need : std::uint8_t { factors, inverse };
+
+// Checks what has not been checked yet.
+void check(Factors& factors, Need need, PlanData& plan);
+
+// The value, or NaN if the factorisation has failed.
+Value unless_failed(const std::optional<ArrayRef>& failed, Value value, LoopBuilder& loop);
+
+// cuSOLVER indexes some arrays with an int.
+bool fits_solver(Shape shape);
+void check_solver_size(Routine routine, Shape shape, std::string_view what = "a matrix");
+
+}  // namespace lazuli::detail

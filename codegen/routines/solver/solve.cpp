@@ -1,0 +1,126 @@
+#include <lazuli/codegen/routines/solver/solve.hpp>
+
+#include <lazuli/codegen/routines/structured/product.hpp>
+#include <lazuli/codegen/steps/blas_arguments.hpp>
+#include <lazuli/codegen/steps/loops.hpp>
+#include <lazuli/codegen/target/thresholds.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+ArrayRef top_rows(const ArrayRef& ref, Index rows) { return ref.part({{rows, ref.shape().cols}}); }
+
+void solve_triangular(ArrayRef a, Triangular form, ArrayRef b, PlanData& plan) {
+  const Side side = as_blas_output(b) ? Side::left : Side::right;
+  if (side == Side::right) {
+    a = a.transposed();
+    b = b.transposed();
+    form.triangle = opposite(form.triangle);
+  }
+  if (a.type != b.type || !as_blas_input(a)) {
+    a = copy_to_temporary(a, b.type, plan);
+  }
+  const BlasTriangle triangle = as_blas_triangle(a, form);
+  plan.add({Routine::solve},
+           Trsm{b.type, side, b.shape().rows, b.shape().cols, triangle, as_blas_output(b).value()});
+}
+
+void solve_triangular(const ArrayRef& a, Triangular form, Flip flip, const ArrayRef& b,
+                      PlanData& plan) {
+  form.triangle = flip.transposed ? opposite(form.triangle) : form.triangle;
+  solve_triangular(a.flipped(flip), form, b, plan);
+}
+
+// The factors of conj(A) are the conjugates of those of A, and real ones serve as complex ones.
+Factors converted(Factors factors, Flip conjugation, ElementType type, PlanData& plan) {
+  for (ArrayRef* piece : {&factors.left, &factors.vector.value()}) {
+    *piece = piece->flipped(conjugation);
+    if (!is_integer(piece->type) && (piece->type != type || piece->conjugated)) {
+      *piece = copy_to_temporary(*piece, type, plan);
+    }
+  }
+  return factors;
+}
+
+void solve_by_lu(const Inverse& inverse, const ArrayRef& b, PlanData& plan) {
+  const auto [transposed, conjugated] = inverse.flip;
+  const Factors lu =
+      converted(inverse.factors, {.conjugated = conjugated && !transposed}, b.type, plan);
+  BlasMatrix a = as_blas_output(lu.left).value();
+  if (transposed) {
+    a.op = conjugated && is_complex(b.type) ? Op::adjoint : Op::transpose;
+  }
+  const ArrayRef& swaps = lu.vector.value();
+  plan.add({Routine::solve}, Getrs{b.type, b.shape().rows, b.shape().cols, a, swaps,
+                                   as_blas_output(b).value(), plan.workspace()});
+}
+
+// The pseudo-inverse is inv(R)*Q', and its adjoint Q*inv(R').
+ArrayRef solve_by_qr(const Inverse& inverse, const ArrayRef& work, PlanData& plan) {
+  const auto [transposed, conjugated] = inverse.flip;
+  const Factors qr =
+      converted(inverse.factors, {.conjugated = conjugated != transposed}, work.type, plan);
+  const Index n = qr.left.shape().cols;
+  ArrayRef top = top_rows(work, n);
+  if (!transposed) {
+    reflect(qr, Op::adjoint, work, plan);
+    solve_triangular(top_rows(qr.left, n), {upper}, top, plan);
+    return top;
+  }
+  solve_triangular(top_rows(qr.left, n), {upper}, adjoining, top, plan);
+  if (const Shape rest{work.shape().rows - n, work.shape().cols}; !rest.empty()) {
+    LoopBuilder zeros(rest, {Routine::fused});
+    zeros.close(zeros.builder.number({0}, work.type), work.part({rest, n}), plan);
+  }
+  reflect(qr, Op::none, work, plan);
+  return work;
+}
+
+}  // namespace
+
+bool Inverse::can_work_in(const ArrayRef& work) const {
+  const auto upright = as_blas_output(work);
+  if (factors.method > Method::cholesky) {
+    return upright && fits_solver({upright->ld, work.shape().cols});
+  }
+  // cuBLAS solves for one row six times slower than for one column.
+  return upright || (work.shape().cols > 1 && as_blas_output(work.transposed()));
+}
+
+ArrayRef solve_in_place(const Inverse& inverse, const ArrayRef& work, PlanData& plan) {
+  const Factors& factors = inverse.factors;
+  switch (factors.method) {
+    case Method::qr:
+      return solve_by_qr(inverse, work, plan);
+    case Method::lu:
+      solve_by_lu(inverse, work, plan);
+      break;
+    case Method::cholesky: {
+      // A' = conj(A)
+      const Flip flip{.conjugated = inverse.flip.conjugated != inverse.flip.transposed};
+      solve_triangular(factors.left, {lower}, flip, work, plan);
+      solve_triangular(factors.left, {lower}, flip * adjoining, work, plan);
+      break;
+    }
+    default:
+      if (factors.compact && (factors.compact->kind.is_mostly_zeros() ||
+                              work.shape().cols <= most_columns_for_a_triangle(work.type))) {
+        plan_substitution(factors.compact->flipped(inverse.flip), work, plan);
+      } else {
+        solve_triangular(factors.left, factors.form, inverse.flip, work, plan);
+      }
+  }
+  return work;
+}
+
+void reflect(const Factors& qr, Op op, const ArrayRef& work, PlanData& plan) {
+  check_solver_size(Routine::qr, work.shape());
+  const ArrayRef& scales = qr.vector.value();
+  BlasMatrix reflectors = as_blas_output(qr.left).value();
+  reflectors.op = op == Op::adjoint && !is_complex(work.type) ? Op::transpose : op;
+  plan.add({Routine::solve},
+           Ormqr{work.type, work.shape().rows, work.shape().cols, scales.shape().rows, reflectors,
+                 scales, as_blas_output(work).value(), plan.workspace()});
+}
+
+}  // namespace lazuli::detail

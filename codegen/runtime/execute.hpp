@@ -1,0 +1,23 @@
+// The door from typed expressions to compiled code.
+#pragma once
+
+#include <lazuli/codegen/front/formula.hpp>
+#include <lazuli/codegen/front/plan.hpp>
+#include <lazuli/codegen/runtime/storage.hpp>
+#include <lazuli/core/caches.hpp>
+
+#include <optional>
+
+namespace lazuli::detail {
+
+struct Request {
+  Storage* destination;
+  Formula formula;
+};
+
+// In order. If a check fails or memory runs out, every destination is as it was.
+void execute(std::span<const Request> requests);
+
+Plan explain(std::span<const Request> requests, std::optional<Target> target);
+
+}  // namespace lazuli::detail

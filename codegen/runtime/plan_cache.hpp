@@ -1,0 +1,42 @@
+// A warm statement finds its plan here, without allocating.
+#pragma once
+
+#include <lazuli/codegen/cuda/backend.hpp>
+#include <lazuli/core/error.hpp>
+
+#include <lazuli/codegen/target/planning.hpp>
+#include <string>
+
+namespace lazuli::detail {
+
+// A check has ended a job. The assignments before that one have been carried out.
+struct Stopped : NumericalError {
+  Stopped(const NumericalError& failure, std::size_t in)
+      : NumericalError(failure), assignment(in) {}
+
+  std::size_t assignment;
+};
+
+struct ReadyPlan {
+  Device device;
+  std::vector<StepData> steps;
+  cuda_backend::Loaded on_gpu;  // empty on the CPU
+  std::vector<Index> temporary_offsets;
+  Index temporary_bytes;
+  std::string log;  // empty unless LAZULI_LOG asks for it
+  bool can_fail = false;
+  std::string largest_temporary = {};  // in words
+
+  // Throws an OutOfMemory that says what they are for.
+  [[noreturn]] void refuse_temporaries() const;
+
+  [[nodiscard]] bool reads_replays() const;
+  // Comes before each run, alone or in a graph: logs it, and orders it after other streams' work.
+  void begin(Job job) const;
+  void run(const Bindings& bindings) const;
+};
+
+// Plans and compiles on a miss.
+std::shared_ptr<const ReadyPlan> ready_plan(Job job, const Planning& planning);
+
+}  // namespace lazuli::detail

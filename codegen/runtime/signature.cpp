@@ -1,0 +1,96 @@
+#include <lazuli/codegen/runtime/signature.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+class SignatureWriter {
+ public:
+  SignatureWriter(Job job, Signature& signature) : job_(job), signature_(signature) {}
+
+  void write(const Planning& planning) {
+    constexpr std::size_t most_facts_of_a_slot = 11;
+    std::size_t most_facts = 0;
+    for (const auto& [destination, formula] : job_) {
+      most_facts += (formula.arguments.size() + 2) * (most_facts_of_a_slot + job_.size()) +
+                    formula.schedule.nodes.size();
+    }
+    signature_.resize(most_facts);
+    next_ = signature_.data();
+    add(planning.kernels, planning.order, planning.checks, planning.timing, planning.precision,
+        job_.size());
+    for (const auto& [destination, formula] : job_) {
+      add(reinterpret_cast<std::intptr_t>(formula.schedule.nodes.data()),
+          destination->device().index(), destination->type());
+      add_layout(*destination);
+      add_formula(formula);
+    }
+    signature_.resize(static_cast<std::size_t>(next_ - signature_.data()));
+  }
+
+ private:
+  void add(auto... facts) { ((*next_++ = static_cast<Index>(facts)), ...); }
+
+  void add_layout(const Region& region) {
+    const Strided& strided = region.strided();
+    add(strided.shape.rows, strided.shape.cols, strided.shape.count, strided.row_stride,
+        strided.col_stride, strided.batch_stride, alignment_of(region));
+    for (const Assignment& assignment : job_) {
+      add(overlap_of(region, *assignment.destination));
+    }
+  }
+
+  void add_formula(const Formula& formula) {
+    const auto nodes = formula.schedule.nodes;
+    for (NodeId id = 0; id < nodes.size(); ++id) {
+      if (nodes[id].is(Function::pow)) {
+        add(2 * simple_exponent(nodes[nodes[id].child[1]], formula).value_or(0));
+      } else if (const auto coefficient = formula.schedule.coefficient_of(id);
+                 coefficient && nodes[*coefficient].operation == Operation::number) {
+        add(weight_of(nodes[*coefficient], formula));
+      }
+    }
+    for (const Argument& argument : formula.arguments) {
+      std::visit([this](const auto& content) { this->add_argument(content); }, argument);
+    }
+  }
+
+  void add_argument(const Region* region) {
+    add_layout(*region);
+    const Slot first = first_slot_like(job_, *region);
+    add(first.assignment, first.index, region->is_known_zero());
+  }
+  void add_argument(const Window* window) {
+    const auto& [shape, top, left, row_step, col_step, shear] = *window;
+    add(shape.rows, shape.cols, top, left, row_step, col_step, shear);
+  }
+  void add_argument(const Shape* shape) { add(shape->rows, shape->cols, shape->count); }
+  void add_argument(Number number) {
+    const Slot first = first_slot_like(job_, number);
+    add(number == 0.0, first.assignment, first.index);
+  }
+  void add_argument(const BandShape* form) {
+    add(form->shape.rows, form->half.triangle, form->half.diag, form->below, form->above);
+  }
+  void add_argument(const SparseOperand* sparse) {
+    const auto& [shape, nonzeros, longest_row, longest_col] = sparse->matrix->sparsity();
+    const Slot first = first_slot_like(job_, *sparse);
+    add(shape.rows, shape.cols, nonzeros, longest_row, longest_col, first.assignment, first.index);
+  }
+  void add_argument(const Signals* signals) {
+    add(signals->shape.rows, signals->shape.cols, signals->axes);
+  }
+  void add_argument(Triangle triangle) { add(triangle); }
+  void add_argument(ReduceTo reduce_to) { add(reduce_to); }
+
+  Job job_;
+  Signature& signature_;
+  Index* next_ = nullptr;
+};
+
+}  // namespace
+
+void write_signature(Job job, const Planning& planning, Signature& signature) {
+  SignatureWriter(job, signature).write(planning);
+}
+
+}  // namespace lazuli::detail

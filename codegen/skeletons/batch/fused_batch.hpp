@@ -1,0 +1,23 @@
+// Turns steps on small members into one kernel.
+#pragma once
+
+#include <lazuli/codegen/steps/steps.hpp>
+
+namespace lazuli::detail {
+
+// A step as the kernel sees it. Each place has the shape of a batch.
+struct BatchWork {
+  FusedBatch::Work work;
+  std::vector<ArrayRef> inputs;
+  ArrayRef result;
+  Index flops;
+};
+
+// Nothing, unless it is work on members that are small enough.
+std::optional<BatchWork> batch_work_of(const StepData& step);
+
+// Temporaries stay on chip unless a `later` step uses them. Nothing, if there is no room.
+std::optional<StepData> fused_batch_of(std::span<const BatchWork> run,
+                                       std::span<const StepData> later);
+
+}  // namespace lazuli::detail

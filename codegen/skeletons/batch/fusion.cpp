@@ -1,0 +1,97 @@
+#include <lazuli/codegen/skeletons/batch/fusion.hpp>
+
+#include <lazuli/codegen/skeletons/batch/fused_batch.hpp>
+#include <lazuli/codegen/steps/conflicts.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+// A block reads all of its members before it writes any, but knows nothing of other blocks'.
+bool is_same_member(const ArrayRef& target, const ArrayRef& other) {
+  return member_stride(target) != 0 && other.overlap_with(target) == Overlap::same_start &&
+         other.address.offset == 0 &&
+         member_stride(other) * size_of(other.type) == member_stride(target) * size_of(target.type);
+}
+
+bool is_on_chip(const ArrayRef& target, const ArrayRef& /*other*/) {
+  return target.address.home == BufferKind::temporary;
+}
+
+class Run {
+ public:
+  explicit Run(std::vector<StepData>& done) : done_(done) {}
+
+  [[nodiscard]] std::span<const StepData> steps() const { return steps_; }
+
+  bool try_to_add(const StepData& step, const BatchWork& next) {
+    const auto allows = [&](const BatchWork& earlier) {
+      const Index count = earlier.result.shape().count;
+      return (count == next.result.shape().count ||
+              std::min(count, next.result.shape().count) == 1) &&
+             every_overlap({earlier.result}, next.inputs, is_on_chip) &&
+             every_overlap({earlier.result}, {next.result}, never) &&
+             every_overlap({next.result}, earlier.inputs, is_same_member);
+    };
+    if (!std::ranges::all_of(work_, allows)) {
+      return false;
+    }
+    work_.push_back(next);
+    if (!fused_batch_of(work_, {})) {
+      work_.pop_back();
+      return false;
+    }
+    steps_.push_back(step);
+    return true;
+  }
+
+  void end(std::span<const StepData> later) {
+    const auto gains = [](const StepData& step) {
+      return !std::holds_alternative<LoopKernel>(step.call) &&
+             !std::holds_alternative<Copy>(step.call) && step.outputs.front().shape().count > 1;
+    };
+    const auto is_batch = [](const BatchWork& work) { return work.result.shape().count > 1; };
+    if (std::ranges::any_of(steps_, gains) ||
+        (steps_.size() > 1 && std::ranges::any_of(work_, is_batch) &&
+         !std::ranges::all_of(work_, is_batch))) {
+      done_.push_back(fused_batch_of(work_, later).value());
+      done_.back().stop = steps_.back().stop;
+    } else {
+      done_.insert(done_.end(), steps_.begin(), steps_.end());
+    }
+    steps_.clear();
+    work_.clear();
+  }
+
+ private:
+  std::vector<StepData>& done_;
+  std::vector<StepData> steps_;
+  std::vector<BatchWork> work_;
+};
+
+}  // namespace
+
+void fuse_members(std::vector<StepData>& steps) {
+  std::vector<StepData> done;
+  Run run(done);
+  for (std::size_t k = 0; k < steps.size(); ++k) {
+    const StepData& step = steps[k];
+    const std::optional<BatchWork> work = batch_work_of(step);
+    if (!work && !step.stop && can_move_past(run.steps(), step)) {
+      done.push_back(step);
+      continue;
+    }
+    if (!work || !run.try_to_add(step, *work)) {
+      run.end(std::span(steps).subspan(k));
+      if (!work || !run.try_to_add(step, *work)) {
+        done.push_back(step);
+      }
+    }
+    if (step.stop) {
+      run.end(std::span(steps).subspan(k + 1));
+    }
+  }
+  run.end({});
+  steps = std::move(done);
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,86 @@
+// Fills the kernels that look for failures, and the one that mends a convolution.
+#include <lazuli/codegen/skeletons/common/launch_builder.hpp>
+#include <lazuli/codegen/skeletons/skeletons.hpp>
+#include <lazuli/codegen/steps/shared/check.cuh>
+
+namespace lazuli::detail {
+namespace {
+
+using device::divide_up;
+
+Field pointer_to(const std::optional<ArrayRef>& array) {
+  return array ? Field(array->address) : Field(nullptr);
+}
+
+Launch pivot_trials(const TestPivots& call, device::TrialStage stage, const Machine& machine) {
+  constexpr int threads = 512;
+  const Index n = std::min(call.m, call.n);
+  const std::string type = type_name(call.type);
+  LaunchBuilder launch("pivot_trials");
+  launch.add(text("PivotTest<", type, '>'), "test",
+             {enumerator("Factored", call.how), call.factors.address, call.factors.ld, call.m, n,
+              pointer_to(call.diagonal), call.depth, call.scratch.address});
+  launch.add("TrialList*", "list", {ScratchArea{ScratchArea::Kind::partial_sums}});
+  launch.add("Index*", "dependent", {call.dependent.address});
+  launch.add("unsigned*", "arrivals", {ScratchArea{ScratchArea::Kind::counters}});
+  launch.add("stage", enumerator("TrialStage", stage));
+  launch.write("  test.how = static_cast<Factored>(", static_cast<int>(call.how),
+               ");  // so that the other methods are not compiled\n  PivotTrials<", type, ", ",
+               threads, ">(test, list, dependent, arrivals).run(stage);\n");
+  const Index trial_bytes = n * device::pivot_scratch_reals * size_of(real_type(call.type));
+  return launch.finish(
+      {.blocks = stage == device::TrialStage::trials ? machine.blocks_in_a_wave()
+                                                     : divide_up(n, threads / 32),
+       .threads = threads,
+       .partial_bytes = Index{sizeof(device::TrialList)} + device::most_trials(n) * trial_bytes,
+       .counter_bytes = sizeof(unsigned)},
+      machine);
+}
+
+}  // namespace
+
+// A second launch spreads the trials over the chip, but would show in the time of a small solve.
+std::vector<Launch> launches_of(const TestPivots& call, const Machine& machine) {
+  using enum device::TrialStage;
+  if (std::min(call.m, call.n) <= 64) {
+    return {pivot_trials(call, both, machine)};
+  }
+  return {pivot_trials(call, screen, machine), pivot_trials(call, trials, machine)};
+}
+
+std::vector<Launch> launches_of(const Check& call, const Machine& machine) {
+  const Findings& findings = call.findings;
+  LaunchBuilder launch("check");
+  launch.add("Finding<Index>", "non_finite",
+             {pointer_to(findings.non_finite), call.code_of(Cause::not_finite)});
+  launch.add("Finding<int>", "info", {pointer_to(findings.info), call.code_of(findings.if_info)});
+  launch.add("Finding<Index>", "dependent",
+             {pointer_to(findings.dependent), call.code_of(Cause::singular)});
+  launch.add("code_if_refused", call.code_of(Cause::refused));
+  launch.add("code_if_overflow", call.code_of(Cause::overflow));
+  launch.add("Verdict", "verdict",
+             {pointer_to(findings.failed_before), call.failed.address, FailureWord{}});
+  launch.write(
+      "  judge(non_finite, info, dependent, code_if_refused, code_if_overflow, verdict);\n");
+  return {launch.finish({1, 1}, machine)};
+}
+
+std::vector<Launch> launches_of(const MendConvolution& call, const Machine& machine) {
+  constexpr int threads = 256;
+  // Few blocks look the fastest, and many mend the fastest.
+  const Index most_blocks = 4 * machine.blocks_in_a_wave();
+  const Index runs_per_block = std::min<Index>(divide_up(call.runs(), most_blocks), threads);
+  std::vector<Field> fields;
+  for (const ArrayRef& column : {call.signal, call.taps, call.result}) {
+    fields.insert(fields.end(), {column.address, column.strided.row_stride, column.shape().rows});
+  }
+  fields.emplace_back(call.run);
+  LaunchBuilder launch("mend");
+  launch.add(text("Convolved<", type_name(call.result.type), '>'), "convolved", fields);
+  launch.add("runs", call.runs());
+  launch.add("runs_per_block", static_cast<int>(runs_per_block));
+  launch.write("  mend_runs<", threads, ">(convolved, runs, runs_per_block);\n");
+  return {launch.finish({divide_up(call.runs(), runs_per_block), threads}, machine)};
+}
+
+}  // namespace lazuli::detail

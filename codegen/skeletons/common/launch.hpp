@@ -1,0 +1,94 @@
+// The last form of a generated kernel: its source, its grid and its arguments.
+#pragma once
+
+#include <lazuli/codegen/front/coefficient.hpp>
+#include <lazuli/codegen/steps/array_ref.hpp>
+
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace lazuli::detail {
+
+struct KernelText {
+  std::string name;  // follows from the definition, so different kernels never share one
+  std::vector<std::string_view> headers;  // the device headers that it needs
+  std::string definition;
+};
+
+// One translation unit that needs no header, or nothing if there are no kernels.
+std::string translation_unit(std::span<const KernelText> kernels);
+
+struct TypedNumber {
+  Coefficient value;
+  ElementType type;
+};
+
+struct SparseArray {
+  enum class Order : std::uint8_t { by_rows, by_cols };
+  enum class Part : std::uint8_t { starts, cols, values };
+
+  Slot matrix;
+  Order order;
+  Part part;
+};
+
+// Memory that belongs to the stream. Kernels find the counters at zero, and leave them so.
+struct ScratchArea {
+  enum class Kind : std::uint8_t { partial_sums, counters };
+
+  Kind kind;
+  Index offset = 0;
+};
+
+struct FailureWord {};
+
+// One number or pointer of an argument. An Index is known now, and the others only at each run.
+struct Field {
+  using Source = std::variant<Index, TypedNumber, Address, SparseArray, ScratchArea, FailureWord>;
+
+  // These are implicit, so that a list of fields reads like the struct that it fills.
+  Field(Index value) : Field("Index", sizeof value, value) {}
+  Field(int value) : Field("int", sizeof value, Index{value}) {}
+  Field(std::nullptr_t /*null*/) : Field(Source(Index{0})) {}
+  Field(const Address& address) : Field(Source(address)) {}
+  Field(const SparseArray& array) : Field(Source(array)) {}
+  Field(ScratchArea area) : Field(Source(area)) {}
+  Field(FailureWord word) : Field(Source(word)) {}
+  Field(std::string its_type, Index its_bytes, Source its_source)
+      : type(std::move(its_type)), bytes(its_bytes), source(std::move(its_source)) {}
+
+  std::string type;  // as the kernel names it
+  Index bytes;
+  Source source;
+  Index offset = 0;  // in its argument
+
+ private:
+  explicit Field(Source pointer) : Field("Pointer", sizeof(void*), std::move(pointer)) {}
+};
+
+// It both declares a parameter of the kernel and gives its argument, so the two cannot differ.
+struct Parameter {
+  std::string type;
+  std::string name;
+  std::vector<Field> fields;
+  Index bytes = 0;
+};
+
+struct Grid {
+  Index blocks;
+  int threads;
+  Index shared_bytes = 0;
+  // The compiler leaves registers for so many blocks on each multiprocessor.
+  std::optional<int> resident_blocks = {};
+  Index partial_bytes = 0;  // these two are of the ScratchArea
+  Index counter_bytes = 0;
+};
+
+struct Launch {
+  KernelText kernel;
+  Grid grid;
+  std::vector<Parameter> parameters;
+};
+
+}  // namespace lazuli::detail

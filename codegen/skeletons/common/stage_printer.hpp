@@ -1,0 +1,44 @@
+// One stage of a kernel as pieces of CUDA source.
+#pragma once
+
+#include <lazuli/codegen/skeletons/common/launch_builder.hpp>
+
+namespace lazuli::detail {
+
+// Stages share a function, so the names of each have a prefix.
+class StagePrinter {
+ public:
+  // `reduced` has the result of each accumulator.
+  StagePrinter(const Stage& stage, std::string prefix, std::vector<std::string> reduced = {})
+      : stage_(stage), prefix_(std::move(prefix)), reduced_(std::move(reduced)) {}
+
+  [[nodiscard]] std::string name(const char* kind) const { return prefix_ + kind; }
+  [[nodiscard]] std::string name(const char* kind, std::size_t k) const;
+  [[nodiscard]] std::string call(const std::string& function,
+                                 const std::vector<Value>& operands) const;
+
+  // These also include the headers that the stage needs.
+  void add_parameters(LaunchBuilder& launch) const;
+  void add_numbers(LaunchBuilder& launch) const;
+
+  // Defines the value. If it comes from an array, `loaded` is what it is.
+  [[nodiscard]] std::string line(Value value, const char* indent, const std::string& loaded) const;
+  // Defines all the values, for the element with these indices.
+  [[nodiscard]] std::string lines(const char* indices) const;
+  // That element of the array which the value loads, if it is a load.
+  [[nodiscard]] std::string element(Value value, const char* indices) const;
+
+  // The accessors of its arrays.
+  [[nodiscard]] std::string input(std::size_t k) const;
+  [[nodiscard]] std::string output(std::size_t k) const;
+
+ private:
+  [[nodiscard]] std::string computed(Value value) const;
+  [[nodiscard]] std::string user_function(Value value) const;
+
+  const Stage& stage_;
+  std::string prefix_;
+  std::vector<std::string> reduced_;
+};
+
+}  // namespace lazuli::detail

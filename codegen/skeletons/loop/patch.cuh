@@ -1,0 +1,196 @@
+// A rectangle of a pass, which one block holds in registers. Every array is read along its own
+// grain, and all the loads are in flight before the first is used.
+#pragma once
+#include <lazuli/codegen/skeletons/common/access.cuh>
+#include <lazuli/codegen/skeletons/common/cooperation.cuh>
+
+namespace lazuli::detail::device {
+
+// The threads stand `Down` by `Across`. Each has `RunsDown` by `RunsAcross` runs, which are `Width`
+// neighbours in a column. `Width` divides the number of rows.
+template <int Down, int Across, int Width, int RunsDown, int RunsAcross>
+class Patch {
+ public:
+  static constexpr int threads_down = Down;
+  static constexpr int threads = Down * Across;
+  static constexpr int rows_per_thread = RunsDown * Width;
+  static constexpr int cols_per_thread = RunsAcross;
+  static constexpr int height = Down * rows_per_thread;
+  static constexpr int breadth = Across * cols_per_thread;
+
+  // The one that is `down` patches from the top and `across` from the left.
+  __device__ Patch(Index rows, Index cols, Index down, Index across)
+      : top(down * height),
+        left(across * breadth),
+        rows_(static_cast<int>(min(rows - top, Index{height}))),
+        cols_(static_cast<int>(min(cols - left, Index{breadth}))) {}
+
+  // Where in the patch this thread's row `r` and column `c` are.
+  __device__ static int row(int r) {
+    return (r / Width * Down + thread() % Down) * Width + r % Width;
+  }
+  __device__ static int col(int c) { return c * Across + thread() / Down; }
+
+  // Calls sink(r, c, formula(an element of each array...)) on this thread's elements. The formula
+  // writes those of the outputs.
+  template <class Formula, class Sink, class... Arrays>
+  __device__ void run(const Formula& formula, const Sink& sink, const Arrays&... arrays) const {
+    turn_and_compute(formula, sink, open(arrays)...);
+  }
+
+  Index top;
+  Index left;
+
+ private:
+  static constexpr int share = rows_per_thread * cols_per_thread;
+
+  template <class T>
+  struct Fragment {
+    Run<T, Width> runs[RunsAcross][RunsDown];
+  };
+
+  // As it was read: neighbouring threads hold neighbours in a row.
+  template <class T>
+  struct Unturned {
+    T at[share];
+  };
+
+  template <class Accessor>
+  struct Unwritten : Fragment<typename Accessor::Element> {
+    Accessor accessor;
+  };
+
+  template <class Visit>
+  __device__ void for_each_run(const Visit& visit) const {
+#pragma unroll
+    for (int c = 0; c < RunsAcross; ++c) {
+#pragma unroll
+      for (int d = 0; d < RunsDown; ++d) {
+        if (row(d * Width) < rows_ && col(c) < cols_) {
+          visit(d, c);
+        }
+      }
+    }
+  }
+
+  template <class Input>
+  __device__ auto open(const Input& input) const {
+    return load(input);
+  }
+
+  template <class Input>
+  __device__ auto load(const Input& input) const {
+    Fragment<typename Input::Element> fragment;
+    for_each_run([&](int d, int c) {
+      fragment.runs[c][d] = load_run<Width>(input, top + row(d * Width), left + col(c));
+    });
+    return fragment;
+  }
+
+  // One load serves all of a thread's column.
+  template <class T>
+  __device__ auto open(const Repeated<T>& input) const {
+    Fragment<T> fragment;
+#pragma unroll
+    for (int c = 0; c < RunsAcross; ++c) {
+      const T element = input(0, left + min(col(c), cols_ - 1));
+#pragma unroll
+      for (int r = 0; r < rows_per_thread; ++r) {
+        fragment.runs[c][r / Width].at[r % Width] = element;
+      }
+    }
+    return fragment;
+  }
+
+  template <class T>
+  __device__ auto open(const Transposed<T>& input) const {
+    return load_by_rows<T>(input);
+  }
+
+  template <class T, class Half>
+  __device__ auto open(const Mirrored<T, Half>& input) const {
+    if (!meets<Half>(top, left, height, breadth)) {
+      return turn(load_by_rows<T>([&](Index i, Index j) { return input.stored(j, i); }));
+    }
+    return meets<Half>(left, top, breadth, height) ? load(input) : load(input.stored);
+  }
+
+  template <class T, class Input>
+  __device__ auto load_by_rows(const Input& input) const {
+    Unturned<T> fragment{};
+#pragma unroll
+    for (int k = 0; k < share; ++k) {
+      if (unturned_row(k) < rows_ && unturned_col(k) < cols_) {
+        fragment.at[k] = input(top + unturned_row(k), left + unturned_col(k));
+      }
+    }
+    return fragment;
+  }
+
+  template <class Accessor>
+  __device__ static auto open(const Output<Accessor>& output) {
+    Unwritten<Accessor> fragment;
+    fragment.accessor = output.accessor;
+    return fragment;
+  }
+
+  // Sizes are powers of two, so the thread's part and the constant part never carry.
+  __device__ static int unturned_row(int k) { return k * threads / breadth + thread() / breadth; }
+  __device__ static int unturned_col(int k) { return k * threads % breadth + thread() % breadth; }
+
+  template <class Ready>
+  __device__ static Ready turn(const Ready& fragment) {
+    return fragment;
+  }
+
+  template <class T>
+  __device__ static Fragment<T> turn(const Unturned<T>& fragment) {
+    constexpr int pitch = breadth + 1;  // which spreads a column over the banks
+    T* const square = shared_memory<T>();
+#pragma unroll
+    for (int k = 0; k < share; ++k) {
+      square[unturned_row(k) * pitch + unturned_col(k)] = fragment.at[k];
+    }
+    __syncthreads();
+    Fragment<T> turned;
+#pragma unroll
+    for (int k = 0; k < share; ++k) {
+      const int r = k % rows_per_thread;
+      const int c = k / rows_per_thread;
+      turned.runs[c][r / Width].at[r % Width] = square[row(r) * pitch + col(c)];
+    }
+    __syncthreads();
+    return turned;
+  }
+
+  template <class Formula, class Sink, class... Opened>
+  __device__ void turn_and_compute(const Formula& formula, const Sink& sink,
+                                   const Opened&... fragments) const {
+    compute(formula, sink, turn(fragments)...);
+  }
+
+  template <class Formula, class Sink, class... Fragments>
+  __device__ void compute(const Formula& formula, const Sink& sink, Fragments... fragments) const {
+    for_each_run([&](int d, int c) {
+#pragma unroll
+      for (int k = 0; k < Width; ++k) {
+        sink(d * Width + k, c, formula(fragments.runs[c][d].at[k]...));
+      }
+      (close(fragments, d, c), ...);
+    });
+  }
+
+  template <class T>
+  __device__ static void close(const Fragment<T>& /*input*/, int /*d*/, int /*c*/) {}
+
+  template <class Accessor>
+  __device__ void close(const Unwritten<Accessor>& output, int d, int c) const {
+    store_run(output.accessor, top + row(d * Width), left + col(c), output.runs[c][d]);
+  }
+
+  // How much of the patch is inside the pass, in 32 bits to save registers.
+  int rows_;
+  int cols_;
+};
+
+}  // namespace lazuli::detail::device

@@ -1,0 +1,46 @@
+// Picks a loop kernel's variant from the shapes, strides and alignment of its arrays.
+#pragma once
+
+#include <lazuli/codegen/steps/calls/loop.hpp>
+#include <lazuli/codegen/target/machine.hpp>
+
+namespace lazuli::detail {
+
+// The inner loop follows the outputs through memory, or else most of the input. The two loops
+// become one where no array has gaps between its columns. The CPU gains by this too.
+void order_loops(LoopKernel& loop);
+
+// The arguments of patch.cuh.
+struct PatchShape {
+  int down;
+  int across;
+  int width;
+  int runs_down;
+  int runs_across;
+
+  [[nodiscard]] int threads() const { return down * across; }
+  [[nodiscard]] Index height() const { return Index{down} * width * runs_down; }
+  [[nodiscard]] Index breadth() const { return Index{across} * runs_across; }
+};
+
+// The side of the squares that map_in_pairs fills.
+inline constexpr int paired_side = 512;
+
+// How a loop is cut into blocks. The blocks that share results form a group; without a reduction,
+// each patch is a group and a block.
+struct LoopVariant {
+  PatchShape patch;
+  bool goes_in_pairs = false;
+  Index groups = 0;
+  int blocks_per_group = 1;
+  int patches_per_block = 1;
+  Index state_bytes = 0;  // at least the size of the accumulators' joint state
+  Index shared_bytes = 0;
+  Index partial_bytes = 0;
+
+  [[nodiscard]] Index blocks() const { return groups * blocks_per_group; }
+};
+
+LoopVariant tune(const LoopKernel& loop, const Machine& machine);
+
+}  // namespace lazuli::detail

@@ -1,0 +1,29 @@
+// The one interface of the skeletons. A skeleton is a hand-tuned kernel with holes for element
+// programs. Its folder has the device code, and the function that tunes and fills it for a call.
+#pragma once
+
+#include <lazuli/codegen/skeletons/common/launch.hpp>
+#include <lazuli/codegen/steps/calls.hpp>
+#include <lazuli/codegen/target/machine.hpp>
+
+namespace lazuli::detail {
+
+// A call that only the vendor runs has no such function.
+#define LAZULI_LAUNCHES(C) std::vector<Launch> launches_of(const C& call, const Machine& machine);
+LAZULI_CALLS(LAZULI_LAUNCHES)
+#undef LAZULI_LAUNCHES
+
+// In order. There are none if the vendor's routine does all the work.
+inline std::vector<Launch> all_launches_of(const Call& call, const Machine& machine) {
+  return std::visit(
+      [&]<class C>(const C& chosen) -> std::vector<Launch> {
+        if constexpr (C::on_gpu == OnGpu::vendor) {
+          return {};
+        } else {
+          return launches_of(chosen, machine);
+        }
+      },
+      call);
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,212 @@
+// Fills the kernels for packed, banded, triangular and sparse matrices.
+#include <lazuli/codegen/skeletons/common/launch_builder.hpp>
+#include <lazuli/codegen/skeletons/skeletons.hpp>
+#include <lazuli/codegen/skeletons/structured/tuning.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+using device::divide_up;
+
+const char* name_of(device::Use use) {
+  constexpr std::array names{"Use::none", "Use::plain", "Use::conjugated"};
+  return names.at(static_cast<std::size_t>(use));
+}
+
+std::string name_of(device::Reading reading) {
+  constexpr std::array diagonals{"like_the_rest", "real", "unit"};
+  return text("Reading{", name_of(reading.direct), ", ", name_of(reading.turned),
+              ", OnDiagonal::", diagonals.at(static_cast<std::size_t>(reading.diagonal)), '}');
+}
+
+// Adds the parameter `a`, and tells the compiler what is known of its index map.
+void add_matrix(const MappedMatrix& a, ElementType type, LaunchBuilder& launch) {
+  launch.add(text("Mapped<", type_name(type), '>'), "a", fields_of(a.origin, a.map, a.band));
+  launch.write(a.map.row_stride == 1 ? "  a.map.row_stride = 1;\n" : "", "  a.map.stride_growth = ",
+               a.map.stride_growth == 0 ? 0 : a.map.stride_growth / a.map.row_stride,
+               " * a.map.row_stride;\n");
+}
+
+std::string type_of_x(const ArrayRef& x, ElementType type) {
+  return x.lookup ? text("LookedUp<", type_name(type), ", Unfolded<", name_of(x.lookup->reading),
+                         x.lookup->scheme == StorageScheme::sparse ? ", Csr<" : ", Mapped<",
+                         type_name(x.type), ">>>")
+                  : text("Strided<", type_name(type), '>');
+}
+
+// Adds the members of device::ProductArgs, which `product_args` then lists.
+constexpr const char* product_args = "{x, y, columns, alpha, beta}";
+
+void add_product_args(const auto& call, LaunchBuilder& launch) {
+  launch.add(type_of_x(call.x, call.type), "x", fields_of(call.x));
+  launch.add(text("Strided<", type_name(call.type), '>'), "y", fields_of(call.y));
+  launch.add("columns", call.y.shape().cols);
+  launch.add("alpha", call.alpha, call.type);
+  launch.add("beta", call.beta, call.type);
+}
+
+LaunchBuilder start_product(std::string_view skeleton, const MappedProduct& call) {
+  LaunchBuilder launch(skeleton);
+  add_matrix(call.a, call.stored_type, launch);
+  add_product_args(call, launch);
+  return launch;
+}
+
+const char* along(const ArrayRef& x) {
+  return x.layout() == col_major ? "Along::depth" : "Along::width";
+}
+
+Launch tiles(const MappedProduct& call, const Machine& machine) {
+  using enum ScratchArea::Kind;
+  const auto [threads, side, depth, columns, resident_blocks] = tune_tiles(call);
+  const std::string type = type_name(call.type);
+  LaunchBuilder launch = start_product("tiles", call);
+  launch.add(text("TilePartialSums<", type, '>'), "sums",
+             {ScratchArea{partial_sums}, ScratchArea{counters}});
+  launch.write("  Tile<", type, ", ", name_of(call.a.reading), ",\n       ",
+               triangle_name(call.a.triangle), ", ", threads, ", ", side, ", ", depth, ", ",
+               columns, ">(a, ", product_args, ", sums).run();\n");
+  const Index slabs = divide_up(call.a.band.rows, side);
+  const Index groups = divide_up(call.y.shape().cols, columns);
+  return launch.finish(
+      {.blocks = groups * packed_size(slabs),
+       .threads = threads,
+       .resident_blocks = resident_blocks,
+       .partial_bytes = groups * slabs * slabs * columns * side * size_of(call.type),
+       .counter_bytes = groups * slabs * Index{sizeof(unsigned)}},
+      machine);
+}
+
+Launch panels(const MappedProduct& call, const Machine& machine) {
+  const PanelShape shape = tune_panels(call, machine);
+  const auto [height, breadth, depth, rows, cols, parts] = shape;
+  LaunchBuilder launch = start_product("panels", call);
+  const bool is_col_major = call.x.layout() == col_major;
+  if (!call.x.lookup &&
+      (is_col_major ? call.x.strided.row_stride : call.x.strided.col_stride) == 1) {
+    launch.write(is_col_major ? "  x.array.row_stride = 1;\n" : "  x.array.col_stride = 1;\n");
+  }
+  launch.write("  Panels<", type_name(call.type), ", ", name_of(call.a.reading), ", ",
+               type_name(call.stored_type), ", decltype(x),\n         ",
+               triangle_name(call.a.triangle), ", ", along(call.x), ", ", height, ", ", breadth,
+               ", ", depth, ", ", rows, ", ", cols, ", ", parts, ">(a, ", product_args,
+               ").run();\n");
+  const Shape y = call.y.shape();
+  return launch.finish({.blocks = divide_up(y.rows, height) * divide_up(y.cols, breadth),
+                        .threads = shape.threads(),
+                        .resident_blocks = 2},
+                       machine);
+}
+
+Launch strips(const MappedProduct& call, const Machine& machine) {
+  constexpr int threads_per_multiprocessor = 1024;
+  constexpr std::array layouts{"columns", "diagonals", "one_column"};
+  const StripVariant variant = tune_strips(call);
+  const auto [layout, threads, height, width] = variant;
+  LaunchBuilder launch = start_product("strips", call);
+  launch.write("  Strip<", type_name(call.type), ", ", name_of(call.a.reading),
+               ", decltype(x),\n        BandLayout::", layouts.at(static_cast<std::size_t>(layout)),
+               ", ", call.a.band.below, ", ", call.a.band.above, ", ", threads, ", ", height, ", ",
+               width, ">(a, ", product_args, ").run();\n");
+  const Shape y = call.y.shape();
+  return launch.finish({divide_up(y.rows, height) * y.cols, threads, variant.shared_bytes(call),
+                        threads_per_multiprocessor / threads},
+                       machine);
+}
+
+}  // namespace
+
+std::vector<Launch> launches_of(const MappedProduct& call, const Machine& machine) {
+  switch (call.sweep) {
+    case Sweep::tiles:
+      return {tiles(call, machine)};
+    case Sweep::panels:
+      return {panels(call, machine)};
+    case Sweep::strips:
+      return {strips(call, machine)};
+    case Sweep::vendor:
+      break;
+  }
+  return {};
+}
+
+std::vector<Launch> launches_of(const SplitFinish& call, const Machine& machine) {
+  constexpr int threads = 256;
+  constexpr int side = 128;
+  const MappedMatrix& a = call.product.a;
+  LaunchBuilder launch("split");
+  launch.add("Mapped<float>", "a", fields_of(a.origin, a.map, a.band));
+  add_product_args(call.product, launch);
+  launch.add("const float*", "row_scales", {call.row_scales.address});
+  launch.add("const float*", "col_scales", {call.col_scales.address});
+  launch.write("  a.map.stride_growth = 0;\n  finish_split<", name_of(a.reading), ", ",
+               along(call.product.x), ", ", side, ", ", threads, ">(\n      a, ", product_args,
+               ", row_scales, col_scales);\n");
+  const Shape y = call.product.y.shape();
+  return {launch.finish({.blocks = divide_up(y.rows, side) * divide_up(y.cols, side),
+                         .threads = threads,
+                         .resident_blocks = 2},
+                        machine)};
+}
+
+std::vector<Launch> launches_of(const Substitution& call, const Machine& machine) {
+  if (call.by == Provider::vendor) {
+    return {};
+  }
+  constexpr int threads = 128;
+  const std::string type = type_name(call.type);
+  const Index columns = call.x.shape().cols;
+  LaunchBuilder launch("substitution");
+  add_matrix(call.a, call.type, launch);
+  launch.add(text("Array<", type, '>'), "x", fields_of(call.x));
+  launch.add("columns", columns);
+  launch.add("Progress*", "progress", {ScratchArea{ScratchArea::Kind::counters}});
+  launch.write("  Substitution<", type, ", ", name_of(call.a.reading), ",\n               ",
+               triangle_name(call.a.triangle), ", ", threads,
+               ">(a, {x}, columns, progress).run();\n");
+  return {launch.finish({.blocks = columns * blocks_per_column(call, machine),
+                         .threads = threads,
+                         .counter_bytes = columns * 2 * Index{sizeof(unsigned)}},
+                        machine)};
+}
+
+std::vector<Launch> launches_of(const SparseProduct& call, const Machine& machine) {
+  if (call.by == Provider::vendor) {
+    return {};
+  }
+  using enum SparseArray::Order;
+  constexpr int threads = 256;
+  const Shape y = call.y.shape();
+  const int lanes = lanes_per_row(call.sparsity);
+  const int columns = y.cols == 1 ? 1 : 4;
+  LaunchBuilder launch("sparse");
+  launch.add("rows", y.rows);
+  launch.add(text("Csr<", type_name(call.stored_type), '>'), "a",
+             fields_of(call.a.address.slot, call.flip.transposed ? by_cols : by_rows));
+  add_product_args(call, launch);
+  launch.write("  multiply_by_rows<", call.flip.conjugated ? "Use::conjugated, " : "Use::plain, ",
+               threads, ", ", lanes, ", ", columns, ">(\n      rows, a, ProductArgs<",
+               type_name(call.type), ", decltype(x)>", product_args, ");\n");
+  return {launch.finish({divide_up(y.rows * lanes, threads) * divide_up(y.cols, columns), threads},
+                        machine)};
+}
+
+// The kernel mirrors the triangle that the vendor's routine has computed.
+std::vector<Launch> launches_of(const Syrk& call, const Machine& machine) {
+  if (call.only) {
+    return {};
+  }
+  constexpr int threads = 256;
+  constexpr int side = 32;
+  const std::string type = type_name(call.type);
+  LaunchBuilder launch("mirror");
+  launch.add("n", call.n);
+  launch.add(type + '*', "matrix", {call.c.address});
+  launch.add("ld", call.c.ld);
+  launch.write("  mirror<", threads, ", ", side, ">(n, matrix, ld, [](", type, " a) { return ",
+               call.symmetry == Symmetry::hermitian ? "conj(a)" : "a", "; });\n");
+  const Index tiles = divide_up(call.n, side);
+  return {launch.finish({tiles * tiles, threads}, machine)};
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,51 @@
+// Picks the variant of each kernel for structured matrices.
+#pragma once
+
+#include <lazuli/codegen/steps/calls/structured.hpp>
+#include <lazuli/codegen/target/machine.hpp>
+
+namespace lazuli::detail {
+
+// The sizes of tiles.cuh.
+struct TileVariant {
+  int threads;
+  int side;
+  int depth;
+  int columns;
+  int resident_blocks;
+};
+
+// The sizes of panels.cuh.
+struct PanelShape {
+  int height;
+  int breadth;
+  int depth;
+  int rows;
+  int cols;
+  int parts;
+
+  [[nodiscard]] int threads() const { return height / rows * (breadth / cols) * parts; }
+};
+
+// The sizes of strips.cuh.
+struct StripVariant {
+  device::BandLayout layout;
+  int threads;
+  int height;
+  int width;
+
+  // The size of Strip::Staged.
+  [[nodiscard]] Index shared_bytes(const MappedProduct& call) const;
+};
+
+TileVariant tune_tiles(const MappedProduct& call);
+PanelShape tune_panels(const MappedProduct& call, const Machine& machine);
+StripVariant tune_strips(const MappedProduct& call);
+Index blocks_per_column(const Substitution& call, const Machine& machine);
+// How many threads of sparse.cuh share a row.
+int lanes_per_row(const Sparsity& sparsity);
+
+// Whether the rows are so alike, and so many, that none holds up the others.
+bool keeps_lanes_busy(const Sparsity& sparsity);
+
+}  // namespace lazuli::detail

@@ -1,0 +1,66 @@
+// Gives a plan's addresses and coefficients their values for one run.
+#pragma once
+
+#include <lazuli/codegen/steps/steps.hpp>
+
+namespace lazuli::detail {
+
+struct Bindings {
+  Job job;
+  std::byte* temporaries;
+  std::span<const Index> temporary_offsets;
+  Index* failures = nullptr;  // the log that checks write
+  std::byte* replays = nullptr;
+
+  template <class T = void>
+  [[nodiscard]] T* pointer(const Address& address) const {
+    return reinterpret_cast<T*>(start_of(address) + address.offset);
+  }
+
+  template <class T = void>
+  [[nodiscard]] T* pointer(const ArrayRef& array) const {
+    return pointer<T>(array.address);
+  }
+
+  [[nodiscard]] const SparseMatrix& sparse(Slot slot) const {
+    return *argument_at<const SparseOperand*>(job, slot)->matrix;
+  }
+
+  // Those of flip(A), without its conjugation.
+  [[nodiscard]] CompressedRows rows_of(const SparseProduct& call) const {
+    const SparseMatrix& matrix = sparse(call.a.address.slot);
+    return call.flip.transposed ? matrix.by_cols() : matrix.by_rows();
+  }
+
+  template <Element T>
+  [[nodiscard]] T value(const Coefficient& coefficient) const {
+    return narrow<T>(coefficient.value(job));
+  }
+
+ private:
+  // As an array, a sparse matrix is its values.
+  static std::byte* start_of(const Argument& operand) {
+    const auto* region = std::get_if<const Region*>(&operand);
+    return region != nullptr
+               ? (*region)->first()
+               : static_cast<std::byte*>(
+                     std::get<const SparseOperand*>(operand)->matrix->by_rows().values);
+  }
+
+  [[nodiscard]] std::byte* start_of(const Address& address) const {
+    switch (address.home) {
+      case BufferKind::destination:
+        return job[address.slot.assignment].destination->first();
+      case BufferKind::operand:
+        return start_of(job[address.slot.assignment].formula.arguments[address.slot.index]);
+      case BufferKind::replays:
+        return replays;
+      case BufferKind::counter:  // which has no memory, so nothing asks
+      case BufferKind::temporary:
+        break;
+    }
+    return temporaries + temporary_offsets[address.slot.index];
+  }
+};
+
+}  // namespace lazuli::detail

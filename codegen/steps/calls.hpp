@@ -1,0 +1,47 @@
+// The list of all that a back end can be asked to do.
+#pragma once
+
+#include <lazuli/codegen/steps/calls/batches.hpp>
+#include <lazuli/codegen/steps/calls/loop.hpp>
+#include <lazuli/codegen/steps/calls/products.hpp>
+#include <lazuli/codegen/steps/calls/solver.hpp>
+#include <lazuli/codegen/steps/calls/transforms.hpp>
+
+#include <variant>
+
+namespace lazuli::detail {
+
+// Copies one tight block of memory.
+struct Copy {
+  static constexpr OnGpu on_gpu = OnGpu::vendor;
+
+  ArrayRef from;
+  ArrayRef to;
+  Index size;  // in bytes
+
+  [[nodiscard]] Accesses accesses() const { return {{to}, {from}}; }
+  [[nodiscard]] static Index flops() { return 0; }
+  [[nodiscard]] static std::string provider(Target target) {
+    return target == Target::cuda ? "cudaMemcpy" : "memcpy";
+  }
+};
+
+// Each back end declares its functions from this list, so one that is left out does not link.
+// clang-format off
+#define LAZULI_CALLS(X) \
+  X(Geam) X(Gemm) X(Gemv) X(Dot) X(Syrk) X(Trmm) X(Trsm) X(ThinProduct) X(BiasedGemm) X(SplitFinish) \
+  X(MappedProduct) X(Substitution) X(SparseProduct) \
+  X(Factorise) X(TestPivots) X(Getrs) X(Ormqr) X(Check) \
+  X(Fft) X(FusedFft) X(MendConvolution) \
+  X(BatchCopy) X(BatchGemm) X(BatchSolve) X(FusedBatch) \
+  X(LoopKernel)
+// clang-format on
+
+template <IsCall... Calls>
+using OneOf = std::variant<Calls...>;
+
+#define LAZULI_ALTERNATIVE(C) , C
+using Call = OneOf<Copy LAZULI_CALLS(LAZULI_ALTERNATIVE)>;
+#undef LAZULI_ALTERNATIVE
+
+}  // namespace lazuli::detail

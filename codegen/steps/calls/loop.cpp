@@ -1,0 +1,46 @@
+#include <lazuli/codegen/steps/calls/loop.hpp>
+
+#include <lazuli/codegen/front/flops.hpp>
+
+namespace lazuli::detail {
+
+Index LoopKernel::result_count() const {
+  if (reduce_to == ReduceTo::scalar) {
+    return 1;
+  }
+  return reduce_to == ReduceTo::per_row ? shape.rows : shape.cols;
+}
+
+LoopKernel LoopKernel::transposed() const {
+  LoopKernel loop = *this;
+  loop.shape = shape.transposed();
+  for (std::vector<ArrayRef>* arrays : {&loop.body.inputs, &loop.body.outputs}) {
+    std::ranges::transform(*arrays, arrays->begin(), &ArrayRef::transposed);
+  }
+  if (reduce_to != ReduceTo::scalar) {
+    loop.reduce_to = reduce_to == ReduceTo::per_row ? ReduceTo::per_col : ReduceTo::per_row;
+  }
+  return loop;
+}
+
+Accesses LoopKernel::accesses() const {
+  Accesses all;
+  all.add(body);
+  all.add(finish);
+  return all;
+}
+
+Index LoopKernel::flops() const {
+  Index for_each = body.flops();
+  for (const auto& [reducer, type, operands] : accumulators) {
+    const bool multiplies =
+        reducer == Reducer::norm || (reducer == Reducer::sum && operands.size() == 2);
+    const Index plain = is_integer(type) ? 0 : 1;
+    for_each += multiplies ? multiply_adds(type) : plain;
+  }
+  // A candidate plan may visit all of a huge band's zeros.
+  constexpr Index most_elements = Index{1} << 52;
+  return for_each * std::min(shape.size(), most_elements) + finish.flops() * result_count();
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,66 @@
+#include <lazuli/codegen/steps/steps.hpp>
+
+#include <lazuli/codegen/front/find_or_append.hpp>
+#include <lazuli/core/error.hpp>
+#include <lazuli/core/text.hpp>
+
+namespace lazuli::detail {
+
+StepData::StepData(Label its_label, Call its_call) : label(its_label), call(std::move(its_call)) {
+  Accesses accesses = std::visit([](const auto& routine) { return routine.accesses(); }, call);
+  outputs = std::move(accesses.outputs);
+  inputs = std::move(accesses.inputs);
+  reads_outputs = accesses.reads_outputs;
+}
+
+Index StepData::flops() const {
+  return std::visit([](const auto& routine) { return routine.flops(); }, call);
+}
+
+Index StepData::bytes() const {
+  if (const auto* mend = std::get_if<MendConvolution>(&call)) {
+    return mend->bytes();
+  }
+  Index total = 0;
+  for (const ArrayRef& output : outputs) {
+    total += (reads_outputs ? 2 : 1) * output.bytes();
+  }
+  for (const ArrayRef& input : inputs) {
+    total += input.bytes();
+  }
+  return total;
+}
+
+bool StepData::fails_by_member() const {
+  const auto* fused = std::get_if<FusedBatch>(&call);
+  return fused != nullptr ? fused->can_fail() : std::holds_alternative<BatchSolve>(call);
+}
+
+std::optional<std::size_t> StepData::workspace() const {
+  return std::visit(
+      [](const auto& routine) -> std::optional<std::size_t> {
+        if constexpr (requires { routine.workspace; }) {
+          return routine.workspace.slot.index;
+        } else {
+          return std::nullopt;
+        }
+      },
+      call);
+}
+
+void Steps::note(Rewrite::Kind kind, std::string detail) {
+  find_or_append(rewrites, {kind, std::move(detail)});
+}
+
+ArrayRef Steps::temporary(ElementType type, Shape shape, Layout layout) {
+  constexpr Index limit = Index{1} << 52;  // keeps their sum from overflowing
+  const Index bytes = bytes_for(shape, type);
+  if (bytes > limit) {
+    throw OutOfMemory(text("[allocate] no device has room for a ", shape, " temporary"));
+  }
+  temporary_sizes.push_back(bytes);
+  return {
+      {BufferKind::temporary, {.index = temporary_sizes.size() - 1}}, type, tight(shape, layout)};
+}
+
+}  // namespace lazuli::detail

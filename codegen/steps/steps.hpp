@@ -1,0 +1,50 @@
+// The form that a back end runs: calls in order, on operands, destinations and temporaries.
+#pragma once
+
+#include <lazuli/codegen/steps/calls.hpp>
+
+#include <optional>
+#include <vector>
+
+namespace lazuli::detail {
+
+struct StepData {
+  StepData(Label its_label, Call its_call);
+
+  Label label;
+  Call call;
+  std::vector<ArrayRef> outputs;  // these three are the call's Accesses
+  std::vector<ArrayRef> inputs;
+  bool reads_outputs = false;
+  // If set, the host waits after this step. A failure then ends the job, with so many of its
+  // assignments done.
+  std::optional<std::size_t> stop;
+
+  // The temporary that is the routine's workspace, if it has one.
+  [[nodiscard]] std::optional<std::size_t> workspace() const;
+  [[nodiscard]] Index flops() const;
+  // The fewest that it can move: each input read once, and each output written once.
+  [[nodiscard]] Index bytes() const;
+  // Whether it logs the first member of a batch that fails.
+  [[nodiscard]] bool fails_by_member() const;
+  [[nodiscard]] bool can_fail() const {
+    return std::holds_alternative<Check>(call) || fails_by_member();
+  }
+};
+
+struct Steps {
+  std::vector<StepData> steps = {};
+  std::vector<Rewrite> rewrites = {};
+  std::vector<Index> temporary_sizes = {};
+  // Into one block, allocated for each run. They are set once the steps are final.
+  std::vector<Index> temporary_offsets = {};
+  Index temporary_bytes = 0;
+
+  void add(Label label, Call call) { steps.emplace_back(label, std::move(call)); }
+  ArrayRef temporary(ElementType type, Shape shape, Layout layout = col_major);
+  // A temporary that is empty until the back end has said what it needs.
+  Address workspace() { return temporary(ElementType::boolean, {}).address; }
+  void note(Rewrite::Kind kind, std::string detail);
+};
+
+}  // namespace lazuli::detail

@@ -1,0 +1,49 @@
+// What the planner knows of the device that it plans for.
+#pragma once
+
+#include <bit>
+#include <lazuli/codegen/steps/calls.hpp>
+#include <lazuli/codegen/target/quirks.hpp>
+#include <lazuli/core/device.hpp>
+
+namespace lazuli::detail {
+
+struct Machine {
+  Target target;
+  double launch_micros;  // what any step costs
+  double bytes_per_micro;
+  double flops_per_micro;
+
+  // The rest is of a GPU.
+  Index multiprocessors = 1;
+  Index shared_bytes = 0;  // the most that a block can ask for
+  Quirks quirks = {};
+  Device device = Device::cpu();
+  Index (*workspace_bytes)(const Call& call, Device gpu) = nullptr;
+
+  [[nodiscard]] bool is_gpu() const { return target == Target::cuda; }
+
+  // So many blocks nearly fill the chip. It is a power of two, as the sizes of most grids are.
+  [[nodiscard]] Index blocks_in_a_wave() const {
+    return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(multiprocessors)));
+  }
+};
+
+// The rates only rank plans against each other, so rough ones do. These are of one core.
+constexpr Machine cpu_machine() {
+  return {
+      .target = Target::cpu, .launch_micros = 0.5, .bytes_per_micro = 1e4, .flops_per_micro = 7e4};
+}
+
+// An H100, with no more shared memory than every supported card has. The back end replaces what it
+// can ask a card for, and `explain` uses this as it is where there is none.
+constexpr Machine nominal_gpu() {
+  return {.target = Target::cuda,
+          .launch_micros = 4,
+          .bytes_per_micro = 3e6,
+          .flops_per_micro = 50e6,
+          .multiprocessors = 132,
+          .shared_bytes = 64 << 10};
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,80 @@
+// Every measured threshold at which the planner chooses one way over another. The vendor's routine
+// is the default, and gemm the default among them. docs/performance.md has the measurements.
+#pragma once
+
+#include <lazuli/codegen/steps/steps.hpp>
+#include <lazuli/codegen/target/planning.hpp>
+
+namespace lazuli::detail {
+
+struct Work {
+  ElementType type;
+  Shape shape;                  // of the column-major result; for gemv, of the matrix
+  bool is_transposed = false;   // a gemv sums along its matrix's layout
+  bool is_aligned = true;       // every column of every array starts on 16 bytes
+  bool saves_a_kernel = false;  // our kernel would also do the elementwise work that follows
+  bool is_even = false;         // no row of a sparse matrix holds up the others
+};
+
+// Why our kernel should do this work, if it should.
+std::optional<std::string_view> reason_for_own_kernel(Routine routine, const Work& work,
+                                                      const Planning& planning);
+
+// What becomes of the old contents of a product's target.
+enum class Beta : std::uint8_t { zero, nonzero };
+
+struct StructuredWork {
+  ElementType type;
+  Index order;  // of the symmetric result, or of the wrapped factor
+  Index other;  // the product's third size
+  Beta beta = Beta::zero;
+};
+
+// For syrk and syr2k.
+bool beats_gemm(Routine routine, const StructuredWork& work);
+
+// For a triangle times many columns: whether trmm or symm is faster than device/panels.cuh, and
+// whether unpacking for gemm is.
+bool beats_panels(const StructuredWork& work);
+bool is_faster_unpacked(StorageKind kind, const StructuredWork& work);
+
+// Up to how many columns memory bounds the work with a triangle, and not arithmetic.
+Index most_columns_for_a_triangle(ElementType type);
+
+// Whether a tall factor of a few columns goes to the thin skeleton.
+bool is_thin_product(ElementType type, Shape result, Index depth, const Planning& planning);
+constexpr bool is_thin(Index columns) { return 2 <= columns && columns <= 32; }
+
+// Whether Precision::split is asked for, and the sizes are large enough to gain by it.
+bool is_split_product(ElementType type, Shape result, Index depth, const Planning& planning);
+
+// Whether signals of this length stay on chip.
+inline constexpr Index shortest_fused = 64;
+inline constexpr Index longest_fused = 4096;
+bool is_fused_fft(Index n, const Planning& planning);
+
+// The members of a batch stay on chip up to so many rows and columns.
+inline constexpr Index largest_fused_member = 16;
+
+// Each accumulator and each array of a loop takes registers, and a kernel that spills them is
+// slower than two.
+inline constexpr std::size_t most_accumulators = 4;
+inline constexpr std::size_t most_merged_arrays = 24;
+// Each phase of a fused transform adds to the time that it takes to compile.
+inline constexpr std::size_t most_fft_phases = 5;
+
+// A loop that writes one triangle computes a product of up to this depth itself.
+inline constexpr Index deepest_product_in_a_triangle = 4;
+
+// A formula of bands is stored by one loop for each diagonal, which costs a launch.
+constexpr bool is_worth_band_storage(Shape shape, Index diagonals) {
+  return diagonals <= shape.rows / 4 && diagonals <= shape.size() >> 14;
+}
+
+// float16 on the tensor cores takes about so many times less time than float.
+inline constexpr double tensor_core_gain = 16;
+
+// Multiplying a sum out changes rounding, so it has to save more than a trifle.
+inline constexpr double least_gain_by_distribution = 1.02;
+
+}  // namespace lazuli::detail

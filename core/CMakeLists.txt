@@ -1,0 +1,7 @@
+lazuli_add_part(core -O2)
+if(LAZULI_HAS_CUDA)
+  lazuli_add_folder(core EXCEPT gpu_absent)
+else()
+  lazuli_add_folder(core EXCEPT "cuda_runtime|gpu_cuda")
+endif()
+set_source_files_properties(half.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fvisibility=hidden")

@@ -1,0 +1,2 @@
+lazuli_add_part(io -O3)
+lazuli_add_folder(io)
