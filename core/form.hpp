@@ -23,6 +23,8 @@ struct StorageKind {
   [[nodiscard]] constexpr bool is_mask() const {
     return scheme == StorageScheme::dense && fill == MatrixKind::triangular;
   }
+
+  bool operator==(const StorageKind&) const = default;
 };
 
 // The part that is not.
@@ -32,6 +34,8 @@ struct BandShape {
   // The stored diagonals on each side of the main one, which may be more than the shape has.
   Index below = 0;
   Index above = 0;
+
+  bool operator==(const BandShape&) const = default;
 };
 
 // Each row and column number of a band or a sparse matrix fits an int.

@@ -27,6 +27,8 @@ struct Sparsity {
   [[nodiscard]] Sparsity transposed() const {
     return {shape.transposed(), nonzeros, longest_col, longest_row};
   }
+
+  bool operator==(const Sparsity&) const = default;
 };
 
 // CSR, with the columns of each row sorted and distinct.

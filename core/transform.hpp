@@ -45,6 +45,8 @@ struct Signals {
     return transform == Transform::from_real ? halved() : shape;
   }
 
+  bool operator==(const Signals&) const = default;
+
  private:
   [[nodiscard]] constexpr Shape halved() const {
     const Index bins = length() == 0 ? 0 : length() / 2 + 1;

@@ -20,6 +20,8 @@ struct Window {
             whole.offset(0, col_step),
             whole.batch_stride};
   }
+
+  bool operator==(const Window&) const = default;
 };
 
 // The type says at compile time what a shear of 0 or 1 says at run time.

@@ -51,13 +51,6 @@ auto make_product(A&& a, B&& b, Whole... whole) {
       product_extent(a.extent(), b.extent()), std::forward<A>(a), std::forward<B>(b), whole...);
 }
 
-constexpr Rank product_rank(Rank left, Rank right) {
-  if (left == Rank::row) {
-    return right == Rank::column ? Rank::scalar : Rank::row;
-  }
-  return right == Rank::column ? Rank::column : Rank::matrix;
-}
-
 // In a product, the more scalar-like side, or else the left, is the coefficient.
 template <class X>
 constexpr int scalar_likeness() {

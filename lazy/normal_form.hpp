@@ -27,7 +27,7 @@ constexpr NodeId normalise(std::span<TreeNode> nodes, NodeId id, Flip flip = {})
     return matrix;
   }
 
-  flip = node.effective(flip);
+  flip = effective(flip, node.rank, node.type);
   if (flip.transposed) {
     node.rank = transposed(node.rank);
   }
@@ -36,7 +36,7 @@ constexpr NodeId normalise(std::span<TreeNode> nodes, NodeId id, Flip flip = {})
     std::swap(node.child[0], node.child[1]);
   }
   // f(A, B)' = f(A', B'). What cannot sink stays on the node.
-  const Flip sunk = node.sinking(flip);
+  const Flip sunk = sinking(node.operation, node.function, flip);
   node.flip = flip * sunk;
   for (std::size_t k = 0; k < node.child_count; ++k) {
     node.child[k] = normalise(nodes, node.child[k], sunk);

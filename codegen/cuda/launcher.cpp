@@ -43,7 +43,7 @@ struct Filler {
 
 ReadyLaunch::ReadyLaunch(const Launch& launch, Context& context)
     : kernel_(context.kernels.load(launch)), grid_(launch.grid) {
-  for (const Parameter& parameter : launch.parameters) {
+  for (const KernelParameter& parameter : launch.parameters) {
     const Index start = starts_.emplace_back(std::ssize(arguments_));
     arguments_.resize(start + device::divide_up(parameter.bytes, widest_access) * widest_access);
     for (Field field : parameter.fields) {

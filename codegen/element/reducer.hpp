@@ -1,6 +1,7 @@
 // What the host knows of the rows of reducers.cuh.
 #pragma once
 
+#include <bit>
 #include <lazuli/codegen/element/element_functions.hpp>
 #include <lazuli/codegen/element/reducers.cuh>
 
@@ -14,7 +15,7 @@ enum class Reducer : std::uint8_t {
 
 struct ReducerEntry {
   enum class Yield : std::uint8_t { same, real, position };
-  enum class OfNothing : std::uint8_t { zero, one, refused };
+  enum class OfNothing : std::uint8_t { zero, one, nan, refused };
 
   std::string_view name;
   Domain domain;
@@ -44,6 +45,11 @@ constexpr ElementType reduced_type(Reducer reducer, ElementType term) {
     return ElementType::index;
   }
   return entry_of(reducer).yield == ReducerEntry::Yield::real ? real_type(term) : term;
+}
+
+// Terms that are multiplied by this power of two cannot overflow their sum.
+constexpr double weight_in_a_mean(Index count) {
+  return 0.5 / static_cast<double>(std::bit_ceil(static_cast<std::uint64_t>(count)));
 }
 
 }  // namespace lazuli::detail

@@ -146,13 +146,13 @@ struct Both {
 // clang-format off
 #define LAZULI_REDUCERS(ROW)                                                     \
   ROW(sum,     numbers, same,     zero,    Sum<T>)                               \
-  ROW(product, floats,  same,     one,     ScaledProduct<T>)                     \
+  ROW(prod,    floats,  same,     one,     ScaledProduct<T>)                     \
   ROW(min,     ordered, same,     refused, Extreme<T, End::lowest>)              \
   ROW(max,     ordered, same,     refused, Extreme<T, End::highest>)             \
   ROW(argmin,  ordered, position, refused, PositionOfExtreme<T, End::lowest>)    \
   ROW(argmax,  ordered, position, refused, PositionOfExtreme<T, End::highest>)   \
   ROW(norm,    floats,  real,     zero,    Norm<R>)                              \
-  ROW(mean,    floats,  same,     zero,    Sum<T>)
+  ROW(mean,    floats,  same,     nan,     Sum<T>)
 
 #define LAZULI_STATE(name, domain, yield, of_nothing, ...) \
   template <class T, class R> using name##_state = __VA_ARGS__;

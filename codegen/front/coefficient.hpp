@@ -30,15 +30,12 @@ struct Coefficient {
 
 // What follows is all that a plan may know of a number's value, apart from whether it is 0.
 
+// Numbers up to this weight lie within about 2^±24, or 2^±54 in double. Applying one early or late
+// matters only for results at the very ends of their range.
+inline constexpr int most_ordinary_weight = 2;
+
 // A coefficient's size, in steps of 2^8 in float and 2^18 in double, from -3 to 3.
 int weight_of(const TreeNode& number, const Formula& formula);
-
-// Whether it is a number within about 2^±24, or 2^±54 in double. Applying such a number early or
-// late matters only for results at the very ends of their range.
-bool is_ordinary(const TreeNode& coefficient, const Formula& formula);
-
-// Whether the numbers of the term at `id` may become one, which is applied anywhere in it.
-bool numbers_merge_safely(const Formula& formula, NodeId id);
 
 // The exponent of a power, if it is one for which plain arithmetic is much faster.
 std::optional<double> simple_exponent(const TreeNode& exponent, const Formula& formula);

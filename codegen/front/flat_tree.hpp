@@ -1,5 +1,5 @@
-// What the type of an expression tells the planner: its normal form, cut into routines.
-// lazy/ computes this at compile time, once for each expression type.
+// An expression's type as plain data. lazy/ computes it at compile time, once for each type. It
+// serves lowers_to and the key of the plan cache, and the planner makes its graph from it.
 #pragma once
 
 #include <lazuli/codegen/element/element_functions.hpp>
@@ -13,65 +13,11 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <lazuli/codegen/front/operations.hpp>
 #include <optional>
 #include <span>
 
 namespace lazuli::detail {
-
-enum class Operation : std::uint8_t {
-  operand,     // the Region in `slot`
-  number,      // the Number in `slot`
-  drawn_seed,  // the same, but each replay of a capture moves it on
-  generate,    // `generator` of the children, with the Shape in `slot`
-  transpose,   // not in the normal form
-  conjugate,   // not in the normal form
-  spd,         // not in the normal form
-
-  // Pointwise. A scalar child is repeated.
-  apply,  // `function` of the children
-  call,   // `user` of the children
-  cast,
-
-  // Views: the child's elements under other indices.
-  part,     // its Window in `slot`
-  reshape,  // to the Shape in `slot`
-  each_row,
-  each_col,
-
-  reduce,            // `reducer` of the child, with the ReduceTo in `slot`
-  product,           // if it was cut, with the whole's Shape in `slot`
-  product_diagonal,  // of the child, with that Window in `slot`
-  diagmat,
-  hstack,
-  vstack,
-  pack,       // the child's Triangle in `slot`
-  transform,  // `transform` of the child, with its Signals in `slot`
-  shift,      // the same, for fftshift and its inverse
-  convolve,
-
-  wrap,  // `wrapping` of the child, with its BandShape in `slot`; or of the SparseMatrix there
-  into,  // only at the root: the destination is such a wrapper
-
-  inverse,            // of a tall child, the pseudo-inverse
-  kept_inverse,       // the same, where the children are the pieces that `made.method` left
-  piece,              // `made` of the child, with its Shape in `slot`
-  orthogonal_factor,  // from QR's two pieces, with its Shape in `slot`
-  det,
-  logdet,
-
-  // Of each member. A child that is no batch is shared by all.
-  batch_product,
-  batch_inverse,  // with Method::cholesky in `made`, of the matrix whose factor the child is
-  batch_factor,   // Cholesky's
-};
-
-constexpr bool is_pointwise(Operation operation) {
-  return Operation::apply <= operation && operation <= Operation::cast;
-}
-
-constexpr bool is_view(Operation operation) {
-  return Operation::part <= operation && operation <= Operation::each_col;
-}
 
 // What the user wrote, where the node is not quite that.
 enum class Origin : std::uint8_t {
@@ -83,7 +29,7 @@ enum class Origin : std::uint8_t {
 // What a decomposition leaves.
 enum class FactorPart : std::uint8_t {
   left,       // LAPACK's factors in one array, the eigenvectors, or U
-  line,       // the row swaps, the reflectors' scales, or the values
+  vector,     // the row swaps, the reflectors' scales, or the values
   right,      // V
   dependent,  // the column that makes the matrix singular, as one Index
 };
@@ -91,6 +37,8 @@ enum class FactorPart : std::uint8_t {
 struct PieceOf {
   Method method{};
   FactorPart piece{};
+
+  bool operator==(const PieceOf&) const = default;
 };
 
 // With their children.
@@ -115,10 +63,32 @@ struct Flip {
   constexpr Flip operator*(Flip other) const {
     return {transposed != other.transposed, conjugated != other.conjugated};
   }
+
+  bool operator==(const Flip&) const = default;
 };
 
 inline constexpr Flip transposing{.transposed = true};
 inline constexpr Flip adjoining{.transposed = true, .conjugated = true};
+
+inline constexpr std::array<Flip, 4> all_flips{{{}, transposing, {.conjugated = true}, adjoining}};
+
+// How much of a flip of its result an operation can pass on to its children. A function with a
+// branch cut does not commute with conjugation.
+constexpr Flip sinking(Operation operation, Function function, Flip whole) {
+  using enum Function;
+  const Commutes commutes = entry_of(operation).commutes;
+  const bool is_arithmetic = operation == Operation::apply &&
+                             (function == add || function == subtract || function == negate ||
+                              function == scale || function == multiply || function == divide);
+  return {whole.transposed && (commutes == Commutes::transposition || commutes == Commutes::both),
+          whole.conjugated &&
+              (commutes == Commutes::conjugation || commutes == Commutes::both || is_arithmetic)};
+}
+
+// conj(A) = A for a real A, and s' = s
+constexpr Flip effective(Flip whole, Rank rank, ElementType type) {
+  return {whole.transposed && rank != Rank::scalar, whole.conjugated && is_complex(type)};
+}
 
 using NodeId = std::size_t;
 
@@ -154,20 +124,6 @@ struct TreeNode {
   }
   [[nodiscard]] constexpr bool is_sum() const {
     return is(Function::add) || is(Function::subtract);
-  }
-  // How much of a flip of its result can be moved to its children. A function with a branch cut
-  // does not commute with conjugation.
-  [[nodiscard]] constexpr Flip sinking(Flip whole) const {
-    const bool is_product = operation == Operation::product;
-    const bool commutes = is_sum() || is(Function::negate) || is(Function::scale) ||
-                          is(Function::multiply) || is(Function::divide) || is_product ||
-                          operation == Operation::diagmat || is_view(operation);
-    return {whole.transposed && (is_pointwise(operation) || is_product),
-            whole.conjugated && commutes};
-  }
-  // conj(A) = A for a real A, and s' = s
-  [[nodiscard]] constexpr Flip effective(Flip whole) const {
-    return {whole.transposed && rank != Rank::scalar, whole.conjugated && is_complex(type)};
   }
   [[nodiscard]] constexpr std::span<const NodeId> children() const {
     return {child.data(), child_count};
@@ -286,5 +242,12 @@ enum class Side : std::uint8_t { left, right };
 constexpr Side opposite(Side side) { return side == Side::left ? Side::right : Side::left; }
 
 enum class Symmetry : std::uint8_t { symmetric, hermitian };
+
+constexpr Rank product_rank(Rank left, Rank right) {
+  if (left == Rank::row) {
+    return right == Rank::column ? Rank::scalar : Rank::row;
+  }
+  return right == Rank::column ? Rank::column : Rank::matrix;
+}
 
 }  // namespace lazuli::detail

@@ -16,7 +16,7 @@ using Argument = std::variant<const Region*, const SparseOperand*, Number, Trian
 
 // A right-hand side.
 struct Formula {
-  FlatTree schedule;
+  FlatTree tree;
   std::span<const Argument> arguments;
   Extent extent;
 };
@@ -33,7 +33,7 @@ struct Slot {
   std::size_t assignment = 0;
   std::size_t index = 0;
 
-  bool operator==(const Slot&) const = default;
+  auto operator<=>(const Slot&) const = default;
 };
 
 template <class T>

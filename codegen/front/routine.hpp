@@ -6,51 +6,10 @@
 #include <array>
 #include <cstdint>
 #include <iosfwd>
+#include <lazuli/codegen/front/operations.hpp>
 #include <string_view>
 
 namespace lazuli {
-
-// An operation of a schedule or a plan, whoever provides it.
-enum class Routine : std::uint8_t {
-  copy,  // an array as it is
-  geam,  // alpha*op(A) + beta*op(B)
-  gemm,  // alpha*op(A)*op(B) + beta*C
-  gemv,  // the same, where the result is a vector
-  ger,   // the same, for a column times a row
-  trmm,  // the same, with a trimat on either side of a matrix
-  symm,  // the same, with a symmat or a hermat
-  trmv,  // the same, with each of those three and a vector
-  symv,
-  hemv,
-  tpmv,  // the same, with each packed, banded or sparse matrix, and any number of vectors
-  spmv,
-  hpmv,
-  gbmv,
-  tbmv,
-  sbmv,
-  hbmv,
-  csrmv,
-  syrk,    // a product that is symmetric or Hermitian, such as A*A.t(); only a plan finds it
-  syr2k,   // the same, for A*B.t() + B*A.t()
-  reduce,  // reductions, or a row times a column, with the elementwise work on both sides
-  chain,   // three or more factors; the plan orders them by their shapes
-  fft,     // any Fourier transform
-  shift,   // fftshift and ifftshift, which a plan turns into passes
-  conv,    // which a plan turns into transforms, or a product with a band
-  fused,   // any other elementwise tree
-  pack,    // a matrix to one triangle, packed or not
-  unpack,  // a packed, banded or sparse matrix to a dense one
-  stack,   // its pieces' routines write straight into the whole, so it is never a step
-  solve,   // an inverse, or a product with one
-  det,     // det and logdet, which a plan turns into a factorisation and a reduction
-  chol,
-  lu,
-  qr,
-  eigh,
-  svd,
-  batch,  // a product or a solve of each member; as a step, one kernel for work on members
-  check,  // of a matrix's elements, and of how its factorisation went
-};
 
 std::ostream& operator<<(std::ostream& out, Routine routine);
 

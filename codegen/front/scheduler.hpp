@@ -1,4 +1,5 @@
-// Cuts a normal form into routines: for the planner, and at compile time for lowers_to.
+// Cuts a normal form into routines at compile time, for lowers_to. The planner decides for itself,
+// with the shapes in hand, and a test holds the two together.
 #pragma once
 
 #include <lazuli/codegen/front/flat_tree.hpp>
@@ -37,62 +38,59 @@ class Scheduler {
   }
 
   constexpr Routine schedule(NodeId id) {
+    using enum Operation;
     const TreeNode& node = nodes_[id];
-    switch (node.operation) {
-      case Operation::operand: {
-        const bool turns = node.flip.transposed && node.rank == Rank::matrix;
-        return turns || node.flip.conjugated ? Routine::geam : Routine::copy;
-      }
-      case Operation::part:
-      case Operation::reshape:
-        fuse(id);
-        return tree_.is_formula(id) ? Routine::fused : Routine::copy;
-      case Operation::hstack:
-      case Operation::vstack:
-        for (const NodeId piece : node.children()) {
-          end_routine_at(piece);
-        }
-        return Routine::stack;
-      case Operation::wrap:
-        fuse_children(node);
-        return node.kind.scheme == StorageScheme::dense ? Routine::fused : Routine::unpack;
-      case Operation::into:
-        end_routine_at(node.child[0]);
-        return Routine::pack;
-      case Operation::pack:
-        fuse(node.child[0]);
-        return Routine::pack;
-      case Operation::transform:
-        store(node.child[0]);
-        return Routine::fft;
-      case Operation::shift:
-        fuse(node.child[0]);
-        return Routine::shift;
-      case Operation::convolve:
-        store(node.child[0]);
-        store(node.child[1]);
-        return Routine::conv;
-      case Operation::inverse:
-      case Operation::kept_inverse:
-        fuse_children(node);
-        return Routine::solve;
-      case Operation::piece:
-        fuse_children(node);
-        return routine_of(node.made.method);
-      case Operation::orthogonal_factor:
-        return Routine::qr;
-      case Operation::det:
-      case Operation::logdet:
-        fuse_children(node);
-        return Routine::det;
-      case Operation::batch_product:
-      case Operation::batch_inverse:
-      case Operation::batch_factor:
-        fuse_children(node);
-        return Routine::batch;
-      default:
-        return schedule_arithmetic(id);
+    const Operation operation = node.operation;
+    if (operation == operand) {
+      const bool transposes = node.flip.transposed && node.rank == Rank::matrix;
+      return transposes || node.flip.conjugated ? Routine::geam : Routine::copy;
     }
+    if (operation == part || operation == reshape) {
+      fuse(id);
+      return tree_.is_formula(id) ? Routine::fused : Routine::copy;
+    }
+    if (operation == into) {
+      end_routine_at(node.child[0]);
+      return Routine::pack;
+    }
+    if (entry_of(operation).inputs != Inputs::none) {
+      schedule_inputs(node);
+      return entry_of(operation).routine;
+    }
+    if (const std::optional<Routine> routine = routine_on_formulas(node)) {
+      fuse_children(node);
+      return *routine;
+    }
+    return schedule_arithmetic(id);
+  }
+
+  constexpr void schedule_inputs(const TreeNode& node) {
+    const OperationEntry& entry = entry_of(node.operation);
+    for (const NodeId child : node.children()) {
+      if (entry.routine == Routine::stack) {
+        end_routine_at(child);
+      } else if (entry.routine == Routine::batch || entry.inputs == Inputs::formulas ||
+                 entry.inputs == Inputs::own) {
+        fuse(child);
+      } else {
+        store(child);
+      }
+    }
+  }
+
+  static constexpr std::optional<Routine> routine_on_formulas(const TreeNode& node) {
+    using enum Operation;
+    const Operation operation = node.operation;
+    if (operation == wrap) {
+      return node.kind.scheme == StorageScheme::dense ? Routine::fused : Routine::unpack;
+    }
+    if (operation == inverse || operation == kept_inverse) {
+      return Routine::solve;
+    }
+    if (operation == piece) {
+      return routine_of(node.made.method);
+    }
+    return operation == det || operation == logdet ? std::optional(Routine::det) : std::nullopt;
   }
 
   constexpr Routine schedule_arithmetic(NodeId id) {

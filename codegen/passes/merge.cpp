@@ -6,6 +6,8 @@
 #include <lazuli/codegen/steps/stage_builder.hpp>
 
 #include <algorithm>
+#include <lazuli/codegen/skeletons/batch/fusion.hpp>
+#include <lazuli/codegen/skeletons/signal/fusion.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
 
 namespace lazuli::detail {
@@ -89,7 +91,7 @@ std::optional<LoopKernel> merged(const StepData& first, const StepData& second) 
 }
 
 // One of the two moves to the other.
-bool merge(std::vector<StepData>& steps, std::size_t earlier, std::size_t later) {
+bool merge_pair(std::vector<StepData>& steps, std::size_t earlier, std::size_t later) {
   const auto can_move = [&](std::size_t which) {
     return can_move_past(std::span(steps).subspan(earlier + 1, later - earlier - 1), steps[which]);
   };
@@ -110,7 +112,7 @@ bool merge(std::vector<StepData>& steps, std::size_t earlier, std::size_t later)
 bool merge_any(std::vector<StepData>& steps) {
   for (std::size_t later = 1; later < steps.size(); ++later) {
     for (std::size_t earlier = later; earlier-- > 0;) {
-      if (merge(steps, earlier, later)) {
+      if (merge_pair(steps, earlier, later)) {
         return true;
       }
     }
@@ -120,8 +122,12 @@ bool merge_any(std::vector<StepData>& steps) {
 
 }  // namespace
 
-void merge_loops(std::vector<StepData>& steps) {
-  while (merge_any(steps)) {
+void merge(PlanData& plan) {
+  if (plan.planning.allows_gpu_kernels()) {
+    fuse_members(plan.steps);
+    fuse_transforms(plan.steps);
+  }
+  while (merge_any(plan.steps)) {
   }
 }
 

@@ -1,11 +1,11 @@
+// The pass that joins finished steps into fewer kernels, whichever statements or routines they came
+// from: loops that run side by side, the steps around a transform, and those on small members.
 #pragma once
 
-#include <lazuli/codegen/steps/steps.hpp>
+#include <lazuli/codegen/target/planning.hpp>
 
 namespace lazuli::detail {
 
-// Joins passes into as few as their dependencies allow. Like the check for overlap, it judges
-// finished steps, whichever statements they came from.
-void merge_loops(std::vector<StepData>& steps);
+void merge(PlanData& plan);
 
 }  // namespace lazuli::detail

@@ -1,21 +1,53 @@
 #include <lazuli/codegen/passes/pipeline.hpp>
 
-#include <lazuli/codegen/passes/order/search.hpp>
-
-#include <algorithm>
+#include <lazuli/codegen/passes/emit/emit.hpp>
 #include <lazuli/codegen/passes/finish.hpp>
+#include <lazuli/codegen/passes/group/group.hpp>
+#include <lazuli/codegen/passes/import/import.hpp>
+#include <lazuli/codegen/passes/merge.hpp>
+#include <lazuli/codegen/passes/order/order.hpp>
+#include <lazuli/codegen/passes/place.hpp>
+#include <lazuli/codegen/passes/simplify/simplify.hpp>
 
 namespace lazuli::detail {
-PlanData make_plan(Job job, Planning planning) {
-  std::vector<Statement> statements;
-  for (std::size_t k = 0; k < job.size(); ++k) {
-    if (!job[k].destination->shape().empty()) {
-      statements.emplace_back(job, k);
+namespace {
+
+template <class Form>
+Form after(const char* pass, Form form, std::ostream* trace) {
+  if (trace != nullptr) {
+    *trace << "after " << pass << ":\n" << form;
+    verify(form);
+  }
+  return form;
+}
+
+// From an ordered graph to steps. If `place` finds a hazard, the graph is grouped again.
+PlanData steps_for(Graph graph, const Planning& planning, std::ostream* trace) {
+  for (;;) {
+    const Graph groups = after("group", group(graph, planning), trace);
+    Emitted emitted = emit(groups, planning);
+    emitted.plan = after("emit", std::move(emitted.plan), trace);
+    if (place(emitted, graph)) {
+      add_waits(emitted, graph);
+      merge(emitted.plan);
+      return after("merge", std::move(emitted.plan), trace);
     }
   }
-  PlanData plan = search_plans(std::move(statements), planning);
+}
+
+Estimate estimate(const Graph& graph, const Planning& planning) {
+  return {steps_for(graph, planning, nullptr), planning.machine};
+}
+
+}  // namespace
+
+PlanData make_plan(Job job, const Planning& planning, std::ostream* trace) {
+  Graph graph = after("import", import_job(job), trace);
+  graph = after("simplify", simplify(graph, planning.order), trace);
+  graph = after("order", order(graph, planning, estimate), trace);
+  PlanData plan = steps_for(graph, planning, trace);
   finish(plan);
-  return plan;
+  return after("finish", std::move(plan), trace);
 }
 
 }  // namespace lazuli::detail

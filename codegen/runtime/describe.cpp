@@ -1,7 +1,6 @@
 #include <lazuli/codegen/runtime/describe.hpp>
 
 #include <lazuli/codegen/passes/import/as_written.hpp>
-#include <lazuli/codegen/passes/lowering/statement.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/core/text.hpp>

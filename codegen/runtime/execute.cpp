@@ -15,7 +15,7 @@ namespace {
 
 // The array or view that a formula is, if it is nothing more.
 const Region* plain_operand(const Formula& formula) {
-  const TreeNode& node = formula.schedule[formula.schedule.root];
+  const TreeNode& node = formula.tree[formula.tree.root];
   const bool is_plain =
       node.operation == Operation::operand && !node.flip.transposed && !node.flip.conjugated;
   return is_plain ? std::get<const Region*>(formula.arguments[node.slot]) : nullptr;

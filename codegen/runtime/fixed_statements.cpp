@@ -6,10 +6,8 @@ namespace lazuli::detail {
 namespace {
 
 template <Element T>
-constexpr TreeNode copy_node{.operation = Operation::operand,
-                             .type = element_type_of<T>,
-                             .rank = Rank::matrix,
-                             .routine = Routine::copy};
+constexpr TreeNode copy_node{
+    .operation = Operation::operand, .type = element_type_of<T>, .rank = Rank::matrix};
 
 constexpr TreeNode integer_node{
     .operation = Operation::number, .type = ElementType::index, .slot = 0};

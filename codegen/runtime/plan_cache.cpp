@@ -46,17 +46,18 @@ struct PlanCache {
   LruCache<Signature, std::shared_ptr<const ReadyPlan>, QuickHash> plans{most_plans};
 };
 
-bool is_logging() {
+std::string_view log_level() {
   const char* value = std::getenv("LAZULI_LOG");
-  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
+  return value != nullptr && *value != '\0' ? value : "0";
 }
 
 PlanData plan_for(Device device, Job job, Planning planning) {
   planning.machine = device.is_gpu() ? cuda_backend::machine_of(device) : cpu_machine();
-  PlanData plan = make_plan(job, planning);
+  std::ostream* trace = log_level() == "2" ? &std::cerr : nullptr;
+  PlanData plan = make_plan(job, planning, trace);
   if (device.is_gpu() && !cuda_backend::choose_algorithms(plan.steps, device)) {
     planning.machine.quirks.epilogue_loses_nan = true;
-    return make_plan(job, planning);
+    return make_plan(job, planning, trace);
   }
   return plan;
 }
@@ -73,7 +74,7 @@ std::shared_ptr<const ReadyPlan> prepare(Job job, const Planning& planning) {
     } else {
       cpu_backend::check(plan.steps);
     }
-    if (is_logging()) {
+    if (log_level() != "0") {
       ready.log = text("lazuli on ", device, ":\n", describe(plan, job));
     }
   }

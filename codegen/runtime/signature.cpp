@@ -12,15 +12,15 @@ class SignatureWriter {
     std::size_t most_facts = 0;
     for (const auto& [destination, formula] : job_) {
       most_facts += (formula.arguments.size() + 2) * (most_facts_of_a_slot + job_.size()) +
-                    formula.schedule.nodes.size();
+                    formula.tree.nodes.size();
     }
     signature_.resize(most_facts);
     next_ = signature_.data();
     add(planning.kernels, planning.order, planning.checks, planning.timing, planning.precision,
         job_.size());
     for (const auto& [destination, formula] : job_) {
-      add(reinterpret_cast<std::intptr_t>(formula.schedule.nodes.data()),
-          destination->device().index(), destination->type());
+      add(reinterpret_cast<std::intptr_t>(formula.tree.nodes.data()), destination->device().index(),
+          destination->type());
       add_layout(*destination);
       add_formula(formula);
     }
@@ -40,11 +40,11 @@ class SignatureWriter {
   }
 
   void add_formula(const Formula& formula) {
-    const auto nodes = formula.schedule.nodes;
+    const auto nodes = formula.tree.nodes;
     for (NodeId id = 0; id < nodes.size(); ++id) {
       if (nodes[id].is(Function::pow)) {
         add(2 * simple_exponent(nodes[nodes[id].child[1]], formula).value_or(0));
-      } else if (const auto coefficient = formula.schedule.coefficient_of(id);
+      } else if (const auto coefficient = formula.tree.coefficient_of(id);
                  coefficient && nodes[*coefficient].operation == Operation::number) {
         add(weight_of(nodes[*coefficient], formula));
       }

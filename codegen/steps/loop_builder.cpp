@@ -3,33 +3,40 @@
 #include <lazuli/codegen/front/find_or_append.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
 
-#include <lazuli/codegen/target/thresholds.hpp>
-#include <utility>
-
 namespace lazuli::detail {
 namespace {
 
-// One result is a whole reduction, which is safe from any overlap and merges with more.
-ReduceTo simplest_target(const Fold& fold) {
-  return fold.result.size() == 1 ? ReduceTo::scalar : fold.reduce_to;
-}
-
 // Counts along what is reduced; over a whole matrix, column by column.
 ArrayRef positions(const Fold& fold) {
-  if (fold.reduce_to == ReduceTo::scalar) {
+  if (fold.to == ReduceTo::scalar) {
     return ArrayRef::counter(fold.terms, 0, 1, fold.terms.rows);
   }
-  const Index row_step = fold.reduce_to == ReduceTo::per_col ? 1 : 0;
+  const Index row_step = fold.to == ReduceTo::per_col ? 1 : 0;
   return ArrayRef::counter(fold.terms, 0, row_step, 1 - row_step);
 }
 
 }  // namespace
 
-Value LoopBuilder::load(ArrayRef ref) {
-  for (std::size_t k = views_.size(); k-- > 0;) {
-    ref = views_[k](ref);
+Fold fold_of(Expr reduction) {
+  const Shape terms = reduction[0].shape();
+  if (reduction[0].rank() == Rank::batch) {
+    return {{terms.rows * terms.cols, terms.count}, ReduceTo::per_col, reduction.shape()};
   }
-  return builder.load(ref);
+  return {terms, reduction.get<Reduction>().to, reduction.shape()};
+}
+
+ArrayRef LoopBuilder::viewed(ArrayRef array) const {
+  for (std::size_t k = views_.size(); k-- > 0;) {
+    array = views_[k](array);
+  }
+  return array;
+}
+
+Value LoopBuilder::load(Stage formula) {
+  for (ArrayRef& input : formula.inputs) {
+    input = viewed(input).repeated_over(builder.shape());
+  }
+  return builder.append(formula, {})[formula.results.front()];
 }
 
 Value LoopBuilder::through(View view, const std::function<Value()>& emit) {
@@ -46,30 +53,22 @@ Value LoopBuilder::without_views(const std::function<Value()>& emit) {
   return value;
 }
 
-bool LoopBuilder::can_take(const Fold& fold) const {
-  if (role_ != Role::outer || has_views() || triangle || fold.result != builder.shape()) {
-    return false;
-  }
-  return !terms_ || (terms_->builder.shape() == fold.terms && reduce_to_ == simplest_target(fold) &&
-                     accumulators_.size() < most_accumulators);
-}
-
-Value LoopBuilder::take(const Fold& fold) {
+Value LoopBuilder::reduce(const Fold& fold, const Reduction& reduction, ElementType type,
+                          const EmitTerm& term) {
   if (!terms_) {
-    terms_ = std::make_unique<LoopBuilder>(fold.terms, label_);
-    terms_->role_ = Role::terms;
-    reduce_to_ = simplest_target(fold);
-    label_ = label_.routine == Routine::pack ? label_ : fold.label;
+    terms_ = std::make_unique<LoopBuilder>(fold.terms);
+    reduce_to_ = fold.simplest();
+    label_ = reduction.label;
   }
-  Accumulator accumulator{fold.reducer, fold.type, {}};
-  for (const Value factor : fold.emit_term(*terms_)) {
-    accumulator.operands.push_back(terms_->builder.convert(factor, fold.type));
+  Accumulator accumulator{reduction.reducer, type, {}};
+  for (const Value factor : term(*terms_)) {
+    accumulator.operands.push_back(terms_->builder.convert(factor, type));
   }
-  if (finds_position(fold.reducer)) {
+  if (finds_position(reduction.reducer)) {
     accumulator.operands.push_back(terms_->load(positions(fold)));
   }
   return builder.reduced(find_or_append(accumulators_, accumulator),
-                         reduced_type(fold.reducer, fold.type));
+                         reduced_type(reduction.reducer, type));
 }
 
 void LoopBuilder::close(Value result, const ArrayRef& output, Steps& plan) {
@@ -83,17 +82,15 @@ void LoopBuilder::close(Value result, const ArrayRef& output, Steps& plan) {
   add_loop(label_, std::move(loop), plan);
 }
 
-ArrayRef stored_fold(const Fold& fold, Steps& plan) {
-  ArrayRef result = plan.temporary(reduced_type(fold.reducer, fold.type), fold.result);
-  LoopBuilder loop(fold.result, fold.label);
-  loop.close(loop.take(fold), result, plan);
+ArrayRef add_reduction(Label label, Reducer reducer, ElementType type, Shape terms,
+                       const Emit& term, Steps& plan) {
+  ArrayRef result = plan.temporary(reduced_type(reducer, type), {1, 1});
+  LoopBuilder loop(result.shape());
+  const Value value =
+      loop.reduce({terms, ReduceTo::scalar, result.shape()}, {reducer, ReduceTo::scalar, label},
+                  type, [&](LoopBuilder& inner) { return std::vector{term(inner)}; });
+  loop.close(value, result, plan);
   return result;
-}
-
-ArrayRef stored_fold(Label label, Reducer reducer, ElementType type, Shape terms, const Emit& term,
-                     Steps& plan) {
-  const auto emit_term = [&](LoopBuilder& loop) { return std::vector{term(loop)}; };
-  return stored_fold({label, reducer, terms, ReduceTo::scalar, {1, 1}, type, emit_term}, plan);
 }
 
 }  // namespace lazuli::detail

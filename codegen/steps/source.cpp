@@ -4,13 +4,24 @@
 
 namespace lazuli::detail {
 
+Source::Source(Shape shape, ElementType type, const Emit& formula) : shape_(shape), type_(type) {
+  LoopBuilder loop(shape);
+  const Value element = loop.through(std::identity{}, [&] { return formula(loop); });
+  from_.emplace<Stage>(loop.builder.stage()).results = {element};
+}
+
+Stage Source::as_stage(ElementType type) const {
+  const Source formula(shape_, type,
+                       [&](LoopBuilder& loop) { return loop.builder.convert(emit(loop), type); });
+  return std::get<Stage>(formula.from_);
+}
+
 Source Source::viewed(Shape shape, const LoopBuilder::View& view) const {
   if (const ArrayRef* ref = stored()) {
     return Source(view(*ref));
   }
-  return {shape, type_, [view, whole = *this](LoopBuilder& loop) {
-            return loop.through(view, [&] { return whole.emit(loop); });
-          }};
+  return {shape, type_,
+          [&](LoopBuilder& loop) { return loop.through(view, [&] { return emit(loop); }); }};
 }
 
 Source Source::cut_to(Shape shape) const {
@@ -22,19 +33,17 @@ Source Source::converted(ElementType type) const {
   if (type == type_) {
     return *this;
   }
-  return {shape_, type, [type, old = *this](LoopBuilder& loop) {
-            return loop.builder.convert(old.emit(loop), type);
-          }};
+  return {shape_, type, [&](LoopBuilder& loop) { return loop.builder.convert(emit(loop), type); }};
 }
 
 Value Source::emit(LoopBuilder& loop) const {
-  return stored() != nullptr ? loop.load(*stored()) : std::get<Emit>(from_)(loop);
+  return stored() != nullptr ? loop.load(*stored()) : loop.load(std::get<Stage>(from_));
 }
 
 void Source::write_padded(const ArrayRef& target, Index top, Steps& plan) const {
   const auto write = [&](const Window& window, const Emit& value) {
     if (!window.shape.empty()) {
-      LoopBuilder loop(window.shape, {Routine::fused});
+      LoopBuilder loop(window.shape);
       loop.close(value(loop), target.part(window), plan);
     }
   };
@@ -47,7 +56,7 @@ void Source::write_padded(const ArrayRef& target, Index top, Steps& plan) const 
   write({{whole.rows, whole.cols - shape_.cols}, 0, shape_.cols}, zero);
 }
 
-ArrayRef Source::placed(ElementType type, Steps& plan) const {
+ArrayRef Source::in_memory(ElementType type, Steps& plan) const {
   if (stored() != nullptr && type_ == type) {
     return *stored();
   }

@@ -9,8 +9,8 @@ class Source {
  public:
   explicit Source(const ArrayRef& stored)
       : shape_(stored.shape()), type_(stored.type), from_(stored) {}
-  Source(Shape shape, ElementType type, Emit formula)
-      : shape_(shape), type_(type), from_(std::move(formula)) {}
+  // Its elements may be read through any view later.
+  Source(Shape shape, ElementType type, const Emit& formula);
 
   [[nodiscard]] Shape shape() const { return shape_; }
   [[nodiscard]] ElementType type() const { return type_; }
@@ -26,16 +26,19 @@ class Source {
   [[nodiscard]] Source cut_to(Shape shape) const;
   [[nodiscard]] Source converted(ElementType type) const;
 
+  // A stage whose one result is an element, in that type.
+  [[nodiscard]] Stage as_stage(ElementType type) const;
+
   Value emit(LoopBuilder& loop) const;
   // Into the part of `target` from row `top` on, and zeros into the rest.
   void write_padded(const ArrayRef& target, Index top, Steps& plan) const;
   // Where it can be read as this type, once it is written there if need be.
-  [[nodiscard]] ArrayRef placed(ElementType type, Steps& plan) const;
+  ArrayRef in_memory(ElementType type, Steps& plan) const;
 
  private:
   Shape shape_;
   ElementType type_;
-  std::variant<ArrayRef, Emit> from_;
+  std::variant<ArrayRef, Stage> from_;
 };
 
 }  // namespace lazuli::detail

@@ -47,4 +47,10 @@ struct Steps {
   void note(Rewrite::Kind kind, std::string detail);
 };
 
+// One line for each step.
+std::ostream& operator<<(std::ostream& out, const Steps& plan);
+
+// Throws an Error if a step reads a temporary that none has written, or goes past the end of one.
+void verify(const Steps& plan);
+
 }  // namespace lazuli::detail

@@ -68,6 +68,11 @@ StructuredRef StructuredRef::converted(ElementType type, Steps& plan) const {
   return matrix;
 }
 
+std::pair<ArrayRef, Triangular> StructuredRef::triangle() const {
+  const Triangle stored = form.half.triangle;
+  return {storage.flipped(flip), {flip.transposed ? opposite(stored) : stored, form.half.diag}};
+}
+
 MappedMatrix StructuredRef::mapped() const {
   // The kernels run down columns, and a row-major triangle is the transpose of the opposite one.
   if (kind.scheme == StorageScheme::dense && storage.layout() == row_major) {

@@ -19,6 +19,9 @@ struct StructuredRef {
 
   // The same matrix, from a copy of its storage if that has another type.
   [[nodiscard]] StructuredRef converted(ElementType type, Steps& plan) const;
+  // The storage of a dense one, and its triangle, after the flip.
+  [[nodiscard]] std::pair<ArrayRef, Triangular> triangle() const;
+
   // Unless it is sparse.
   [[nodiscard]] MappedMatrix mapped() const;
   // The stored elements, flipped, among zeros. A unit diagonal is not stored.

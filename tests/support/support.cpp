@@ -38,10 +38,11 @@ void check_kernels_compile([[maybe_unused]] const lazuli::Plan& plan) {
   static std::set<std::string> compiled;
   const std::string source = plan.source();
   constexpr std::string_view opening = "extern \"C\" __global__";
-  constexpr std::string_view closing = "\n}\n";
+  // Each is followed by the assertions about its parameters.
+  const auto end = source.rfind("\n}");
   std::string fresh;
   for (auto at = source.find(opening); at != std::string::npos; at = source.find(opening, at + 1)) {
-    const std::string kernel = source.substr(at, source.find(closing, at) + closing.size() - at);
+    const std::string kernel = source.substr(at, std::min(source.find(opening, at + 1), end) - at);
     fresh += compiled.insert(kernel).second ? kernel : "";
   }
   if (lazuli::gpu_count() == 0 && !fresh.empty()) {

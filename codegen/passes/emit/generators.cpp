@@ -1,4 +1,5 @@
-#include <lazuli/codegen/passes/emit/generators.hpp>
+// A generated array is arithmetic on its elements' positions, so it is never stored.
+#include <lazuli/codegen/passes/emit/emitter.hpp>
 
 #include <cmath>
 #include <numbers>
@@ -16,18 +17,13 @@ int digits_of(ElementType type) {
   return is_double_precision(type) ? 53 : 24;
 }
 
-class Emitter {
+class GeneratorEmitter {
  public:
-  Emitter(const Statement& statement, NodeId id, Timing timing, LoopBuilder& loop)
-      : statement_(statement),
-        node_(statement[id]),
-        shape_(statement.unflipped_shape_of(id)),
-        timing_(timing),
-        loop_(loop),
-        builder_(loop.builder) {}
+  GeneratorEmitter(Expr x, Timing timing, LoopBuilder& loop)
+      : x_(x), shape_(x->shape), timing_(timing), loop_(loop), builder_(loop.builder) {}
 
   Value emit() {
-    switch (node_.generator) {
+    switch (x_.get<Generator>()) {
       case Generator::constant:
         return parameter(0);
       case Generator::identity:
@@ -45,12 +41,10 @@ class Emitter {
  private:
   Value constant(double value, ElementType type) { return builder_.number({value}, type); }
 
-  Value parameter(std::size_t k) {
-    return builder_.number(statement_.number(node_.child[k]), statement_[node_.child[k]].type);
-  }
+  Value parameter(std::size_t k) { return builder_.number(as_coefficient(x_[k]), x_[k]->type); }
 
   Value counter(Index first, Index row_step, Index col_step) {
-    return loop_.load(ArrayRef::counter(shape_, first, row_step, col_step).flipped(node_.flip));
+    return loop_.load(ArrayRef::counter(shape_, first, row_step, col_step).flipped(x_.flip()));
   }
 
   // In double, because a float cannot count past 2^24, and at half scale, so that the span cannot
@@ -73,22 +67,21 @@ class Emitter {
     const Value step =
         apply(Function::divide, {apply(Function::subtract, {times(0.5, last), start}), steps});
     Value value = times(2, apply(Function::add, {start, apply(Function::multiply, {k, step})}));
-    value = is_integer(node_.type) ? apply(Function::rint, {value}) : value;
+    value = is_integer(x_->type) ? apply(Function::rint, {value}) : value;
     for (const auto& [position, end] : {std::pair{constant(0, index), first}, {steps, last}}) {
       const Value is_end = builder_.apply(Function::equal, index, {k, position});
-      value = builder_.apply(Function::where, node_.type, {is_end, end, value});
+      value = builder_.apply(Function::where, x_->type, {is_end, end, value});
     }
     return value;
   }
 
   Value real(Function function, std::vector<Value> operands) {
-    return builder_.apply(function, node_.type, std::move(operands));
+    return builder_.apply(function, x_->type, std::move(operands));
   }
 
   // The seed is scrambled first, so that nearby seeds give unrelated sequences.
   Value key() {
-    const bool moves_on = timing_ == Timing::recorded &&
-                          statement_[node_.child[0]].operation == Operation::drawn_seed;
+    const bool moves_on = timing_ == Timing::recorded && x_[0].is(Operation::drawn_seed);
     const Value replays =
         moves_on ? builder_.load({{BufferKind::replays}, index, {{1, 1}}}) : constant(0, index);
     return builder_.apply(Function::random_bits, index,
@@ -101,14 +94,13 @@ class Emitter {
     const Value position = counter(which, draws, draws * shape_.rows);
     const Value bits =
         builder_.apply(Function::random_bits, index, {from_key, position, constant(digits, index)});
-    return real(Function::multiply,
-                {bits, constant(std::ldexp(1, -digits), real_type(node_.type))});
+    return real(Function::multiply, {bits, constant(std::ldexp(1, -digits), real_type(x_->type))});
   }
 
   Value uniform() {
     const Value from_key = key();
-    const int digits = digits_of(node_.type);
-    if (!is_complex(node_.type)) {
+    const int digits = digits_of(x_->type);
+    if (!is_complex(x_->type)) {
       return fraction(from_key, 0, 1, digits);
     }
     return real(Function::from_parts,
@@ -118,27 +110,26 @@ class Emitter {
   // Box and Muller's method. A complex number takes both its results, with a variance of 1 in all.
   Value normal() {
     const auto times = [&](double factor, Value value) {
-      return builder_.multiply({factor}, node_.type, value);
+      return builder_.multiply({factor}, x_->type, value);
     };
     const Value from_key = key();
     // 53 digits reach 8.6 deviations; half a step keeps the logarithm finite.
-    const Value tail = real(
-        Function::add, {fraction(from_key, 0, 2, 53), constant(0x1p-54, real_type(node_.type))});
-    const double twice_variance = is_complex(node_.type) ? 1 : 2;
+    const Value tail =
+        real(Function::add, {fraction(from_key, 0, 2, 53), constant(0x1p-54, real_type(x_->type))});
+    const double twice_variance = is_complex(x_->type) ? 1 : 2;
     const Value radius =
         real(Function::sqrt, {times(-twice_variance, real(Function::log, {tail}))});
     const Value angle =
-        times(2 * std::numbers::pi, fraction(from_key, 1, 2, digits_of(computed_type(node_.type))));
+        times(2 * std::numbers::pi, fraction(from_key, 1, 2, digits_of(computed_type(x_->type))));
     const auto part = [&](Function f) {
       return real(Function::multiply, {radius, real(f, {angle})});
     };
-    return is_complex(node_.type)
+    return is_complex(x_->type)
                ? real(Function::from_parts, {part(Function::cos), part(Function::sin)})
                : part(Function::cos);
   }
 
-  const Statement& statement_;
-  const TreeNode& node_;
+  Expr x_;
   Shape shape_;
   Timing timing_;
   LoopBuilder& loop_;
@@ -147,8 +138,8 @@ class Emitter {
 
 }  // namespace
 
-Value emit_generator(const Statement& statement, NodeId id, Timing timing, LoopBuilder& loop) {
-  return loop.builder.convert(Emitter(statement, id, timing, loop).emit(), statement[id].type);
+Value emit_generator(Expr x, Timing timing, LoopBuilder& loop) {
+  return loop.builder.convert(GeneratorEmitter(x, timing, loop).emit(), x->type);
 }
 
 }  // namespace lazuli::detail

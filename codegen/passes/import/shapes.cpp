@@ -5,12 +5,11 @@ namespace {
 
 class Shapes {
  public:
-  explicit Shapes(const Formula& formula)
-      : formula_(formula), shapes_(formula.schedule.nodes.size()) {}
+  explicit Shapes(const Formula& formula) : formula_(formula), shapes_(formula.tree.nodes.size()) {}
 
   std::vector<Shape> given(Shape result) && {
-    rise(formula_.schedule.root);
-    settle(formula_.schedule.root, result);
+    rise(formula_.tree.root);
+    settle(formula_.tree.root, result);
     return std::move(shapes_);
   }
 
@@ -20,10 +19,10 @@ class Shapes {
     return std::get<T>(formula_.arguments[node.slot]);
   }
 
-  [[nodiscard]] bool is_batch(NodeId id) const { return formula_.schedule[id].rank == Rank::batch; }
+  [[nodiscard]] bool is_batch(NodeId id) const { return formula_.tree[id].rank == Rank::batch; }
 
   void rise(NodeId id) {
-    const TreeNode& node = formula_.schedule[id];
+    const TreeNode& node = formula_.tree[id];
     for (const NodeId child : node.children()) {
       rise(child);
     }
@@ -36,63 +35,58 @@ class Shapes {
     }
     const Shape a = shapes_[node.child[0]];
     const Shape b = shapes_[node.child[1]];
-    switch (node.operation) {
-      case Operation::operand:
+    switch (entry_of(node.operation).shape) {
+      case ShapeRule::operand:
         return argument<const Region*>(node)->shape();
-      case Operation::generate:
-      case Operation::reshape:
-      case Operation::piece:
-      case Operation::orthogonal_factor:
+      case ShapeRule::scalar:
+        return {1, 1};
+      case ShapeRule::given:
         return *argument<const Shape*>(node);
-      case Operation::part:
-      case Operation::product_diagonal:
+      case ShapeRule::window:
         return argument<const Window*>(node)->onto({a}).shape;
-      case Operation::inverse:
-      case Operation::kept_inverse:
+      case ShapeRule::inverse:
         return a.transposed();
-      case Operation::diagmat:
+      case ShapeRule::diagonal:
         return {a.size(), a.size()};
-      case Operation::each_row:
+      case ShapeRule::each_row:
         return {any_size, a.size()};
-      case Operation::each_col:
+      case ShapeRule::each_col:
         return {a.size(), any_size};
-      case Operation::reduce:
+      case ShapeRule::reduced:
         if (is_batch(node.child[0])) {
           return {a.count, 1};
         }
         return {argument<ReduceTo>(node) == ReduceTo::per_row ? a.rows : a.cols, 1};
-      case Operation::product:
-        return product_shape(a, b);
-      case Operation::batch_product:
+      case ShapeRule::product:
         return {product_shape(a, b).rows, product_shape(a, b).cols,
                 is_batch(node.child[0]) ? a.count : b.count};
-      case Operation::hstack:
+      case ShapeRule::hstack:
         return {a.completed_by(b).rows, a.cols + b.cols};
-      case Operation::vstack:
+      case ShapeRule::vstack:
         return {a.rows + b.rows, a.completed_by(b).cols};
-      case Operation::wrap:
-      case Operation::into:
+      case ShapeRule::wrapped:
         return node.kind.scheme == StorageScheme::sparse
                    ? argument<const SparseOperand*>(node)->matrix->sparsity().shape
                    : argument<const BandShape*>(node)->shape;
-      case Operation::transform:
+      case ShapeRule::transformed:
         return argument<const Signals*>(node)->given_by(node.transform);
-      case Operation::convolve: {
+      case ShapeRule::convolved: {
         // A transposed node has its new rank already.
         const bool is_row = (node.rank == Rank::row) != node.flip.transposed;
         return vector_shape(is_row ? Rank::row : Rank::column, convolved_size(a.size(), b.size()));
       }
-      case Operation::pack:
+      case ShapeRule::packed:
         return {packed_size(a.rows), 1};
-      default:
-        return shared_by_children(node);
+      case ShapeRule::common:
+        break;
     }
+    return shared_by_children(node);
   }
 
   [[nodiscard]] Shape shared_by_children(const TreeNode& node) const {
     Shape shape{any_size, any_size};
     for (const NodeId child : node.children()) {
-      if (formula_.schedule[child].rank != Rank::scalar) {
+      if (formula_.tree[child].rank != Rank::scalar) {
         shape = shape.completed_by(shapes_[child]);
         shape.count = is_batch(child) ? shapes_[child].count : shape.count;
       }
@@ -101,14 +95,14 @@ class Shapes {
   }
 
   void settle(NodeId id, Shape wanted) {
-    const TreeNode& node = formula_.schedule[id];
+    const TreeNode& node = formula_.tree[id];
     shapes_[id] = shapes_[id].completed_by(wanted);
     const Shape own = node.flip.transposed ? shapes_[id].transposed() : shapes_[id];
-    if (node.operation == Operation::product || node.operation == Operation::batch_product) {
+    if (entry_of(node.operation).shape == ShapeRule::product) {
       const Index inner = inner_size(shapes_[node.child[0]], shapes_[node.child[1]]);
       settle(node.child[0], {own.rows, inner});
       settle(node.child[1], {inner, own.cols});
-    } else if (node.operation == Operation::part || node.operation == Operation::product_diagonal) {
+    } else if (entry_of(node.operation).shape == ShapeRule::window) {
       const Window& window = *argument<const Window*>(node);
       settle(node.child[0],
              {window.top + own.rows, window.left + own.cols + window.shear * (own.rows - 1)});

@@ -3,19 +3,84 @@
 #include <lazuli/core/text.hpp>
 
 #include <algorithm>
+#include <lazuli/codegen/graph/builders.hpp>
+#include <lazuli/codegen/target/density.hpp>
 
 namespace lazuli::detail {
 namespace {
 
 bool are_diagonal(std::span<const Link> factors) {
-  return std::ranges::all_of(factors, is_diagonal, &Link::structure);
+  return std::ranges::all_of(factors,
+                             [](const Link& link) { return is_diagonal(kind_of(link.value)); });
 }
 
 bool is_inverse(std::span<const Link> factors) {
-  return factors.size() == 1 && factors.front().structure == FactorKind::inverse;
+  return factors.size() == 1 && kind_of(factors.front().value) == FactorKind::inverse;
+}
+
+// The multiplications of applying an inverse, as a share of a dense matrix's.
+double weight_of(Method method) {
+  if (method == Method::qr) {
+    return 2;
+  }
+  return method == Method::triangular ? 0.5 : 1;
+}
+
+void append_inverse(Expr inverse, int depth, Order order, std::vector<Link>& links) {
+  const Method method = inverse.is(Operation::kept_inverse)
+                            ? inverse.get<Method>()
+                            : inverse[0].get<Factorisation>().method;
+  if (method != Method::cholesky || order == Order::as_written) {
+    return links.push_back(
+        {inverse, depth,
+         weight_of(method) * (method == Method::triangular ? density_of(inverse[0][0]) : 1)});
+  }
+  // A Hermitian matrix's transpose is its conjugate.
+  const Expr right =
+      inverse
+          .make({Operation::inverse_root,
+                 inverse->type,
+                 Rank::matrix,
+                 inverse.shape(),
+                 {inverse.unflipped()}})
+          .flipped({.conjugated = inverse.flip().conjugated != inverse.flip().transposed});
+  links.push_back({right.flipped(adjoining), depth, weight_of(Method::triangular)});
+  links.push_back({right, std::numeric_limits<int>::max(), weight_of(Method::triangular)});
 }
 
 }  // namespace
+
+std::vector<Link> links_of(Expr product, Order order) {
+  constexpr int innermost = std::numeric_limits<int>::max();
+  const std::vector<int>& depths = product.get<Brackets>().depths;
+  std::vector<Link> links;
+  std::size_t left = product->children.size();
+  int depth = innermost;
+  for (std::size_t k = 0; k < product->children.size(); ++k) {
+    const Expr factor = product[k];
+    depth = std::min(depth, k == 0 ? 0 : depths[k - 1]);
+    if (kind_of(factor) == FactorKind::identity && left > 2) {
+      --left;
+    } else if (kind_of(factor) == FactorKind::inverse) {
+      append_inverse(factor, std::exchange(depth, innermost), order, links);
+    } else {
+      links.push_back({factor, std::exchange(depth, innermost), density_of(factor)});
+    }
+  }
+  return links;
+}
+
+Expr value_of(std::span<const Link> run, ElementType precision, Order order) {
+  if (run.size() == 1) {
+    return run.front().value;
+  }
+  std::vector<Expr> factors;
+  std::vector<int> depths;
+  std::ranges::transform(run, std::back_inserter(factors), &Link::value);
+  std::ranges::transform(run.subspan(1), std::back_inserter(depths), &Link::depth);
+  return product_of(Operation::product, precision, std::move(factors),
+                    brackets_of(std::move(depths), order == Order::as_written && run.size() > 2));
+}
 
 std::size_t written_split(std::span<const Link> factors) {
   return static_cast<std::size_t>(std::ranges::min_element(factors.subspan(1), {}, &Link::depth) -
@@ -25,9 +90,9 @@ std::size_t written_split(std::span<const Link> factors) {
 // Of joining two halves.
 ChainOrder::Cost ChainOrder::cost_of(std::span<const Link> left, std::span<const Link> right,
                                      Wanted wanted) {
-  const auto rows = static_cast<double>(left.front().shape.rows);
-  const auto inner = static_cast<double>(left.back().shape.cols);
-  const auto cols = static_cast<double>(right.back().shape.cols);
+  const auto rows = static_cast<double>(left.front().value.shape().rows);
+  const auto inner = static_cast<double>(left.back().value.shape().cols);
+  const auto cols = static_cast<double>(right.back().value.shape().cols);
   if (is_inverse(left) || is_inverse(right)) {
     const auto [inverse, other] =
         is_inverse(left) ? std::pair{left, right} : std::pair{right, left};
@@ -88,10 +153,13 @@ ChainOrder::ChainOrder(std::span<const Link> factors, Order order, Wanted wanted
 std::string ChainOrder::brackets(std::span<const Link> factors) const {
   const auto of_run = [&](const auto& self, std::size_t first, std::size_t last) -> std::string {
     if (first == last) {
-      constexpr std::array halves{"", "a", "b"};
-      const auto doubled = std::ranges::count(factors.first(first + 1), Root::right, &Link::root);
-      return text(static_cast<Index>(first) + 1 - doubled,
-                  halves.at(static_cast<std::size_t>(factors[first].root)));
+      const auto is_right_half = [](const Link& link) {
+        return link.value.is(Operation::inverse_root) && !link.value.flip().transposed;
+      };
+      const char* half = is_right_half(factors[first]) ? "b" : "a";
+      return text(static_cast<Index>(first) + 1 -
+                      std::ranges::count_if(factors.first(first + 1), is_right_half),
+                  factors[first].value.is(Operation::inverse_root) ? half : "");
     }
     const std::string both =
         self(self, first, middle(first, last)) + '*' + self(self, middle(first, last) + 1, last);

@@ -1,28 +1,29 @@
 // Orders a product of any number of factors.
 #pragma once
 
-#include <lazuli/codegen/passes/lowering/keys.hpp>
 #include <lazuli/core/settings.hpp>
 
 #include <functional>
+#include <lazuli/codegen/graph/node.hpp>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace lazuli::detail {
 
-// The inverse of L*L' is two factors: inv(L') on the left, and inv(L) on the right.
-enum class Root : std::uint8_t { whole, left, right };
-
+// A factor, as it takes part in ordering a product.
 struct Link {
-  NodeId node;
-  Shape shape;
-  FactorKind structure;
-  Keys keys;
+  Expr value;
   int depth = 0;      // in the written tree, of the multiplication on its left
   double weight = 1;  // the cost of applying it, over that of a dense product
-  Root root = Root::whole;
 };
+
+// Identities drop out, as long as two factors are left. The inverse of L*L' is inv(L')*inv(L), so
+// that X'*inv(A)*X needs only one of the two solves.
+std::vector<Link> links_of(Expr product, Order order);
+
+// The value of a run of links, by which its repeats are known.
+Expr value_of(std::span<const Link> run, ElementType precision, Order order);
 
 // How many factors the left half has as it was written.
 std::size_t written_split(std::span<const Link> factors);

@@ -1,287 +1,226 @@
 #include <lazuli/codegen/passes/simplify/range.hpp>
 
-#include <map>
+#include <lazuli/codegen/graph/builders.hpp>
+#include <lazuli/codegen/target/density.hpp>
 
 namespace lazuli::detail {
 namespace {
 
-// Makes nodes that compute in one precision.
-class NodeMaker {
- public:
-  NodeMaker(Statement& statement, ElementType precision)
-      : statement_(statement), precision_(precision) {}
-
-  NodeId apply(Function function, std::initializer_list<NodeId> operands) {
-    const NodeId last = *std::rbegin(operands);
-    TreeNode node{.operation = Operation::apply,
-                  .function = function,
-                  .working = real_type(precision_),
-                  .rank = statement_[last].rank};
-    for (const NodeId operand : operands) {
-      node.working = is_complex(statement_[operand].type) ? complex_type(precision_) : node.working;
-      node.child[node.child_count++] = operand;
-    }
-    node.type = yielded(entry_of(function).yield, node.working);
-    return statement_.add(node, statement_.shape_of(last));
-  }
-
-  NodeId size_of(NodeId id) { return apply(Function::abs, {statement_.clone(id)}); }
-
-  // A batch takes two reductions, because the first gives a value for each member.
-  NodeId largest_of(NodeId id) {
-    const bool is_batch = statement_[id].rank == Rank::batch;
-    const NodeId largest = statement_.add({.operation = Operation::reduce,
-                                           .reducer = Reducer::max,
-                                           .type = real_type(precision_),
-                                           .working = real_type(computed_type(precision_)),
-                                           .rank = is_batch ? Rank::column : Rank::scalar,
-                                           .child_count = 1,
-                                           .child = {id}},
-                                          {statement_.shape_of(id).count, 1});
-    return is_batch ? largest_of(largest) : largest;
-  }
-
-  NodeId is_nonzero(NodeId scalar) {
-    return statement_.add({.operation = Operation::cast,
-                           .type = ElementType::boolean,
-                           .child_count = 1,
-                           .child = {statement_.clone(scalar)}},
-                          {1, 1});
-  }
-
-  // The node's value, under a new number, so that the old one can be replaced.
-  NodeId renumbered(NodeId id) {
-    return statement_.add(TreeNode(statement_[id]), statement_.shape_of(id));
-  }
-
- private:
-  Statement& statement_;
-  ElementType precision_;
-};
-
-bool has_structure(const Statement& statement, NodeId id) {
-  return statement[id].is_wrapper() || statement.is_mostly_zeros(id) ||
-         statement[id].operation == Operation::batch_inverse ||
-         statement.schedule().factor_kind_of(id) == FactorKind::inverse;
+bool has_structure(Expr x) {
+  return x.is(Operation::wrap) || is_mostly_zeros(x) || x.is(Operation::batch_inverse) ||
+         kind_of(x) == FactorKind::inverse;
 }
 
-// A coefficient that stands on a factor of a product, or on some of its factors.
+// A batch takes two reductions, because the first gives a value for each member.
+Expr largest_of(Expr x) {
+  const bool is_batch = x.rank() == Rank::batch;
+  const Expr largest = reduction_of({x}, {Reducer::max, ReduceTo::scalar}, x->type,
+                                    is_batch ? Rank::column : Rank::scalar, {x.shape().count, 1});
+  return is_batch ? largest_of(largest) : largest;
+}
+
+// The way from a product to one use of a value in it, which may have other uses too.
+using Path = std::vector<std::size_t>;
+
+struct Occurrence {
+  Expr value;
+  Path path;
+};
+
+Expr replaced(Expr x, std::span<const std::size_t> path, Expr by) {
+  if (path.empty()) {
+    return by;
+  }
+  std::vector<Expr> children = x->children;
+  children[path.front()] = replaced(children[path.front()], path.subspan(1), by);
+  return x.promised(Promise::none).with_children(std::move(children));
+}
+
+// The scalings and the factors of a product, innermost first.
+struct Spine {
+  std::vector<Occurrence> scalings;
+  std::vector<Occurrence> factors;
+
+  void walk(Expr x, const Path& path) {
+    if (!is_scaling(x) && !x.is(Operation::product)) {
+      return factors.push_back({x, path});
+    }
+    for (std::size_t k = x.is(Function::scale) ? 1 : 0; k < x->children.size(); ++k) {
+      Path longer = path;
+      longer.push_back(k);
+      walk(x[k], longer);
+    }
+    if (x.is(Function::scale)) {
+      scalings.push_back({x, path});
+    }
+  }
+
+  [[nodiscard]] std::optional<Occurrence> smallest_outside(const Path& path) const {
+    std::vector<Occurrence> others;
+    std::vector<Expr> values;
+    for (const Occurrence& factor : factors) {
+      if (std::ranges::mismatch(path, factor.path).in1 != path.end()) {
+        values.push_back(others.emplace_back(factor).value);
+      }
+    }
+    const auto position = smallest_dense(values);
+    return position ? std::optional(others[*position]) : std::nullopt;
+  }
+};
+
+// A coefficient that stands on a factor of a product, or on some of its factors. `whole` is the
+// product, or the node that takes its diagonal, and the paths start there.
 class InnerCoefficient {
  public:
-  // `whole` is the product, or the node that takes its diagonal.
-  InnerCoefficient(Statement& statement, NodeId scaling, NodeId product, NodeId whole)
-      : statement_(statement), scaling_(scaling), product_(product), whole_(whole) {}
+  InnerCoefficient(Expr whole, Occurrence scaling) : whole_(whole), scaling_(std::move(scaling)) {}
 
-  // In a matrix product. Returns whether it has changed anything.
-  bool settle(Order order) {
-    const Term term = statement_.term_of(product_);
-    const bool is_number = statement_[coefficient_].operation == Operation::number;
+  [[nodiscard]] std::optional<Expr> settled(Expr product, const Spine& spine, Order order) const {
+    const bool is_number = coefficient_.is(Operation::number);
     // Products of float16 are summed in float, but a longer chain stores one as float16 again.
-    const bool is_narrow = precision_ == ElementType::float16;
-    const bool may_move = is_narrow ? term.factors.size() == 2 : is_number && term.merged;
+    const bool may_move =
+        is_narrow() ? spine.factors.size() == 2 : is_number && term_of(product).merged;
     if (order == Order::cheapest && may_move) {
-      return false;
+      return std::nullopt;
     }
-    const NodeId scaled = statement_.schedule().core_of(scaling_);
-    const std::optional<NodeId> other = smallest_other(term);
-    const bool can_share = other.has_value() && !is_narrow;
-    if (has_structure(statement_, scaled) && !is_narrow) {
-      return can_share && share_with(other.value());
+    const Expr scaled = core_of(scaling_.value);
+    const std::optional<Occurrence> other = spine.smallest_outside(scaling_.path);
+    if (has_structure(scaled) && !is_narrow()) {
+      return other ? std::optional(shared(*other)) : std::nullopt;
     }
     if (is_number || order == Order::as_written) {
-      return pin();
+      return pinned();
     }
     // A matrix that meets a vector is scaled as it is read, and any other has to be copied.
-    const bool is_dear = statement_.schedule().is_product_term(scaled) ||
-                         (statement_[product_].rank == Rank::matrix &&
-                          size_of(scaled) > 2 * size_of(other.value_or(scaled)));
-    if (can_share && is_dear) {
-      return share_with(other.value());
-    }
-    return pin_its_binade();
+    const bool is_dear = other && (is_product_term(scaled) ||
+                                   (product.rank() == Rank::matrix &&
+                                    scaled.shape().size() > 2 * other->value.shape().size()));
+    return is_dear && !is_narrow() ? shared(*other) : with_binade_pinned();
   }
 
   // A product of batches multiplies its factors as they are written. So there a coefficient is
   // taken outside, where that is safe or where it hides a structure.
-  bool settle_in_batch(Order order, NodeId other) {
-    const bool is_ordinary = !risky_coefficient(statement_, scaling_);
-    const bool is_narrow = precision_ == ElementType::float16;
-    if (!has_structure(statement_, statement_.schedule().core_of(scaling_))) {
-      return is_ordinary && order == Order::cheapest && !is_narrow && move_outside(coefficient_);
+  [[nodiscard]] std::optional<Expr> settled_in_batch(const Occurrence& other, Order order) const {
+    const bool is_ordinary = !risky_coefficient(scaling_.value);
+    const bool hides_structure = has_structure(core_of(scaling_.value));
+    if (is_narrow() || (!hides_structure && (!is_ordinary || order != Order::cheapest))) {
+      return std::nullopt;
     }
-    if (is_ordinary || !smallest_dense(statement_, {&other, 1})) {
-      return !is_narrow && move_outside(coefficient_);
-    }
-    return !is_narrow && share_with(other);
+    return is_ordinary || !smallest_dense({&other.value, 1}) ? moved_outside(coefficient_, whole_)
+                                                             : shared(other);
   }
 
  private:
-  [[nodiscard]] Index size_of(NodeId id) const { return statement_.shape_of(id).size(); }
+  [[nodiscard]] bool is_narrow() const { return precision_ == ElementType::float16; }
 
-  [[nodiscard]] std::optional<NodeId> smallest_other(const Term& term) const {
-    const std::vector<Factor> own = statement_.term_of(scaling_).factors;
-    std::vector<NodeId> others;
-    for (const Factor& factor : term.factors) {
-      if (std::ranges::count(own, factor.node, &Factor::node) == 0) {
-        others.push_back(factor.node);
-      }
-    }
-    const auto position = smallest_dense(statement_, others);
-    return position ? std::optional(others[*position]) : std::nullopt;
+  [[nodiscard]] Expr apply(Function function, std::vector<Expr> operands) const {
+    return applied(function, precision_, std::move(operands));
   }
 
-  void scale_whole_by(NodeId coefficient) {
-    if (statement_[whole_].flip.conjugated && whole_ != product_) {
-      coefficient = make_.apply(Function::conj, {coefficient});
-    }
-    statement_.replace(whole_,
-                       make_.apply(Function::scale, {coefficient, make_.renumbered(whole_)}));
+  [[nodiscard]] Expr moved_outside(Expr coefficient, Expr whole) const {
+    return apply(Function::scale, {coefficient, replaced(whole, scaling_.path, scaling_.value[1])});
   }
 
-  bool move_outside(NodeId coefficient) {
-    statement_.replace(scaling_, statement_[scaling_].child[1]);
-    if (statement_[product_].flip.conjugated) {
-      coefficient = make_.apply(Function::conj, {coefficient});
-    }
-    scale_whole_by(coefficient);
-    return true;
+  // An elementwise product is a factor like any other, so nothing moves this one.
+  [[nodiscard]] Expr with_factor_times(Expr number) const {
+    return replaced(whole_, scaling_.path, apply(Function::multiply, {number, scaling_.value[1]}));
   }
 
-  // An elementwise product is a factor like any other. A Scalar of 0 still has to drop the term.
-  bool pin() {
-    statement_.replace(
-        scaling_, make_.apply(Function::multiply, {coefficient_, statement_[scaling_].child[1]}));
-    if (statement_[coefficient_].operation != Operation::number) {
-      scale_whole_by(make_.is_nonzero(coefficient_));
-    }
-    return true;
+  // A Scalar of 0 still has to drop the term.
+  [[nodiscard]] Expr pinned() const {
+    const Expr whole = with_factor_times(coefficient_);
+    return coefficient_.is(Operation::number)
+               ? whole
+               : apply(Function::scale, {cast_to(ElementType::boolean, coefficient_), whole});
   }
 
   // Only its power of two stays, which rounds nothing. So s*X.t()*X is still exactly symmetric.
-  bool pin_its_binade() {
-    const auto binade = [&] {
-      return make_.apply(Function::binade, {make_.size_of(coefficient_)});
-    };
-    statement_.replace(scaling_,
-                       make_.apply(Function::multiply, {binade(), statement_[scaling_].child[1]}));
-    scale_whole_by(make_.apply(Function::divide, {coefficient_, binade()}));
-    return true;
+  [[nodiscard]] Expr with_binade_pinned() const {
+    const Expr binade = apply(Function::binade, {apply(Function::abs, {coefficient_})});
+    return apply(Function::scale,
+                 {apply(Function::divide, {coefficient_, binade}), with_factor_times(binade)});
   }
 
-  bool share_with(NodeId factor) {
-    const Shares shares = shared_with(make_.renumbered(factor), scaling_, statement_);
-    statement_.replace(factor, shares.factor);
-    return move_outside(shares.coefficient);
+  [[nodiscard]] Expr shared(const Occurrence& factor) const {
+    const Shares shares = shared_with(factor.value, scaling_.value);
+    return moved_outside(shares.coefficient, replaced(whole_, factor.path, shares.factor));
   }
 
-  Statement& statement_;
-  NodeId scaling_;
-  NodeId product_;
-  NodeId whole_;
-  NodeId coefficient_ = statement_[scaling_].child[0];
-  ElementType precision_ = real_type(statement_[product_].type);
-  NodeMaker make_{statement_, precision_};
+  Expr whole_;
+  Occurrence scaling_;
+  Expr coefficient_ = scaling_.value[0];
+  ElementType precision_ = real_type(whole_->type);
 };
 
-// Innermost first.
-void find_scalings(const Statement& statement, NodeId id, std::vector<NodeId>& found) {
-  const TreeNode& node = statement[id];
-  if (node.operation == Operation::product) {
-    find_scalings(statement, node.child[0], found);
-  }
-  if (node.is(Function::scale) || node.is(Function::negate) ||
-      node.operation == Operation::product) {
-    find_scalings(statement, node.children().back(), found);
-  }
-  if (node.is(Function::scale)) {
-    found.push_back(id);
-  }
-}
-
-bool settle_one_in_batch(Statement& statement, NodeId product, Order order) {
+std::optional<Expr> batch_kept_in_range(Expr product, Order order) {
   for (const std::size_t side : {0, 1}) {
-    const NodeId factor = statement[product].child[side];
-    if (statement[factor].is(Function::negate)) {
-      NodeMaker make(statement, real_type(statement[product].type));
-      statement.replace(factor, statement[factor].child[0]);
-      statement.replace(product, make.apply(Function::negate, {make.renumbered(product)}));
-      return true;
+    const Occurrence factor{product[side], {side}};
+    if (factor.value.is(Function::negate)) {
+      return applied(Function::negate, product->type,
+                     {replaced(product, factor.path, factor.value[0])});
     }
-    if (statement[factor].is(Function::scale) &&
-        InnerCoefficient(statement, factor, product, product)
-            .settle_in_batch(order, statement[product].child[1 - side])) {
-      return true;
-    }
-  }
-  return false;
-}
-
-// Each change makes new nodes, which may need one too. So it makes only the first that it finds.
-bool settle_one(Statement& statement, Order order) {
-  std::map<NodeId, NodeId> diagonals;
-  for (const NodeId id : statement.nodes_in_use()) {
-    const Operation operation = statement[id].operation;
-    std::vector<NodeId> scalings;
-    if (operation == Operation::product_diagonal) {
-      diagonals[statement[id].child[0]] = id;
-    } else if (operation == Operation::product && !statement.vanishes(statement.term_of(id))) {
-      find_scalings(statement, id, scalings);
-    } else if (operation == Operation::batch_product &&
-               !statement.vanishes(statement.term_with_members(id)) &&
-               settle_one_in_batch(statement, id, order)) {
-      return true;
-    }
-    const NodeId whole = diagonals.contains(id) ? diagonals[id] : id;
-    if (std::ranges::any_of(scalings, [&](NodeId scaling) {
-          return InnerCoefficient(statement, scaling, id, whole).settle(order);
-        })) {
-      return true;
+    if (factor.value.is(Function::scale)) {
+      if (auto settled = InnerCoefficient(product, factor)
+                             .settled_in_batch({product[1 - side], {1 - side}}, order)) {
+        return settled;
+      }
     }
   }
-  return false;
+  return std::nullopt;
 }
 
 }  // namespace
 
-void keep_in_range(Statement& statement, Order order) {
-  while (settle_one(statement, order)) {
+std::optional<Expr> kept_in_range(Expr x, Order order) {
+  if (x.is(Operation::batch_product)) {
+    return batch_kept_in_range(x, order);
   }
+  const Expr product = x.is(Operation::product_diagonal) ? x[0] : x;
+  if (!product.is(Operation::product)) {
+    return std::nullopt;
+  }
+  Spine spine;
+  spine.walk(product, product == x ? Path{} : Path{0});
+  for (const Occurrence& scaling : spine.scalings) {
+    if (auto settled = InnerCoefficient(x, scaling).settled(product, spine, order)) {
+      return settled;
+    }
+  }
+  return std::nullopt;
 }
 
-std::optional<NodeId> risky_coefficient(const Statement& statement, NodeId id) {
-  const std::optional<NodeId> coefficient = statement.schedule().coefficient_of(id);
+std::optional<Expr> risky_coefficient(Expr x) {
+  const std::optional<Expr> coefficient = coefficient_of(x);
   // The plan cache does not know the size of a number that has been pinned.
-  const bool is_safe = !coefficient || (!statement[id].is(Function::multiply) &&
-                                        is_ordinary(statement[*coefficient], statement.formula()));
+  const bool is_safe =
+      !coefficient || (!x.is(Function::multiply) && coefficient->is(Operation::number) &&
+                       std::abs(coefficient->get<GivenNumber>().weight) <= most_ordinary_weight);
   return is_safe ? std::nullopt : coefficient;
 }
 
-std::optional<std::size_t> smallest_dense(const Statement& statement,
-                                          std::span<const NodeId> factors) {
+std::optional<std::size_t> smallest_dense(std::span<const Expr> factors) {
   std::optional<std::size_t> best;
   for (std::size_t k = 0; k < factors.size(); ++k) {
-    const NodeId core = statement.schedule().core_of(factors[k]);
-    if (!has_structure(statement, core) &&
-        !is_diagonal(statement.schedule().factor_kind_of(core)) &&
-        !statement.shape_of(core).empty() &&
-        (!best || statement.shape_of(core).size() < statement.shape_of(factors[*best]).size())) {
+    const Expr core = core_of(factors[k]);
+    if (!has_structure(core) && !is_diagonal(kind_of(core)) &&
+        (!best || core.shape().size() < factors[*best].shape().size())) {
       best = k;
     }
   }
   return best;
 }
 
-Shares shared_with(NodeId factor, NodeId scaling, Statement& statement) {
-  const bool divides = statement[scaling].is(Function::divide);
-  const NodeId coefficient = statement.schedule().coefficient_of(scaling).value();
-  const ElementType own = statement[scaling].type;
-  NodeMaker make(statement, is_integer(own) ? statement[factor].type : own);
-  const auto share = [&] {
-    return make.apply(divides ? Function::divisor_share : Function::early_share,
-                      {make.size_of(coefficient), make.largest_of(make.size_of(factor))});
+Shares shared_with(Expr factor, Expr scaling) {
+  const bool divides = scaling.is(Function::divide);
+  const Expr coefficient = coefficient_of(scaling).value();
+  const auto apply = [&](Function function, std::vector<Expr> operands) {
+    return applied(function, is_integer(scaling->type) ? factor->type : scaling->type,
+                   std::move(operands));
   };
-  return {make.apply(Function::multiply, {share(), factor}),
-          make.apply(divides ? Function::multiply : Function::divide, {coefficient, share()})};
+  const Expr share =
+      apply(divides ? Function::divisor_share : Function::early_share,
+            {apply(Function::abs, {coefficient}), largest_of(apply(Function::abs, {factor}))});
+  return {apply(Function::multiply, {share, factor}),
+          apply(divides ? Function::multiply : Function::divide, {coefficient, share})};
 }
 
 }  // namespace lazuli::detail

@@ -20,9 +20,9 @@ Work geam_work(const std::vector<ScaledArray>& terms, const ArrayRef& target) {
   return work;
 }
 
-bool plan_geam(std::vector<ScaledArray> terms, ArrayRef target, PlanData& plan) {
+std::optional<Geam> as_geam(std::vector<ScaledArray> terms, ArrayRef target) {
   if (!is_blas_type(target.type)) {
-    return false;
+    return std::nullopt;
   }
   // (A + B)' = A' + B'
   if (!as_blas_output(target)) {
@@ -33,9 +33,9 @@ bool plan_geam(std::vector<ScaledArray> terms, ArrayRef target, PlanData& plan) 
   }
 
   const auto as_input = [&](const ArrayRef& ref) {
-    // A conjugated vector passes as the adjoint of a row, and geam cannot turn that in place.
-    const bool turns_in_place = ref.conjugated && ref.coincides_with(target);
-    return ref.type == target.type && !turns_in_place ? as_blas_input(ref) : std::nullopt;
+    // A conjugated vector passes as the adjoint of a row, and geam cannot transpose that in place.
+    const bool transposes_in_place = ref.conjugated && ref.coincides_with(target);
+    return ref.type == target.type && !transposes_in_place ? as_blas_input(ref) : std::nullopt;
   };
   const bool has_b = terms.size() == 2;
   const auto c = as_blas_output(target);
@@ -43,19 +43,17 @@ bool plan_geam(std::vector<ScaledArray> terms, ArrayRef target, PlanData& plan) 
   // cuBLAS checks B even where beta is 0, and C always passes.
   const auto b = has_b ? as_input(terms.back().ref) : c;
   if (!a || !b || !c) {
-    return false;
+    return std::nullopt;
   }
 
-  const Geam call{.type = target.type,
-                  .m = target.shape().rows,
-                  .n = target.shape().cols,
-                  .alpha = terms.front().coefficient,
-                  .a = *a,
-                  .beta = has_b ? terms.back().coefficient : Coefficient{0},
-                  .b = *b,
-                  .c = *c};
-  plan.add({Routine::geam}, call);
-  return true;
+  return Geam{.type = target.type,
+              .m = target.shape().rows,
+              .n = target.shape().cols,
+              .alpha = terms.front().coefficient,
+              .a = *a,
+              .beta = has_b ? terms.back().coefficient : Coefficient{0},
+              .b = *b,
+              .c = *c};
 }
 
 }  // namespace lazuli::detail

@@ -12,7 +12,7 @@ struct ScaledArray {
 
 Work geam_work(const std::vector<ScaledArray>& terms, const ArrayRef& target);
 
-// Takes one or two terms. Adds nothing and returns false if BLAS cannot address them as they lie.
-bool plan_geam(std::vector<ScaledArray> terms, ArrayRef target, PlanData& plan);
+// It takes one or two terms. There is no call if BLAS cannot address them as they lie.
+std::optional<Geam> as_geam(std::vector<ScaledArray> terms, ArrayRef target);
 
 }  // namespace lazuli::detail

@@ -4,30 +4,47 @@
 #include <lazuli/codegen/steps/loops.hpp>
 
 namespace lazuli::detail {
+namespace {
 
-bool plan_syrk(const Product& product, Update update, Symmetry symmetry, PlanData& plan) {
-  const Product p = as_blas_output(product.target) ? product : product.transposed();
+Flip mirroring(Symmetry symmetry) {
+  return symmetry == Symmetry::hermitian ? adjoining : transposing;
+}
+
+Product upright(const Product& product) {
+  return as_blas_output(product.target) ? product : product.transposed();
+}
+
+}  // namespace
+
+bool syrk_accepts(const Product& product, Update update, Symmetry symmetry) {
+  const Product p = upright(product);
   const bool is_hermitian = symmetry == Symmetry::hermitian;
   const auto a = as_blas_input(p.a);
-  const auto b = as_blas_input(p.b.flipped(is_hermitian ? adjoining : transposing));
-  const auto c = as_blas_output(p.target);
-  const Op turned = is_hermitian ? Op::adjoint : Op::transpose;
-  if (!a || !b || !c || a->op != b->op || (a->op != Op::none && a->op != turned) ||
-      p.a.type != p.target.type || p.b.type != p.target.type ||
-      (is_hermitian &&
-       (p.beta.is_complex() || (update != Update::rank_2k && p.alpha.is_complex())))) {
-    return false;
+  const auto b = as_blas_input(p.b.flipped(mirroring(symmetry)));
+  const bool has_complex_coefficient =
+      is_hermitian && (p.beta.is_complex() || (update != Update::rank_2k && p.alpha.is_complex()));
+  return a && b && as_blas_output(p.target) && a->op == b->op &&
+         (a->op == Op::none || a->op == (is_hermitian ? Op::adjoint : Op::transpose)) &&
+         p.a.type == p.target.type && p.b.type == p.target.type && !has_complex_coefficient;
+}
+
+void plan_syrk(const Product& product, Update update, Symmetry symmetry, PlanData& plan) {
+  const Product p = upright(product);
+  const bool is_accepted = syrk_accepts(p, update, symmetry);
+  const auto readable = [&](const ArrayRef& factor) {
+    return as_blas_input(is_accepted ? factor : copy_to_temporary(factor, p.target.type, plan))
+        .value();
+  };
+  const BlasMatrix a = readable(p.a);
+  const BlasMatrix b = readable(p.b.flipped(mirroring(symmetry)));
+  if (update == Update::product && a.address == b.address && a.ld == b.ld) {
+    update = Update::rank_k;
   }
   const auto only =
       p.target.write_mask ? std::optional(p.target.write_mask->triangle) : std::nullopt;
-  if (update == Update::product && a->address == b->address && a->ld == b->ld) {
-    update = Update::rank_k;
-  }
-  const Shape shape = p.a.shape();
   plan.add({update == Update::rank_2k ? Routine::syr2k : Routine::syrk},
-           Syrk{p.target.type, symmetry, update, shape.rows, shape.cols, p.alpha, *a, *b, p.beta,
-                *c, only});
-  return true;
+           Syrk{p.target.type, symmetry, update, p.a.shape().rows, p.a.shape().cols, p.alpha, a, b,
+                p.beta, as_blas_output(p.target).value(), only});
 }
 
 bool has_blas_triangle(const ArrayRef& storage, ElementType type) {

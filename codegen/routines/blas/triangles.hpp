@@ -6,10 +6,11 @@
 
 namespace lazuli::detail {
 
-// For a product that is symmetric, or for the sum of a product and its mirror image. Adds nothing
-// and returns false if BLAS cannot read the factors as they lie. It takes a beta only for a
-// target that holds one triangle.
-bool plan_syrk(const Product& product, Update update, Symmetry symmetry, PlanData& plan);
+// These two are for a product that is symmetric, or for the sum of a product and its mirror image.
+// They take a beta only for a target that holds one triangle.
+bool syrk_accepts(const Product& product, Update update, Symmetry symmetry);
+// It copies the factors if BLAS cannot read them as they lie.
+void plan_syrk(const Product& product, Update update, Symmetry symmetry, PlanData& plan);
 
 // Whether trmm and symm can use this storage, without a copy, in a product of that type.
 bool has_blas_triangle(const ArrayRef& storage, ElementType type);

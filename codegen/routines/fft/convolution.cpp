@@ -35,8 +35,8 @@ class Convolution {
     const Index samples = signal_.shape().rows;
     const StructuredRef band{{StorageScheme::band, MatrixKind::general},
                              {.shape = {length(), samples}, .below = taps - 1},
-                             taps_.placed(target_.type, plan_).repeated_over({taps, samples})};
-    plan_structured_product({1}, band, signal_.placed(target_.type, plan_), {0}, target_, plan_);
+                             taps_.in_memory(target_.type, plan_).repeated_over({taps, samples})};
+    plan_structured_product({1}, band, signal_.in_memory(target_.type, plan_), {0}, target_, plan_);
     plan_.note(Rewrite::Kind::convolution, "the terms are summed directly");
   }
 
@@ -119,7 +119,7 @@ class Convolution {
 };
 
 ArrayRef plainly_stored(const Source& column, ElementType type, PlanData& plan) {
-  const ArrayRef ref = column.placed(type, plan);
+  const ArrayRef ref = column.in_memory(type, plan);
   return ref.is_plain() && !ref.conjugated ? ref : copy_to_temporary(ref, type, plan);
 }
 
@@ -131,9 +131,9 @@ void round_or_spoil(const ArrayRef& signal, const ArrayRef& taps, const ArrayRef
   const ElementType type = result.type;
   const auto norm_of = [&](const ArrayRef& column) {
     const auto element = [&](LoopBuilder& loop) { return loop.load(column); };
-    return stored_fold({Routine::check}, Reducer::norm, type, column.shape(), element, plan);
+    return add_reduction({Routine::check}, Reducer::norm, type, column.shape(), element, plan);
   };
-  LoopBuilder loop(result.shape(), {Routine::fused});
+  LoopBuilder loop(result.shape());
   StageBuilder& builder = loop.builder;
   const Value norms = builder.apply(Function::multiply, type,
                                     {loop.load(norm_of(signal)), loop.load(norm_of(taps))});

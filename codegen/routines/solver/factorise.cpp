@@ -23,7 +23,7 @@ ArrayRef count_non_finite(Shape shape, const Emit& element, PlanData& plan) {
         loop.builder.apply(Function::isfinite, loop.builder.type_of(value), {value});
     return loop.builder.apply(Function::logical_not, boolean, {finite});
   };
-  return stored_fold({Routine::check}, Reducer::sum, index, shape, is_not_finite, plan);
+  return add_reduction({Routine::check}, Reducer::sum, index, shape, is_not_finite, plan);
 }
 
 // A factorisation can lose a NaN, or iterate on one for long, so it gets zeros in their place.
@@ -54,8 +54,8 @@ ArrayRef find_first_zero(const ArrayRef& diagonal, PlanData& plan) {
         Function::where, index,
         {is_zero, position, builder.number({static_cast<double>(device::no_zero)}, index)});
   };
-  return stored_fold({Routine::check}, Reducer::min, index, diagonal.shape(), position_if_zero,
-                     plan);
+  return add_reduction({Routine::check}, Reducer::min, index, diagonal.shape(), position_if_zero,
+                       plan);
 }
 
 // A power of two near the largest element.
@@ -65,11 +65,11 @@ ArrayRef find_scale(const ArrayRef& matrix, PlanData& plan) {
     const Value size = loop.builder.apply(Function::abs, matrix.type, {loop.load(matrix)});
     return loop.builder.apply(Function::binade, real, {size});
   };
-  return stored_fold({Routine::check}, Reducer::max, real, matrix.shape(), binade, plan);
+  return add_reduction({Routine::check}, Reducer::max, real, matrix.shape(), binade, plan);
 }
 
 void rescale(Function how, const ArrayRef& array, const ArrayRef& scale, PlanData& plan) {
-  LoopBuilder loop(array.shape(), {Routine::fused});
+  LoopBuilder loop(array.shape());
   loop.close(loop.builder.apply(how, array.type, {loop.load(array), loop.load(scale)}), array,
              plan);
 }

@@ -69,7 +69,7 @@ ArrayRef solve_by_qr(const Inverse& inverse, const ArrayRef& work, PlanData& pla
   }
   solve_triangular(top_rows(qr.left, n), {upper}, adjoining, top, plan);
   if (const Shape rest{work.shape().rows - n, work.shape().cols}; !rest.empty()) {
-    LoopBuilder zeros(rest, {Routine::fused});
+    LoopBuilder zeros(rest);
     zeros.close(zeros.builder.number({0}, work.type), work.part({rest, n}), plan);
   }
   reflect(qr, Op::none, work, plan);

@@ -5,7 +5,7 @@
 namespace lazuli::detail {
 namespace {
 
-using Role = FusedBatch::Role;
+using BufferRole = FusedBatch::Role;
 
 constexpr int batch_threads = 128;
 
@@ -44,13 +44,13 @@ class FusedBatchWriter {
     for (std::size_t k = 0; k < call_.buffers.size(); ++k) {
       declare(call_.buffers[k], k);
     }
-    write_moves(Role::read, "load");
+    write_moves(BufferRole::read, "load");
     launch_.write("  finish_copies();\n");
     for (const FusedBatch::Step& step : call_.steps) {
       std::visit([&](const auto& work) { this->write(work, step); }, step.work);
     }
     launch_.write(call_.can_fail() ? "  failures.finish();\n" : "");
-    write_moves(Role::written, "store");
+    write_moves(BufferRole::written, "store");
     add_failures(launch_);
     return launch_.finish({.blocks = device::divide_up(call_.count, call_.members_per_block),
                            .threads = batch_threads,
@@ -74,10 +74,10 @@ class FusedBatchWriter {
 
   void declare(const FusedBatch::Buffer& buffer, std::size_t k) {
     const auto& [role, array, pitch] = buffer;
-    if (role != Role::kept) {
+    if (role != BufferRole::kept) {
       launch_.add(stack_type(array), text("array", k), stack_fields(array));
     }
-    if (role != Role::counter) {
+    if (role != BufferRole::counter) {
       launch_.write(
           "  alignas(16) __shared__ ", type_name(array.type), " buffer", k, '[',
           std::max(pitch * call_.members_per_block, array.shape().rows * array.shape().cols),
@@ -85,7 +85,7 @@ class FusedBatchWriter {
     }
   }
 
-  void write_moves(Role role, const char* verb) {
+  void write_moves(BufferRole role, const char* verb) {
     for (std::size_t k = 0; k < call_.buffers.size(); ++k) {
       const FusedBatch::Buffer& buffer = call_.buffers[k];
       const auto [shape, down, across, stride] = buffer.array.strided;
@@ -107,7 +107,7 @@ class FusedBatchWriter {
   }
 
   [[nodiscard]] std::string element(const FusedBatch::View& view) const {
-    return call_.buffers[view.buffer].role == Role::counter
+    return call_.buffers[view.buffer].role == BufferRole::counter
                ? text("array", view.buffer, "(members.index_of(member), i, j)")
                : small(view) + "(member, i, j)";
   }

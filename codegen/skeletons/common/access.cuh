@@ -14,7 +14,7 @@ struct Array {
   Index col_stride;
 };
 
-// ProductArgs in a column, moved by one instruction where they are contiguous.
+// Elements in a column, moved by one instruction where they are contiguous.
 template <class T, int Width>
 struct alignas(Width * sizeof(T) < 16 ? Width * sizeof(T) : 16) Run {
   T at[Width];

@@ -68,7 +68,7 @@ struct Field {
 };
 
 // It both declares a parameter of the kernel and gives its argument, so the two cannot differ.
-struct Parameter {
+struct KernelParameter {
   std::string type;
   std::string name;
   std::vector<Field> fields;
@@ -88,7 +88,7 @@ struct Grid {
 struct Launch {
   KernelText kernel;
   Grid grid;
-  std::vector<Parameter> parameters;
+  std::vector<KernelParameter> parameters;
 };
 
 }  // namespace lazuli::detail

@@ -10,7 +10,7 @@ namespace {
 Index round_up(Index size, Index step) { return device::divide_up(size, step) * step; }
 
 // A failed assertion shows wherever NVRTC runs, with or without a GPU.
-std::string layout_checks(const std::vector<Parameter>& parameters) {
+std::string layout_checks(const std::vector<KernelParameter>& parameters) {
   std::string checks;
   std::set<std::string> checked;
   for (const auto& [type, name, fields, bytes] : parameters) {
@@ -85,7 +85,7 @@ Launch LaunchBuilder::finish(const Grid& grid, const Machine& machine) const {
                            " bytes of shared memory, and this GPU has ", machine.shared_bytes));
   }
   std::string list;
-  for (const Parameter& parameter : parameters_) {
+  for (const KernelParameter& parameter : parameters_) {
     list += text(list.empty() ? "" : ",\n    ", parameter.type, ' ', parameter.name);
   }
   const std::string bounds =

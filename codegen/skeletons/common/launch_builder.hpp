@@ -46,7 +46,7 @@ class LaunchBuilder {
 
  private:
   std::vector<std::string_view> headers_;
-  std::vector<Parameter> parameters_;
+  std::vector<KernelParameter> parameters_;
   std::string body_;
 };
 

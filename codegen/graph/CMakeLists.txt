@@ -1,0 +1,1 @@
+lazuli_add_folder(planner)

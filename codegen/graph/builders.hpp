@@ -1,0 +1,40 @@
+// Makes the nodes that several passes need.
+#pragma once
+
+#include <lazuli/codegen/graph/terms.hpp>
+
+namespace lazuli::detail {
+
+// It computes in the precision of that type, and in complex numbers if an operand is one.
+Expr applied(Function function, ElementType precision, std::vector<Expr> operands);
+
+// `like` gives the type, the rank and the shape.
+Expr constant_like(Expr like, double value);
+
+Expr cast_to(ElementType type, Expr x);
+Expr part_of(Expr x, Rank rank, const Window& window);
+// A vector, with one element for each row or each column of a value that is like this one.
+Expr spread(Expr vector, Axis varying, Rank rank, Shape shape);
+Expr reduction_of(std::vector<Expr> terms, const Reduction& reduction, ElementType type, Rank rank,
+                  Shape shape);
+Expr stored_node(Expr x, ElementType type);
+
+// The type of a product of these factors in that precision.
+ElementType product_type(ElementType precision, std::span<const Expr> factors);
+// The operation is `product` or `matmul`.
+Expr product_of(Operation operation, ElementType precision, std::vector<Expr> factors,
+                Parameter parameter);
+// The term's sign and coefficients, around another core.
+Expr with_coefficients(const Term& term, Expr core);
+
+// The diagonal of a diagonal matrix as a column, and the matrix of such a column.
+Expr diagonal_of(Expr matrix);
+Expr diagonal_matrix(Expr column);
+
+// A formula of bands, as a wrapper of its band storage.
+Expr in_band_storage(Expr x);
+
+// The same grouping, in the one form that compares equal.
+Brackets brackets_of(std::vector<int> depths, bool bind);
+
+}  // namespace lazuli::detail

@@ -1,0 +1,37 @@
+#include <lazuli/codegen/graph/graph.hpp>
+
+#include <lazuli/codegen/front/find_or_append.hpp>
+#include <lazuli/core/overlap.hpp>
+
+namespace lazuli::detail {
+
+void Graph::note(Rewrite::Kind kind, std::string detail) {
+  find_or_append(rewrites, {kind, std::move(detail)});
+}
+
+bool Graph::reads_destination(const Store& store, Expr x) const {
+  return std::ranges::any_of(nodes_of({&x, 1}), [&](Expr node) {
+    return node.is(Operation::operand) &&
+           overlap_of(*argument_at<const Region*>(job, node.get<Load>().slot),
+                      *job[store.assignment].destination) != Overlap::none;
+  });
+}
+
+std::vector<Expr> nodes_of(std::span<const Expr> roots) {
+  std::vector<Expr> nodes;
+  std::set<Expr> seen;
+  const auto visit = [&](const auto& self, Expr x) -> void {
+    if (seen.insert(x.unflipped()).second) {
+      for (const Expr child : x->children) {
+        self(self, child);
+      }
+      nodes.push_back(x.unflipped());
+    }
+  };
+  for (const Expr root : roots) {
+    visit(visit, root);
+  }
+  return nodes;
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,134 @@
+// The nodes of a graph. They never change, and equal ones are the same node, so comparing two
+// values is comparing two pointers. These operations are the passes' own:
+//
+//   constant       Every element is the parameter.
+//   factorise      The factors of its child. An inverse, a piece or a pivot_term reads them.
+//   inverse_root   inv(L), where its child is the inverse of L*L'.
+//   pivot_term     What each pivot gives to a determinant under the parameter's Reducer.
+//   matmul         A product of two factors, whose order is settled. With an inverse it is a solve.
+//   outer_product  A shallow matmul of two arrays, which a loop computes.
+//   product_call   A matmul that one call computes, with what its ProductTerm takes in.
+//   band_storage   The diagonals of a formula of bands, each in a row.
+//   stored         Its child, in memory. Whatever lies between two of these is one group.
+//   side_by_side   The members of a batch as one wide matrix, which as_members cuts up again.
+//   nonzeros       The elements that a band or a sparse matrix stores.
+#pragma once
+
+#include <lazuli/codegen/graph/parameters.hpp>
+
+#include <deque>
+#include <unordered_set>
+
+namespace lazuli::detail {
+
+struct GraphNode;
+class NodePool;
+
+// The diagonals on each side of the main one that may hold nonzeros.
+struct Bandwidth {
+  Index below = 0;
+  Index above = 0;
+};
+
+// What is known of a matrix, though its elements are not.
+enum class Promise : std::uint8_t { none, symmetric, hermitian, definite };
+
+// A node's value, perhaps transposed or conjugated. A flip sinks as far as it can, so that it ends
+// on what is stored, where BLAS and the kernels get it for nothing.
+class Expr {
+ public:
+  explicit Expr(const GraphNode& node, Flip flip = {}) : node_(&node), flip_(flip) {}
+
+  // The node's own members know nothing of the flip.
+  const GraphNode* operator->() const { return node_; }
+  [[nodiscard]] const GraphNode& node() const { return *node_; }
+  [[nodiscard]] Flip flip() const { return flip_; }
+  [[nodiscard]] Expr operator[](std::size_t child) const;
+  template <class P>
+  [[nodiscard]] const P& get() const;
+
+  [[nodiscard]] bool is(Operation operation) const;
+  [[nodiscard]] bool is(Function function) const;
+  [[nodiscard]] bool is(Role role) const;
+  [[nodiscard]] bool is_sum() const { return is(Function::add) || is(Function::subtract); }
+
+  [[nodiscard]] Shape shape() const;
+  [[nodiscard]] Rank rank() const;
+  [[nodiscard]] std::optional<Bandwidth> band() const;
+  [[nodiscard]] std::optional<Triangle> triangle() const;
+
+  [[nodiscard]] Expr unflipped() const { return Expr(*node_); }
+  [[nodiscard]] Expr flipped(Flip by) const;
+  [[nodiscard]] Expr promised(Promise promise) const;
+  [[nodiscard]] Expr with_children(std::vector<Expr> children) const;
+  // `other` has the value of the node. It gets this flip and the node's promise.
+  [[nodiscard]] Expr replaced_by(Expr other) const;
+  // Another node in the same pool.
+  [[nodiscard]] Expr make(GraphNode node) const;
+
+  bool operator==(const Expr&) const = default;
+  // The order in which they were made.
+  std::strong_ordering operator<=>(const Expr& other) const;
+
+ private:
+  const GraphNode* node_;
+  Flip flip_;
+};
+
+// What follows from a node's operation and its children's facts.
+struct Facts {
+  FactorKind kind = FactorKind::dense;
+  std::optional<Bandwidth> band = {};  // if it is elementwise work on bands and diagonal matrices
+  std::optional<Triangle> triangle = {};  // if it is made of such triangles and diagonal matrices
+  bool is_formula = false;                // a loop can compute its elements one by one
+  bool ends_in_reduction = false;         // it is one, or elementwise work on the results of one
+};
+
+struct GraphNode {
+  Operation operation;
+  ElementType type;
+  Rank rank;
+  Shape shape;
+  std::vector<Expr> children = {};
+  Parameter parameter = {};
+  ElementType working{};  // what a function or a reduction computes in
+  Promise promise = Promise::none;
+
+  // The pool fills in the rest.
+  Facts facts = {};
+  std::size_t id = 0;
+  std::size_t value_id = 0;  // the same, except that equal numbers share the first one's
+  NodePool* pool = nullptr;
+  mutable std::array<const GraphNode*, all_flips.size()> sunk =
+      {};  // itself, under each flip that sinks
+};
+
+// Of nodes with one value, it keeps the first that it is given. So a + b may come back as b + a.
+class NodePool {
+ public:
+  NodePool() = default;
+  NodePool(const NodePool&) = delete;
+  NodePool& operator=(const NodePool&) = delete;
+  ~NodePool() = default;
+
+  Expr add(GraphNode node);
+
+ private:
+  struct Hash {
+    std::size_t operator()(const GraphNode* node) const;
+  };
+  struct SameValue {
+    bool operator()(const GraphNode* a, const GraphNode* b) const;
+  };
+
+  std::deque<GraphNode> nodes_;
+  std::unordered_set<const GraphNode*, Hash, SameValue> known_;
+  std::vector<const GraphNode*> numbers_;
+};
+
+template <class P>
+const P& Expr::get() const {
+  return std::get<P>(node_->parameter);
+}
+
+}  // namespace lazuli::detail

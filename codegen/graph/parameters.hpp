@@ -1,0 +1,110 @@
+// What a node holds besides its children. Every member takes part in a defaulted ==, so two
+// different values cannot be taken for one.
+#pragma once
+
+#include <lazuli/codegen/front/coefficient.hpp>
+#include <lazuli/codegen/front/routine.hpp>
+#include <lazuli/core/failure.hpp>
+
+#include <variant>
+
+namespace lazuli::detail {
+
+// An operand's elements, as they are after so many of the job's assignments have written them.
+struct Load {
+  Slot slot;  // the first that has these elements
+  Index version;
+  bool is_known_zero;
+
+  bool operator==(const Load&) const = default;
+};
+
+// All that a plan may know of one of the statement's numbers.
+struct GivenNumber {
+  Slot slot;
+  Slot first_equal;
+  bool is_zero;
+  int weight;
+  std::optional<double> simple_exponent;
+
+  bool operator==(const GivenNumber&) const = default;
+};
+
+struct Reduction {
+  Reducer reducer;
+  ReduceTo to;
+  Label label{Routine::reduce};
+
+  bool operator==(const Reduction&) const = default;
+};
+
+// How a product was written: the depth in that tree of the multiplication after each factor but the
+// last. Unless they bind, products that differ only in their brackets are the same value.
+struct Brackets {
+  std::vector<int> depths;
+  bool bind = false;
+
+  bool operator==(const Brackets& other) const {
+    return bind == other.bind && (!bind || depths == other.depths);
+  }
+};
+
+struct Spectrum {
+  Transform transform;
+  Signals signals;
+
+  bool operator==(const Spectrum&) const = default;
+};
+
+struct Wrapper {
+  StorageKind kind;
+  BandShape form;
+  Slot sparse = {};  // these two are of a sparse matrix, which has no child
+  Sparsity sparsity = {};
+
+  bool operator==(const Wrapper&) const = default;
+};
+
+struct Factorisation {
+  enum class Use : std::uint8_t { here, kept };
+
+  Method method;
+  Use use = Use::here;
+  Cause unless_definite = Cause::indefinite;
+  Index depth = 0;  // of the product that the matrix is, whose rounding errors it has
+  Triangle triangle = lower;
+
+  bool operator==(const Factorisation&) const = default;
+};
+
+struct Symmetries {
+  std::optional<Symmetry> of_result = {};
+  std::optional<Symmetry> between_factors = {};  // so that a is a flip of b
+
+  bool operator==(const Symmetries&) const = default;
+};
+
+// What one call does with the product of a and b.
+struct ProductTerm {
+  enum class Form : std::uint8_t {
+    plain,     // alpha*a*b + beta*target, after the third child, if any, is written to the target
+    mirrored,  // the same, plus the mirror image of alpha*a*b
+    biased,    // activation(alpha*a*b + third child)
+  };
+
+  Coefficient alpha;
+  Coefficient beta{0};
+  Symmetries symmetries = {};
+  Form form = Form::plain;
+  Function activation{};
+  std::optional<Side> structured = {};  // the factor that is read from its own storage
+
+  bool operator==(const ProductTerm&) const = default;
+};
+
+using Parameter = std::variant<std::monostate, Load, GivenNumber, double, Generator, Function,
+                               const UserFunction*, Window, Wrapper, Reduction, Brackets, Spectrum,
+                               Method, PieceOf, Triangle, ReduceTo, Factorisation, Reducer,
+                               Symmetries, Label, ProductTerm>;
+
+}  // namespace lazuli::detail

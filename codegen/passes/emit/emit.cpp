@@ -1,0 +1,197 @@
+#include <lazuli/codegen/passes/emit/emit.hpp>
+
+#include <lazuli/codegen/passes/emit/emitter.hpp>
+#include <lazuli/codegen/passes/select.hpp>
+#include <lazuli/codegen/routines/fft/transform.hpp>
+#include <lazuli/codegen/steps/arrays.hpp>
+#include <lazuli/codegen/steps/batch_loops.hpp>
+#include <lazuli/codegen/steps/loops.hpp>
+#include <lazuli/codegen/steps/masks.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+// A loop whose sum has an outer product stands for ger, with the reason that `group` had for it.
+Label label_of(Expr root, Routine routine) {
+  for (const Expr term : root.is_sum() ? root->children : std::vector{root}) {
+    if (routine == Routine::fused && core_of(term).is(Operation::outer_product)) {
+      return core_of(term).get<Label>();
+    }
+  }
+  return {routine};
+}
+
+}  // namespace
+
+void Emitter::emit_store(const Store& store) {
+  store_ = &store;
+  const ArrayRef destination = destination_array(graph.job, store);
+  const ArrayRef target =
+      store.route == Store::Route::direct ? destination : temporary_like(destination, plan);
+  emit_group(store.value, target);
+  copy(target, destination, plan);
+}
+
+void Emitter::emit_group(Expr root, const ArrayRef& target) {
+  const auto [how, routine] = select_root(root, target);
+  // A copy or a transform keeps nothing in the target but its result, so the target is always free.
+  Spare spare = how == RunAs::copy || root.is(Operation::transform) ? target : spare_in(target);
+  switch (how) {
+    case RunAs::routine:
+      return emit_routine(root.unflipped(), target.flipped(root.flip()), *this);
+    case RunAs::product:
+      return emit_product(root, target, *this);
+    case RunAs::copy:
+      return copy(emit_array(root, spare), target, plan);
+    case RunAs::sum:
+      return emit_sum(root, target);
+    case RunAs::loop:
+      return emit_loop(root, target, label_of(root, routine), spare);
+  }
+}
+
+void Emitter::emit_sum(Expr root, const ArrayRef& target) {
+  Spare spare = spare_in(target);
+  std::optional<std::string_view> reason = reason_against_geam(root, target, graph.job);
+  std::vector<ScaledArray> terms;
+  if (!reason) {
+    for (const Term& term : terms_of_sum(root)) {
+      terms.push_back({term.merged.value(), emit_array(term.factors.front(), spare)});
+    }
+    reason = reason_against_geam(terms, target, plan.planning);
+  }
+  reason ? emit_loop(root, target, {Routine::geam, *reason}, spare)
+         : plan.add({Routine::geam}, as_geam(terms, target).value());
+}
+
+void Emitter::emit_loop(Expr root, const ArrayRef& target, Label label, Spare spare) {
+  if (target.shape().count > 1) {
+    return write_members([&](LoopBuilder& loop) { return emit_element(root, loop, *this); }, target,
+                         plan);
+  }
+  LoopBuilder loop(target.shape(), label);
+  if (target.write_mask || is_scattered(target)) {
+    spare.reset();
+    loop.triangle = target.write_mask ? std::optional(target.write_mask->triangle) : std::nullopt;
+  }
+  Value value = emit_element(root, loop, spare, *this);
+  const bool is_hermitian =
+      root == store_->value && store_->into && store_->into->kind.fill == MatrixKind::hermitian;
+  if (is_hermitian && is_complex(loop.builder.type_of(value))) {
+    value = with_real_diagonal(value, target.shape(), loop);
+  }
+  loop.close(value, target, plan);
+}
+
+ArrayRef Emitter::emit_array(Expr x) {
+  Spare none;
+  return emit_array(x, none);
+}
+
+ArrayRef Emitter::emit_array(Expr x, Spare& spare) {
+  const Expr node = x.unflipped();
+  if (!arrays_.contains(node)) {
+    Spare none;  // for a value with other readers, since the spare is written over
+    arrays_.emplace(node, emit_new_array(node, graph.shared.contains(node) ? none : spare));
+  }
+  return arrays_.at(node).flipped(x.flip());
+}
+
+ArrayRef Emitter::emit_new_array(Expr x, Spare& spare) {
+  if (x.is(Operation::operand)) {
+    return operand_array(graph.job, x);
+  }
+  if (x.is(Role::view)) {
+    return emit_view(x, emit_array(x[0]));
+  }
+  if (x.is(Operation::nonzeros)) {
+    const StructuredRef matrix = emit_structured(x[0]);
+    const bool is_sparse = matrix.kind.scheme == StorageScheme::sparse;
+    return is_sparse ? ArrayRef{matrix.storage.address, x->type, tight(x.shape(), col_major)}
+                     : matrix.diagonals();
+  }
+  if (x.is(Operation::side_by_side)) {
+    const ArrayRef batch = emit_array(x[0]);
+    ArrayRef wide =
+        is_tight(batch.strided, col_major) ? batch : copy_to_temporary(batch, batch.type, plan);
+    wide.strided = tight(x.shape(), col_major);
+    return wide;
+  }
+  if (x.is(Operation::as_members)) {
+    ArrayRef batch = emit_array(x[0]);
+    batch.strided.shape = x.shape();
+    batch.strided.batch_stride = x.shape().cols * batch.strided.col_stride;
+    return batch;
+  }
+  if (x[0].is(Operation::matmul) || kind_of(x[0]) == FactorKind::inverse) {
+    return emit_solve(x[0], std::exchange(spare, std::nullopt), *this);
+  }
+  ArrayRef room = room_for(x->type, x.shape(), spare);
+  emit_group(x[0], room);
+  return room;
+}
+
+ArrayRef Emitter::emit_view(Expr view, const ArrayRef& child) {
+  const bool needs_a_copy = view.is(Operation::reshape) && !child.is_one_line();
+  return viewed(view, needs_a_copy ? copy_to_temporary(child, child.type, plan) : child);
+}
+
+StructuredRef Emitter::emit_structured(Expr wrapper) {
+  return structured(
+      wrapper, wrapper->children.empty() ? std::nullopt : std::optional(emit_array(wrapper[0])));
+}
+
+Source Emitter::emit_source(Expr x) {
+  if (is_array(x) && !is_formula(x)) {
+    return Source(emit_array(x));
+  }
+  return {x.shape(), computed_type(x->type),
+          [&](LoopBuilder& loop) { return emit_element(x, loop, *this); }};
+}
+
+const Source& Emitter::emit_transform(Expr x, Spare& spare) {
+  const Expr node = x.unflipped();
+  if (!transforms_.contains(node)) {
+    Spare room;
+    if (spare && spare->shape() == x.shape() && !graph.shared.contains(node)) {
+      room =
+          std::exchange(spare, std::nullopt).value().flipped({.transposed = x.flip().transposed});
+    }
+    const auto& [transform, signals] = x.get<Spectrum>();
+    transforms_.emplace(node, plan_transform(transform, signals, emit_source(x[0]), room, plan));
+  }
+  return transforms_.at(node);
+}
+
+Factors& Emitter::emit_factors(Expr x, Spare& spare) {
+  const Expr node = x.unflipped();
+  if (!factors_.contains(node)) {
+    factors_.emplace(node, emit_new_factors(node, spare, *this));
+  }
+  return factors_.at(node);
+}
+
+ArrayRef Emitter::room_for(ElementType type, Shape shape, Spare& spare) {
+  const bool fits = spare && spare->type == type && spare->shape() == shape;
+  return fits ? std::exchange(spare, std::nullopt).value() : plan.temporary(type, shape);
+}
+
+// A target can hold an intermediate result unless an operand still has to be read from it.
+Spare Emitter::spare_in(const ArrayRef& target) const {
+  const bool is_free = target.address.home == BufferKind::temporary ||
+                       !graph.reads_destination(*store_, store_->value);
+  return is_free ? Spare(target) : std::nullopt;
+}
+
+Emitted emit(const Graph& graph, const Planning& planning) {
+  Emitted emitted{PlanData(planning), {}};
+  emitted.plan.rewrites = graph.rewrites;
+  Emitter emitter(graph, emitted.plan);
+  for (const Store& store : graph.stores) {
+    emitter.emit_store(store);
+    emitted.ends.push_back(emitted.plan.steps.size());
+  }
+  return emitted;
+}
+
+}  // namespace lazuli::detail

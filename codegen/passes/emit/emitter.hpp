@@ -1,0 +1,77 @@
+// The state of the pass `emit`, and the functions that its files give each other.
+#pragma once
+
+#include <lazuli/codegen/graph/graph.hpp>
+#include <lazuli/codegen/graph/terms.hpp>
+#include <lazuli/codegen/routines/solver/solve.hpp>
+#include <lazuli/codegen/steps/source.hpp>
+
+#include <map>
+
+namespace lazuli::detail {
+
+// The array that a group writes. One value that the group reads may be stored there first, and is
+// then read in place.
+using Spare = std::optional<ArrayRef>;
+
+class Emitter {
+ public:
+  Emitter(const Graph& of, PlanData& into) : graph(of), plan(into) {}
+
+  void emit_store(const Store& store);
+
+  // Adds the steps of the group that has this root, after those of what it reads.
+  void emit_group(Expr root, const ArrayRef& target);
+  void emit_sum(Expr root, const ArrayRef& target);
+  void emit_loop(Expr root, const ArrayRef& target, Label label, Spare spare);
+
+  // These add a value's steps the first time that it is asked for.
+  ArrayRef emit_array(Expr x, Spare& spare);
+  ArrayRef emit_array(Expr x);
+  StructuredRef emit_structured(Expr wrapper);
+  Source emit_source(Expr x);
+  // The loop that reads an inverse transform divides it by n, unless that is done already.
+  const Source& emit_transform(Expr x, Spare& spare);
+  Factors& emit_factors(Expr x, Spare& spare);
+
+  // The spare if it fits, which is then taken, or else a temporary.
+  ArrayRef room_for(ElementType type, Shape shape, Spare& spare);
+  // viewed(), from a copy if a reshape needs one.
+  ArrayRef emit_view(Expr view, const ArrayRef& child);
+
+  const Graph& graph;
+  PlanData& plan;
+
+ private:
+  ArrayRef emit_new_array(Expr x, Spare& spare);
+  [[nodiscard]] Spare spare_in(const ArrayRef& target) const;
+
+  const Store* store_ = nullptr;
+  std::map<Expr, ArrayRef> arrays_;
+  std::map<Expr, Source> transforms_;
+  std::map<Expr, Factors> factors_;
+};
+
+// elements.cpp: an element of x, in a loop that may store one of its inputs in the spare.
+Value emit_element(Expr x, LoopBuilder& loop, Spare& spare, Emitter& emitter);
+Value emit_element(Expr x, LoopBuilder& loop, Emitter& emitter);
+
+// generators.cpp and wrappers.cpp: the same, without the conjugation.
+Value emit_generator(Expr x, Timing timing, LoopBuilder& loop);
+Value emit_wrapper(Expr x, LoopBuilder& loop, Emitter& emitter);
+
+// products.cpp
+void emit_product(Expr call, const ArrayRef& target, Emitter& emitter);
+
+// routines.cpp
+void emit_routine(Expr x, const ArrayRef& target, Emitter& emitter);
+
+// solves.cpp
+Factors emit_new_factors(Expr x, Spare& spare, Emitter& emitter);
+// It works in the room if it can, and returns where the result is.
+ArrayRef emit_solve(Expr x, const Spare& room, Emitter& emitter);
+void emit_orthogonal_factor(Expr x, const ArrayRef& target, Emitter& emitter);
+Value emit_piece(Expr x, LoopBuilder& loop, Spare& spare, Emitter& emitter);
+Value emit_pivot_term(Expr x, LoopBuilder& loop, Emitter& emitter);
+
+}  // namespace lazuli::detail

@@ -1,0 +1,204 @@
+// Emits factorisations, the solves with them, and what is read off them.
+#include <lazuli/codegen/passes/emit/emitter.hpp>
+#include <lazuli/codegen/steps/loops.hpp>
+#include <lazuli/codegen/steps/masks.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+Factors triangular_factors(Expr matrix, Triangle triangle, Emitter& emitter) {
+  if (!matrix.is(Operation::wrap)) {
+    return {.method = Method::triangular, .left = emitter.emit_array(matrix), .form = {triangle}};
+  }
+  const StructuredRef wrapped = emitter.emit_structured(matrix);
+  const Triangular form{triangle, wrapped.form.half.diag};
+  if (wrapped.kind.is_mask()) {
+    return {.method = Method::triangular, .left = wrapped.triangle().first, .form = form};
+  }
+  return {
+      .method = Method::triangular, .left = wrapped.looked_up(), .form = form, .compact = wrapped};
+}
+
+// The spare may take the matrix and its factors.
+Factors decomposed(Expr matrix, ElementType type, const Factorisation& how, Spare& spare,
+                   Emitter& emitter) {
+  const Shape shape = matrix.shape();
+  // cuSOLVER's SVD takes no wide matrix, and A' = U s V.h() gives A = conj(V) s conj(U).h().
+  const Flip flip{.transposed = how.method == Method::svd && shape.rows < shape.cols};
+  const ArrayRef work =
+      how.method == Method::svd
+          ? emitter.plan.temporary(type, flip.transposed ? shape.transposed() : shape)
+          : emitter.room_for(type, shape, spare);
+  emitter.emit_loop(matrix, work.flipped(flip), {Routine::fused}, work.flipped(flip));
+  Factors factors = factorise(how.method, work, how.unless_definite, emitter.plan);
+  factors.depth = how.depth;
+  if (flip.transposed) {
+    const ArrayRef u = factors.right.value().flipped({.conjugated = true});
+    factors.right = std::exchange(factors.left, u).flipped({.conjugated = true});
+  }
+  if (how.use == Factorisation::Use::kept && how.method <= Method::qr) {
+    dependent_column(factors, emitter.plan);  // which is kept with them, and ready before the wait
+  }
+  return factors;
+}
+
+// The children of x are the arrays that an earlier statement has kept.
+Factors kept_factors(Expr x, Method method, Emitter& emitter) {
+  Factors factors{method, emitter.emit_array(x[0])};
+  if (method != Method::cholesky) {
+    factors.vector = emitter.emit_array(x[1]);
+  }
+  if (const Expr verdict = x->children.back();
+      x.is(Operation::kept_inverse) && !verdict.get<Load>().is_known_zero) {
+    factors.dependent = emitter.emit_array(verdict);
+    factors.may_be_singular = true;
+  }
+  return factors;
+}
+
+const Factors& checked_factors(Expr x, Need need, Emitter& emitter, Spare& spare) {
+  Factors& factors = emitter.emit_factors(x, spare);
+  check(factors, need, emitter.plan);
+  return factors;
+}
+
+Inverse emit_inverse(Expr x, Emitter& emitter) {
+  if (x.is(Operation::inverse_root)) {
+    Inverse root{emit_inverse(x[0], emitter).factors, x.flip()};
+    root.factors.method = Method::triangular;
+    return root;
+  }
+  Spare none;
+  return {checked_factors(x.is(Operation::kept_inverse) ? x : x[0], Need::inverse, emitter, none),
+          x.flip()};
+}
+
+// Ones on the diagonal of that shape.
+Value emit_identity(Shape shape, ElementType type, LoopBuilder& loop) {
+  return where_position(Function::equal, loop.builder.number({1}, type),
+                        loop.builder.number({0}, type), shape, {}, loop);
+}
+
+// Whether b is the result of a solve that a failure of these factors has spoilt already.
+bool is_spoilt_with(const Factors& factors, Expr b, Emitter& emitter) {
+  if (!factors.failed || !b.is(Operation::stored) || !b[0].is(Operation::matmul)) {
+    return false;
+  }
+  const Expr inverse = b[0][kind_of(b[0][0]) == FactorKind::inverse ? 0 : 1];
+  const std::optional<ArrayRef> earlier = emit_inverse(inverse, emitter).factors.failed;
+  return earlier && earlier->address == factors.failed->address;
+}
+
+// If the factorisation has failed, NaN in the right side spoils all that follows.
+void emit_right_side(const std::optional<Expr>& b, const Factors& factors, const ArrayRef& work,
+                     Emitter& emitter) {
+  LoopBuilder loop(work.shape(), {Routine::copy});
+  Spare spare = work;
+  const bool is_identity = !b || kind_of(*b) == FactorKind::identity;
+  const Value value =
+      loop.builder.convert(is_identity ? emit_identity(work.shape(), work.type, loop)
+                                       : emit_element(*b, loop, spare, emitter),
+                           work.type);
+  loop.close(b && is_spoilt_with(factors, *b, emitter) ? value
+                                                       : unless_failed(factors.failed, value, loop),
+             work, emitter.plan);
+}
+
+}  // namespace
+
+Factors emit_new_factors(Expr x, Spare& spare, Emitter& emitter) {
+  if (x.is(Operation::kept_inverse)) {
+    return kept_factors(x, x.get<Method>(), emitter);
+  }
+  const auto& how = x.get<Factorisation>();
+  if (how.method >= Method::cholesky) {
+    return decomposed(x[0], x->type, how, spare, emitter);
+  }
+  Factors factors = how.method == Method::diagonal
+                        ? Factors{how.method, emitter.emit_array(x[0])}
+                        : triangular_factors(x[0], how.triangle, emitter);
+  examine(factors, emitter.plan);
+  return factors;
+}
+
+// Every solve is from the left, since X*inv(A) = (inv(A')*X')'. An inverse alone is inv(A)*I.
+ArrayRef emit_solve(Expr x, const Spare& room, Emitter& emitter) {
+  const bool has_right_side = x.is(Operation::matmul);
+  const bool is_left = !has_right_side || kind_of(x[0]) == FactorKind::inverse;
+  const Flip flip{.transposed = !is_left};
+  const std::optional<Expr> b = has_right_side ? std::optional(x[is_left ? 1 : 0]) : std::nullopt;
+  Inverse inverse = emit_inverse(has_right_side ? x[is_left ? 0 : 1] : x, emitter);
+  inverse.flip = inverse.flip * flip;
+
+  const ElementType type = computed_type(x->type);
+  const Shape given = b ? b->shape() : Shape{x.shape().cols, x.shape().cols};
+  const Shape shape{inverse.factors.left.shape().rows, is_left ? given.cols : given.rows};
+  const auto suits = [&](const ArrayRef& array) {
+    return array.type == type && array.shape() == shape && inverse.can_work_in(array);
+  };
+  const bool goes_by_rows =
+      !is_left && inverse.factors.method <= Method::cholesky && shape.cols > 1;
+  const ArrayRef work =
+      room && suits(room->flipped(flip))
+          ? room->flipped(flip)
+          : emitter.plan.temporary(type, shape, goes_by_rows ? row_major : col_major);
+  emit_right_side(b, inverse.factors, work.flipped(flip).part({given}), emitter);
+  return solve_in_place(inverse, work, emitter.plan).flipped(flip);
+}
+
+// Q = Q*I
+void emit_orthogonal_factor(Expr x, const ArrayRef& target, Emitter& emitter) {
+  const Factors qr = kept_factors(x, Method::qr, emitter);
+  const ArrayRef work = Inverse{qr, {}}.can_work_in(target)
+                            ? target
+                            : emitter.plan.temporary(target.type, target.shape());
+  LoopBuilder loop(work.shape());
+  loop.close(emit_identity(work.shape(), work.type, loop), work, emitter.plan);
+  reflect(qr, Op::none, work, emitter.plan);
+  copy(work, target, emitter.plan);
+}
+
+Value emit_piece(Expr x, LoopBuilder& loop, Spare& spare, Emitter& emitter) {
+  const auto [method, part] = x.get<PieceOf>();
+  const Factors& factors = checked_factors(
+      x[0], method == Method::diagonal ? Need::inverse : Need::factors, emitter, spare);
+  const std::array parts{std::optional(factors.left), factors.vector, factors.right,
+                         factors.dependent};
+  const Value piece = loop.load(parts.at(static_cast<std::size_t>(part)).value());
+  if (part == FactorPart::dependent && factors.failed) {
+    // The failure is thrown once, and later solves just give NaN.
+    StageBuilder& builder = loop.builder;
+    return builder.apply(Function::where, x->type,
+                         {builder.load(*factors.failed), builder.number({0}, x->type), piece});
+  }
+  return unless_failed(factors.failed, piece, loop);
+}
+
+Value emit_pivot_term(Expr x, LoopBuilder& loop, Emitter& emitter) {
+  Spare none;
+  const Factors& factors = checked_factors(x[0], Need::factors, emitter, none);
+  const bool takes_log = x.get<Reducer>() == Reducer::sum;
+  StageBuilder& builder = loop.builder;
+  if (factors.form.diag == Diag::unit) {
+    return unless_failed(factors.failed, builder.number({takes_log ? 0.0 : 1.0}, x->type), loop);
+  }
+  const ArrayRef pivots = factors.diagonal().flipped({.conjugated = x[0].flip().conjugated});
+  const auto apply = [&](Function function, std::vector<Value> operands) {
+    return builder.apply(function, pivots.type, std::move(operands));
+  };
+  Value pivot = loop.load(pivots);
+  if (takes_log) {
+    pivot = apply(Function::log, {apply(Function::abs, {pivot})});
+  } else if (factors.method == Method::lu) {
+    const Value stays = builder.apply(
+        Function::equal, ElementType::index,
+        {loop.load(factors.vector.value()), loop.load(ArrayRef::counter(pivots.shape(), 1, 1, 0))});
+    pivot = apply(Function::where, {stays, pivot, apply(Function::negate, {pivot})});
+  }
+  if (factors.method == Method::cholesky) {
+    pivot = apply(takes_log ? Function::add : Function::multiply, {pivot, pivot});
+  }
+  return unless_failed(factors.failed, pivot, loop);
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,149 @@
+#include <lazuli/codegen/passes/import/import.hpp>
+
+#include <lazuli/codegen/passes/import/shapes.hpp>
+#include <lazuli/core/overlap.hpp>
+#include <lazuli/core/text.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+class Importer {
+ public:
+  Importer(Graph& graph, std::size_t assignment)
+      : graph_(graph),
+        assignment_(assignment),
+        formula_(graph.job[assignment].formula),
+        shapes_(shapes_of(graph.job[assignment])) {}
+
+  Store store() {
+    const TreeNode& root = formula_.tree[formula_.tree.root];
+    if (root.operation == Operation::into) {
+      return {assignment_, imported(root.child[0], root),
+              wrapper_of(root, shapes_[formula_.tree.root])};
+    }
+    return {assignment_, imported(formula_.tree.root, {})};
+  }
+
+ private:
+  template <class T>
+  [[nodiscard]] T argument(const TreeNode& node) const {
+    return std::get<T>(formula_.arguments[node.slot]);
+  }
+
+  Expr imported(NodeId id, const TreeNode& parent) {
+    const TreeNode& from = formula_.tree[id];
+    const bool is_transposed = from.flip.transposed;
+    GraphNode node{.operation = from.operation,
+                   .type = from.type,
+                   .rank = is_transposed ? transposed(from.rank) : from.rank,
+                   .shape = is_transposed ? shapes_[id].transposed() : shapes_[id],
+                   .working = from.working,
+                   .promise = promise_of(from)};
+    node.parameter = parameter_of(from, node.shape);
+    for (const NodeId child : from.children()) {
+      node.children.push_back(imported(child, from));
+    }
+    if (from.origin == Origin::cut && parent.origin != Origin::cut &&
+        argument<const Shape*>(from)->size() != node.shape.size()) {
+      graph_.note(Rewrite::Kind::part,
+                  text("only a ", node.shape, " part of a product is computed"));
+    }
+    // This promise comes after the flip, which decides the triangle that a solve reads.
+    const Expr x = graph_.pool->add(std::move(node)).flipped(from.flip);
+    return from.is_definite ? x.promised(Promise::definite) : x;
+  }
+
+  static Promise promise_of(const TreeNode& node) {
+    if (node.is(MatrixKind::hermitian) ||
+        (node.operation == Operation::kept_inverse && node.made.method == Method::cholesky)) {
+      return Promise::hermitian;
+    }
+    return node.is(MatrixKind::symmetric) ? Promise::symmetric : Promise::none;
+  }
+
+  [[nodiscard]] Parameter parameter_of(const TreeNode& node, Shape shape) const {
+    switch (entry_of(node.operation).parameter) {
+      case ParameterRule::load:
+        return load_of(*argument<const Region*>(node));
+      case ParameterRule::number:
+        return GivenNumber{{assignment_, node.slot},
+                           first_slot_like(graph_.job, argument<Number>(node)),
+                           argument<Number>(node) == 0.0,
+                           weight_of(node, formula_),
+                           simple_exponent(node, formula_)};
+      case ParameterRule::generator:
+        return node.generator;
+      case ParameterRule::function:
+        return node.function;
+      case ParameterRule::user:
+        return node.user;
+      case ParameterRule::window:
+        return *argument<const Window*>(node);
+      case ParameterRule::wrapper:
+        return wrapper_of(node, shape);
+      case ParameterRule::reduction:
+        return Reduction{node.reducer, argument<ReduceTo>(node)};
+      case ParameterRule::brackets:
+        return Brackets{{0}};
+      case ParameterRule::signals:
+        return Spectrum{node.transform, *argument<const Signals*>(node)};
+      case ParameterRule::method:
+        return node.made.method;
+      case ParameterRule::piece:
+        return node.made;
+      case ParameterRule::triangle:
+        return argument<Triangle>(node);
+      case ParameterRule::axis:
+        return argument<ReduceTo>(node);
+      case ParameterRule::none:
+        break;
+    }
+    return {};
+  }
+
+  // Elements are the same if they lie in the same place, and no statement has written them between.
+  [[nodiscard]] Load load_of(const Region& region) const {
+    std::optional<Slot> first;
+    for_each_operand(graph_.job, [&](Slot slot, const Region& other) {
+      if (!first && other.first() == region.first() && other.type() == region.type() &&
+          other.strided().walks_like(region.strided())) {
+        first = slot;
+      }
+    });
+    const auto writes_it = [&](const Assignment& earlier) {
+      return &region == earlier.destination ||
+             overlap_of(region, *earlier.destination) != Overlap::none;
+    };
+    return {first.value(), std::ranges::count_if(graph_.job.first(assignment_), writes_it),
+            region.is_known_zero()};
+  }
+
+  [[nodiscard]] Wrapper wrapper_of(const TreeNode& node, Shape shape) const {
+    if (node.kind.scheme == StorageScheme::sparse) {
+      const SparseOperand& sparse = *argument<const SparseOperand*>(node);
+      return {node.kind, {shape}, first_slot_like(graph_.job, sparse), sparse.matrix->sparsity()};
+    }
+    Wrapper wrapper{node.kind, *argument<const BandShape*>(node)};
+    wrapper.form.shape = shape;
+    return wrapper;
+  }
+
+  Graph& graph_;
+  std::size_t assignment_;
+  const Formula& formula_;
+  std::vector<Shape> shapes_;
+};
+
+}  // namespace
+
+Graph import_job(Job job) {
+  Graph graph{job};
+  for (std::size_t k = 0; k < job.size(); ++k) {
+    if (!job[k].destination->shape().empty()) {
+      graph.stores.push_back(Importer(graph, k).store());
+    }
+  }
+  return graph;
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,195 @@
+#include <lazuli/codegen/passes/simplify/factorisations.hpp>
+
+#include <lazuli/codegen/graph/builders.hpp>
+#include <lazuli/codegen/routines/solver/factorise.hpp>
+#include <lazuli/core/text.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+const char* in_words(Method method) {
+  constexpr std::array words{"division", "substitution", "Cholesky", "LU", "QR"};
+  return words.at(static_cast<std::size_t>(method));
+}
+
+// So are Z'*Z, Z'*spd(A)*Z and their sums. If such a matrix has an inverse, it is definite.
+bool is_semidefinite(Expr x) {
+  if (x->promise == Promise::definite || kind_of(x) == FactorKind::identity) {
+    return true;
+  }
+  if (x.is(Function::add)) {
+    return is_semidefinite(x[0]) && is_semidefinite(x[1]);
+  }
+  if (x.is(Operation::inverse)) {
+    return x[0].get<Factorisation>().method == Method::cholesky;
+  }
+  if (x.is(Operation::kept_inverse)) {
+    return x.get<Method>() == Method::cholesky;
+  }
+  if (!x.is(Operation::product) || x.rank() != Rank::matrix) {
+    return false;
+  }
+  std::vector<Expr> factors = x->children;
+  std::erase_if(factors, [](Expr factor) { return kind_of(factor) == FactorKind::identity; });
+  for (std::size_t k = 0; k < factors.size() / 2; ++k) {
+    if (factors[k] != factors[factors.size() - 1 - k].flipped(adjoining)) {
+      return false;
+    }
+  }
+  return factors.size() % 2 == 0 || is_semidefinite(factors[factors.size() / 2]);
+}
+
+Method method_for(Expr matrix) {
+  if (matrix.shape().rows != matrix.shape().cols) {
+    return Method::qr;
+  }
+  if (is_diagonal(kind_of(matrix))) {
+    return Method::diagonal;
+  }
+  if (matrix.triangle()) {
+    return Method::triangular;
+  }
+  return is_semidefinite(matrix) ? Method::cholesky : Method::lu;
+}
+
+// Whether it is a band, a sparse or a packed matrix, or elementwise work on one.
+bool holds_compact_matrix(Expr x) {
+  return (x.is(Operation::wrap) && x.get<Wrapper>().kind.scheme != StorageScheme::dense) ||
+         (is_formula(x) && std::ranges::any_of(x->children, holds_compact_matrix));
+}
+
+// The length of the sums in the multiplication that was written last.
+Index depth_of(Expr matrix) {
+  const Expr core = core_of(matrix);
+  if (!core.is(Operation::product)) {
+    return 0;
+  }
+  const std::vector<int>& depths = core.get<Brackets>().depths;
+  return core[std::ranges::min_element(depths) - depths.begin()].shape().cols;
+}
+
+Expr factorise_node(Expr matrix, Factorisation how) {
+  if (how.method >= Method::cholesky && holds_compact_matrix(matrix)) {
+    check_solver_size(routine_of(how.method), matrix.shape(),
+                      "a dense copy of a sparse, banded or packed matrix");
+  }
+  const bool is_promised = matrix->promise == Promise::definite;
+  how.unless_definite =
+      is_promised || how.use == Factorisation::Use::kept ? Cause::indefinite : Cause::singular;
+  how.depth = depth_of(matrix);
+  how.triangle = matrix.triangle().value_or(lower);
+  // Without its promise, the matrix is the same value as its other uses.
+  const Expr child = is_promised ? matrix.promised(Promise::none) : matrix;
+  return matrix.make({Operation::factorise,
+                      matrix->type,
+                      Rank::matrix,
+                      matrix.shape(),
+                      {how.method == Method::diagonal ? diagonal_of(child) : child},
+                      how});
+}
+
+// A definite batch is solved with its Cholesky factors.
+std::optional<Expr> with_batch_factors(Expr x) {
+  if (x.get<Method>() == Method::cholesky ||
+      (x->promise != Promise::definite && x[0]->promise != Promise::definite)) {
+    return std::nullopt;
+  }
+  const Expr factors = x.make({Operation::batch_factor, x->type, Rank::batch, x.shape(), {x[0]}});
+  return x.make(
+      {Operation::batch_inverse, x->type, Rank::batch, x.shape(), {factors}, Method::cholesky});
+}
+
+}  // namespace
+
+std::optional<Expr> Factorisations::known(Expr matrix, Method method) const {
+  for (const Flip flip : all_flips) {
+    if (const auto found = known_.find({matrix.flipped(flip), method}); found != known_.end()) {
+      return found->second.flipped(flip);
+    }
+  }
+  return std::nullopt;
+}
+
+Expr Factorisations::factors_of(Expr matrix, Method method) {
+  const std::optional<Expr> factors = known(matrix, method);
+  if (!factors) {
+    return known_.emplace(std::pair{matrix, method}, factorise_node(matrix, {method}))
+        .first->second;
+  }
+  if (method >= Method::cholesky) {
+    graph_.note(Rewrite::Kind::sharing, text("one ", in_words(method), " factorisation of a ",
+                                             matrix.shape(), " matrix serves again"));
+  }
+  return *factors;
+}
+
+Expr Factorisations::inverse_of(Expr x) {
+  const Expr matrix = x[0];
+  if (kind_of(matrix) == FactorKind::identity) {
+    return cast_to(x->type, matrix);
+  }
+  const Method method = method_for(matrix);
+  const Expr factors = factors_of(matrix, method);
+  graph_.note(Rewrite::Kind::solve,
+              text("a ", matrix.shape(), " matrix is solved by ", in_words(method)));
+  if (method == Method::diagonal) {
+    const Expr divisors = x.make({Operation::piece,
+                                  x->type,
+                                  Rank::column,
+                                  {x.shape().rows, 1},
+                                  {factors.unflipped()},
+                                  PieceOf{method, FactorPart::left}});
+    return diagonal_matrix(applied(
+        Function::divide, x->type,
+        {constant_like(divisors, 1), divisors.flipped({.conjugated = factors.flip().conjugated})}));
+  }
+  // inv(A)' = inv(A'), so an inverse has the symmetry of its matrix.
+  Promise promise = Promise::none;
+  if (const auto symmetry = symmetry_between(matrix, matrix);
+      symmetry || method == Method::cholesky) {
+    promise = symmetry == Symmetry::symmetric ? Promise::symmetric : Promise::hermitian;
+  }
+  return x
+      .make({.operation = Operation::inverse,
+             .type = x->type,
+             .rank = x->rank,
+             .shape = factors->shape.transposed(),
+             .children = {factors.unflipped()},
+             .promise = promise})
+      .flipped(factors.flip());
+}
+
+std::optional<Expr> Factorisations::for_solve(Expr x) {
+  if (x.is(Operation::piece)) {
+    return x.with_children(
+        {factorise_node(x[0], {x.get<PieceOf>().method, Factorisation::Use::kept})});
+  }
+  if (x.is(Operation::batch_inverse)) {
+    return with_batch_factors(x);
+  }
+  return x.is(Operation::inverse) ? std::optional(inverse_of(x)) : std::nullopt;
+}
+
+// det(P'LU) is the product of U's diagonal, with a sign for each swap, and det(LL') = det(L)².
+std::optional<Expr> Factorisations::for_determinant(Expr x) {
+  if (!x.is(Operation::det) && !x.is(Operation::logdet)) {
+    return std::nullopt;
+  }
+  const Expr matrix = x[0];
+  Method method = method_for(matrix);
+  // Z'*Z may be singular, and then its determinant is 0. So that takes LU, unless it is solved too.
+  if (method == Method::cholesky && matrix->promise != Promise::definite &&
+      !known(matrix, method)) {
+    method = Method::lu;
+  }
+  const Reducer reducer = x.is(Operation::det) ? Reducer::prod : Reducer::sum;
+  const Expr factors = factors_of(matrix, method);
+  if (matrix.is(Operation::wrap) && matrix.get<Wrapper>().form.half.diag == Diag::unit) {
+    return x.make({Operation::pivot_term, x->type, Rank::scalar, {1, 1}, {factors}, reducer});
+  }
+  const Expr terms = x.make(
+      {Operation::pivot_term, x->type, Rank::column, {matrix.shape().rows, 1}, {factors}, reducer});
+  return reduction_of({terms}, {reducer, ReduceTo::scalar}, x->type, Rank::scalar, {1, 1});
+}
+
+}  // namespace lazuli::detail

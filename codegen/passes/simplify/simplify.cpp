@@ -1,0 +1,34 @@
+#include <lazuli/codegen/passes/simplify/simplify.hpp>
+
+#include <lazuli/codegen/passes/simplify/factorisations.hpp>
+#include <lazuli/codegen/passes/simplify/products.hpp>
+#include <lazuli/codegen/passes/simplify/range.hpp>
+#include <lazuli/codegen/passes/simplify/zeros.hpp>
+
+namespace lazuli::detail {
+
+Expr with_flat_products(Expr x, Order order) {
+  x = rewritten_from_root(x, [&](Expr node) { return kept_in_range(node, order); });
+  return rewritten_from_root(x, [&](Expr node) { return flattened(node, order); });
+}
+
+Graph simplify(Graph graph, Order order) {
+  Factorisations factorisations(graph);
+  for (Store& store : graph.stores) {
+    Expr& x = store.value;
+    x = rewritten_from_root(x, without_zero_term);
+    x = rewritten_from_root(x, whole_factor);
+    if (order == Order::cheapest) {
+      x = rewritten_from_root(x, inverse_of_triangles);
+      x = with_products_last(graph, store);
+    }
+    x = with_flat_products(x, order);
+    x = rewritten_from_leaves(x, [&](Expr node) { return factorisations.for_solve(node); });
+    x = rewritten_from_leaves(x, [&](Expr node) { return factorisations.for_determinant(node); });
+    x = rewritten_from_leaves(x, over_nonzeros);
+    x = with_guarded_batches(x);
+  }
+  return graph;
+}
+
+}  // namespace lazuli::detail

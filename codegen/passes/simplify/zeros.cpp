@@ -1,0 +1,133 @@
+#include <lazuli/codegen/passes/simplify/zeros.hpp>
+
+#include <lazuli/codegen/graph/builders.hpp>
+#include <lazuli/codegen/target/density.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+// It also has the coefficients and the factors inside its products of batches.
+Term term_with_members(Expr x) {
+  Term all = term_of(x);
+  for (std::size_t k = 0; k < all.factors.size(); ++k) {
+    if (const Expr factor = all.factors[k]; factor.is(Operation::batch_product)) {
+      for (const Expr child : factor->children) {
+        const Term inner = term_of(child);
+        std::ranges::copy(inner.numbers, std::back_inserter(all.numbers));
+        std::ranges::copy(inner.scalars, std::back_inserter(all.scalars));
+        std::ranges::copy(inner.factors, std::back_inserter(all.factors));
+      }
+    }
+  }
+  return all;
+}
+
+Expr scalar(double value, ElementType type, Expr beside) {
+  return beside.make({Operation::constant, type, Rank::scalar, {1, 1}, {}, value});
+}
+
+// A reduction that is refused for no terms comes here only with an empty result.
+double value_of(ReducerEntry::OfNothing result) {
+  if (result == ReducerEntry::OfNothing::nan) {
+    return std::numeric_limits<double>::quiet_NaN();
+  }
+  return result == ReducerEntry::OfNothing::one ? 1 : 0;
+}
+
+// Each element is multiplied by the weight.
+Expr weighted_sum(Expr sum, double weight) {
+  const ReduceTo to = sum.get<Reduction>().to;
+  const Expr matrix = sum[0].flipped({.transposed = to == ReduceTo::per_col});
+  const Expr weights = spread(stored_node(scalar(weight, sum->working, sum), sum->working), per_row,
+                              Rank::column, {matrix.shape().cols, 1});
+  const Expr sums = product_of(Operation::matmul, sum->working, {matrix, weights}, Symmetries{});
+  return to == ReduceTo::scalar
+             ? reduction_of({sums}, {Reducer::sum, to}, sum->working, Rank::scalar, {1, 1})
+             : sums;
+}
+
+// As in any other mean, a sum that overflows gives way to one of smaller terms.
+Expr mean_of_nonzeros(Expr mean) {
+  const ElementType type = mean->working;
+  const Index count = mean[0].shape().size() / mean.shape().size();
+  const auto with = [&](double weight) {
+    return applied(Function::divide, type,
+                   {weighted_sum(mean, weight),
+                    scalar(weight * static_cast<double>(count), real_type(type), mean)});
+  };
+  if (mean[0]->type == ElementType::float16) {
+    return with(1);
+  }
+  return applied(Function::where, type,
+                 {applied(Function::isfinite, type, {weighted_sum(mean, 1)}), with(1),
+                  with(weight_in_a_mean(count))});
+}
+
+Expr norm_of_nonzeros(Expr norm) {
+  const Wrapper* wrapper = wrapper_of(norm[0]);
+  const bool stores_all = is_band_or_sparse(norm[0]) && !wrapper->kind.mirrors() &&
+                          wrapper->form.half.diag == Diag::stored;
+  const Expr matrix = stores_all ? norm[0].unflipped() : in_band_storage(norm[0]);
+  const auto& [kind, form, sparse, sparsity] = matrix.get<Wrapper>();
+  const Index diagonals =
+      std::min(form.below, form.shape.rows - 1) + 1 + std::min(form.above, form.shape.cols - 1);
+  const Shape shape = kind.scheme == StorageScheme::sparse ? Shape{sparsity.nonzeros, 1}
+                                                           : Shape{diagonals, form.shape.cols};
+  return shape.empty()
+             ? constant_like(norm, 0)
+             : norm.with_children(
+                   {norm.make({Operation::nonzeros, matrix->type, Rank::matrix, shape, {matrix}})});
+}
+
+}  // namespace
+
+std::optional<Expr> without_zero_term(Expr x) {
+  const auto is_empty = [](Expr value) { return value.shape().empty(); };
+  if (x.is(Operation::reduce) && is_empty(x[0])) {
+    return constant_like(x, value_of(entry_of(x.get<Reduction>().reducer).of_nothing));
+  }
+  if ((x.is(Operation::det) || x.is(Operation::logdet)) && is_empty(x[0])) {
+    return constant_like(x, x.is(Operation::det) ? 1 : 0);
+  }
+  bool vanishes = x.is(Operation::transform) && is_empty(x[0]);
+  const Expr whole = x.is(Operation::product_diagonal) ? x[0] : x;
+  if (is_scaling(whole) || whole.is(Operation::product) || whole.is(Operation::batch_product)) {
+    const Term term = term_with_members(whole);
+    vanishes = std::ranges::any_of(term.factors, is_empty) ||
+               std::ranges::any_of(term.numbers,
+                                   [](Expr number) { return number.get<GivenNumber>().is_zero; });
+  }
+  return vanishes ? std::optional(constant_like(x, 0)) : std::nullopt;
+}
+
+Expr with_guarded_batches(Expr x) {
+  const auto below_the_term = [](const auto& self, Expr part) -> Expr {
+    return map_children(part, [&](Expr child) {
+      return is_scaling(part) && child == part->children.back() ? self(self, child)
+                                                                : with_guarded_batches(child);
+    });
+  };
+  x = below_the_term(below_the_term, x);
+  if (core_of(x).is(Operation::batch_product)) {
+    for (const Expr inner : term_with_members(core_of(x)).scalars) {
+      x = applied(Function::unless_zero, x->type, {inner, x});
+    }
+  }
+  return x;
+}
+
+std::optional<Expr> over_nonzeros(Expr x) {
+  if (!x.is(Operation::reduce) || !is_mostly_zeros(x[0]) || is_integer(x[0]->type)) {
+    return std::nullopt;
+  }
+  const auto [reducer, to, label] = x.get<Reduction>();
+  if (reducer == Reducer::norm && to == ReduceTo::scalar) {
+    return norm_of_nonzeros(x);
+  }
+  if (reducer == Reducer::mean) {
+    return mean_of_nonzeros(x);
+  }
+  return reducer == Reducer::sum ? std::optional(weighted_sum(x, 1)) : std::nullopt;
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,85 @@
+#include <lazuli/codegen/steps/arrays.hpp>
+
+#include <lazuli/codegen/steps/blas_arguments.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+ArrayRef array_of(Job job, const Region& region, Address address) {
+  ArrayRef array{address, region.type(), region.strided(), alignment_of(region)};
+  for (const Assignment& assignment : job) {
+    // explain() plans for a destination that has no memory yet.
+    array.overlaps.push_back(&region == assignment.destination
+                                 ? Overlap::same_start
+                                 : overlap_of(region, *assignment.destination));
+  }
+  return array;
+}
+
+}  // namespace
+
+ArrayRef operand_array(Job job, Expr operand) {
+  const Region& region = *argument_at<const Region*>(job, operand.get<Load>().slot);
+  return array_of(job, region, {BufferKind::operand, first_slot_like(job, region)})
+      .flipped(operand.flip());
+}
+
+ArrayRef destination_array(Job job, const Store& store) {
+  ArrayRef storage = array_of(job, *job[store.assignment].destination,
+                              {BufferKind::destination, {store.assignment}});
+  if (!store.into) {
+    return storage;
+  }
+  const Triangular half = store.into->form.half;
+  const bool is_packed = store.into->kind.scheme == StorageScheme::packed;
+  return (is_packed ? storage.as_packed(half.triangle) : storage).masked(half);
+}
+
+ArrayRef viewed(Expr view, const ArrayRef& child) {
+  if (view.is(Operation::part)) {
+    return child.part(view.get<Window>()).flipped(view.flip());
+  }
+  if (view.is(Operation::reshape)) {
+    return child.reshaped(view->shape).flipped(view.flip());
+  }
+  return child.spread(view.is(Operation::each_row) ? per_col : per_row, view->shape)
+      .flipped(view.flip());
+}
+
+StructuredRef structured(Expr wrapper, const std::optional<ArrayRef>& storage) {
+  const auto& [kind, form, sparse, sparsity] = wrapper.get<Wrapper>();
+  return {kind, form, storage.value_or(ArrayRef{{BufferKind::operand, sparse}, wrapper->type}),
+          wrapper.flip(), sparsity};
+}
+
+bool is_scattered(const ArrayRef& target) {
+  const auto [rows, cols, count] = target.shape();
+  return rows > 1 && cols > 1 && count == 1 && !target.packed && !as_blas_output(target) &&
+         !as_blas_output(target.transposed());
+}
+
+ArrayRef temporary_like(const ArrayRef& target, Steps& plan) {
+  ArrayRef array = target.packed
+                       ? plan.temporary(target.type, {packed_size(target.shape().rows), 1})
+                             .as_packed(*target.packed)
+                       : plan.temporary(target.type, target.shape(), target.layout());
+  array.write_mask = target.write_mask;
+  return array;
+}
+
+std::vector<ArrayRef> parts_of_stack(Expr stack, const ArrayRef& target) {
+  std::vector<ArrayRef> parts;
+  Window window;
+  for (const Expr piece : stack->children) {
+    window.shape = piece.shape();
+    parts.push_back(target.part(window));
+    if (stack.is(Operation::hstack)) {
+      window.left += window.shape.cols;
+    } else {
+      window.top += window.shape.rows;
+    }
+  }
+  return parts;
+}
+
+}  // namespace lazuli::detail
