@@ -51,9 +51,10 @@ LAZULI_REDUCTION(min)
 LAZULI_REDUCTION(max)
 LAZULI_REDUCTION(argmin)
 LAZULI_REDUCTION(argmax)
-// These two overflow or underflow only if their result does. The first is the 2-norm, or the
+// These three overflow or underflow only if their result does. The first is the 2-norm, or the
 // Frobenius norm.
 LAZULI_REDUCTION(norm)
+LAZULI_REDUCTION(prod)
 LAZULI_REDUCTION(mean)
 #undef LAZULI_REDUCTION
 

@@ -42,6 +42,37 @@ TEST_CASE_TEMPLATE("sums of a formula are one pass, in every shape and layout", 
   }
 }
 
+TEST_CASE_TEMPLATE("products along either axis", T, float, cdouble) {
+  for (const auto& [rows, cols] : {shapes[0], shapes[3], shapes[4], shapes[6]}) {
+    // The terms are -1, 1, 2 and 1/4, so every product is exact.
+    Matrix<T> a = cast<T>(where(randu<float>(rows, cols, Seed{3}) < 0.5, -1, 1));
+    a.set(0, 0, 2);
+    a.set(rows - 1, cols / 2, 0.25);
+    const Reference terms = reference_of(a);
+    CHECK(reduced(prod(a))(0) == terms.prod());
+    CHECK(agree(reduced(prod(a, per_row)), terms.rowwise().prod()));
+    CHECK(agree(reduced(prod(a, per_col)), terms.colwise().prod().transpose()));
+  }
+}
+
+TEST_CASE("a product leaves the range only if its result does") {
+  CHECK(prod(Vector<float>{0x1p100F, 0x1p100F, 3, 0x1p-100F, 0x1p-100F}).value() == 3);
+  CHECK(prod(Vector<float>{0x1p100F, -0x1p100F}).value() == -infinity);
+  CHECK(prod(Vector<float>{2, infinity, -3, 5}).value() == -infinity);
+  CHECK(std::isnan(prod(Vector<float>{0, infinity}).value()));
+  CHECK(prod(Vector<cfloat>{{0, 1}, {0, 2}, {3, 0}}).value() == cfloat(-6, 0));
+  CHECK(prod(Vector<float>(0)).value() == 1);
+}
+
+TEST_CASE("products of whole numbers, of masks and of a batch's members") {
+  CHECK(prod(Vector<Index>{3037000499, -3037000499}).value() == -9223372030926249001);
+  CHECK(prod(Vector<Index>{Index{1} << 62, Index{1} << 62, 0}).value() == 0);
+  CHECK(listed(prod(Matrix<float>{{1, 2}, {0, 3}} > 0, per_row)) == Indices{1, 0});
+  Batch<float> members(3, 2, 2);
+  members = members * 0 + Matrix<float>{{1, 2}, {3, 4}};
+  CHECK(listed(prod(members)) == Floats{24, 24, 24});
+}
+
 TEST_CASE_TEMPLATE("extremes, and the first position of each", T, float, double) {
   for (const auto& [rows, cols] : {shapes[3], shapes[4], shapes[5]}) {
     for (const Layout layout : layouts) {

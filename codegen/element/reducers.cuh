@@ -25,31 +25,45 @@ struct Sum {
 
 // The power of two is kept apart, so that only the result can overflow or underflow.
 template <class T>
-struct ScaledProduct {
-  using R = decltype(real(T{}));
+struct Product {
+  using Parts = Complex<decltype(real(T{}))>;
 
-  Complex<R> fraction;
+  T fraction;
   Index exponent;
 
-  LAZULI_SHARED static ScaledProduct none() { return {R{1}, 0}; }
-  LAZULI_SHARED static ScaledProduct of(Complex<R> term) {
-    const int power = term.normalise();
-    return {term, power};
+  LAZULI_SHARED static Product none() { return {T{1}, 0}; }
+  LAZULI_SHARED static Product of(T term) {
+    Parts parts = term;
+    const int power = parts.normalise();
+    return {joined(parts), power};
   }
-  LAZULI_SHARED static ScaledProduct merge(ScaledProduct a, ScaledProduct b) {
-    const ScaledProduct both = of(a.fraction * b.fraction);
+  LAZULI_SHARED static Product merge(Product a, Product b) {
+    const Product both = of(a.fraction * b.fraction);
     return {both.fraction, both.exponent + a.exponent + b.exponent};
   }
   [[nodiscard]] LAZULI_SHARED T result() const {
     constexpr Index past_any_range = 4096;
-    const Complex<R> value = fraction.scaled(
-        static_cast<int>(lesser(greater(exponent, -past_any_range), past_any_range)));
-    if constexpr (is_same<T, R>) {
-      return value.re;
+    return joined(Parts(fraction).scaled(
+        static_cast<int>(lesser(greater(exponent, -past_any_range), past_any_range))));
+  }
+  LAZULI_SHARED static T joined(Parts parts) {
+    if constexpr (is_same<T, Parts>) {
+      return parts;
     } else {
-      return value;
+      return parts.re;
     }
   }
+};
+
+// The terms are unsigned, so that a zero among them still gives zero after an overflow.
+template <>
+struct Product<Index> {
+  unsigned long long total;
+
+  LAZULI_SHARED static Product none() { return {1}; }
+  LAZULI_SHARED static Product of(Index term) { return {static_cast<unsigned long long>(term)}; }
+  LAZULI_SHARED static Product merge(Product a, Product b) { return {a.total * b.total}; }
+  [[nodiscard]] LAZULI_SHARED Index result() const { return static_cast<Index>(total); }
 };
 
 enum class End : unsigned char { lowest, highest };
@@ -146,7 +160,7 @@ struct Both {
 // clang-format off
 #define LAZULI_REDUCERS(ROW)                                                     \
   ROW(sum,     numbers, same,     zero,    Sum<T>)                               \
-  ROW(prod,    floats,  same,     one,     ScaledProduct<T>)                     \
+  ROW(prod,    numbers, same,     one,     Product<T>)                           \
   ROW(min,     ordered, same,     refused, Extreme<T, End::lowest>)              \
   ROW(max,     ordered, same,     refused, Extreme<T, End::highest>)             \
   ROW(argmin,  ordered, position, refused, PositionOfExtreme<T, End::lowest>)    \
