@@ -77,6 +77,20 @@ template <Expression E, class... A>
   return detail::count("all_of", !mask, axis...) == 0;
 }
 
+// Running sums, each of which includes its own element. A matrix needs per_col or per_row.
+template <Expression E, class... A>
+  requires detail::OptionalAxis<A...>
+[[nodiscard]] auto cumsum(const E& e, A... axis) {
+  static_assert(sizeof...(A) == 0 ? VectorExpression<E> : MatrixExpression<E>,
+                "lazuli: cumsum takes a vector, or a matrix and an axis, as in cumsum(A, per_col)");
+  using namespace detail;
+  constexpr ElementType type = working_type<Domain::numbers, element_type_of<ValueOf<E>>>();
+  constexpr ReduceTo along_vector = E::rank == Rank::row ? ReduceTo::per_row : ReduceTo::per_col;
+  known("cumsum", e.extent().shape);
+  return make_node<Tag<Operation::cumsum>, TypeOf<type>, E::rank>(
+      e.extent(), tree_of(e), sizeof...(A) == 0 ? along_vector : keep_of(axis...));
+}
+
 // The sum of conj(x) % y. Two vectors may each be a row or a column.
 template <Expression X, Expression Y>
 [[nodiscard]] auto dot(const X& x, const Y& y) {

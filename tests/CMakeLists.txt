@@ -7,7 +7,7 @@ set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
 set(device_suites arrays bands batch capture coefficients convolution csv decompositions devices dft
                   elementwise epilogue failures filtering formulas functions fuse generators half
                   huge masks matrix_market neighbours npy overlap packed pitfalls products range
-                  reductions resources rewrites samples saving shaping sharing shortage singular
+                  reductions resources rewrites samples saving scans shaping sharing shortage singular
                   skeletons solves sparse structure substitution sums tenancy thin tiles triangles
                   vector_products views)
 if(LAZULI_DLPACK_INCLUDE)

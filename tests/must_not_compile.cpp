@@ -46,6 +46,8 @@ void mistakes([[maybe_unused]] Matrix<float>& A, [[maybe_unused]] const Matrix<d
   A.t() = A;
 #elif defined(DFT_OF_MATRIX)  // a matrix needs an axis
   eval(dft(A)).fill(0);
+#elif defined(CUMSUM_OF_MATRIX)  // a matrix and an axis
+  A = cumsum(A);
 #elif defined(RDFT_OF_COMPLEX)  // rdft takes real elements
   eval(rdft(dft(x))).fill(0);
 #elif defined(IRDFT_WITHOUT_LENGTH)  // irdft needs the signal's length

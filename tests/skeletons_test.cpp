@@ -52,6 +52,11 @@ TEST_CASE("passes") {
   check_skeleton({"lazuli_reduce_"}, [] { return drawn(37) + sum(drawn(37, 3000), per_row); });
 }
 
+TEST_CASE("scans") {
+  check_skeleton({"lazuli_scan_", "write_total"}, [] { return cumsum(drawn(2500, 3), per_col); });
+  check_skeleton({"lazuli_scan_"}, [] { return cumsum(drawn(45, 70), per_row); });
+}
+
 TEST_CASE("structured products") {
   check_skeleton({"lazuli_tiles_"}, [] { return hpmat(drawn(300 * 301 / 2), upper) * drawn(300); });
   check_skeleton({"lazuli_panels_"}, [] { return symmat(drawn(90, 90), lower) * drawn(90, 41); });

@@ -28,6 +28,7 @@
   ROW(syrk)    /* a product that is symmetric or Hermitian, such as A*A.t(); only a plan finds it */\
   ROW(syr2k)   /* the same, for A*B.t() + B*A.t() */ \
   ROW(reduce)  /* reductions, or a row times a column, with the elementwise work on both sides */ \
+  ROW(scan)    /* running sums */ \
   ROW(chain)   /* three or more factors; the plan orders them by their shapes */ \
   ROW(fft)     /* any Fourier transform */ \
   ROW(shift)   /* fftshift and ifftshift, which a plan turns into loops */ \
@@ -75,6 +76,7 @@
   ROW(vstack,            routine,   none,          none,      vstack,      none,         own,       stack) \
   ROW(pack,              routine,   none,          triangle,  packed,      none,         own,       pack) \
   ROW(shift,             routine,   none,          signals,   common,      none,         formulas,  shift) \
+  ROW(cumsum,            routine,   none,          axis,      common,      per_element,  converted, scan) \
   ROW(convolve,          routine,   none,          none,      convolved,   convolution,  converted, conv) \
   ROW(orthogonal_factor, routine,   none,          none,      given,       none,         stored,    qr) \
   ROW(batch_product,     routine,   none,          none,      product,     product,      own,       batch) \

@@ -67,6 +67,21 @@ void emit_band_storage(Expr x, const ArrayRef& target, Emitter& emitter) {
   }
 }
 
+void emit_cumsum(Expr x, const ArrayRef& target, Emitter& emitter) {
+  const ElementType type = computed_type(x->type);
+  const Flip flip{.transposed = x.get<ReduceTo>() == ReduceTo::per_row};
+  ArrayRef terms = emitter.emit_array(x[0]);
+  const ArrayRef sums =
+      target.type == type ? target : emitter.plan.temporary(type, x.shape(), target.layout());
+  if (terms.type != type || terms.conjugated) {
+    Source(std::exchange(terms, sums)).write_padded(sums, 0, emitter.plan);
+  }
+  emitter.plan.add({Routine::scan}, Scan{terms.flipped(flip), sums.flipped(flip)});
+  if (target.type != type) {
+    Source(sums).write_padded(target, 0, emitter.plan);
+  }
+}
+
 void emit_convolution(Expr x, const ArrayRef& target, Emitter& emitter) {
   const auto is_whole = [](Expr child) {
     return is_integer((child.is(Operation::stored) ? child[0] : child)->type);
@@ -129,6 +144,7 @@ constexpr std::array routine_emitters{
     RoutineEmitter{Operation::pack, emit_pack},
     RoutineEmitter{Operation::shift, emit_shift},
     RoutineEmitter{Operation::band_storage, emit_band_storage},
+    RoutineEmitter{Operation::cumsum, emit_cumsum},
     RoutineEmitter{Operation::convolve, emit_convolution},
     RoutineEmitter{Operation::orthogonal_factor, emit_orthogonal_factor},
     RoutineEmitter{Operation::batch_product, emit_batch_product},
