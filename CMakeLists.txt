@@ -13,6 +13,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(Toolchain)
 include(EmbedDeviceHeaders)
+include(PublicHeaders)
 include(Parts)
 
 # The inner folders are included as <lazuli/core/...>, without the repository on the include path.
@@ -37,7 +38,8 @@ target_link_libraries(lazuli PUBLIC Boost::headers PRIVATE $<BUILD_INTERFACE:laz
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_link_options(lazuli PRIVATE LINKER:--no-undefined)
 endif()
-target_link_options(lazuli PRIVATE LINKER:-Bsymbolic-functions)
+target_link_options(lazuli PRIVATE LINKER:-Bsymbolic-functions
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 # CMake before 3.25.2 does not know nvcc's C++20.
 target_compile_options(lazuli INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-std=c++20>)
 

@@ -1,11 +1,11 @@
 // Loading and saving, beside a plain read or write of as many bytes.
 #include "report.hpp"
 
-#include <lazuli/io/output_file.hpp>
 #include <lazuli/lazuli.hpp>
 
 #include <unistd.h>
 
+#include <cstdio>
 #include <fstream>
 
 namespace bench {
@@ -47,9 +47,11 @@ void file_rows(const char* what, const char* extension, const Saved& A) {
   row(
       "save", [&] { save(path, A); }, "a write and fsync",
       [&] {
-        detail::OutputFile file(path);
-        file.write({content.get(), static_cast<std::size_t>(bytes)});
-        file.commit();
+        const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "wb"),
+                                                                   std::fclose);
+        require(file && std::fwrite(content.get(), bytes, 1, file.get()) == 1 &&
+                    std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0,
+                "a plain write");
       },
       "");
   fs::remove(path);

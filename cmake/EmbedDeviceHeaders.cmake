@@ -14,7 +14,7 @@ function(lazuli_embed_device_headers output)
     string(APPEND rows "    {\"${name}\", {{${includes}}, R\"header(${content})header\"}},\n")
   endforeach()
   file(CONFIGURE OUTPUT ${output} @ONLY CONTENT [[
-#include <lazuli/codegen/skeletons/common/device_headers.hpp>
+#include <lazuli/codegen/skeletons/common/launch.hpp>
 #include <lazuli/core/immortal.hpp>
 #include <map>
 

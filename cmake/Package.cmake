@@ -5,9 +5,10 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/lazuli)
 install(TARGETS lazuli EXPORT lazuli)
 install(EXPORT lazuli NAMESPACE lazuli:: FILE lazuliTargets.cmake DESTINATION ${package_dir})
 install(DIRECTORY include/lazuli DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY ${inner_folders} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/lazuli
-        FILES_MATCHING PATTERN *.hpp PATTERN *.cuh
-        REGEX "/codegen/(cpu|cuda)$" EXCLUDE)
+foreach(header ${LAZULI_INNER_HEADERS})
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/lazuli/${folder})
+endforeach()
 install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/lazuli)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/lazuli)
 # So that it finds the CUDA libraries that it was built with.

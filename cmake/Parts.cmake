@@ -13,10 +13,13 @@ function(lazuli_add_part name optimisation)
   set(part lazuli_${name})
   add_library(${part} OBJECT)
   target_sources(lazuli PRIVATE $<TARGET_OBJECTS:${part}>)
+  set_property(GLOBAL APPEND PROPERTY LAZULI_PARTS ${part})
   target_link_libraries(${part} PRIVATE lazuli_internals)
   # Most files take less time to compile than their headers. Those with options stay on their own.
   set_target_properties(${part} PROPERTIES POSITION_INDEPENDENT_CODE ON
                         UNITY_BUILD ${LAZULI_UNITY} UNITY_BUILD_BATCH_SIZE 20)
+  set_target_properties(${part} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(${part} PRIVATE -include${LAZULI_EXPORTS})
   # The back end deals out the work itself.
   target_compile_definitions(${part} PRIVATE EIGEN_DONT_PARALLELIZE)
   # A parent project often has no build type, and the library is useless unoptimised.

@@ -1,4 +1,4 @@
-// Per-thread choices that steer allocation and lowering.
+// Per-thread choices that steer allocation and planning.
 #pragma once
 
 #include <lazuli/core/stream.hpp>

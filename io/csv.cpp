@@ -1,4 +1,4 @@
-#include <lazuli/io/csv.hpp>
+#include <lazuli/io/formats.hpp>
 
 #include <lazuli/core/text.hpp>
 #include <lazuli/io/csv_cells.hpp>

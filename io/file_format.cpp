@@ -1,4 +1,4 @@
-#include <lazuli/io/file_format.hpp>
+#include <lazuli/io/formats.hpp>
 
 #include <lazuli/io/input_file.hpp>
 #include <lazuli/io/numerals.hpp>

@@ -1,14 +1,11 @@
-#include <lazuli/io/load.hpp>
+#include <lazuli/io/files.hpp>
 
 #include <lazuli/codegen/runtime/recorder.hpp>
 #include <lazuli/codegen/runtime/transfer.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 #include <lazuli/io/conversion.hpp>
-#include <lazuli/io/csv.hpp>
-#include <lazuli/io/file_format.hpp>
-#include <lazuli/io/matrix_market.hpp>
-#include <lazuli/io/npy.hpp>
+#include <lazuli/io/formats.hpp>
 #include <lazuli/io/triplet_list.hpp>
 
 namespace lazuli::detail {

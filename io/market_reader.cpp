@@ -1,4 +1,4 @@
-#include <lazuli/io/matrix_market.hpp>
+#include <lazuli/io/formats.hpp>
 
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>

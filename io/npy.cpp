@@ -1,4 +1,4 @@
-#include <lazuli/io/npy.hpp>
+#include <lazuli/io/formats.hpp>
 
 #include <lazuli/core/text.hpp>
 #include <lazuli/io/npy_header.hpp>

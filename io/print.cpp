@@ -1,4 +1,4 @@
-#include <lazuli/io/print.hpp>
+#include <lazuli/io/files.hpp>
 
 #include <lazuli/codegen/runtime/transfer.hpp>
 

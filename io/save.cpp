@@ -1,11 +1,8 @@
-#include <lazuli/io/save.hpp>
+#include <lazuli/io/files.hpp>
 
 #include <lazuli/codegen/runtime/transfer.hpp>
 #include <lazuli/core/text.hpp>
-#include <lazuli/io/csv.hpp>
-#include <lazuli/io/file_format.hpp>
-#include <lazuli/io/matrix_market.hpp>
-#include <lazuli/io/npy.hpp>
+#include <lazuli/io/formats.hpp>
 #include <lazuli/io/numerals.hpp>
 
 namespace lazuli::detail {

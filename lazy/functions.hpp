@@ -1,4 +1,4 @@
-// The elementwise functions. device/functions.cuh has one row for each.
+// The elementwise functions. codegen/element/functions.cuh has one row for each.
 #pragma once
 
 #include <lazuli/lazy/builders.hpp>

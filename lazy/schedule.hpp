@@ -1,4 +1,4 @@
-// From an expression's type to its schedule: flatten and normalise.
+// From an expression's type to its flat tree, and to the routines that lowers_to names.
 #pragma once
 
 #include <lazuli/codegen/front/scheduler.hpp>

@@ -3,40 +3,46 @@ lazuli_require(doctest-dev doctest)
 set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
     "Public sample files; their tests are skipped if the folder is absent")
 
-# Each suite is the file <suite>_test.cpp.
-set(device_suites arrays bands batch capture coefficients convolution csv decompositions devices dft
-                  elementwise epilogue failures filtering formulas functions fuse generators half
-                  huge masks matrix_market neighbours npy overlap packed pitfalls products range
-                  reductions resources rewrites samples saving scans shaping sharing shortage singular
-                  skeletons solves sparse structure substitution sums tenancy thin tiles triangles
-                  vector_products views)
-if(LAZULI_DLPACK_INCLUDE)
-  list(APPEND device_suites dlpack)
-else()
+# The suite <name> is the file <name>_test.cpp, in the folder of the code that it tests. It runs on
+# both devices unless it is named here. Inner suites call what the library does not export.
+set(inner_suites disk_cache emit finish graph group import merge nvrtc order parameters place quirks
+                 select simplify steps utilities)
+set(host_suites ${inner_suites} explain lowers_to process)
+set(gpu_suites cuda peak_memory precision streams vendor)
+
+set(absent_suites "")
+if(NOT LAZULI_HAS_CUDA)
+  list(APPEND absent_suites ${gpu_suites} nvrtc parameters)
+endif()
+if(NOT LAZULI_DLPACK_INCLUDE)
+  list(APPEND absent_suites dlpack)
   add_test(NAME cpu.dlpack COMMAND false)
   set_tests_properties(cpu.dlpack PROPERTIES DISABLED ON)
-endif()
-set(host_suites disk_cache explain process quirks)
-set(gpu_suites "")
-if(LAZULI_HAS_CUDA)
-  list(APPEND host_suites nvrtc)
-  list(APPEND gpu_suites cuda peak_memory precision streams vendor)
 endif()
 
 # The oracle is optimised. The rest only hands work to it and to the library.
 add_library(test_support OBJECT support/eager_matrix.cpp support/fourier.cpp support/main.cpp
                                 support/memory.cpp support/reference.cpp support/support.cpp
                                 support/systems.cpp support/wrappers.cpp)
-target_link_libraries(test_support PUBLIC lazuli doctest::doctest Eigen3::Eigen OpenMP::OpenMP_CXX
-                                          Threads::Threads)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
+                           $<TARGET_PROPERTY:lazuli_internals,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(test_support PUBLIC Boost::headers doctest::doctest Eigen3::Eigen
+                                          OpenMP::OpenMP_CXX Threads::Threads)
+target_compile_features(test_support PUBLIC cxx_std_20)
 target_compile_options(test_support PRIVATE -O1)
 target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+if(LAZULI_HAS_CUDA)
+  target_sources(test_support PRIVATE support/nvrtc.cpp)
+  target_link_libraries(test_support PUBLIC ${CUDA_nvrtc_LIBRARY})
+endif()
 
-set(sources ${device_suites} ${host_suites} ${gpu_suites})
-list(TRANSFORM sources APPEND _test.cpp)
-add_executable(lazuli_tests ${sources} must_not_compile.cpp public_names.cpp schedule_checks.cpp)
-target_link_libraries(lazuli_tests PRIVATE test_support)
-target_compile_options(lazuli_tests PRIVATE -O0)
+add_executable(lazuli_tests include/public_names.cpp lazy/must_not_compile.cpp lazy/type_checks.cpp)
+add_executable(inner_tests)
+add_executable(threads_tests)  # by itself, so that TSan's build is short
+get_property(parts GLOBAL PROPERTY LAZULI_PARTS)
+target_link_libraries(lazuli_tests PRIVATE lazuli)
+target_link_libraries(inner_tests PRIVATE ${parts} lazuli_internals)
+target_link_libraries(threads_tests PRIVATE lazuli)
 if(LAZULI_DLPACK_INCLUDE)
   target_include_directories(lazuli_tests SYSTEM PRIVATE ${LAZULI_DLPACK_INCLUDE})
 endif()
@@ -45,18 +51,20 @@ if(LAZULI_HAS_CUDA)
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE cccl)
   target_include_directories(lazuli_tests SYSTEM PRIVATE ${cccl})
 endif()
+
+foreach(target lazuli_tests inner_tests threads_tests)
+  target_link_libraries(${target} PRIVATE test_support)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
 # Suites share most of their instantiations, and TEST_SUITE gives each a namespace of its own.
-set_target_properties(lazuli_tests PROPERTIES UNITY_BUILD ${LAZULI_UNITY} UNITY_BUILD_BATCH_SIZE 16)
+set_target_properties(lazuli_tests inner_tests PROPERTIES UNITY_BUILD ${LAZULI_UNITY}
+                                                          UNITY_BUILD_BATCH_SIZE 16)
 # These put names in the global one, or show which headers are enough.
-set_source_files_properties(must_not_compile.cpp neighbours_test.cpp public_names.cpp
-                            schedule_checks.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(include/neighbours_test.cpp include/public_names.cpp
+                            lazy/must_not_compile.cpp lazy/type_checks.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-# By itself, so that TSan's build is short.
-add_executable(threads_tests threads_test.cpp)
-target_link_libraries(threads_tests PRIVATE test_support)
-target_compile_options(threads_tests PRIVATE -O0)
-
-foreach(target test_support lazuli_tests threads_tests)
+foreach(target test_support lazuli_tests inner_tests threads_tests)
   lazuli_enable_warnings(${target})
   # doctest numbers its cases with __COUNTER__.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
@@ -67,13 +75,26 @@ add_executable(run_on support/run_on.cpp)
 target_link_libraries(run_on PRIVATE lazuli)
 lazuli_enable_warnings(run_on)
 
-function(add_suites device)
-  foreach(suite ${ARGN})
-    lazuli_add_test(${device} ${suite} lazuli_tests --test-suite=${suite})
-  endforeach()
-endfunction()
-add_suites(cpu ${device_suites} ${host_suites})
-add_suites(gpu ${device_suites} ${gpu_suites})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+foreach(source ${sources})
+  string(REGEX REPLACE ".*/(.*)_test.cpp" "\\1" suite ${source})
+  if(suite IN_LIST absent_suites)
+    continue()
+  elseif(suite IN_LIST inner_suites)
+    set(program inner_tests)
+  elseif(suite STREQUAL threads)
+    set(program threads_tests)
+  else()
+    set(program lazuli_tests)
+  endif()
+  target_sources(${program} PRIVATE ${source})
+  if(NOT suite IN_LIST gpu_suites)
+    lazuli_add_test(cpu ${suite} ${program} --test-suite=${suite})
+  endif()
+  if(NOT suite IN_LIST host_suites)
+    lazuli_add_test(gpu ${suite} ${program} --test-suite=${suite})
+  endif()
+endforeach()
 set_tests_properties(cpu.disk_cache PROPERTIES FAIL_REGULAR_EXPRESSION "anew.*anew;FAILURE"
                                                PASS_REGULAR_EXPRESSION "compiled anew")
 # The longest starts first, so that no core waits for it at the end.
@@ -86,17 +107,16 @@ endif()
 
 add_subdirectory(netlib)
 
-add_executable(static_arrays static_arrays.cpp)
+add_executable(static_arrays core/static_arrays.cpp)
 target_link_libraries(static_arrays PRIVATE lazuli Threads::Threads)
 target_compile_options(static_arrays PRIVATE -O0)
 lazuli_enable_warnings(static_arrays)
 foreach(device cpu gpu)
-  lazuli_add_test(${device} threads threads_tests)
   lazuli_add_test(${device} static_arrays ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:static_arrays>
-                  -P ${CMAKE_CURRENT_SOURCE_DIR}/eight_at_once.cmake)
+                  -P ${CMAKE_CURRENT_SOURCE_DIR}/core/eight_at_once.cmake)
 endforeach()
 
-add_executable(unseen_failure unseen_failure.cpp)
+add_executable(unseen_failure core/unseen_failure.cpp)
 target_link_libraries(unseen_failure PRIVATE lazuli)
 lazuli_enable_warnings(unseen_failure)
 foreach(device cpu gpu)
@@ -110,7 +130,7 @@ if(LAZULI_HAS_CUDA)
                   $<TARGET_FILE:lazuli_tests> "--test-case=float is not rounded*")
 endif()
 
-add_executable(default_device default_device.cpp)
+add_executable(default_device core/default_device.cpp)
 target_link_libraries(default_device PRIVATE lazuli)
 lazuli_enable_warnings(default_device)
 function(add_environment_test name value output)
@@ -137,6 +157,9 @@ add_environment_test(quiet "" "^on [cg]pu")
 add_test(NAME environment.log COMMAND default_device)
 set_tests_properties(environment.log PROPERTIES ENVIRONMENT "LAZULI_DEVICE=cpu;LAZULI_LOG=1"
                                                 PASS_REGULAR_EXPRESSION "on cpu:.*1 +copy.*dst 2×1")
+add_test(NAME environment.trace COMMAND default_device)
+set_tests_properties(environment.trace PROPERTIES ENVIRONMENT "LAZULI_DEVICE=cpu;LAZULI_LOG=2"
+                     PASS_REGULAR_EXPRESSION "after import:.*after finish:.*on cpu:")
 
 # g++ looks for a precompiled header in each include folder, and that saves most of each compile.
 set(precompiled ${CMAKE_CURRENT_BINARY_DIR}/precompiled)
@@ -149,7 +172,7 @@ add_test(NAME must_not_compile.header
          COMMAND_EXPAND_LISTS)
 set_tests_properties(must_not_compile.header PROPERTIES FIXTURES_SETUP precompiled)
 
-set(mistakes ${CMAKE_CURRENT_SOURCE_DIR}/must_not_compile.cpp)
+set(mistakes ${CMAKE_CURRENT_SOURCE_DIR}/lazy/must_not_compile.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${mistakes})
 file(STRINGS ${mistakes} cases REGEX "if defined.*//")
 foreach(case ${cases})
@@ -158,13 +181,14 @@ foreach(case ${cases})
   set(compile ${compiler} -fsyntax-only -D${CMAKE_MATCH_1} ${mistakes})
   add_test(NAME must_not_compile.${name}
            COMMAND ${CMAKE_COMMAND} "-DCOMPILE=${compile}" "-DWORDS=${CMAKE_MATCH_2}"
-                   -P ${CMAKE_CURRENT_SOURCE_DIR}/first_error.cmake)
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/lazy/first_error.cmake)
   set_tests_properties(must_not_compile.${name} PROPERTIES FIXTURES_REQUIRED precompiled)
 endforeach()
 
 add_test(NAME must_not_compile.before_cxx20
          COMMAND ${CMAKE_COMMAND} "-DCOMPILE=${compiler};-std=c++17;-fsyntax-only;${mistakes}"
-                 "-DWORDS=compile with -std=c++20" -P ${CMAKE_CURRENT_SOURCE_DIR}/first_error.cmake)
+                 "-DWORDS=compile with -std=c++20"
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/lazy/first_error.cmake)
 
 add_subdirectory(manual)
 

@@ -11,7 +11,5 @@ lazuli_add_folder(interpreter EXCEPT ${pattern})
 set_source_files_properties(block_access.cpp operations.cpp reducers.cpp PROPERTIES
                             COMPILE_OPTIONS -funroll-loops)
 
-target_compile_options(lazuli_dense PRIVATE -fvisibility=hidden)
-target_compile_options(lazuli_interpreter PRIVATE -fvisibility=hidden)
 # It brings Eigen's names into scope.
 set_source_files_properties(eigen_operations.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

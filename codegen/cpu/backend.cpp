@@ -1,5 +1,3 @@
-#include <lazuli/codegen/cpu/backend.hpp>
-
 #include <lazuli/codegen/cpu/routines.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/gpu.hpp>

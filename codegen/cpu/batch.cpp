@@ -1,6 +1,5 @@
 // Copies and products of batches, one member at a time.
 #include <lazuli/codegen/cpu/gemm.hpp>
-#include <lazuli/codegen/cpu/member.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>

@@ -1,7 +1,7 @@
 // Solves with the members of a batch: small ones by the kernels' own code, and large ones by
 // LAPACK.
 #include <lazuli/codegen/cpu/lapack.hpp>
-#include <lazuli/codegen/cpu/member.hpp>
+#include <lazuli/codegen/cpu/maps.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
 

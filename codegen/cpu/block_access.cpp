@@ -1,5 +1,4 @@
-#include <lazuli/codegen/cpu/block_access.hpp>
-
+#include <lazuli/codegen/cpu/blocks.hpp>
 #include <lazuli/codegen/steps/shared/csr.cuh>
 
 #include <algorithm>

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <lazuli/codegen/steps/shared/indexing.cuh>
-#include <lazuli/core/shape.hpp>
+#include <lazuli/codegen/steps/bindings.hpp>
 
 #include <algorithm>
 
@@ -44,5 +43,16 @@ class Blocks {
   Index down_;
   Index across_;
 };
+
+// Where the array has the block, if that is one run of memory.
+void* in_place(const ArrayRef& array, const Block& block, const Bindings& bindings);
+
+// Asks for the start of what follows the block, if the block is one run of memory.
+void prefetch_after(const ArrayRef& array, const Block& block, const Bindings& bindings);
+
+// These move a block between an array and a buffer that holds it column by column.
+void gather(const ArrayRef& array, const Block& block, void* buffer, const Bindings& bindings);
+void scatter(const void* buffer, const ArrayRef& array, const Block& block,
+             const Bindings& bindings);
 
 }  // namespace lazuli::detail::cpu_backend

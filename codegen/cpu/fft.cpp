@@ -1,8 +1,8 @@
-#include <lazuli/codegen/cpu/gathered.hpp>
+#include <lazuli/codegen/cpu/maps.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
+#include <lazuli/codegen/steps/shared/mend.cuh>
 #include <lazuli/core/caches.hpp>
-#include <lazuli/core/error.hpp>
 #include <lazuli/core/immortal.hpp>
 #include <lazuli/core/lru_cache.hpp>
 #include <lazuli/core/text.hpp>
@@ -10,7 +10,6 @@
 #include <unsupported/Eigen/FFT>
 
 #include <bit>
-#include <lazuli/codegen/steps/shared/mend.cuh>
 #include <memory>
 #include <mutex>
 #include <numbers>

@@ -1,8 +1,6 @@
 #include <lazuli/codegen/cpu/interpreter.hpp>
 
-#include <lazuli/codegen/cpu/block_access.hpp>
 #include <lazuli/codegen/cpu/operations.hpp>
-#include <lazuli/codegen/steps/shared/indexing.cuh>
 
 #include <algorithm>
 

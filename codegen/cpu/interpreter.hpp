@@ -1,8 +1,7 @@
-// Runs one stage of a pass over blocks that are small enough to stay in cache.
+// Runs one stage of a loop over blocks that are small enough to stay in cache.
 #pragma once
 
 #include <lazuli/codegen/cpu/blocks.hpp>
-#include <lazuli/codegen/steps/bindings.hpp>
 
 namespace lazuli::detail::cpu_backend {
 
@@ -40,5 +39,8 @@ class Interpreter {
   std::vector<Number> memory_;  // of the widest element, for its alignment
   std::vector<Register> registers_;
 };
+
+// For a loop with accumulators, whose body is interpreted over blocks of this shape.
+void run_reduction(const LoopKernel& loop, Shape block, const Bindings& bindings);
 
 }  // namespace lazuli::detail::cpu_backend

@@ -1,7 +1,6 @@
 // What is too large for the libraries that the CPU back end calls, which count in int.
-#include <lazuli/codegen/cpu/backend.hpp>
-
 #include <lazuli/codegen/cpu/native.hpp>
+#include <lazuli/codegen/cpu/routines.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 

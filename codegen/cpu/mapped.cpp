@@ -1,5 +1,4 @@
 // Products and solves with a matrix that an index map describes.
-#include <lazuli/codegen/cpu/gathered.hpp>
 #include <lazuli/codegen/cpu/gemm.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>

@@ -1,7 +1,7 @@
 // BLAS arguments as Eigen objects.
 #pragma once
 
-#include <lazuli/codegen/steps/bindings.hpp>
+#include <lazuli/codegen/cpu/blocks.hpp>
 
 #include <Eigen/Core>
 
@@ -73,5 +73,38 @@ VectorMap<T> column_of(const ArrayRef& matrix, Index j, const Bindings& bindings
   return {bindings.pointer<T>(matrix.address) + matrix.strided.offset(0, j), matrix.shape().rows,
           Eigen::InnerStride<>(matrix.strided.row_stride)};
 }
+
+// A block of any array, looked up or not. The array has type T, or its real type.
+template <class T>
+DenseMatrix<T> gathered(const ArrayRef& ref, const Block& block, const Bindings& bindings) {
+  if constexpr (!std::same_as<T, Real<T>>) {
+    if (!is_complex(ref.type)) {
+      return gathered<Real<T>>(ref, block, bindings).template cast<T>();
+    }
+  }
+  DenseMatrix<T> matrix(block.shape.rows, block.shape.cols);
+  gather(ref, block, matrix.data(), bindings);
+  return matrix;
+}
+
+template <class T>
+DenseVector<T> gathered_column(const ArrayRef& ref, Index j, const Bindings& bindings) {
+  return gathered<T>(ref, {0, j, {ref.shape().rows, 1}}, bindings);
+}
+
+// The elements of one matrix of a batch.
+template <class T>
+class Member {
+ public:
+  Member(const ArrayRef& batch, Index k, const Bindings& bindings)
+      : first_(bindings.pointer<T>(batch.address) + k * member_stride(batch)),
+        strided_(batch.strided) {}
+
+  T& operator()(Index i, Index j) const { return first_[strided_.offset(i, j)]; }
+
+ private:
+  T* first_;
+  const Strided& strided_;
+};
 
 }  // namespace lazuli::detail::cpu_backend

@@ -1,7 +1,7 @@
 // One instruction of an element program over a block of elements, as one vectorised loop.
 #pragma once
 
-#include <lazuli/codegen/steps/program.hpp>
+#include <lazuli/codegen/steps/stage.hpp>
 
 namespace lazuli::detail::cpu_backend {
 
@@ -21,5 +21,22 @@ inline constexpr auto form_of = nullptr;
       [](auto... operands) { return device::op_##name(operands...); };
 LAZULI_ELEMENT_FUNCTIONS(LAZULI_FORM_OF)
 #undef LAZULI_FORM_OF
+
+// The reducers of reducers.cuh, over blocks of terms and arrays of states.
+struct BlockReducer {
+  Index state_bytes;
+  void (*clear)(void* states, Index count);
+  // Into one state for each kept line. It takes the accumulator's first and last operands.
+  void (*fold)(void* states, const void* first, const void* second, Shape block,
+               ReduceTo reduce_to);
+  void (*merge)(void* states, const void* more, Index count);
+  void (*results)(void* results, const void* states, Index count);
+};
+
+// sums += block*x, where the elements of x are `increment` apart.
+void add_product(ElementType type, void* sums, const void* block, Shape shape, const void* x,
+                 Index increment);
+
+BlockReducer reducer_for(const Accumulator& accumulator);
 
 }  // namespace lazuli::detail::cpu_backend

@@ -1,7 +1,7 @@
-#include <lazuli/codegen/cpu/reducers.hpp>
+#include <lazuli/codegen/cpu/operations.hpp>
+#include <lazuli/codegen/element/reducer_states.hpp>
 
 #include <algorithm>
-#include <lazuli/codegen/element/reducer_states.hpp>
 
 namespace lazuli::detail::cpu_backend {
 namespace {

@@ -1,12 +1,9 @@
 // A tile is a few blocks, and the tiles that share results form a band. A band's tiles are merged
 // pairwise, so a sum's error grows like log n. The cuts depend on sizes alone, so the number of
 // threads does not change a result.
-#include <lazuli/codegen/cpu/reduction.hpp>
-
-#include <lazuli/codegen/cpu/block_access.hpp>
 #include <lazuli/codegen/cpu/interpreter.hpp>
+#include <lazuli/codegen/cpu/operations.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
-#include <lazuli/codegen/cpu/reducers.hpp>
 
 namespace lazuli::detail::cpu_backend {
 namespace {
@@ -19,7 +16,7 @@ Shape tile_shape(Shape block, ReduceTo reduce_to) {
           reduce_to == ReduceTo::per_row ? std::max<Index>(block.cols, 32) : block.cols};
 }
 
-// The vector, if the pass is a formula times a vector and nothing more. Repeating its elements over
+// The vector, if the loop is a formula times a vector and nothing more. Repeating its elements over
 // each block would cost as much as the product.
 const ArrayRef* vector_factor(const LoopKernel& loop, Shape block) {
   const auto& [reducer, type, operands] = loop.accumulators.front();

@@ -1,4 +1,4 @@
-// One function for each call of a plan.
+// Runs a plan's calls with the BLAS, LAPACK and loops of our own.
 #pragma once
 
 #include <lazuli/codegen/steps/bindings.hpp>
@@ -11,5 +11,10 @@ void run(const Copy& call, const Bindings& bindings);
 #define LAZULI_RUN(C) void run(const C& call, const Bindings& bindings);
 LAZULI_CALLS(LAZULI_RUN)
 #undef LAZULI_RUN
+
+// Throws for steps that are past this back end's limits.
+void check(const std::vector<StepData>& steps);
+
+void run(std::span<const StepData> steps, const Bindings& bindings);
 
 }  // namespace lazuli::detail::cpu_backend

@@ -2,11 +2,12 @@
 #include <lazuli/codegen/cpu/lapack.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
+#include <lazuli/codegen/steps/shared/check.cuh>
 #include <lazuli/core/buffer.hpp>
 
-#include <atomic>
 #include <boost/container/small_vector.hpp>
-#include <lazuli/codegen/steps/shared/check.cuh>
+
+#include <atomic>
 
 namespace lazuli::detail::cpu_backend {
 namespace {

@@ -1,4 +1,4 @@
-#include <lazuli/codegen/cpu/gathered.hpp>
+#include <lazuli/codegen/cpu/maps.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
 

@@ -4,7 +4,6 @@
 #include <lazuli/codegen/cpu/maps.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
-#include <lazuli/codegen/steps/shared/indexing.cuh>
 
 namespace lazuli::detail::cpu_backend {
 namespace {

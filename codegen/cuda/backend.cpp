@@ -1,10 +1,8 @@
-#include <lazuli/codegen/cuda/stretch.hpp>
-
-#include <lazuli/core/cuda_runtime.hpp>
+#include <lazuli/codegen/cuda/routines.hpp>
+#include <lazuli/codegen/skeletons/skeletons.hpp>
 #include <lazuli/core/immortal.hpp>
 
 #include <deque>
-#include <lazuli/codegen/skeletons/skeletons.hpp>
 
 namespace lazuli::detail::cuda_backend {
 namespace {

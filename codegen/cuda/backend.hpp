@@ -2,9 +2,9 @@
 #pragma once
 
 #include <lazuli/codegen/steps/bindings.hpp>
+#include <lazuli/codegen/target/machine.hpp>
 
 #include <functional>
-#include <lazuli/codegen/target/machine.hpp>
 #include <memory>
 
 namespace lazuli::detail::cuda_backend {

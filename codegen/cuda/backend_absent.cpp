@@ -1,6 +1,5 @@
 // Stands in for this folder in a build without the CUDA toolkit.
 #include <lazuli/codegen/cuda/backend.hpp>
-
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/gpu.hpp>
 

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <vector>
 
 namespace lazuli::detail::cuda_backend {
 namespace {
@@ -78,26 +79,24 @@ std::string output_of(nvrtcProgram program, decltype(nvrtcGetCUBINSize) get_size
 
 }  // namespace
 
-Compiled compile(const std::string& source, int architecture, std::vector<const char*> options) {
+std::string compile(const std::string& source, int architecture) {
   nvrtcProgram program = nullptr;
   check_nvrtc(nvrtcCreateProgram(&program, source.c_str(), "lazuli.cu", 0, nullptr, nullptr),
               "nvrtcCreateProgram");
   const std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, DestroyProgram> owner(program);
 
   const auto usual = options_for(architecture);
-  std::ranges::transform(usual, std::back_inserter(options), &std::string::c_str);
-  const nvrtcResult status =
-      nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());
-  std::string log =
-      output_of(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog, "nvrtcGetProgramLog");
-  log.pop_back();  // its terminator
-  if (status != NVRTC_SUCCESS) {
-    throw DeviceError(text("[nvrtcCompileProgram] ", nvrtcGetErrorString(status), '\n', log));
+  const std::array options{usual[0].c_str(), usual[1].c_str(), usual[2].c_str()};
+  if (const nvrtcResult status = nvrtcCompileProgram(program, options.size(), options.data());
+      status != NVRTC_SUCCESS) {
+    const std::string log =
+        output_of(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog, "nvrtcGetProgramLog");
+    throw DeviceError(
+        text("[nvrtcCompileProgram] ", nvrtcGetErrorString(status), '\n', log.c_str()));
   }
-  if (nearest_known(architecture) != architecture) {
-    return {output_of(program, nvrtcGetPTXSize, nvrtcGetPTX, "nvrtcGetPTX"), log};
-  }
-  return {output_of(program, nvrtcGetCUBINSize, nvrtcGetCUBIN, "nvrtcGetCUBIN"), log};
+  return nearest_known(architecture) == architecture
+             ? output_of(program, nvrtcGetCUBINSize, nvrtcGetCUBIN, "nvrtcGetCUBIN")
+             : output_of(program, nvrtcGetPTXSize, nvrtcGetPTX, "nvrtcGetPTX");
 }
 
 std::string cached_cubin(const std::string& source, int architecture) {
@@ -109,7 +108,7 @@ std::string cached_cubin(const std::string& source, int architecture) {
   if (auto cubin = cache.find(key)) {
     return std::move(*cubin);
   }
-  std::string cubin = compile(source, architecture).cubin;
+  std::string cubin = compile(source, architecture);
   cache.store(key, cubin);
   return cubin;
 }

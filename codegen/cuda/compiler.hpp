@@ -2,19 +2,12 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 namespace lazuli::detail::cuda_backend {
 
-struct Compiled {
-  std::string cubin;  // or PTX, for a card that is newer than NVRTC
-  std::string warnings;
-};
-
-// `architecture` is 90 for sm_90, and the options join the usual ones. Throws a DeviceError with
-// the compiler's log.
-Compiled compile(const std::string& source, int architecture,
-                 std::vector<const char*> options = {});
+// `architecture` is 90 for sm_90. It gives PTX for a card that is newer than NVRTC, and throws a
+// DeviceError with the compiler's log.
+std::string compile(const std::string& source, int architecture);
 
 // The same, through the disk cache.
 std::string cached_cubin(const std::string& source, int architecture);

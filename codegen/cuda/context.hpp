@@ -2,12 +2,9 @@
 #pragma once
 
 #include <lazuli/codegen/cuda/backend.hpp>
-#include <lazuli/codegen/cuda/blas_handle.hpp>
 #include <lazuli/codegen/cuda/fft_plans.hpp>
 #include <lazuli/codegen/cuda/kernel_library.hpp>
 #include <lazuli/codegen/cuda/side_streams.hpp>
-#include <lazuli/codegen/cuda/solver_handle.hpp>
-#include <lazuli/codegen/cuda/sparse_handle.hpp>
 #include <lazuli/core/buffer.hpp>
 #include <lazuli/core/caches.hpp>
 

@@ -2,10 +2,9 @@
 
 #include <lazuli/core/text.hpp>
 
-#include <boost/crc.hpp>
-
 #include <sys/stat.h>
 #include <unistd.h>
+#include <boost/crc.hpp>
 
 #include <algorithm>
 #include <atomic>

@@ -1,9 +1,5 @@
-#include <lazuli/codegen/cuda/environment.hpp>
-
-#include <lazuli/codegen/cuda/blas_handle.hpp>
+#include <lazuli/codegen/cuda/handles.hpp>
 #include <lazuli/core/buffer.hpp>
-#include <lazuli/core/gpu.hpp>
-#include <lazuli/core/queue.hpp>
 
 #include <cstdlib>
 #include <string>

@@ -1,8 +1,5 @@
 // Products with a bias and an activation, by cuBLASLt.
 #include <lazuli/codegen/cuda/matmul.hpp>
-#include <lazuli/codegen/cuda/stretch.hpp>
-#include <lazuli/core/cuda_runtime.hpp>
-#include <lazuli/core/error.hpp>
 
 #include <bit>
 

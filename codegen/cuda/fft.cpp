@@ -1,7 +1,4 @@
 #include <lazuli/codegen/cuda/routines.hpp>
-
-#include <lazuli/core/cuda_runtime.hpp>
-#include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <cufftXt.h>

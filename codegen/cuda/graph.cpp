@@ -1,8 +1,6 @@
 // Only finished plans are captured, with all their memory in place. So no user code runs while a
 // stream is capturing, and a graph has no allocations.
-#include <lazuli/codegen/cuda/stretch.hpp>
-
-#include <lazuli/core/cuda_runtime.hpp>
+#include <lazuli/codegen/cuda/routines.hpp>
 
 namespace lazuli::detail::cuda_backend {
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <lazuli/codegen/skeletons/common/launch.hpp>
-#include <lazuli/core/device.hpp>
 
 #include <cuda_runtime_api.h>
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <lazuli/codegen/cuda/context.hpp>
-#include <lazuli/codegen/steps/bindings.hpp>
 
 namespace lazuli::detail::cuda_backend {
 

@@ -1,6 +1,5 @@
 // cuBLAS's routines for a packed, banded or triangular matrix and a vector.
 #include <lazuli/codegen/cuda/native.hpp>
-
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 
 namespace lazuli::detail::cuda_backend {

@@ -1,7 +1,6 @@
 // A plan's arguments as NVIDIA's libraries take them.
 #pragma once
 
-#include <lazuli/codegen/cuda/environment.hpp>
 #include <lazuli/codegen/cuda/routines.hpp>
 
 #include <tuple>

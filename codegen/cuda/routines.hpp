@@ -2,7 +2,6 @@
 // queues it.
 #pragma once
 
-#include <lazuli/codegen/cuda/backend.hpp>
 #include <lazuli/codegen/cuda/launcher.hpp>
 
 namespace lazuli::detail::cuda_backend {
@@ -49,5 +48,15 @@ void run(const Factorise& call, const Bindings& bindings, SolverHandle& solver,
          cudaStream_t stream);
 
 Index solver_workspace_bytes(const Call& call, const SolverHandle& solver);
+
+// What direct runs and graphs have in common.
+Context& context_of(Device gpu);
+
+// cuSOLVER runs the iterations of eigh and svd from there.
+bool is_steered_by_the_host(const StepData& step);
+
+// These need the context's device to be current, and its lock.
+void reserve_for(const Stretch& stretch, Context& context, Workspace& workspace);
+void queue(const Stretch& stretch, Queueing on);
 
 }  // namespace lazuli::detail::cuda_backend

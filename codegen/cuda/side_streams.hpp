@@ -2,7 +2,7 @@
 // hold no lock, so that the statements of other threads do not queue up behind them.
 #pragma once
 
-#include <lazuli/codegen/cuda/solver_handle.hpp>
+#include <lazuli/codegen/cuda/handles.hpp>
 #include <lazuli/core/cuda_runtime.hpp>
 
 #include <list>

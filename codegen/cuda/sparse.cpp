@@ -1,9 +1,6 @@
 // cuSPARSE's product, a column at a time: only that routine gives the same bits on every run, and
 // only without a transpose.
 #include <lazuli/codegen/cuda/native.hpp>
-
-#include <lazuli/core/cuda_runtime.hpp>
-#include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 
 namespace lazuli::detail::cuda_backend {

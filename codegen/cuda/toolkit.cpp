@@ -1,14 +1,9 @@
 // The card and the libraries that this process has.
-#include <lazuli/codegen/cuda/backend.hpp>
-
-#include <lazuli/codegen/cuda/blas_handle.hpp>
-#include <lazuli/codegen/cuda/kernel_library.hpp>
-#include <lazuli/core/error.hpp>
+#include <lazuli/codegen/cuda/context.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <cusolverDn.h>
 #include <cusparse.h>
-#include <lazuli/codegen/cuda/context.hpp>
 
 namespace lazuli::detail::cuda_backend {
 namespace {

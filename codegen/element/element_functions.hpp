@@ -1,7 +1,6 @@
-// What the host knows of the rows of device/functions.cuh, and of users' functions.
+// What the host knows of the rows of functions.cuh, and of users' functions.
 #pragma once
 
-#include <lazuli/codegen/element/block_operation.hpp>
 #include <lazuli/codegen/element/functions.cuh>
 #include <lazuli/core/element.hpp>
 
@@ -9,8 +8,24 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 namespace lazuli::detail {
+
+// Computes `size` elements. The result may be one of the operands.
+using BlockOperation = void (*)(void* result, const void* const* operands, Index size);
+
+template <auto Form, class Result, class... Operands>
+void for_each_element(void* result, const void* const* operands, Index size) {
+  const auto loop = [size](Result* results, const Operands*... arrays) {
+    for (Index k = 0; k < size; ++k) {
+      results[k] = Form(arrays[k]...);
+    }
+  };
+  [&]<std::size_t... K>(std::index_sequence<K...>) {
+    loop(static_cast<Result*>(result), static_cast<const Operands*>(operands[K])...);
+  }(std::index_sequence_for<Operands...>{});
+}
 
 // The types that a function computes in. Its operands are converted to one of them.
 enum class Domain : std::uint8_t {

@@ -1,9 +1,10 @@
 // What the host knows of the rows of reducers.cuh.
 #pragma once
 
-#include <bit>
 #include <lazuli/codegen/element/element_functions.hpp>
 #include <lazuli/codegen/element/reducers.cuh>
+
+#include <bit>
 
 namespace lazuli::detail {
 

@@ -4,7 +4,7 @@
 
 namespace lazuli::detail {
 
-// Which lines of a pass have a result of their own. Expressions hold one, so in the namespace below
+// Which lines of a loop have a result of their own. Expressions hold one, so in the namespace below
 // it would bring the element functions into users' overload sets.
 enum class ReduceTo : unsigned char { scalar, per_row, per_col };
 
@@ -140,10 +140,10 @@ struct Norm {
   }
 };
 
-// For a pass that only stores.
+// For a loop that only stores.
 struct NoReducer {};
 
-// Several reductions in one pass nest in these.
+// Several reductions in one loop nest in these.
 template <class First, class Rest>
 struct Both {
   First first;

@@ -2,18 +2,13 @@
 // serves lowers_to and the key of the plan cache, and the planner makes its graph from it.
 #pragma once
 
-#include <lazuli/codegen/element/element_functions.hpp>
 #include <lazuli/codegen/element/reducer.hpp>
 #include <lazuli/codegen/front/routine.hpp>
-#include <lazuli/core/element.hpp>
-#include <lazuli/core/form.hpp>
-#include <lazuli/core/method.hpp>
 #include <lazuli/core/transform.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <lazuli/codegen/front/operations.hpp>
 #include <optional>
 #include <span>
 
@@ -203,7 +198,7 @@ struct FlatTree {
     return factor_kind_of(core_of(term)) == structure ? 1 : 0;
   }
 
-  // Whether a pass computes its elements one by one, so that they need never be stored.
+  // Whether a loop computes its elements one by one, so that they need never be stored.
   [[nodiscard]] constexpr bool is_formula(NodeId id) const {
     const Operation operation = nodes[id].operation;
     if (operation == Operation::part || operation == Operation::reshape) {

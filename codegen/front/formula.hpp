@@ -1,7 +1,6 @@
 // Statements without their C++ types.
 #pragma once
 
-#include <lazuli/codegen/element/reducers.cuh>
 #include <lazuli/codegen/front/flat_tree.hpp>
 #include <lazuli/core/sparse_matrix.hpp>
 
@@ -10,7 +9,7 @@
 
 namespace lazuli::detail {
 
-// The run-time content of one slot of a schedule.
+// The run-time content of one slot of a tree.
 using Argument = std::variant<const Region*, const SparseOperand*, Number, Triangle, ReduceTo,
                               const BandShape*, const Shape*, const Window*, const Signals*>;
 

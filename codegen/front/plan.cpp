@@ -1,11 +1,13 @@
 #include <lazuli/codegen/front/plan.hpp>
 
+#include <lazuli/codegen/front/routine.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <array>
 #include <iomanip>
 #include <map>
 #include <numeric>
+#include <ostream>
 #include <set>
 #include <utility>
 
@@ -106,6 +108,17 @@ std::ostream& operator<<(std::ostream& out, const Plan& plan) {
              << text(std::left, std::setw(35), "as written", std::right, std::setw(15),
                      plan.flops_as_written(), '\n')
              << notes;
+}
+
+const char* detail::name_of(Routine routine) {
+#define LAZULI_NAME(name) #name,
+  constexpr std::array names{LAZULI_ROUTINES(LAZULI_NAME)};
+#undef LAZULI_NAME
+  return names.at(static_cast<std::size_t>(routine));
+}
+
+std::ostream& operator<<(std::ostream& out, Routine routine) {
+  return out << detail::name_of(routine);
 }
 
 }  // namespace lazuli

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <lazuli/codegen/front/routine.hpp>
-#include <lazuli/core/shape.hpp>
 
 #include <iosfwd>
 #include <string>

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <lazuli/codegen/front/operations.hpp>
 #include <lazuli/core/form.hpp>
 #include <lazuli/core/method.hpp>
 
 #include <array>
 #include <cstdint>
 #include <iosfwd>
-#include <lazuli/codegen/front/operations.hpp>
 #include <string_view>
 
 namespace lazuli {
@@ -33,9 +33,11 @@ constexpr Routine routine_of(Method method) {
     case Method::qr:       return Routine::qr;
     case Method::eigh:     return Routine::eigh;
     case Method::svd:      return Routine::svd;
-    default:               return Routine::solve;
+    case Method::diagonal:
+    case Method::triangular: break;
   }
   // clang-format on
+  return Routine::solve;
 }
 
 // Of a product with such a wrapper, whose result has this rank.

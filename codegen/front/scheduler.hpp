@@ -185,7 +185,7 @@ class Scheduler {
     }
   }
 
-  // The value is computed inside a pass, apart from whatever is not elementwise.
+  // The value is computed inside a loop, apart from whatever is not elementwise.
   constexpr void fuse(NodeId id) {
     const TreeNode& node = nodes_[id];
     if (!(is_view(node.operation) || tree_.is_formula(id)) || is_sum_of_products(id) ||

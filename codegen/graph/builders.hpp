@@ -1,7 +1,7 @@
 // Makes the nodes that several passes need.
 #pragma once
 
-#include <lazuli/codegen/graph/terms.hpp>
+#include <lazuli/codegen/graph/facts.hpp>
 
 namespace lazuli::detail {
 

@@ -1,7 +1,5 @@
 #include <lazuli/codegen/graph/facts.hpp>
 
-#include <lazuli/codegen/graph/terms.hpp>
-
 namespace lazuli::detail {
 namespace {
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <lazuli/codegen/front/coefficient.hpp>
-#include <lazuli/codegen/front/routine.hpp>
 #include <lazuli/core/failure.hpp>
 
 #include <variant>

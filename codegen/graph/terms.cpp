@@ -1,4 +1,4 @@
-#include <lazuli/codegen/graph/terms.hpp>
+#include <lazuli/codegen/graph/facts.hpp>
 
 namespace lazuli::detail {
 namespace {

@@ -1,5 +1,4 @@
-#include <lazuli/codegen/passes/finish.hpp>
-
+#include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/codegen/skeletons/loop/tuning.hpp>
 #include <lazuli/codegen/steps/conflicts.hpp>
 #include <lazuli/core/error.hpp>

@@ -1,14 +1,11 @@
-#include <lazuli/codegen/passes/merge.hpp>
-
 #include <lazuli/codegen/front/find_or_append.hpp>
+#include <lazuli/codegen/passes/passes.hpp>
+#include <lazuli/codegen/skeletons/skeletons.hpp>
 #include <lazuli/codegen/steps/conflicts.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
-#include <lazuli/codegen/steps/stage_builder.hpp>
+#include <lazuli/codegen/target/thresholds.hpp>
 
 #include <algorithm>
-#include <lazuli/codegen/skeletons/batch/fusion.hpp>
-#include <lazuli/codegen/skeletons/signal/fusion.hpp>
-#include <lazuli/codegen/target/thresholds.hpp>
 
 namespace lazuli::detail {
 namespace {
@@ -61,7 +58,7 @@ std::optional<LoopKernel> spliced(const LoopKernel& earlier, const LoopKernel& l
   return is_worth_it(loop) ? std::optional(loop) : std::nullopt;
 }
 
-// The ways in which a pass could run in the loops of another.
+// The ways in which a loop could run in the loops of another.
 std::vector<LoopKernel> forms_of(const LoopKernel& loop, const LoopKernel& host) {
   std::vector<LoopKernel> forms{loop, loop.transposed()};
   const LoopKernel column = forms[loop.shape.cols == 1 ? 0 : 1];

@@ -1,13 +1,5 @@
-#include <lazuli/codegen/passes/pipeline.hpp>
 
-#include <lazuli/codegen/passes/emit/emit.hpp>
-#include <lazuli/codegen/passes/finish.hpp>
-#include <lazuli/codegen/passes/group/group.hpp>
-#include <lazuli/codegen/passes/import/import.hpp>
-#include <lazuli/codegen/passes/merge.hpp>
-#include <lazuli/codegen/passes/order/order.hpp>
-#include <lazuli/codegen/passes/place.hpp>
-#include <lazuli/codegen/passes/simplify/simplify.hpp>
+#include <lazuli/codegen/passes/passes.hpp>
 
 namespace lazuli::detail {
 namespace {

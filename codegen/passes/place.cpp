@@ -1,6 +1,6 @@
-#include <lazuli/codegen/passes/place.hpp>
-
+#include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/codegen/steps/arrays.hpp>
+
 #include <ranges>
 
 namespace lazuli::detail {

@@ -1,6 +1,5 @@
 #include <lazuli/codegen/passes/select.hpp>
 
-#include <lazuli/codegen/routines/blas/triangles.hpp>
 #include <lazuli/codegen/steps/arrays.hpp>
 
 namespace lazuli::detail {

@@ -4,7 +4,7 @@
 
 #include <lazuli/codegen/routines/blas/accepts.hpp>
 #include <lazuli/codegen/routines/blas/geam.hpp>
-#include <lazuli/codegen/routines/blas/product.hpp>
+#include <lazuli/codegen/routines/blas/products.hpp>
 
 namespace lazuli::detail {
 

@@ -1,6 +1,5 @@
-#include <lazuli/codegen/runtime/describe.hpp>
-
-#include <lazuli/codegen/passes/import/as_written.hpp>
+#include <lazuli/codegen/passes/import/shapes.hpp>
+#include <lazuli/codegen/runtime/plan_cache.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/core/text.hpp>

@@ -1,11 +1,8 @@
 #include <lazuli/codegen/runtime/execute.hpp>
 
-#include <lazuli/codegen/passes/pipeline.hpp>
-#include <lazuli/codegen/runtime/describe.hpp>
+#include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/codegen/runtime/recording.hpp>
 #include <lazuli/codegen/runtime/transfer.hpp>
-#include <lazuli/core/error.hpp>
-#include <lazuli/core/gpu.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <boost/container/small_vector.hpp>

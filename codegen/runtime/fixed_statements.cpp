@@ -1,5 +1,3 @@
-#include <lazuli/codegen/runtime/fixed_statements.hpp>
-
 #include <lazuli/codegen/runtime/recording.hpp>
 
 namespace lazuli::detail {

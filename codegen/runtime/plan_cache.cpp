@@ -1,8 +1,7 @@
 #include <lazuli/codegen/runtime/plan_cache.hpp>
 
-#include <lazuli/codegen/cpu/backend.hpp>
-#include <lazuli/codegen/passes/pipeline.hpp>
-#include <lazuli/codegen/runtime/describe.hpp>
+#include <lazuli/codegen/cpu/routines.hpp>
+#include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/core/caches.hpp>
 #include <lazuli/core/immortal.hpp>
 #include <lazuli/core/lru_cache.hpp>
@@ -13,7 +12,6 @@
 #include <bit>
 #include <cstdlib>
 #include <iostream>
-#include <lazuli/codegen/runtime/signature.hpp>
 #include <mutex>
 
 namespace lazuli::detail {

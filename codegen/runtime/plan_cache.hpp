@@ -4,7 +4,6 @@
 #include <lazuli/codegen/cuda/backend.hpp>
 #include <lazuli/core/error.hpp>
 
-#include <lazuli/codegen/target/planning.hpp>
 #include <string>
 
 namespace lazuli::detail {
@@ -38,5 +37,14 @@ struct ReadyPlan {
 
 // Plans and compiles on a miss.
 std::shared_ptr<const ReadyPlan> ready_plan(Job job, const Planning& planning);
+
+// The cache's key has all that make_plan looks at, so jobs with equal keys can share a plan.
+using Signature = std::vector<Index>;
+void write_signature(Job job, const Planning& planning, Signature& signature);
+
+Plan describe(const PlanData& plan, Job job);
+
+// Such as "the 8×8 result of a gemm step". It is empty if there are no temporaries.
+std::string largest_temporary(const PlanData& plan);
 
 }  // namespace lazuli::detail

@@ -1,8 +1,5 @@
 #include <lazuli/codegen/runtime/recording.hpp>
 
-#include <lazuli/codegen/runtime/fixed_statements.hpp>
-#include <lazuli/core/error.hpp>
-#include <lazuli/core/overlap.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <algorithm>

@@ -58,4 +58,10 @@ void require_current(Job job);
 // Runs a job whose arrays are all on one device, or records it inside a capture.
 void submit(Job job);
 
+// The statements that the library itself needs. Their arrays are on one device.
+void submit_copy(const Region& from, const Region& to);
+void submit_clear(const Region& region);
+// Of one Index.
+void submit_increment(const Region& counter);
+
 }  // namespace lazuli::detail

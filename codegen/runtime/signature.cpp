@@ -1,4 +1,4 @@
-#include <lazuli/codegen/runtime/signature.hpp>
+#include <lazuli/codegen/runtime/plan_cache.hpp>
 
 namespace lazuli::detail {
 namespace {

@@ -4,7 +4,6 @@
 
 #include <lazuli/codegen/runtime/recording.hpp>
 #include <lazuli/codegen/runtime/transfer.hpp>
-#include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 
 namespace lazuli::detail {

@@ -1,9 +1,6 @@
 #include <lazuli/codegen/runtime/transfer.hpp>
 
-#include <lazuli/codegen/runtime/fixed_statements.hpp>
 #include <lazuli/codegen/runtime/recording.hpp>
-#include <lazuli/core/error.hpp>
-#include <lazuli/core/failure.hpp>
 #include <lazuli/core/text.hpp>
 
 namespace lazuli::detail {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <lazuli/codegen/skeletons/common/launch.hpp>
-#include <lazuli/codegen/steps/calls.hpp>
 #include <lazuli/codegen/target/machine.hpp>
 
 namespace lazuli::detail {
@@ -25,5 +24,12 @@ inline std::vector<Launch> all_launches_of(const Call& call, const Machine& mach
       },
       call);
 }
+
+// Each fused transform takes over the loop or the transform that alone reads its result. One that
+// is then still nothing but a transform goes to the library.
+void fuse_transforms(std::vector<StepData>& steps);
+
+// Each run of steps on small members becomes one kernel, unless it is all elementwise.
+void fuse_members(std::vector<StepData>& steps);
 
 }  // namespace lazuli::detail

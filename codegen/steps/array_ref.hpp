@@ -6,6 +6,7 @@
 #include <lazuli/core/overlap.hpp>
 
 #include <boost/container/small_vector.hpp>
+
 #include <optional>
 #include <vector>
 
@@ -32,7 +33,7 @@ inline constexpr Index widest_access = 16;
 
 Index alignment_of(const Region& region);
 
-// How a structured matrix is read one element at a time. Its place's strides then step through
+// How a structured matrix is read one element at a time. Its array's strides then step through
 // positions, as device::element_at takes them, and what is not stored is 0.
 struct Lookup {
   StorageScheme scheme;
@@ -40,7 +41,7 @@ struct Lookup {
   device::IndexMap map = {};  // these two, unless it is sparse
   device::Band band = {};
   Index first = 0;  // the position of element (0, 0)
-  // Only the routines for structured products take another. Passes have it in their formula.
+  // Only the routines for structured products take another. Loops have it in their formula.
   device::Reading reading = {device::Use::plain, device::Use::none,
                              device::OnDiagonal::like_the_rest};
 
@@ -93,7 +94,7 @@ struct ArrayRef {
   [[nodiscard]] ArrayRef as_packed(Triangle triangle) const;
   [[nodiscard]] ArrayRef masked(Triangular half) const;
 
-  // These compare it with a place that a step writes.
+  // These compare it with an array that a step writes.
   [[nodiscard]] Overlap overlap_with(const ArrayRef& target) const;
   // Whether element (i, j) of this is stored in element (i, j) of `target`, for all i and j.
   [[nodiscard]] bool coincides_with(const ArrayRef& target) const;

@@ -1,4 +1,4 @@
-// Whether BLAS can address a place as it lies, and with which arguments.
+// Whether BLAS can address an array as it lies, and with which arguments.
 #pragma once
 
 #include <lazuli/codegen/steps/steps.hpp>

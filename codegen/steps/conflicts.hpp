@@ -7,7 +7,7 @@
 
 namespace lazuli::detail {
 
-// Whether each place that overlaps one of the written ones is excused.
+// Whether each array that overlaps one of the written ones is excused.
 template <class Excuse>
 bool every_overlap(const std::vector<ArrayRef>& written, const std::vector<ArrayRef>& others,
                    const Excuse& excuse) {

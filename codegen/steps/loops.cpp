@@ -1,9 +1,6 @@
 #include <lazuli/codegen/steps/loops.hpp>
 
-#include <lazuli/codegen/steps/stage_builder.hpp>
-
 #include <algorithm>
-#include <lazuli/codegen/steps/batch_loops.hpp>
 
 namespace lazuli::detail {
 namespace {
@@ -55,6 +52,76 @@ ArrayRef copy_to_temporary(const ArrayRef& ref, ElementType type, Steps& plan) {
   ArrayRef temporary = plan.temporary(type, ref.shape());
   copy(ref, temporary, plan);
   return temporary;
+}
+
+ArrayRef members_as_columns(ArrayRef members, Steps& plan) {
+  if (members.lookup || members.packed) {
+    members = copy_to_temporary(members, members.type, plan);
+  } else if (!members.is_one_line()) {
+    const ArrayRef tight = plan.temporary(members.type, members.shape());
+    plan.add({Routine::copy}, BatchCopy{members, tight});
+    members = tight.flipped({.conjugated = members.conjugated});
+  }
+  const auto [rows, cols, count] = members.shape();
+  members.strided = {{rows * cols, count}, members.strided.increment(), member_stride(members)};
+  return members;
+}
+
+void write_members(const Emit& formula, const ArrayRef& target, Steps& plan) {
+  const Flip turn{.transposed = target.layout() == row_major};
+  const ArrayRef turned = target.flipped(turn);
+  const ArrayRef room = turned.is_one_line() ? turned : plan.temporary(target.type, turned.shape());
+  const ArrayRef columns = members_as_columns(room, plan);
+  LoopBuilder loop(columns.shape(), {Routine::batch});
+  loop.columns = LoopKernel::Columns::members;
+  const Value value =
+      loop.through([&](const ArrayRef& ref) { return members_as_columns(ref.flipped(turn), plan); },
+                   [&] { return formula(loop); });
+  loop.close(value, columns, plan);
+  if (!turned.is_one_line()) {
+    plan.add({Routine::copy}, BatchCopy{room, turned});
+  }
+}
+
+void copy_members(const ArrayRef& from, const ArrayRef& to, Steps& plan) {
+  if (from.type == to.type && !from.conjugated) {
+    return plan.add({Routine::copy}, BatchCopy{from, to});
+  }
+  write_members([&](LoopBuilder& loop) { return loop.load(from); }, to, plan);
+}
+
+Value where_counter(const ArrayRef& counter, Function comparison, Value chosen, Value other,
+                    LoopBuilder& loop) {
+  StageBuilder& builder = loop.builder;
+  const Value count = loop.load(counter);
+  const Value is_chosen = builder.apply(comparison, ElementType::index,
+                                        {count, builder.number({0}, ElementType::index)});
+  return builder.apply(Function::where, builder.type_of(other), {is_chosen, chosen, other});
+}
+
+Value where_position(Function comparison, Value chosen, Value other, Shape shape, Flip flip,
+                     LoopBuilder& loop) {
+  return where_counter(ArrayRef::counter(shape, 0, 1, -1).flipped(flip), comparison, chosen, other,
+                       loop);
+}
+
+Value triangle_of(Value stored, Triangular form, Shape shape, Flip flip, LoopBuilder& loop) {
+  const auto number = [&](double value) {
+    return loop.builder.number({value}, loop.builder.type_of(stored));
+  };
+  const bool has_zeros =
+      loop.only_triangle() != (flip.transposed ? opposite(form.triangle) : form.triangle);
+  const Value element =
+      has_zeros ? where_position(holds(form.triangle), stored, number(0), shape, flip, loop)
+                : stored;
+  return form.diag == Diag::unit
+             ? where_position(Function::equal, number(1), element, shape, flip, loop)
+             : element;
+}
+
+Value with_real_diagonal(Value element, Shape shape, LoopBuilder& loop) {
+  const Value real = loop.builder.apply(Function::real, loop.builder.type_of(element), {element});
+  return where_position(Function::equal, real, element, shape, {}, loop);
 }
 
 }  // namespace lazuli::detail

@@ -1,21 +1,46 @@
-// Adds passes and copies to a plan.
+// Adds copies and common kinds of loop to a plan.
 #pragma once
 
-#include <lazuli/codegen/steps/steps.hpp>
+#include <lazuli/codegen/steps/loop_builder.hpp>
 
 namespace lazuli::detail {
 
-// If it is a pass or a copy.
+// If it is a loop or a copy.
 std::optional<LoopKernel> loop_of(const StepData& step);
 
-// A pass that would change nothing is left out.
+// A loop that would change nothing is left out.
 void add_loop(Label label, LoopKernel loop, Steps& plan);
 
-// These convert and conjugate as the two places require.
+// These convert and conjugate as the two arrays require.
 LoopKernel copy_loop(const ArrayRef& from, const ArrayRef& to);
 void copy(const ArrayRef& from, const ArrayRef& to, Steps& plan);
 
 // A tight, column-major copy.
 ArrayRef copy_to_temporary(const ArrayRef& ref, ElementType type, Steps& plan);
+
+// A loop sees each member of a batch as a column. They are copied unless one increment walks each.
+ArrayRef members_as_columns(ArrayRef members, Steps& plan);
+
+// The formula's loads are of batches, or of single matrices.
+void write_members(const Emit& formula, const ArrayRef& target, Steps& plan);
+void copy_members(const ArrayRef& from, const ArrayRef& to, Steps& plan);
+
+// where(counter `comparison` 0, chosen, other)
+Value where_counter(const ArrayRef& counter, Function comparison, Value chosen, Value other,
+                    LoopBuilder& loop);
+
+// where(i `comparison` j, chosen, other), for (i, j) in the shape before its flip.
+Value where_position(Function comparison, Value chosen, Value other, Shape shape, Flip flip,
+                     LoopBuilder& loop);
+
+// The element of a triangular matrix, given that of its storage.
+Value triangle_of(Value stored, Triangular form, Shape shape, Flip flip, LoopBuilder& loop);
+
+// The element of a square matrix, without its imaginary part on the diagonal.
+Value with_real_diagonal(Value element, Shape shape, LoopBuilder& loop);
+
+constexpr Function holds(Triangle triangle) {
+  return triangle == upper ? Function::less_equal : Function::greater_equal;
+}
 
 }  // namespace lazuli::detail

@@ -2,6 +2,8 @@
 
 #include <lazuli/codegen/front/flops.hpp>
 
+#include <algorithm>
+
 namespace lazuli::detail {
 
 Index Stage::flops() const {
@@ -14,6 +16,34 @@ Index Stage::flops() const {
     }
   }
   return count;
+}
+
+Accessor accessor_for(const ArrayRef& ref) {
+  if (ref.is_counter()) {
+    return Accessor::counter;
+  }
+  if (ref.lookup) {
+    return ref.lookup->scheme == StorageScheme::sparse ? Accessor::sparse : Accessor::mapped;
+  }
+  if (ref.packed) {
+    return Accessor::packed;
+  }
+  if (ref.strided.row_stride == 0) {
+    return Accessor::repeated;
+  }
+  if (ref.strided.row_stride == 1) {
+    return Accessor::contiguous;
+  }
+  const bool along_rows = ref.shape().cols > 1 && ref.strided.col_stride == 1;
+  return along_rows ? Accessor::transposed : Accessor::strided;
+}
+
+Accessor accessor_in(const Stage& stage, const ArrayRef& ref) {
+  const auto keeps_to_it = [&](const ArrayRef& output) {
+    return output.write_mask && output.write_mask->triangle == ref.packed;
+  };
+  return ref.packed && std::ranges::none_of(stage.outputs, keeps_to_it) ? Accessor::mirrored
+                                                                        : accessor_for(ref);
 }
 
 }  // namespace lazuli::detail

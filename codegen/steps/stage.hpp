@@ -1,10 +1,46 @@
+// What a kernel computes for one element, and the arrays that it does so on.
 #pragma once
 
 #include <lazuli/codegen/front/coefficient.hpp>
 #include <lazuli/codegen/steps/array_ref.hpp>
-#include <lazuli/codegen/steps/program.hpp>
+
+#include <vector>
 
 namespace lazuli::detail {
+
+// An instruction of a program, and what it computes.
+using Value = std::size_t;
+
+struct Instruction {
+  enum class Kind : std::uint8_t {
+    load,     // input array `source`
+    number,   // number `source`
+    reduced,  // the result of accumulator `source`
+    convert,  // the operand, to `type`
+    apply,    // `function` of the operands
+    call,     // `user` of the operands
+  };
+
+  Kind kind;
+  ElementType type;
+  std::size_t source = 0;
+  std::vector<Value> operands = {};
+  Function function{};
+  const UserFunction* user = nullptr;
+
+  bool operator==(const Instruction&) const = default;
+};
+
+// Instructions read only earlier ones.
+using Program = std::vector<Instruction>;
+
+struct Accumulator {
+  Reducer reducer;
+  ElementType type;             // of its terms
+  std::vector<Value> operands;  // the term and its position, or the term, or a sum's two factors
+
+  bool operator==(const Accumulator&) const = default;
+};
 
 // An element program with its arrays, which all have one shape. Every input is read before any
 // output is written, so an output may coincide with an input.
@@ -18,5 +54,21 @@ struct Stage {
   // Of one element.
   [[nodiscard]] Index flops() const;
 };
+
+enum class Accessor : std::uint8_t {
+  contiguous,
+  transposed,
+  repeated,
+  strided,
+  counter,
+  packed,
+  mirrored,
+  mapped,  // these two are looked up
+  sparse,
+};
+
+Accessor accessor_for(const ArrayRef& ref);
+// The same for an input, which is mirrored if it is packed, unless the stage keeps to its triangle.
+Accessor accessor_in(const Stage& stage, const ArrayRef& ref);
 
 }  // namespace lazuli::detail

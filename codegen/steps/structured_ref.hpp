@@ -1,4 +1,4 @@
-// A wrapper with its storage in place.
+// A wrapper and the array that stores it.
 #pragma once
 
 #include <lazuli/codegen/steps/steps.hpp>
@@ -28,7 +28,7 @@ struct StructuredRef {
   [[nodiscard]] ArrayRef looked_up() const;
   // The whole matrix, with its mirror image and its diagonal.
   [[nodiscard]] ArrayRef unfolded() const;
-  // The stored elements with a row for each diagonal, so that a pass visits few others.
+  // The stored elements with a row for each diagonal, so that a loop visits few others.
   [[nodiscard]] ArrayRef diagonals() const;
 };
 

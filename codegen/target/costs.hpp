@@ -1,7 +1,7 @@
 // The cost model. Every choice between two plans that is not a measured threshold is made by it.
 #pragma once
 
-#include <lazuli/codegen/steps/steps.hpp>
+#include <lazuli/codegen/graph/facts.hpp>
 #include <lazuli/codegen/target/machine.hpp>
 
 namespace lazuli::detail {
@@ -31,5 +31,27 @@ struct Estimate {
     return flops * by_factor < other.flops && micros <= other.micros + noise;
   }
 };
+
+// Chooses how a convolution is computed.
+struct ConvolutionWork {
+  ElementType type;
+  Index length;  // of the result
+  Index taps;
+};
+
+// Transforms of n points, each of which gives `hop` results. If that is n, there is only one; and
+// if n is 0, the terms are summed directly.
+struct Frames {
+  Index n = 0;
+  Index hop = 0;
+};
+
+Frames cheapest_frames(const ConvolutionWork& work, const Planning& planning);
+
+// Whether it is a Sparse, a band, or elementwise work on bands that leaves the band narrow.
+bool is_mostly_zeros(Expr x);
+
+// About what share of its elements a product multiplies by.
+double density_of(Expr x);
 
 }  // namespace lazuli::detail

@@ -33,7 +33,7 @@ bool is_middling(const Work& work) {
   return work.shape.size() > (1 << 14) && work.shape.size() <= (1 << 18);
 }
 
-// Down the columns of a huge matrix, cuBLAS's lead is more than a small pass costs.
+// Down the columns of a huge matrix, cuBLAS's lead is more than a small loop costs.
 bool saves_a_kernel(const Work& work) {
   return work.saves_a_kernel && (work.is_transposed || work.shape.size() < (1 << 25));
 }
@@ -107,7 +107,7 @@ bool is_large_and_double(const StructuredWork& work) {
 
 }  // namespace
 
-// Neither adds to its target, and the pass that would is worth it only for a large product.
+// Neither adds to its target, and the loop that would is worth it only for a large product.
 bool beats_gemm(Routine routine, const StructuredWork& work) {
   const auto applies = [&](const Lead& lead) {
     return lead.routine == routine && lead.order.has(work.order) && lead.other.has(work.other) &&

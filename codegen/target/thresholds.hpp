@@ -2,8 +2,7 @@
 // is the default, and gemm the default among them. docs/performance.md has the measurements.
 #pragma once
 
-#include <lazuli/codegen/steps/steps.hpp>
-#include <lazuli/codegen/target/planning.hpp>
+#include <lazuli/codegen/target/machine.hpp>
 
 namespace lazuli::detail {
 
@@ -33,7 +32,7 @@ struct StructuredWork {
 // For syrk and syr2k.
 bool beats_gemm(Routine routine, const StructuredWork& work);
 
-// For a triangle times many columns: whether trmm or symm is faster than device/panels.cuh, and
+// For a triangle times many columns: whether trmm or symm is faster than panels.cuh, and
 // whether unpacking for gemm is.
 bool beats_panels(const StructuredWork& work);
 bool is_faster_unpacked(StorageKind kind, const StructuredWork& work);

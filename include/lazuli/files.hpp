@@ -2,8 +2,7 @@
 #pragma once
 
 #include <lazuli/batch.hpp>
-#include <lazuli/io/load.hpp>
-#include <lazuli/io/save.hpp>
+#include <lazuli/io/files.hpp>
 #include <lazuli/matrix.hpp>
 #include <lazuli/scalar.hpp>
 #include <lazuli/sparse.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lazuli/io/print.hpp>
+#include <lazuli/io/files.hpp>
 #include <lazuli/lazy/evaluate.hpp>
 
 namespace lazuli {

@@ -1,8 +1,10 @@
 # The readers are compiled again, so that they alone are traced.
-list(TRANSFORM io_sources PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE traced)
+get_target_property(traced lazuli_io SOURCES)
 add_executable(fuzz_readers readers.cpp ${traced})
 set_target_properties(fuzz_readers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_link_libraries(fuzz_readers PRIVATE lazuli)
+get_property(parts GLOBAL PROPERTY LAZULI_PARTS)
+list(REMOVE_ITEM parts lazuli_io)
+target_link_libraries(fuzz_readers PRIVATE ${parts} lazuli_internals)
 target_compile_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
 target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
 lazuli_enable_warnings(fuzz_readers)

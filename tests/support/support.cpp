@@ -1,7 +1,7 @@
 #include "support.hpp"
 
 #ifdef LAZULI_HAS_CUDA
-#include <lazuli/codegen/cuda/compiler.hpp>
+#include "nvrtc.hpp"
 #endif
 
 #include <algorithm>
@@ -47,8 +47,7 @@ void check_kernels_compile([[maybe_unused]] const lazuli::Plan& plan) {
   }
   if (lazuli::gpu_count() == 0 && !fresh.empty()) {
     const std::string unit = source.substr(0, source.find(opening)) + fresh + "}\n";
-    // This option stops before optimising, which takes nine tenths of the time.
-    CHECK(lazuli::detail::cuda_backend::compile(unit, 90, {"-dlto"}).warnings == "");
+    CHECK(complaints_about(unit, 90, Compile::front_end) == "");
   }
 #endif
 }

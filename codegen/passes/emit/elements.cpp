@@ -1,7 +1,6 @@
 // An elementwise formula becomes one program, operation for operation as it was written.
 #include <lazuli/codegen/passes/emit/emitter.hpp>
-#include <lazuli/codegen/steps/batch_loops.hpp>
-#include <lazuli/codegen/steps/masks.hpp>
+#include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/core/error.hpp>
 
 namespace lazuli::detail {

@@ -1,12 +1,9 @@
-#include <lazuli/codegen/passes/emit/emit.hpp>
-
 #include <lazuli/codegen/passes/emit/emitter.hpp>
+#include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/codegen/passes/select.hpp>
 #include <lazuli/codegen/routines/fft/transform.hpp>
 #include <lazuli/codegen/steps/arrays.hpp>
-#include <lazuli/codegen/steps/batch_loops.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
-#include <lazuli/codegen/steps/masks.hpp>
 
 namespace lazuli::detail {
 namespace {

@@ -1,9 +1,9 @@
 // The state of the pass `emit`, and the functions that its files give each other.
 #pragma once
 
+#include <lazuli/codegen/graph/facts.hpp>
 #include <lazuli/codegen/graph/graph.hpp>
-#include <lazuli/codegen/graph/terms.hpp>
-#include <lazuli/codegen/routines/solver/solve.hpp>
+#include <lazuli/codegen/routines/solver/factorise.hpp>
 #include <lazuli/codegen/steps/source.hpp>
 
 #include <map>

@@ -1,10 +1,6 @@
 // Emits a `product_call` as the routine that `select` chooses.
 #include <lazuli/codegen/passes/emit/emitter.hpp>
 #include <lazuli/codegen/passes/select.hpp>
-#include <lazuli/codegen/routines/blas/epilogue.hpp>
-#include <lazuli/codegen/routines/blas/split_product.hpp>
-#include <lazuli/codegen/routines/blas/thin.hpp>
-#include <lazuli/codegen/routines/blas/triangles.hpp>
 #include <lazuli/codegen/routines/structured/product.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
 

@@ -1,7 +1,7 @@
 // The emitter of each operation that has a routine of its own.
 #include <lazuli/codegen/passes/emit/emitter.hpp>
 #include <lazuli/codegen/routines/batched/batch.hpp>
-#include <lazuli/codegen/routines/fft/convolution.hpp>
+#include <lazuli/codegen/routines/fft/transform.hpp>
 #include <lazuli/codegen/steps/arrays.hpp>
 
 namespace lazuli::detail {

@@ -1,7 +1,6 @@
 // Emits factorisations, the solves with them, and what is read off them.
 #include <lazuli/codegen/passes/emit/emitter.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
-#include <lazuli/codegen/steps/masks.hpp>
 
 namespace lazuli::detail {
 namespace {

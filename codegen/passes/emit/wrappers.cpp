@@ -1,6 +1,6 @@
 // How a loop reads a wrapper's elements.
 #include <lazuli/codegen/passes/emit/emitter.hpp>
-#include <lazuli/codegen/steps/masks.hpp>
+#include <lazuli/codegen/steps/loops.hpp>
 
 namespace lazuli::detail {
 namespace {

@@ -1,10 +1,7 @@
-#include <lazuli/codegen/passes/group/group.hpp>
-
 #include <lazuli/codegen/graph/builders.hpp>
 #include <lazuli/codegen/passes/group/grouper.hpp>
-#include <lazuli/codegen/passes/group/products.hpp>
+#include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/codegen/steps/arrays.hpp>
-#include <lazuli/codegen/target/density.hpp>
 #include <lazuli/core/text.hpp>
 
 namespace lazuli::detail {

@@ -1,7 +1,7 @@
 // Products that are a loop's work: a column times a row, and, with a sum after it, any product
 // whose result is a vector or a scalar.
 #include <lazuli/codegen/graph/builders.hpp>
-#include <lazuli/codegen/passes/group/products.hpp>
+#include <lazuli/codegen/passes/group/grouper.hpp>
 
 namespace lazuli::detail {
 namespace {

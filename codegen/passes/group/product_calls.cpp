@@ -1,8 +1,6 @@
 // Products that one call computes, and solves.
 #include <lazuli/codegen/graph/builders.hpp>
-#include <lazuli/codegen/passes/group/products.hpp>
-#include <lazuli/codegen/routines/blas/epilogue.hpp>
-#include <lazuli/codegen/routines/blas/triangles.hpp>
+#include <lazuli/codegen/passes/group/grouper.hpp>
 #include <lazuli/codegen/steps/arrays.hpp>
 
 namespace lazuli::detail {

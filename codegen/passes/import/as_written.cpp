@@ -1,5 +1,3 @@
-#include <lazuli/codegen/passes/import/as_written.hpp>
-
 #include <lazuli/codegen/front/flops.hpp>
 #include <lazuli/codegen/passes/import/shapes.hpp>
 

@@ -1,7 +1,5 @@
-#include <lazuli/codegen/passes/import/import.hpp>
-
 #include <lazuli/codegen/passes/import/shapes.hpp>
-#include <lazuli/core/overlap.hpp>
+#include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/core/text.hpp>
 
 namespace lazuli::detail {

@@ -1,3 +1,4 @@
+// What follows from a tree and its arguments alone.
 #pragma once
 
 #include <lazuli/codegen/front/formula.hpp>
@@ -9,5 +10,9 @@ namespace lazuli::detail {
 // The shape of each node, after its flip. Sizes that a node leaves open come from above it, and
 // in the end from the destination.
 std::vector<Shape> shapes_of(const Assignment& assignment);
+
+// The operations of computing every node of a job on its own, in full and dense, with inverses
+// formed. It saturates.
+Index flops_as_written(Job job);
 
 }  // namespace lazuli::detail

@@ -1,10 +1,10 @@
 #include <lazuli/codegen/passes/order/chain.hpp>
 
+#include <lazuli/codegen/graph/builders.hpp>
+#include <lazuli/codegen/target/costs.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <algorithm>
-#include <lazuli/codegen/graph/builders.hpp>
-#include <lazuli/codegen/target/density.hpp>
 
 namespace lazuli::detail {
 namespace {

@@ -1,10 +1,10 @@
 // Orders a product of any number of factors.
 #pragma once
 
+#include <lazuli/codegen/graph/node.hpp>
 #include <lazuli/core/settings.hpp>
 
 #include <functional>
-#include <lazuli/codegen/graph/node.hpp>
 #include <span>
 #include <string>
 #include <vector>

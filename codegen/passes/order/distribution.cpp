@@ -1,8 +1,7 @@
-#include <lazuli/codegen/passes/order/distribution.hpp>
-
 #include <lazuli/codegen/graph/builders.hpp>
-#include <lazuli/codegen/passes/simplify/range.hpp>
-#include <lazuli/codegen/passes/simplify/simplify.hpp>
+#include <lazuli/codegen/passes/order/candidates.hpp>
+#include <lazuli/codegen/passes/passes.hpp>
+#include <lazuli/codegen/passes/simplify/rules.hpp>
 
 namespace lazuli::detail {
 namespace {

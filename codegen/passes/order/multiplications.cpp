@@ -1,9 +1,7 @@
-#include <lazuli/codegen/passes/order/multiplications.hpp>
-
 #include <lazuli/codegen/graph/builders.hpp>
+#include <lazuli/codegen/passes/order/candidates.hpp>
 #include <lazuli/codegen/passes/order/chain.hpp>
-#include <lazuli/codegen/passes/order/scalings.hpp>
-#include <lazuli/codegen/target/density.hpp>
+#include <lazuli/codegen/target/costs.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
 #include <lazuli/core/text.hpp>
 

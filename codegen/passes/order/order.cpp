@@ -1,7 +1,5 @@
-#include <lazuli/codegen/passes/order/order.hpp>
-
-#include <lazuli/codegen/passes/order/distribution.hpp>
-#include <lazuli/codegen/passes/order/multiplications.hpp>
+#include <lazuli/codegen/passes/order/candidates.hpp>
+#include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
 #include <lazuli/core/error.hpp>
 

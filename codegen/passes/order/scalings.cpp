@@ -1,6 +1,5 @@
-#include <lazuli/codegen/passes/order/scalings.hpp>
-
 #include <lazuli/codegen/graph/builders.hpp>
+#include <lazuli/codegen/passes/order/candidates.hpp>
 
 namespace lazuli::detail {
 namespace {

@@ -1,6 +1,5 @@
-#include <lazuli/codegen/passes/simplify/factorisations.hpp>
-
 #include <lazuli/codegen/graph/builders.hpp>
+#include <lazuli/codegen/passes/simplify/rules.hpp>
 #include <lazuli/codegen/routines/solver/factorise.hpp>
 #include <lazuli/core/text.hpp>
 

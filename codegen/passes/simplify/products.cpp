@@ -1,6 +1,5 @@
-#include <lazuli/codegen/passes/simplify/products.hpp>
-
 #include <lazuli/codegen/graph/builders.hpp>
+#include <lazuli/codegen/passes/simplify/rules.hpp>
 
 #include <functional>
 

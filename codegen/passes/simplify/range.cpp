@@ -1,7 +1,6 @@
-#include <lazuli/codegen/passes/simplify/range.hpp>
-
 #include <lazuli/codegen/graph/builders.hpp>
-#include <lazuli/codegen/target/density.hpp>
+#include <lazuli/codegen/passes/simplify/rules.hpp>
+#include <lazuli/codegen/target/costs.hpp>
 
 namespace lazuli::detail {
 namespace {

@@ -1,9 +1,5 @@
-#include <lazuli/codegen/passes/simplify/simplify.hpp>
-
-#include <lazuli/codegen/passes/simplify/factorisations.hpp>
-#include <lazuli/codegen/passes/simplify/products.hpp>
-#include <lazuli/codegen/passes/simplify/range.hpp>
-#include <lazuli/codegen/passes/simplify/zeros.hpp>
+#include <lazuli/codegen/passes/passes.hpp>
+#include <lazuli/codegen/passes/simplify/rules.hpp>
 
 namespace lazuli::detail {
 

@@ -1,7 +1,6 @@
 #include <lazuli/codegen/routines/batched/batch.hpp>
 
 #include <lazuli/codegen/steps/blas_arguments.hpp>
-#include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 

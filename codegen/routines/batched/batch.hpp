@@ -1,9 +1,8 @@
 // Plans products and solves of batches.
 #pragma once
 
-#include <lazuli/codegen/steps/batch_loops.hpp>
-#include <lazuli/codegen/steps/loop_builder.hpp>
-#include <lazuli/codegen/target/planning.hpp>
+#include <lazuli/codegen/steps/loops.hpp>
+#include <lazuli/codegen/target/machine.hpp>
 
 namespace lazuli::detail {
 

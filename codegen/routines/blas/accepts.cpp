@@ -1,6 +1,6 @@
 #include <lazuli/codegen/routines/blas/accepts.hpp>
 
-#include <lazuli/codegen/target/density.hpp>
+#include <lazuli/codegen/target/costs.hpp>
 
 namespace lazuli::detail {
 namespace {

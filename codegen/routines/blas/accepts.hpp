@@ -1,7 +1,7 @@
 // Which routines can take a product of two factors, and which of them are worth it.
 #pragma once
 
-#include <lazuli/codegen/graph/terms.hpp>
+#include <lazuli/codegen/graph/facts.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
 
 namespace lazuli::detail {

@@ -1,5 +1,4 @@
-#include <lazuli/codegen/routines/blas/epilogue.hpp>
-
+#include <lazuli/codegen/routines/blas/products.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 
 namespace lazuli::detail {

@@ -1,5 +1,4 @@
-#include <lazuli/codegen/routines/blas/product.hpp>
-
+#include <lazuli/codegen/routines/blas/products.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/core/error.hpp>

@@ -1,8 +1,6 @@
-#include <lazuli/codegen/routines/blas/split_product.hpp>
-
+#include <lazuli/codegen/routines/blas/products.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
-#include <lazuli/codegen/steps/stage_builder.hpp>
 
 #include <cmath>
 #include <limits>

@@ -1,5 +1,4 @@
-#include <lazuli/codegen/routines/blas/thin.hpp>
-
+#include <lazuli/codegen/routines/blas/products.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
 

@@ -1,9 +1,7 @@
-#include <lazuli/codegen/routines/fft/convolution.hpp>
-
 #include <lazuli/codegen/routines/fft/transform.hpp>
 #include <lazuli/codegen/routines/structured/product.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
-#include <lazuli/codegen/target/convolution_costs.hpp>
+#include <lazuli/codegen/target/costs.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <numeric>

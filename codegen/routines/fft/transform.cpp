@@ -1,7 +1,6 @@
 #include <lazuli/codegen/routines/fft/transform.hpp>
 
 #include <lazuli/codegen/steps/loops.hpp>
-#include <lazuli/codegen/steps/masks.hpp>
 
 #include <bit>
 
@@ -33,7 +32,7 @@ ArrayRef room_for(ElementType type, Shape shape, Axes axes, const std::optional<
   return room && suits_library(*room, type, axes) ? *room : plan.temporary(type, shape);
 }
 
-// The division by n goes into the pass that prepares the input, if there has to be one.
+// The division by n goes into the loop that prepares the input, if there has to be one.
 Source plan_by_library(Transform transform, Signals signals, Source source,
                        const std::optional<ArrayRef>& room, PlanData& plan) {
   const ElementType taken = type_taken(transform, source.type());

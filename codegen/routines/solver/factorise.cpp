@@ -2,7 +2,6 @@
 
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
-#include <lazuli/codegen/steps/masks.hpp>
 #include <lazuli/codegen/steps/shared/check.cuh>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>

@@ -1,10 +1,9 @@
-// Plans factorisations, and the checks that go with them.
+// Plans factorisations, the checks that go with them, and solves with their factors.
 #pragma once
 
 #include <lazuli/codegen/steps/loop_builder.hpp>
 #include <lazuli/codegen/steps/structured_ref.hpp>
-#include <lazuli/codegen/target/planning.hpp>
-#include <lazuli/core/failure.hpp>
+#include <lazuli/codegen/target/machine.hpp>
 
 namespace lazuli::detail {
 
@@ -47,5 +46,20 @@ Value unless_failed(const std::optional<ArrayRef>& failed, Value value, LoopBuil
 // cuSOLVER indexes some arrays with an int.
 bool fits_solver(Shape shape);
 void check_solver_size(Routine routine, Shape shape, std::string_view what = "a matrix");
+
+// inv(flip(A)), where A has these factors. Solves are from the left: X*inv(A) is (inv(A')*X')'.
+struct Inverse {
+  Factors factors;
+  Flip flip;
+
+  // Whether solve_in_place can work in this array.
+  [[nodiscard]] bool can_work_in(const ArrayRef& work) const;
+};
+
+// `work` has the right side in its top rows, and as many rows as the factors. Returns the solution.
+ArrayRef solve_in_place(const Inverse& inverse, const ArrayRef& work, PlanData& plan);
+
+// work = op(Q)*work, for the full Q of a QR factorisation.
+void reflect(const Factors& qr, Op op, const ArrayRef& work, PlanData& plan);
 
 }  // namespace lazuli::detail

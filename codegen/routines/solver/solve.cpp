@@ -1,5 +1,4 @@
-#include <lazuli/codegen/routines/solver/solve.hpp>
-
+#include <lazuli/codegen/routines/solver/factorise.hpp>
 #include <lazuli/codegen/routines/structured/product.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>

@@ -3,7 +3,6 @@
 #include <lazuli/codegen/skeletons/structured/tuning.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
-#include <lazuli/codegen/steps/stage_builder.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
 
 namespace lazuli::detail {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <lazuli/codegen/steps/structured_ref.hpp>
-#include <lazuli/codegen/target/planning.hpp>
+#include <lazuli/codegen/target/machine.hpp>
 
 namespace lazuli::detail {
 

@@ -5,7 +5,7 @@
 
 namespace lazuli::detail {
 
-// A step as the kernel sees it. Each place has the shape of a batch.
+// A step as the kernel sees it. Each array has the shape of a batch.
 struct BatchWork {
   FusedBatch::Work work;
   std::vector<ArrayRef> inputs;

@@ -1,6 +1,5 @@
-#include <lazuli/codegen/skeletons/batch/fusion.hpp>
-
 #include <lazuli/codegen/skeletons/batch/fused_batch.hpp>
+#include <lazuli/codegen/skeletons/skeletons.hpp>
 #include <lazuli/codegen/steps/conflicts.hpp>
 
 namespace lazuli::detail {

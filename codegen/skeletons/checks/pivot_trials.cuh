@@ -100,12 +100,10 @@ class PivotTrials {
     if (top <= -warp_size) {
       return;
     }
-    // NOLINTBEGIN(modernize-avoid-c-arrays): kernels include no library
     __shared__ T square[warp_size][warp_size];
     __shared__ Row parts[warps][warp_size];
     constexpr int share = warp_size / warps;  // of a tile's columns, for each warp
     T elements[share];
-    // NOLINTEND(modernize-avoid-c-arrays)
     const Index i = top + lane();
     const auto element = [&](Index j) {
       return i >= 0 && i < j ? a.stored(i, j) * a.scale(j) : T{};

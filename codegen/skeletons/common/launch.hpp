@@ -5,6 +5,7 @@
 #include <lazuli/codegen/steps/array_ref.hpp>
 
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -90,5 +91,13 @@ struct Launch {
   Grid grid;
   std::vector<KernelParameter> parameters;
 };
+
+struct DeviceHeader {
+  std::vector<std::string_view> includes;
+  std::string_view text;  // without those lines
+};
+
+// The header <name>.cuh, embedded by cmake/EmbedDeviceHeaders.cmake.
+DeviceHeader device_header(std::string_view name);
 
 }  // namespace lazuli::detail

@@ -25,6 +25,18 @@ std::string layout_checks(const std::vector<KernelParameter>& parameters) {
   return checks;
 }
 
+// Appends a header after those that it includes, unless it is there already.
+void include(std::string_view name, std::set<std::string_view>& included, std::string& source) {
+  if (!included.insert(name).second) {
+    return;
+  }
+  const DeviceHeader header = device_header(name);
+  for (const std::string_view dependency : header.includes) {
+    include(dependency, included, source);
+  }
+  source += header.text;
+}
+
 }  // namespace
 
 std::string type_name(ElementType type) {
@@ -96,6 +108,26 @@ Launch LaunchBuilder::finish(const Grid& grid, const Machine& machine) const {
   const std::string definition = text("extern \"C\" __global__ void __launch_bounds__(", bounds,
                                       ")\n", name, rest, layout_checks(parameters_));
   return {{name, headers_, definition}, grid, parameters_};
+}
+
+std::string translation_unit(std::span<const KernelText> kernels) {
+  if (kernels.empty()) {
+    return {};
+  }
+  std::string source = "#define LAZULI_KERNEL\n";
+  std::set<std::string_view> printed;
+  for (const KernelText& kernel : kernels) {
+    for (const std::string_view header : kernel.headers) {
+      include(header, printed, source);
+    }
+  }
+  source += "\nnamespace lazuli::detail::device {\n";
+  for (const KernelText& kernel : kernels) {
+    if (printed.insert(kernel.name).second) {
+      source += '\n' + kernel.definition;
+    }
+  }
+  return source + "\n}  // namespace lazuli::detail::device\n";
 }
 
 }  // namespace lazuli::detail

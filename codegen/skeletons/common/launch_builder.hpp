@@ -2,7 +2,6 @@
 #pragma once
 
 #include <lazuli/codegen/skeletons/common/launch.hpp>
-#include <lazuli/codegen/steps/accessor.hpp>
 #include <lazuli/codegen/target/machine.hpp>
 #include <lazuli/core/text.hpp>
 

@@ -3,6 +3,7 @@
 
 #include <lazuli/codegen/steps/loop_builder.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
+
 #include <set>
 
 namespace lazuli::detail {

@@ -1,4 +1,4 @@
-// The skeleton of a pass without reductions: each block takes one patch.
+// The skeleton of a loop without reductions: each block takes one patch.
 #pragma once
 #include <lazuli/codegen/element/reducers.cuh>
 #include <lazuli/codegen/skeletons/loop/patch.cuh>

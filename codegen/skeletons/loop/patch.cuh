@@ -1,4 +1,4 @@
-// A rectangle of a pass, which one block holds in registers. Every array is read along its own
+// A rectangle of a loop, which one block holds in registers. Every array is read along its own
 // grain, and all the loads are in flight before the first is used.
 #pragma once
 #include <lazuli/codegen/skeletons/common/access.cuh>
@@ -188,7 +188,7 @@ class Patch {
     store_run(output.accessor, top + row(d * Width), left + col(c), output.runs[c][d]);
   }
 
-  // How much of the patch is inside the pass, in 32 bits to save registers.
+  // How much of the patch is inside the loop, in 32 bits to save registers.
   int rows_;
   int cols_;
 };

@@ -1,4 +1,4 @@
-// The skeleton of a pass with reductions.
+// The skeleton of a loop with reductions.
 //
 // The patches that share results form a band, and each block takes a few patches of one band.
 // Threads merge their terms, then a block its threads, then the last block of each group merges

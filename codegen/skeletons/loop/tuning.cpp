@@ -1,12 +1,10 @@
 // The constants here were measured on an H100.
 #include <lazuli/codegen/skeletons/loop/tuning.hpp>
 
-#include <lazuli/codegen/steps/shared/indexing.cuh>
+#include <lazuli/codegen/element/reducer_states.hpp>
 
 #include <algorithm>
 #include <bit>
-#include <lazuli/codegen/element/reducer_states.hpp>
-#include <lazuli/codegen/steps/accessor.hpp>
 
 namespace lazuli::detail {
 namespace {
@@ -33,7 +31,7 @@ Layout layout_of(const Stage& body) {
 
 // What the choice of a patch depends on.
 struct Traffic {
-  Index arrays = 0;  // that are as large as the pass
+  Index arrays = 0;  // that are as large as the loop
   Index widest_element = 1;
   bool transposes = false;
   bool is_packed = false;
@@ -78,7 +76,7 @@ Traffic traffic_of(const LoopKernel& loop) {
   return traffic;
 }
 
-// The patch that would be best for a large, square pass. All are powers of two.
+// The patch that would be best for a large, square loop. All are powers of two.
 struct Ideal {
   Index threads;
   Index width;
@@ -148,7 +146,7 @@ Ideal ideal_for(const LoopKernel& loop, const Traffic& traffic) {
 PatchShape fitted(const Ideal& ideal, Shape shape) {
   const Index elements = ideal.threads * ideal.share;
   Index height = shape.cols == 1 ? elements : ideal.height;
-  // A small pass takes one launch whatever its patch, so it asks for no kernel of its own.
+  // A small loop takes one launch whatever its patch, so it asks for no kernel of its own.
   if (shape.size() >= (1 << 15)) {
     height = std::min(std::max(height, elements / power_of_two_from(shape.cols)),
                       power_of_two_from(shape.rows));

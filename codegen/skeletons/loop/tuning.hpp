@@ -1,7 +1,6 @@
 // Picks a loop kernel's variant from the shapes, strides and alignment of its arrays.
 #pragma once
 
-#include <lazuli/codegen/steps/calls/loop.hpp>
 #include <lazuli/codegen/target/machine.hpp>
 
 namespace lazuli::detail {

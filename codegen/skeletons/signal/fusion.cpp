@@ -1,8 +1,6 @@
-#include <lazuli/codegen/skeletons/signal/fusion.hpp>
-
+#include <lazuli/codegen/skeletons/skeletons.hpp>
 #include <lazuli/codegen/steps/conflicts.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
-#include <lazuli/codegen/steps/stage_builder.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
 
 namespace lazuli::detail {

@@ -1,7 +1,6 @@
 // Picks the variant of each kernel for structured matrices.
 #pragma once
 
-#include <lazuli/codegen/steps/calls/structured.hpp>
 #include <lazuli/codegen/target/machine.hpp>
 
 namespace lazuli::detail {

@@ -1,11 +1,10 @@
-// The calls for batches. A place with a count of 1, or a batch stride of 0, is shared by all
-// members.
+// The calls for batches. All members share an array whose count is 1 or whose batch stride is 0.
 #pragma once
 
 #include <lazuli/codegen/steps/calls/blas.hpp>
 #include <lazuli/codegen/steps/shared/small_solves.cuh>
-#include <lazuli/codegen/steps/stage.hpp>
 #include <lazuli/core/failure.hpp>
+
 #include <variant>
 
 namespace lazuli::detail {

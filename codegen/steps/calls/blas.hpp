@@ -2,12 +2,10 @@
 // operation flags.
 #pragma once
 
-#include <lazuli/codegen/front/coefficient.hpp>
-#include <lazuli/codegen/steps/array_ref.hpp>
-
 #include <lazuli/codegen/front/flops.hpp>
 #include <lazuli/codegen/steps/calls/call.hpp>
 #include <lazuli/core/settings.hpp>
+
 #include <optional>
 
 namespace lazuli::detail {

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <lazuli/codegen/front/plan.hpp>
-#include <lazuli/codegen/steps/array_ref.hpp>
+#include <lazuli/codegen/steps/stage.hpp>
 
 #include <concepts>
-#include <lazuli/codegen/steps/stage.hpp>
 #include <string>
 #include <vector>
 

@@ -1,7 +1,6 @@
 // The call for elementwise work and reductions.
 #pragma once
 
-#include <lazuli/codegen/element/reducer.hpp>
 #include <lazuli/codegen/steps/calls/call.hpp>
 
 namespace lazuli::detail {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <lazuli/codegen/steps/calls/structured.hpp>
-#include <lazuli/codegen/steps/stage.hpp>
 
 #include <array>
 

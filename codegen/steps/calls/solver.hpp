@@ -91,7 +91,7 @@ struct Ormqr {
   [[nodiscard]] std::string provider(Target target) const;
 };
 
-// What earlier steps have left for a check. Each place is one element.
+// What earlier steps have left for a check. Each array is one element.
 struct Findings {
   std::optional<ArrayRef> non_finite = {};  // how many elements are
   std::optional<ArrayRef> info = {};

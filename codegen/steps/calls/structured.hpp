@@ -4,8 +4,6 @@
 
 #include <lazuli/codegen/steps/calls/blas.hpp>
 
-#include <lazuli/codegen/steps/shared/mapped.cuh>
-#include <lazuli/core/sparse_matrix.hpp>
 #include <variant>
 
 namespace lazuli::detail {

@@ -4,7 +4,6 @@
 #include <lazuli/codegen/front/flops.hpp>
 #include <lazuli/codegen/steps/calls/call.hpp>
 #include <lazuli/codegen/steps/shared/valid_range.cuh>
-#include <lazuli/codegen/steps/stage.hpp>
 
 namespace lazuli::detail {
 

@@ -1,0 +1,55 @@
+// The passes, in the order in which pipeline.cpp runs them.
+#pragma once
+
+#include <lazuli/codegen/graph/graph.hpp>
+#include <lazuli/codegen/target/costs.hpp>
+
+namespace lazuli::detail {
+
+// Runs them all on a job whose shapes and devices have been checked. It launches nothing. With a
+// trace, it verifies and prints what each pass gives.
+PlanData make_plan(Job job, const Planning& planning, std::ostream* trace = nullptr);
+
+// Makes one graph of a job's trees. An assignment to an empty array has no store.
+Graph import_job(Job job);
+
+// Applies the identities that always pay. Afterwards no term vanishes, each product is a flat list
+// of factors with its coefficients outside, and whatever solves with a matrix reads its
+// `factorise`.
+Graph simplify(Graph graph, Order order);
+// A value needs this part of that again when its products have changed.
+Expr with_flat_products(Expr x, Order order);
+
+// Leaves no product with more than two factors. Whether to share one, or to multiply a sum out,
+// depends on the whole job. So each such rewrite is tried, and the judge runs the later passes on
+// it.
+using Judge = Estimate (*)(const Graph& graph, const Planning& planning);
+Graph order(Graph graph, const Planning& planning, Judge judge);
+
+// Decides what is stored. It starts from each store, and takes producers in for as long as a
+// skeleton or a vendor's call accepts them. Where none does, it puts a `stored` node.
+Graph group(Graph graph, const Planning& planning);
+
+// Turns groups into steps. It follows what `group` and the tables of select.cpp have decided.
+struct Emitted {
+  PlanData plan;
+  std::vector<std::size_t> ends;  // of each store's steps
+};
+Emitted emit(const Graph& graph, const Planning& planning);
+
+// Gives a store a temporary if its steps could read an operand after writing over it, or write the
+// destination while a check could still fail. It judges finished steps, so that no other pass has
+// to get overlap right. Returns whether all could stay as they were.
+bool place(const Emitted& emitted, Graph& graph);
+// One wait serves all of a statement's checks. But a batch is written even if some members fail.
+void add_waits(Emitted& emitted, const Graph& graph);
+
+// Joins finished steps into fewer kernels, whichever statements or routines they came from: loops
+// that run side by side, the steps around a transform, and those on small members.
+void merge(PlanData& plan);
+
+// Drops the steps whose results nothing reads, orders each loop, and gives the temporaries their
+// offsets in one block. Two share memory unless some step has both alive.
+void finish(PlanData& plan);
+
+}  // namespace lazuli::detail

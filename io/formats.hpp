@@ -1,0 +1,37 @@
+// A reader and a writer for each format.
+#pragma once
+
+#include <lazuli/core/shape.hpp>
+#include <lazuli/core/sparse_matrix.hpp>
+#include <lazuli/io/input_file.hpp>
+#include <lazuli/io/output_file.hpp>
+
+#include <filesystem>
+
+namespace lazuli::detail {
+
+enum class FileFormat : std::uint8_t { mtx, npy, csv };
+
+// By its extension. It refuses any other, and a format that cannot hold this rank.
+FileFormat format_of(const std::filesystem::path& path, Rank rank);
+
+// On the host, in the file's order. Only a batch has three axes, and one axis is a column.
+Region read_npy(InputFile& file, ElementType type, Rank rank);
+
+// It takes a tight array on the host, of any type but bfloat16. A batch is row-major.
+void write_npy(const Region& array, Rank rank, OutputFile& file);
+
+// Both matrices are on the host, tight, row-major and of a spelt type.
+Region read_csv(InputFile& input, ElementType type);
+void write_csv(const Region& matrix, OutputFile& file);
+
+// The whole matrix, dense, on the host and of the spelt type. Repeated coordinates are summed.
+Region read_matrix_market(InputFile& input, ElementType type);
+// The same matrix, in memory that is linear in its entries. A dense file's zeros are left out.
+SharedSparse read_sparse_matrix_market(InputFile& input, ElementType type, Device device);
+
+// These take a matrix on the host. The first is tight, column-major and of a spelt type.
+void write_matrix_market(const Region& matrix, OutputFile& file);
+void write_matrix_market(const SparseMatrix& matrix, ElementType type, OutputFile& file);
+
+}  // namespace lazuli::detail

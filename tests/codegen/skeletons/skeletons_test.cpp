@@ -1,0 +1,114 @@
+// A statement for every kind of generated kernel. scripts/sanitize-gpu runs these under
+// compute-sanitizer.
+#include "support/support.hpp"
+
+#ifdef LAZULI_HAS_CUDA
+#include "support/nvrtc.hpp"
+#endif
+
+using namespace lazuli;
+using namespace support;
+
+TEST_SUITE("skeletons") {
+
+namespace {
+
+using T = cdouble;  // the type that needs most registers and shared memory
+
+Matrix<T> drawn(Index rows, Index cols) { return randu<T>(rows, cols, Seed{7}); }
+Vector<T> drawn(Index size) { return randu<T>(size, Seed{8}); }
+
+// Without a GPU, the kernels are compiled for old and new cards. With one, they are run.
+template <class Formula>
+void check_skeleton(const std::vector<std::string>& calls, const Formula& formula) {
+  INFO(calls.front());
+  // initcheck does not see what cuBLAS's bulk copies write, so the result starts as zeros.
+  auto result = eval(0 * formula());
+  result = formula();
+  const std::string source = explain(result, formula(), Target::cuda).source();
+  check_words(source.substr(source.find("extern \"C\" __global__")), calls);
+
+  if (default_device().is_gpu()) {
+    const Scope scope{Device::cpu()};
+    const auto expected = eval(formula());
+    CHECK(std::ranges::max(abs(result.to(Device::cpu()) - expected).to_host()) <=
+          1e-11 * std::ranges::max(abs(expected).to_host()));
+    return;
+  }
+#ifdef LAZULI_HAS_CUDA
+  for (const int architecture : {75, 80, 90, 100, 120}) {
+    CHECK(complaints_about(source, architecture, Compile::whole) == "");
+  }
+#endif
+}
+
+}  // namespace
+
+TEST_CASE("passes") {
+  check_skeleton({"lazuli_map_"}, [] { return drawn(70, 45) % drawn(45, 70).t(); });
+  check_skeleton({"lazuli_reduce_"}, [] { return sum(drawn(3000, 37), per_col); });
+  check_skeleton({"lazuli_reduce_"}, [] { return drawn(37) + sum(drawn(37, 3000), per_row); });
+}
+
+TEST_CASE("scans") {
+  check_skeleton({"lazuli_scan_", "write_total"}, [] { return cumsum(drawn(2500, 3), per_col); });
+  check_skeleton({"lazuli_scan_"}, [] { return cumsum(drawn(45, 70), per_row); });
+}
+
+TEST_CASE("structured products") {
+  check_skeleton({"lazuli_tiles_"}, [] { return hpmat(drawn(300 * 301 / 2), upper) * drawn(300); });
+  check_skeleton({"lazuli_panels_"}, [] { return symmat(drawn(90, 90), lower) * drawn(90, 41); });
+  check_skeleton({"lazuli_strips_"}, [] { return hbmat(drawn(9, 700), upper) * drawn(700); });
+  check_skeleton({"lazuli_sparse_"},
+                 [] { return Sparse<T>(3, 2, {0, 1, 2}, {1, 0, 0}, {1, 2, 3}) * drawn(2); });
+  check_skeleton({"lazuli_mirror_"}, [] {
+    const Matrix<T> A = drawn(70, 9);
+    return A * A.h();
+  });
+}
+
+TEST_CASE("solves") {
+  check_skeleton({"lazuli_substitution_", "lazuli_check_"}, [] {
+    return solve(tbmat(eval(drawn(4, 200) / 9), lower, unit_diag), drawn(200));
+  });
+}
+
+TEST_CASE("the test of pivots") {
+  // The last pivot is small, so the test takes its long way.
+  check_skeleton({"lazuli_pivot_trials_"}, [] {
+    Matrix<T> A = drawn(70, 70) + 20 * eye();
+    A.col(69) = A.col(3) + 1e-9 * A.col(69);
+    return A * solve(A, A.col(5));
+  });
+}
+
+TEST_CASE("a convolution by transforms") {
+  check_skeleton({"lazuli_mend_"}, [] { return conv(drawn(3000), drawn(500)); });
+}
+
+TEST_CASE("thin products") {
+  check_skeleton({"lazuli_thin_"}, [] { return drawn(5000, 5).h() * drawn(5000, 7); });
+  check_skeleton({"lazuli_thin_"}, [] { return drawn(5000, 5) * drawn(5, 7); });
+}
+
+TEST_CASE("batches") {
+  const auto solved = [](Index n) {
+    const Batch<T> A = randu<T>(50, n, n, Seed{9}) + 20 * eye();
+    return solve(A, A.t() * A.h());
+  };
+  check_skeleton({"lazuli_members_"}, [&] { return solved(3); });
+  check_skeleton({"lazuli_large_systems_"}, [&] { return solved(17); });
+}
+
+TEST_CASE("fused transforms") {
+  check_skeleton({"lazuli_signal_"},
+                 [] { return idft(dft(drawn(256, 5), per_col) % each_col(drawn(256)), per_col); });
+}
+
+TEST_CASE("float on the tensor cores") {
+  const Scope scope{Precision::split};
+  check_skeleton({"lazuli_split_"},
+                 [] { return eval(ones<float>(2048, 1024)) * eval(ones<float>(1024, 2048)); });
+}
+
+}  // TEST_SUITE("skeletons")
