@@ -59,23 +59,25 @@ void run(const BatchGemm& call, const Queueing& on) {
   const BlasMatrix b = as_blas_input(call.b).value();
   const BlasMatrix c = as_blas_output(call.c).value();
   const Shape shape = call.c.shape();
-  const ElementType element = call.c.type;
-  const Gemm each{element, element, shape.rows, shape.cols, call.a.shape().cols, {1},
-                  a,       b,       {0},        c,          call.precision};
+  const Gemm each{call.a.type, call.c.type, shape.rows, shape.cols, call.a.shape().cols, {1},
+                  a,           b,           {0},        c,          call.precision};
   const Members members{shape.count,
                         {member_stride(call.a), member_stride(call.b), member_stride(call.c)}};
-  if (each.is_rounded() && multiply_on_tensor_cores(each, on, members)) {
+  if ((is_half(each.type) || each.is_rounded()) && multiply_on_tensor_cores(each, on, members)) {
     return;
   }
-  call_cublas("gemmStridedBatched", element, on, [&](cublasHandle_t handle, auto typed) {
+  const ElementType sum = computed_type(each.type);
+  call_cublas("gemmStridedBatched", sum, on, [&](cublasHandle_t handle, auto typed) {
     const auto one = typed.value({1});
     const auto zero = typed.value({0});
-    const cudaDataType type = data_type(element);
+    const cudaDataType type = data_type(each.type);
     return cublasGemmStridedBatchedEx_64(
         handle, native(a.op), native(b.op), each.m, each.n, each.k, &one, typed.at(a.address), type,
         a.ld, members.strides[0], typed.at(b.address), type, b.ld, members.strides[1], &zero,
-        typed.at(c.address), type, c.ld, members.strides[2], members.count,
-        compute_type(element, Precision::full, on.context.device), CUBLAS_GEMM_DEFAULT);
+        typed.at(c.address), data_type(each.result_type), c.ld, members.strides[2], members.count,
+        is_half(each.type) ? CUBLAS_COMPUTE_32F_PEDANTIC
+                           : compute_type(sum, Precision::full, on.context.device),
+        CUBLAS_GEMM_DEFAULT);
   });
 }
 

@@ -50,7 +50,9 @@ int nearest_known(int architecture) {
 // contraction, a*b + c rounds twice, as it is written and as it does on the CPU.
 std::array<std::string, 3> options_for(int architecture) {
   const int known = nearest_known(architecture);
-  return {text("--gpu-architecture=", known == architecture ? "sm_" : "compute_", known),
+  // The suffix gives Hopper its warpgroup instructions.
+  return {text("--gpu-architecture=", known == architecture ? "sm_" : "compute_", known,
+               architecture == 90 ? "a" : ""),
           "--std=c++20", "--fmad=false"};
 }
 

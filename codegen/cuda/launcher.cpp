@@ -1,5 +1,7 @@
 #include <lazuli/codegen/cuda/launcher.hpp>
 
+#include <cuda.h>
+
 #include <cstring>
 
 namespace lazuli::detail::cuda_backend {
@@ -10,6 +12,26 @@ void* pointer_to(const SparseArray& array, const Bindings& bindings) {
   const auto [starts, cols, values] =
       array.order == SparseArray::Order::by_rows ? matrix.by_rows() : matrix.by_cols();
   return std::array<void*, 3>{starts, cols, values}.at(static_cast<std::size_t>(array.part));
+}
+
+CUtensorMap tensor_map_of(const BoxedMatrix& matrix, const Bindings& bindings) {
+  static const auto encode = reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(
+      gpu::driver_function("cuTensorMapEncodeTiled"));
+  const std::array sizes{static_cast<cuuint64_t>(matrix.shape.rows),
+                         static_cast<cuuint64_t>(matrix.shape.cols)};
+  const cuuint64_t pitch = matrix.col_stride * sizeof(std::uint16_t);
+  constexpr std::array<cuuint32_t, 2> box{64, 64};
+  constexpr std::array<cuuint32_t, 2> steps{1, 1};
+  CUtensorMap map{};
+  const CUresult status = encode(
+      &map, CU_TENSOR_MAP_DATA_TYPE_UINT16, 2, bindings.pointer(matrix.origin), sizes.data(),
+      &pitch, box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+      CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  if (status != CUDA_SUCCESS) {
+    throw DeviceError(text("[cuTensorMapEncodeTiled] status ", static_cast<int>(status), " for a ",
+                           matrix.shape, " matrix"));
+  }
+  return map;
 }
 
 // Writes the value of one field.
@@ -25,6 +47,7 @@ struct Filler {
   void operator()(Index /*known*/) const {}
   void operator()(const Address& address) const { write(bindings.pointer(address)); }
   void operator()(const SparseArray& array) const { write(pointer_to(array, bindings)); }
+  void operator()(const BoxedMatrix& matrix) const { write(tensor_map_of(matrix, bindings)); }
   void operator()(FailureWord /*word*/) const { write(static_cast<void*>(bindings.failures)); }
 
   void operator()(const TypedNumber& number) const {

@@ -20,12 +20,26 @@ Toolkit::Version version_of(const char* library, Status (*get)(libraryPropertyTy
   return {part(MAJOR_VERSION), part(MINOR_VERSION), part(PATCH_LEVEL)};
 }
 
+std::optional<Tiling::Kernel> forced_kernel() {
+  const char* value = std::getenv("LAZULI_PRODUCT_KERNEL");
+  const std::string_view name = value != nullptr ? value : "";
+  if (name.empty()) {
+    return std::nullopt;
+  }
+  if (name != "wide" && name != "narrow") {
+    throw DeviceError(text("[device] LAZULI_PRODUCT_KERNEL is '", name, "': write wide or narrow"));
+  }
+  return name == "wide" ? Tiling::Kernel::wide : Tiling::Kernel::narrow;
+}
+
 }  // namespace
 
 Machine ask_card(Device gpu) {
   Machine machine = nominal_gpu();
   machine.multiprocessors = attribute_of(gpu, cudaDevAttrMultiProcessorCount);
   machine.shared_bytes = attribute_of(gpu, cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  machine.has_warpgroups = architecture_of(gpu) == 90;
+  machine.forced_kernel = forced_kernel();
   machine.quirks = quirks_of({architecture_of(gpu), version_of("cuBLAS", cublasGetProperty),
                               version_of("cuSOLVER", cusolverGetProperty),
                               version_of("cuSPARSE", cusparseGetProperty)});

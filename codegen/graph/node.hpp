@@ -7,6 +7,7 @@
 //   pivot_term     What each pivot gives to a determinant under the parameter's Reducer.
 //   matmul         A product of two factors, whose order is settled. With an inverse it is a solve.
 //   outer_product  A shallow matmul of two arrays, which a loop computes.
+//   tiled_product  A matmul whose kernel computes its factors, and the elementwise work on it.
 //   product_call   A matmul that one call computes, with what its ProductTerm takes in.
 //   band_storage   The diagonals of a formula of bands, each in a row.
 //   stored         Its child, in memory. Whatever lies between two of these is one group.

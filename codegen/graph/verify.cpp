@@ -42,7 +42,8 @@ bool is_sound(Expr x) {
   if (x.is(transpose) || x.is(conjugate) || x.is(spd) || x.is(into) || !x.shape().is_known()) {
     return false;
   }
-  if (x.is(product) || x.is(matmul) || x.is(outer_product) || x.is(batch_product)) {
+  if (x.is(product) || x.is(matmul) || x.is(outer_product) || x.is(tiled_product) ||
+      x.is(batch_product)) {
     return factors_fit(x, children);
   }
   if (x.is(product_call)) {

@@ -91,7 +91,9 @@ void finish(PlanData& plan) {
   const Machine& machine = plan.planning.machine;
   drop_dead_steps(plan.steps);
   for (StepData& step : plan.steps) {
-    if (const auto workspace = step.workspace(); workspace && machine.workspace_bytes != nullptr) {
+    // Only the vendor knows how much its routines need.
+    if (const auto workspace = step.workspace();
+        workspace && plan.temporary_sizes[*workspace] == 0 && machine.workspace_bytes != nullptr) {
       plan.temporary_sizes[*workspace] = machine.workspace_bytes(step.call, machine.device);
     }
     if (auto* loop = std::get_if<LoopKernel>(&step.call)) {

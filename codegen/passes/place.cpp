@@ -13,7 +13,10 @@ bool reads_in_time(const StepData& step, std::size_t k) {
     return loop->reduce_to ==
            ReduceTo::scalar;  // else one result is written while another is summed
   }
-  const bool works_in_place = loop != nullptr || std::holds_alternative<Geam>(step.call) ||
+  const auto* product = std::get_if<TiledProduct>(&step.call);
+  const bool is_in_epilogue = product != nullptr && k < product->finish.inputs.size();
+  const bool works_in_place = loop != nullptr || is_in_epilogue ||
+                              std::holds_alternative<Geam>(step.call) ||
                               std::holds_alternative<Fft>(step.call);
   return works_in_place && step.inputs[k].coincides_with(step.outputs.front());
 }

@@ -83,11 +83,6 @@ bool suits_thin(const ProductSite& site) {
          !(is_thin(product.depth()) && goes_along_rows);
 }
 
-bool suits_split(const ProductSite& site) {
-  return !is_added_to(site) && site.product.suits_split() &&
-         site.target.type == site.product.type && site.a->is_plain() && site.b->is_plain();
-}
-
 bool suits_syrk(const ProductSite& site) {
   return !is_added_to(site) && site.product.suits_syrk(Beta::zero) &&
          syrk_accepts(site.arrays(), Update::product, site.product.symmetries.of_result.value());
@@ -95,11 +90,24 @@ bool suits_syrk(const ProductSite& site) {
 
 }  // namespace
 
+std::optional<Expr> tiled_product_in(Expr x) {
+  if (!x.is(Role::pointwise)) {
+    return x.is(Operation::tiled_product) ? std::optional(x) : std::nullopt;
+  }
+  for (const Expr child : x->children) {
+    if (const std::optional<Expr> product = tiled_product_in(child)) {
+      return product;
+    }
+  }
+  return std::nullopt;
+}
+
 // clang-format off
 Selection select_root(Expr root, const ArrayRef& target) {
   using Site = const RootSite&;
   return first_answer<RootSite, Selection>({
       {[](Site s) { return s.x.is(Operation::product_call); }, {RunAs::product}},
+      {[](Site s) { return tiled_product_in(s.x).has_value(); }, {RunAs::tiles}},
       {[](Site s) { return s.target.write_mask.has_value(); }, {RunAs::loop, Routine::pack}},
       {[](Site s) { return is_scattered(s.target); },          {RunAs::loop}},
       {[](Site s) { return s.x.is(Role::routine); },           {RunAs::routine}},
@@ -137,7 +145,6 @@ ProductRoutine select_product(const ProductSite& site) {
       {suits_trmm,                                               ProductRoutine::triangle},
       {[](Site s) { return s.term().structured.has_value(); },   ProductRoutine::structured},
       {suits_thin,                                               ProductRoutine::thin},
-      {suits_split,                                              ProductRoutine::split},
       {suits_syrk,                                               ProductRoutine::symmetric},
   }, site).value_or(ProductRoutine::general);
 }

@@ -8,7 +8,7 @@
 
 namespace lazuli::detail {
 
-enum class RunAs : std::uint8_t { routine, product, copy, sum, loop };
+enum class RunAs : std::uint8_t { routine, product, tiles, copy, sum, loop };
 
 struct Selection {
   RunAs how;
@@ -16,6 +16,9 @@ struct Selection {
 };
 
 Selection select_root(Expr root, const ArrayRef& target);
+
+// The product that this formula is the epilogue of, if it is one.
+std::optional<Expr> tiled_product_in(Expr x);
 
 // alpha*A + beta*B is the vendor's geam unless there is a reason against it. Some reasons are known
 // before the terms are in memory.
@@ -33,7 +36,6 @@ enum class ProductRoutine : std::uint8_t {
   triangle,
   structured,
   thin,
-  split,
   symmetric,
   general
 };

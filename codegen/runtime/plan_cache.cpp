@@ -65,6 +65,9 @@ std::shared_ptr<const ReadyPlan> prepare(Job job, const Planning& planning) {
   const PlanData plan = plan_for(device, job, planning);
   ReadyPlan ready{device, plan.steps, {}, plan.temporary_offsets, plan.temporary_bytes, {}};
   ready.can_fail = std::ranges::any_of(plan.steps, &StepData::can_fail);
+  ready.has_tiled_product = std::ranges::any_of(plan.steps, [](const StepData& step) {
+    return std::holds_alternative<TiledProduct>(step.call);
+  });
   ready.largest_temporary = largest_temporary(plan);
   if (!plan.steps.empty()) {
     if (device.is_gpu()) {

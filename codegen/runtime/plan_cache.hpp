@@ -24,6 +24,7 @@ struct ReadyPlan {
   Index temporary_bytes;
   std::string log;  // empty unless LAZULI_LOG asks for it
   bool can_fail = false;
+  bool has_tiled_product = false;      // whose workspace cuBLAS would not need
   std::string largest_temporary = {};  // in words
 
   // Throws an OutOfMemory that says what they are for.

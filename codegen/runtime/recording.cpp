@@ -1,5 +1,6 @@
 #include <lazuli/codegen/runtime/recording.hpp>
 
+#include <lazuli/core/caches.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <algorithm>
@@ -222,19 +223,30 @@ void require_current(Job job) {
 
 void submit(Job job) {
   require_current(job);
-  std::shared_ptr<const ReadyPlan> plan = ready_plan(job, current_planning());
+  Planning planning = current_planning();
+  std::shared_ptr<const ReadyPlan> plan = ready_plan(job, planning);
+  std::optional<Buffer> temporaries;
+  if (plan->has_tiled_product) {
+    try {
+      const Attempt attempt;  // which keeps the caches, since there is another way
+      temporaries.emplace(plan->device, plan->temporary_bytes);
+    } catch (const OutOfMemory&) {
+      planning.room = Room::scarce;
+      plan = ready_plan(job, planning);
+    }
+  }
   if (Recording* recording = Recording::current()) {
     return recording->add(std::move(plan), job);
   }
-  const Buffer temporaries = [&] {
-    try {
-      return Buffer(plan->device, plan->temporary_bytes);
-    } catch (const OutOfMemory&) {
-      plan->refuse_temporaries();
+  try {
+    if (!temporaries) {
+      temporaries.emplace(plan->device, plan->temporary_bytes);
     }
-  }();
+  } catch (const OutOfMemory&) {
+    plan->refuse_temporaries();
+  }
   plan->begin(job);
-  plan->run({job, temporaries.data(), plan->temporary_offsets,
+  plan->run({job, temporaries->data(), plan->temporary_offsets,
              plan->can_fail ? failure_log_for(plan->device) : nullptr});
   for (const Assignment& assignment : job) {
     assignment.destination->note_written();

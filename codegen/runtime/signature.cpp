@@ -17,7 +17,7 @@ class SignatureWriter {
     signature_.resize(most_facts);
     next_ = signature_.data();
     add(planning.kernels, planning.order, planning.checks, planning.timing, planning.precision,
-        job_.size());
+        planning.room, job_.size());
     for (const auto& [destination, formula] : job_) {
       add(reinterpret_cast<std::intptr_t>(formula.tree.nodes.data()), destination->device().index(),
           destination->type());

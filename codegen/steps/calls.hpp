@@ -5,6 +5,7 @@
 #include <lazuli/codegen/steps/calls/loop.hpp>
 #include <lazuli/codegen/steps/calls/products.hpp>
 #include <lazuli/codegen/steps/calls/solver.hpp>
+#include <lazuli/codegen/steps/calls/tiled.hpp>
 #include <lazuli/codegen/steps/calls/transforms.hpp>
 
 #include <variant>
@@ -46,8 +47,8 @@ struct Scan {
 // Each back end declares its functions from this list, so one that is left out does not link.
 // clang-format off
 #define LAZULI_CALLS(X) \
-  X(Geam) X(Gemm) X(Gemv) X(Dot) X(Syrk) X(Trmm) X(Trsm) X(ThinProduct) X(BiasedGemm) X(SplitFinish) \
-  X(MappedProduct) X(Substitution) X(SparseProduct) \
+  X(Geam) X(Gemm) X(Gemv) X(Dot) X(Syrk) X(Trmm) X(Trsm) X(ThinProduct) X(BiasedGemm) \
+  X(TiledProduct) X(MappedProduct) X(Substitution) X(SparseProduct) \
   X(Factorise) X(TestPivots) X(Getrs) X(Ormqr) X(Check) \
   X(Fft) X(FusedFft) X(MendConvolution) \
   X(BatchCopy) X(BatchGemm) X(BatchSolve) X(FusedBatch) \

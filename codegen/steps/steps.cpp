@@ -41,6 +41,8 @@ std::optional<std::size_t> StepData::workspace() const {
       [](const auto& routine) -> std::optional<std::size_t> {
         if constexpr (requires { routine.workspace; }) {
           return routine.workspace.slot.index;
+        } else if constexpr (requires { routine.pieces; }) {
+          return routine.cuts_ahead() ? std::optional(routine.pieces.slot.index) : std::nullopt;
         } else {
           return std::nullopt;
         }

@@ -16,7 +16,9 @@ struct Machine {
 
   // The rest is of a GPU.
   Index multiprocessors = 1;
-  Index shared_bytes = 0;  // the most that a block can ask for
+  Index shared_bytes = 0;       // the most that a block can ask for
+  bool has_warpgroups = false;  // Hopper's instructions, which no earlier or later card has
+  std::optional<Tiling::Kernel> forced_kernel = {};  // for tests, whatever the sizes
   Quirks quirks = {};
   Device device = Device::cpu();
   Index (*workspace_bytes)(const Call& call, Device gpu) = nullptr;
@@ -35,19 +37,22 @@ constexpr Machine cpu_machine() {
       .target = Target::cpu, .launch_micros = 0.5, .bytes_per_micro = 1e4, .flops_per_micro = 7e4};
 }
 
-// An H100, with no more shared memory than every supported card has. The back end replaces what it
-// can ask a card for, and `explain` uses this as it is where there is none.
+// An H100. The back end replaces what it can ask a card for, and `explain` uses this as it is where
+// there is none.
 constexpr Machine nominal_gpu() {
   return {.target = Target::cuda,
           .launch_micros = 4,
           .bytes_per_micro = 3e6,
           .flops_per_micro = 50e6,
           .multiprocessors = 132,
-          .shared_bytes = 64 << 10};
+          .shared_bytes = 227 << 10,
+          .has_warpgroups = true};
 }
 
 // What a plan is made for, and the plan while it is being made.
 enum class Timing : std::uint8_t { now, recorded };
+// Whether a product may have a workspace for the pieces of its factors.
+enum class Room : std::uint8_t { ample, scarce };
 
 // The settings that change a plan.
 struct Planning {
@@ -56,6 +61,7 @@ struct Planning {
   Checks checks = Checks::immediate;
   Timing timing = Timing::now;
   Precision precision = Precision::full;
+  Room room = Room::ample;
   Machine machine = cpu_machine();
 
   // Whether our kernels for a GPU may stand in for the vendor's routines.

@@ -150,13 +150,6 @@ bool is_thin_product(ElementType type, Shape result, Index depth, const Planning
          is_thin(std::min(more, depth)) && std::max(more, depth) >= least_rows;
 }
 
-bool is_split_product(ElementType type, Shape result, Index depth, const Planning& planning) {
-  constexpr Index least_side = 2048;
-  return planning.precision == Precision::split && planning.machine.is_gpu() &&
-         type == ElementType::float32 && std::min(result.rows, result.cols) >= least_side &&
-         depth >= least_side / 2;
-}
-
 bool is_fused_fft(Index n, const Planning& planning) {
   return planning.allows_gpu_kernels() && shortest_fused <= n && n <= longest_fused &&
          std::has_single_bit(static_cast<std::uint64_t>(n));

@@ -44,9 +44,6 @@ Index most_columns_for_a_triangle(ElementType type);
 bool is_thin_product(ElementType type, Shape result, Index depth, const Planning& planning);
 constexpr bool is_thin(Index columns) { return 2 <= columns && columns <= 32; }
 
-// Whether Precision::split is asked for, and the sizes are large enough to gain by it.
-bool is_split_product(ElementType type, Shape result, Index depth, const Planning& planning);
-
 // Whether signals of this length stay on chip.
 inline constexpr Index shortest_fused = 64;
 inline constexpr Index longest_fused = 4096;

@@ -15,7 +15,8 @@ std::string complaints_about(const std::string& source, int architecture, Compil
   const auto destroy = [](nvrtcProgram* p) { CHECK(nvrtcDestroyProgram(p) == NVRTC_SUCCESS); };
   const std::unique_ptr<nvrtcProgram, decltype(destroy)> owner(&program, destroy);
 
-  const std::string card = "--gpu-architecture=sm_" + std::to_string(architecture);
+  const std::string card =
+      "--gpu-architecture=sm_" + std::to_string(architecture) + (architecture == 90 ? "a" : "");
   std::vector options{card.c_str(), "--std=c++20", "--fmad=false"};
   if (how == Compile::front_end) {
     options.push_back("-dlto");

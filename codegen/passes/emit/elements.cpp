@@ -84,6 +84,9 @@ class ElementEmitter {
     if (x.is(outer_product)) {
       return outer(x);
     }
+    if (x.is(tiled_product)) {
+      return builder_.reduced(0, computed_type(x->type));
+    }
     if (x.is(reduce)) {
       return x.get<Reduction>().reducer == Reducer::mean
                  ? mean(x)

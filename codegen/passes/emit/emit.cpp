@@ -38,6 +38,8 @@ void Emitter::emit_group(Expr root, const ArrayRef& target) {
       return emit_routine(root.unflipped(), target.flipped(root.flip()), *this);
     case RunAs::product:
       return emit_product(root, target, *this);
+    case RunAs::tiles:
+      return emit_tiles(root, target, spare);
     case RunAs::copy:
       return copy(emit_array(root, spare), target, plan);
     case RunAs::sum:
@@ -67,17 +69,28 @@ void Emitter::emit_loop(Expr root, const ArrayRef& target, Label label, Spare sp
                          plan);
   }
   LoopBuilder loop(target.shape(), label);
+  loop.close(emit_result(root, target, loop, spare), target, plan);
+}
+
+void Emitter::emit_tiles(Expr root, const ArrayRef& target, Spare spare) {
+  TiledFactors factors = emit_tiled_factors(tiled_product_in(root).value(), *this);
+  factors.work.has_half_the_results |= target.write_mask.has_value();
+  LoopBuilder epilogue(target.shape());
+  epilogue.builder.store(emit_result(root, target, epilogue, spare), target);
+  plan_tiled_product(std::move(factors), epilogue.builder.stage(), plan);
+}
+
+Value Emitter::emit_result(Expr root, const ArrayRef& target, LoopBuilder& loop, Spare& spare) {
   if (target.write_mask || is_scattered(target)) {
     spare.reset();
     loop.triangle = target.write_mask ? std::optional(target.write_mask->triangle) : std::nullopt;
   }
-  Value value = emit_element(root, loop, spare, *this);
+  const Value value = emit_element(root, loop, spare, *this);
   const bool is_hermitian =
       root == store_->value && store_->into && store_->into->kind.fill == MatrixKind::hermitian;
-  if (is_hermitian && is_complex(loop.builder.type_of(value))) {
-    value = with_real_diagonal(value, target.shape(), loop);
-  }
-  loop.close(value, target, plan);
+  return is_hermitian && is_complex(loop.builder.type_of(value))
+             ? with_real_diagonal(value, target.shape(), loop)
+             : value;
 }
 
 ArrayRef Emitter::emit_array(Expr x) {

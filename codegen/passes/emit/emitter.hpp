@@ -4,6 +4,7 @@
 #include <lazuli/codegen/graph/facts.hpp>
 #include <lazuli/codegen/graph/graph.hpp>
 #include <lazuli/codegen/routines/solver/factorise.hpp>
+#include <lazuli/codegen/routines/tiled/tiled_product.hpp>
 #include <lazuli/codegen/steps/source.hpp>
 
 #include <map>
@@ -24,6 +25,7 @@ class Emitter {
   void emit_group(Expr root, const ArrayRef& target);
   void emit_sum(Expr root, const ArrayRef& target);
   void emit_loop(Expr root, const ArrayRef& target, Label label, Spare spare);
+  void emit_tiles(Expr root, const ArrayRef& target, Spare spare);
 
   // These add a value's steps the first time that it is asked for.
   ArrayRef emit_array(Expr x, Spare& spare);
@@ -43,6 +45,7 @@ class Emitter {
   PlanData& plan;
 
  private:
+  Value emit_result(Expr root, const ArrayRef& target, LoopBuilder& loop, Spare& spare);
   ArrayRef emit_new_array(Expr x, Spare& spare);
   [[nodiscard]] Spare spare_in(const ArrayRef& target) const;
 
@@ -62,6 +65,7 @@ Value emit_wrapper(Expr x, LoopBuilder& loop, Emitter& emitter);
 
 // products.cpp
 void emit_product(Expr call, const ArrayRef& target, Emitter& emitter);
+TiledFactors emit_tiled_factors(Expr product, Emitter& emitter);
 
 // routines.cpp
 void emit_routine(Expr x, const ArrayRef& target, Emitter& emitter);

@@ -73,6 +73,19 @@ void emit_syrk(const ProductSite& site, Update update, const char* note, PlanDat
 
 }  // namespace
 
+TiledFactors emit_tiled_factors(Expr product, Emitter& emitter) {
+  const Multiplication multiplication(product, emitter.plan.planning);
+  ProductWork work = multiplication.work();
+  const auto factor = [&](Expr x) -> TiledFactor {
+    const Source source = emitter.emit_source(x);
+    work.is_aligned &= source.stored() != nullptr && suits_copy_engine(*source.stored());
+    return {source.as_stage(work.type), x.triangle()};
+  };
+  TiledFactor a = factor(product[0]);
+  TiledFactor b = factor(product[1]);
+  return {work, std::move(a), std::move(b), multiplication.symmetries.of_result};
+}
+
 // The factors are in place before the addend is written.
 void emit_product(Expr call, const ArrayRef& target, Emitter& emitter) {
   PlanData& plan = emitter.plan;
@@ -110,8 +123,6 @@ void emit_product(Expr call, const ArrayRef& target, Emitter& emitter) {
       return emit_structured_product(site, emitter);
     case ProductRoutine::thin:
       return plan_thin_product(term.alpha, sources.value(), term.beta, target, plan);
-    case ProductRoutine::split:
-      return plan_split_product(site.arrays(), plan);
     case ProductRoutine::general:
       return plan_product(site.arrays(), plan);
   }

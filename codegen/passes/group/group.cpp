@@ -28,11 +28,8 @@ ArrayRef new_array(ElementType type, Shape shape) {
 bool ends_in_own_kernel(Expr x) { return x->facts.ends_in_reduction || product_side(x); }
 
 Expr Grouper::as_root(Expr x, const ArrayRef& target) {
-  if (target.write_mask) {
-    return as_loop(x, target.shape(), target.write_mask->triangle);
-  }
-  if (is_scattered(target)) {
-    return as_loop(x, target.shape());
+  if (target.write_mask || is_scattered(target)) {
+    return as_root_loop(x, target);
   }
   if (const std::optional<Expr> call = product_call_for(x, target, *this)) {
     return *call;
@@ -41,7 +38,7 @@ Expr Grouper::as_root(Expr x, const ArrayRef& target) {
     return as_routine(x, target);
   }
   const bool is_copy = x.is(Role::routine) || (x.is(Role::view) && !is_formula(x));
-  return is_copy ? as_array(x) : as_loop(x, target.shape());
+  return is_copy ? as_array(x) : as_root_loop(x, target);
 }
 
 Expr Grouper::as_array(Expr x, ElementType type) {
@@ -74,7 +71,7 @@ Expr Grouper::as_array(Expr x, ElementType type) {
 
 Expr Grouper::as_routine(Expr x, const ArrayRef& target) {
   if (x.is(Operation::pack)) {
-    return x.with_children({as_loop(x[0], x[0].shape(), x.get<Triangle>())});
+    return x.with_children({as_loop(x[0], x.get<Triangle>())});
   }
   if (x.is(Operation::hstack) || x.is(Operation::vstack)) {
     const std::vector<ArrayRef> parts = parts_of_stack(x, target.flipped(x.flip()));
@@ -100,8 +97,16 @@ Expr Grouper::as_routine(Expr x, const ArrayRef& target) {
   });
 }
 
-Expr Grouper::as_loop(Expr x, Shape shape, std::optional<Triangle> triangle) {
-  LoopSoFar loop{.shape = shape, .is_closed = shape.count > 1, .triangle = triangle};
+Expr Grouper::as_loop(Expr x, std::optional<Triangle> triangle) {
+  LoopSoFar loop{.shape = x.shape(), .is_closed = x.shape().count > 1, .triangle = triangle};
+  return in_loop(x, loop);
+}
+
+Expr Grouper::as_root_loop(Expr x, const ArrayRef& target) {
+  LoopSoFar loop{.shape = target.shape(), .is_closed = target.shape().count > 1, .is_root = true};
+  if (target.write_mask) {
+    loop.triangle = target.write_mask->triangle;
+  }
   return in_loop(x, loop);
 }
 
@@ -112,6 +117,9 @@ Expr Grouper::in_loop(Expr x, LoopSoFar& loop) {
   }
   if (const std::optional<Expr> known = stored_again(x, type)) {
     return *known;
+  }
+  if (suits_tiles(x, *this, &loop)) {
+    return tiles_in_loop(x, loop, *this);
   }
   if (const std::optional<Expr> product = product_in_loop(x, loop, *this)) {
     return *product;
@@ -144,8 +152,12 @@ Expr Grouper::in_other_loop(Expr x) {
 
 // A sum of products gathers in one array, unless the loop computes the last of them itself.
 Expr Grouper::as_operand(Expr x, LoopSoFar& loop) {
+  const auto is_left_to_the_loop = [&](Expr last) {
+    return reason_to_fuse_outer(last, loop, planning) ||
+           (loop.can_follow(core_of(last)) && suits_tiles(last, *this, &loop));
+  };
   const bool gathers = !x->facts.ends_in_reduction && is_sum_of_products(x) &&
-                       !reason_to_fuse_outer(x[product_side(x).value()], loop, planning);
+                       !is_left_to_the_loop(x[product_side(x).value()]);
   return gathers ? as_array(x, computed_type(x->type)) : in_loop(x, loop);
 }
 
@@ -189,7 +201,7 @@ Expr Grouper::as_factors(Expr x) {
     const Method method = x.get<Factorisation>().method;
     const auto matrix = [&] {
       if (method >= Method::cholesky) {
-        return as_loop(x[0], x[0].shape());  // which writes the array that is factorised in place
+        return as_loop(x[0]);  // which writes the array that is factorised in place
       }
       const bool is_structured = x[0].is(Operation::wrap) || is_mostly_zeros(x[0]);
       return method == Method::triangular && is_structured ? as_structured(x[0]) : as_array(x[0]);

@@ -46,7 +46,8 @@ class Grouper {
 
  private:
   Expr as_routine(Expr x, const ArrayRef& target);
-  Expr as_loop(Expr x, Shape shape, std::optional<Triangle> triangle = {});
+  Expr as_loop(Expr x, std::optional<Triangle> triangle = {});
+  Expr as_root_loop(Expr x, const ArrayRef& target);
   Expr as_operand(Expr x, LoopSoFar& loop);
   Expr as_reduction(Expr x, LoopSoFar& loop);
   Expr as_transform(Expr x);
@@ -73,6 +74,12 @@ std::optional<Expr> product_call_for(Expr x, const ArrayRef& target, Grouper& gr
 
 // The same for alpha*A*A' + beta*C in one triangle of C.
 std::optional<Expr> rank_update_for(const Store& store, const ArrayRef& target, Grouper& grouper);
+
+// Whether the term's product goes to our kernels for the tensor cores. A loop that would otherwise
+// follow the vendor's call counts in their favour.
+bool suits_tiles(Expr term, const Grouper& grouper, const LoopSoFar* epilogue = nullptr);
+// Such a term in a loop.
+Expr tiles_in_loop(Expr x, LoopSoFar& loop, Grouper& grouper);
 
 // x in a loop, if it is a product, or a term that one call computes whole.
 std::optional<Expr> product_in_loop(Expr x, LoopSoFar& loop, Grouper& grouper);

@@ -50,12 +50,16 @@ std::optional<Expr> with_epilogue(Expr x, const ArrayRef& target, Grouper& group
   if (!side || !product) {
     return std::nullopt;
   }
+  // For 16-bit factors, cuBLASLt's epilogue costs nothing, and its product is the faster.
+  if (!is_half(x->type) && suits_tiles(x[0][*side], grouper)) {
+    return std::nullopt;
+  }
   const Expr bias = x[0][1 - *side];
   // A thin product never stores a formula, which is worth more.
   const bool takes_formula =
       product->suits_thin() && (is_formula(product->a) || is_formula(product->b));
   if ((!bias.is(Operation::each_col) && !bias.is(Operation::each_row)) ||
-      product->triangle_side() || product->suits_split() || takes_formula ||
+      product->triangle_side() || takes_formula ||
       std::min({product->shape().rows, product->shape().cols, product->depth()}) == 1) {
     return std::nullopt;
   }
@@ -106,8 +110,7 @@ bool needs_a_loop(Expr term, const ArrayRef& target, Beta beta, const Planning& 
     return is_half(target.type);
   }
   return reason_to_fold(product, planning) ||
-         (beta == Beta::nonzero &&
-          (product.suits_syrk(beta) || product.triangle_side() || product.suits_split()));
+         (beta == Beta::nonzero && (product.suits_syrk(beta) || product.triangle_side()));
 }
 
 // The beta for which the term is beta times the target, or times the wrapper that a store writes.
@@ -167,7 +170,8 @@ std::optional<Expr> product_call_for(Expr x, const ArrayRef& target, Grouper& gr
   }
   const std::optional<std::size_t> side = product_side(x);
   const Expr product = side ? x[*side] : x;
-  if (!is_product_term(product) || reason_to_fuse_outer(product, {target.shape()}, planning) ||
+  if (!is_product_term(product) || suits_tiles(product, grouper) ||
+      reason_to_fuse_outer(product, {target.shape()}, planning) ||
       grouper.find_stored(product, computed_type(product->type))) {
     return std::nullopt;
   }
@@ -203,6 +207,7 @@ std::optional<Expr> rank_update_for(const Store& store, const ArrayRef& target, 
         symmetry == Symmetry::hermitian ? MatrixKind::hermitian : MatrixKind::symmetric;
     // A loop is faster for a few columns. syrk is slow for very many, where a temporary is small.
     const bool is_fastest =
+        !suits_tiles(term, grouper) &&
         !reason_to_fuse_outer(term,
                               {.shape = target.shape(), .triangle = target.write_mask->triangle},
                               grouper.planning) &&

@@ -13,8 +13,8 @@ Multiplication::Multiplication(Expr product, const Planning& planning)
     : a(product[0]),
       b(product[1]),
       type(product->type),
-      symmetries(product.is(Operation::matmul) ? product.get<Symmetries>()
-                                               : product.get<ProductTerm>().symmetries),
+      symmetries(product.is(Operation::product_call) ? product.get<ProductTerm>().symmetries
+                                                     : product.get<Symmetries>()),
       planning_(planning) {}
 
 StructuredWork Multiplication::work_on(Side side) const {
@@ -77,12 +77,16 @@ std::optional<Side> Multiplication::triangle_side() const {
 
 // On the tensor cores, a whole product is faster than half of one without them.
 bool Multiplication::suits_syrk(Beta beta) const {
-  return symmetries.of_result && !rounds_to_tf32(planning_.precision, type) && !suits_split() &&
+  return symmetries.of_result && !rounds_to_tf32(planning_.precision, type) &&
          beats_gemm(Routine::syrk, {type, shape().rows, depth(), beta});
 }
 
-bool Multiplication::suits_split() const {
-  return a->type == b->type && is_split_product(type, shape(), depth(), planning_);
+ProductWork Multiplication::work() const {
+  return {.type = type,
+          .size = {shape(), depth()},
+          .has_half_the_results = symmetries.of_result.has_value(),
+          .has_triangular_factor = a.triangle() || b.triangle(),
+          .has_one_factor = symmetries.between_factors && !is_complex(type)};
 }
 
 bool Multiplication::suits_thin() const {

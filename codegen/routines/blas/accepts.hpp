@@ -3,10 +3,11 @@
 
 #include <lazuli/codegen/graph/facts.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
+#include <lazuli/codegen/target/tiling.hpp>
 
 namespace lazuli::detail {
 
-// A `matmul` or a `product_call`, and the settings that it is planned under.
+// A `matmul`, a `tiled_product` or a `product_call`, and the settings that it is planned under.
 class Multiplication {
  public:
   Multiplication(Expr product, const Planning& planning);
@@ -32,8 +33,10 @@ class Multiplication {
   [[nodiscard]] std::optional<Side> triangle_side() const;
 
   [[nodiscard]] bool suits_syrk(Beta beta) const;
-  [[nodiscard]] bool suits_split() const;
   [[nodiscard]] bool suits_thin() const;
+
+  // What the choice of a kernel for the tensor cores goes by, apart from the arrays.
+  [[nodiscard]] ProductWork work() const;
 
  private:
   [[nodiscard]] StructuredWork work_on(Side side) const;

@@ -44,9 +44,17 @@ struct ScratchArea {
 
 struct FailureWord {};
 
+// A matrix of 16-bit elements, from which the copy engine cuts swizzled boxes of 64 × 64.
+struct BoxedMatrix {
+  Address origin;
+  Shape shape;
+  Index col_stride;
+};
+
 // One number or pointer of an argument. An Index is known now, and the others only at each run.
 struct Field {
-  using Source = std::variant<Index, TypedNumber, Address, SparseArray, ScratchArea, FailureWord>;
+  using Source =
+      std::variant<Index, TypedNumber, Address, SparseArray, ScratchArea, FailureWord, BoxedMatrix>;
 
   // These are implicit, so that a list of fields reads like the struct that it fills.
   Field(Index value) : Field("Index", sizeof value, value) {}
@@ -56,6 +64,7 @@ struct Field {
   Field(const SparseArray& array) : Field(Source(array)) {}
   Field(ScratchArea area) : Field(Source(area)) {}
   Field(FailureWord word) : Field(Source(word)) {}
+  Field(const BoxedMatrix& matrix) : Field("const __grid_constant__ TensorMap", 128, matrix) {}
   Field(std::string its_type, Index its_bytes, Source its_source)
       : type(std::move(its_type)), bytes(its_bytes), source(std::move(its_source)) {}
 
@@ -84,6 +93,7 @@ struct Grid {
   std::optional<int> resident_blocks = {};
   Index partial_bytes = 0;  // these two are of the ScratchArea
   Index counter_bytes = 0;
+  int cluster_blocks = 1;
 };
 
 struct Launch {

@@ -101,12 +101,14 @@ Launch LaunchBuilder::finish(const Grid& grid, const Machine& machine) const {
     list += text(list.empty() ? "" : ",\n    ", parameter.type, ' ', parameter.name);
   }
   const std::string bounds =
-      text(grid.threads, grid.resident_blocks ? text(", ", *grid.resident_blocks) : "");
+      text(grid.cluster_blocks > 1 ? text("__cluster_dims__(", grid.cluster_blocks, ") ") : "",
+           "__launch_bounds__(", grid.threads,
+           grid.resident_blocks ? text(", ", *grid.resident_blocks) : "", ')');
   const std::string rest = text('(', list, ") {\n", body_, "}\n");
   const std::string name =
       text("lazuli_", headers_.front(), '_', std::hex, std::hash<std::string>{}(bounds + rest));
-  const std::string definition = text("extern \"C\" __global__ void __launch_bounds__(", bounds,
-                                      ")\n", name, rest, layout_checks(parameters_));
+  const std::string definition =
+      text("extern \"C\" __global__ void ", bounds, '\n', name, rest, layout_checks(parameters_));
   return {{name, headers_, definition}, grid, parameters_};
 }
 

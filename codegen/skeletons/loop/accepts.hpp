@@ -1,4 +1,5 @@
-// What one loop can take in. Any elementwise work fits, so the question is only of reductions.
+// What one loop can take in. Any elementwise work fits, so the question is of reductions and
+// products.
 #pragma once
 
 #include <lazuli/codegen/steps/loop_builder.hpp>
@@ -17,11 +18,18 @@ struct LoopSoFar {
   std::optional<Fold> fold = {};
   std::set<Expr> reductions = {};
   std::size_t accumulators = 0;
+  // A loop that writes its group's target can become the epilogue of one product instead.
+  bool is_root = false;
+  std::optional<Expr> product = {};
 
   [[nodiscard]] bool accepts(const Fold& next, std::size_t its_accumulators = 1) const {
-    return !is_closed && !triangle && next.result == shape &&
+    return !is_closed && !triangle && !product && next.result == shape &&
            accumulators + its_accumulators <= most_accumulators &&
            (!fold || (fold->terms == next.terms && fold->simplest() == next.simplest()));
+  }
+
+  [[nodiscard]] bool can_follow(Expr matmul) const {
+    return is_root && !is_closed && !fold && (!product || product == matmul);
   }
 
   // Returns whether the loop has the reduction now.

@@ -130,25 +130,6 @@ std::vector<Launch> launches_of(const MappedProduct& call, const Machine& machin
   return {};
 }
 
-std::vector<Launch> launches_of(const SplitFinish& call, const Machine& machine) {
-  constexpr int threads = 256;
-  constexpr int side = 128;
-  const MappedMatrix& a = call.product.a;
-  LaunchBuilder launch("split");
-  launch.add("Mapped<float>", "a", fields_of(a.origin, a.map, a.band));
-  add_product_args(call.product, launch);
-  launch.add("const float*", "row_scales", {call.row_scales.address});
-  launch.add("const float*", "col_scales", {call.col_scales.address});
-  launch.write("  a.map.stride_growth = 0;\n  finish_split<", name_of(a.reading), ", ",
-               along(call.product.x), ", ", side, ", ", threads, ">(\n      a, ", product_args,
-               ", row_scales, col_scales);\n");
-  const Shape y = call.product.y.shape();
-  return {launch.finish({.blocks = divide_up(y.rows, side) * divide_up(y.cols, side),
-                         .threads = threads,
-                         .resident_blocks = 2},
-                        machine)};
-}
-
 std::vector<Launch> launches_of(const Substitution& call, const Machine& machine) {
   if (call.by == Provider::vendor) {
     return {};

@@ -8,7 +8,8 @@ std::string BatchGemm::provider(Target target) const {
   if (target == Target::cpu) {
     return own_name(target);
   }
-  return rounds_to_tf32(precision, c.type) ? "cublasLtMatmul" : "cublasGemmStridedBatchedEx";
+  return is_half(a.type) || rounds_to_tf32(precision, c.type) ? "cublasLtMatmul"
+                                                              : "cublasGemmStridedBatchedEx";
 }
 
 Accesses BatchSolve::accesses() const {

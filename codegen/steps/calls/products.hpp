@@ -49,20 +49,4 @@ struct BiasedGemm {
   [[nodiscard]] static std::string provider(Target /*target*/) { return "cublasLtMatmul"; }
 };
 
-// The last step of a product under Precision::split: see split.cuh.
-struct SplitFinish {
-  static constexpr OnGpu on_gpu = OnGpu::kernel;
-  static constexpr bool is_gpu_only = true;
-
-  MappedProduct product;
-  ArrayRef row_scales;
-  ArrayRef col_scales;
-
-  [[nodiscard]] Accesses accesses() const {
-    return {{product.y}, {product.a.array, product.x, row_scales, col_scales}, true};
-  }
-  [[nodiscard]] Index flops() const { return 2 * product.y.shape().size(); }
-  [[nodiscard]] static std::string provider(Target target) { return own_name(target); }
-};
-
 }  // namespace lazuli::detail

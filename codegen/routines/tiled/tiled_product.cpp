@@ -1,0 +1,228 @@
+#include <lazuli/codegen/routines/tiled/tiled_product.hpp>
+
+#include <lazuli/codegen/steps/loops.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+using device::divide_up;
+using matmul::Part;
+
+constexpr ElementType single = ElementType::float32;
+
+Stage transposed(Stage stage) {
+  for (std::vector<ArrayRef>* arrays : {&stage.inputs, &stage.outputs}) {
+    std::ranges::transform(*arrays, arrays->begin(), &ArrayRef::transposed);
+  }
+  return stage;
+}
+
+TiledFactor transposed(const TiledFactor& factor) {
+  return {transposed(factor.elements),
+          factor.triangle ? std::optional(opposite(*factor.triangle)) : std::nullopt};
+}
+
+Part part_of(std::optional<Triangle> triangle) {
+  if (!triangle) {
+    return Part::whole;
+  }
+  return triangle == lower ? Part::lower : Part::upper;
+}
+
+class FloatStage : public StageBuilder {
+ public:
+  using StageBuilder::StageBuilder;
+
+  Value operator()(Function function, std::vector<Value> operands) {
+    return apply(function, single, std::move(operands));
+  }
+  Value operator()(double constant) { return number({constant}, single); }
+};
+
+// For each line, the power of two that brings its largest element to about 2^15. It is NaN where an
+// element is not finite, or so much smaller that float16 would lose its digits.
+ArrayRef scales_of(const Stage& factor, Shape shape, PlanData& plan) {
+  using enum Function;
+  FloatStage body(shape);
+  const Value size = body(abs, {body.append(factor, {})[factor.results.front()]});
+  const Value unless_it_is_zero =
+      body(where, {size, size, body(std::numeric_limits<double>::infinity())});
+  ArrayRef scales = plan.temporary(single, {shape.cols, 1});
+  FloatStage finish(scales.shape());
+  const Value largest =
+      finish(where, {finish.reduced(0, single), finish.reduced(0, single), finish(1)});
+  const Value fits = finish(
+      greater_equal,
+      {finish(min, {finish(scale, {finish(0x1p31), finish.reduced(1, single)}), finish(0x1p127)}),
+       finish(max, {largest, finish(0x1p-69)})});
+  const Value power =
+      finish(exp2, {finish(subtract, {finish(14), finish(floor, {finish(log2, {largest})})})});
+  finish.store(finish(where, {fits, power, finish(std::numeric_limits<double>::quiet_NaN())}),
+               scales);
+  add_loop({Routine::reduce},
+           {shape,
+            body.stage(),
+            ReduceTo::per_col,
+            {{Reducer::max, single, {size}}, {Reducer::min, single, {unless_it_is_zero}}},
+            finish.stage()},
+           plan);
+  return scales;
+}
+
+// A stage that only loads a 16-bit array which the copy engine can read. If the factor is not one
+// already, a loop writes it with padded columns.
+Stage for_copy_engine(const Stage& factor, Shape shape, ElementType type, PlanData& plan) {
+  const auto only_converts = [](const Instruction& instruction) {
+    return instruction.kind == Instruction::Kind::load ||
+           instruction.kind == Instruction::Kind::convert;
+  };
+  const bool is_array = factor.inputs.size() == 1 && factor.inputs.front().type == type &&
+                        factor.program.size() == 2 &&
+                        std::ranges::all_of(factor.program, only_converts);
+  if (is_array && suits_copy_engine(factor.inputs.front())) {
+    return factor;
+  }
+  const Flip flip{.transposed =
+                      !factor.inputs.empty() && factor.inputs.front().layout() == row_major};
+  const Shape stored = flip.transposed ? shape.transposed() : shape;
+  const ArrayRef copy = plan.temporary(type, {divide_up(stored.rows, 8) * 8, stored.cols})
+                            .part({stored})
+                            .flipped(flip);
+  LoopBuilder loop(shape);
+  loop.close(loop.load(factor), copy, plan);
+  return Source(copy).as_stage(type);
+}
+
+// The panel is halved along its longest side until its pieces fit.
+void choose_panel(TiledProduct& call) {
+  constexpr Index most_bytes = most_product_workspace / 8 * 7;  // the rest is for the slices' sums
+  const auto halve = [](Index& size, Index unit) { size = divide_up(size, 2 * unit) * unit; };
+  auto& [result, depth] = call.panel;
+  while (call.layout_of(call.panel).bytes > most_bytes) {
+    const Index real_rows = result.rows * call.form.reals;
+    if (result.count > 1) {
+      halve(result.count, 1);
+    } else if (depth * call.form.reals > 4 * std::max(real_rows, result.cols)) {
+      halve(depth, matmul::chunk_terms);
+    } else {
+      halve(real_rows > result.cols ? result.rows : result.cols, matmul::pair_lines);
+    }
+  }
+  call.form.depth = depth < call.size.depth ? matmul::Depth::in_panels : matmul::Depth::at_once;
+}
+
+// The one output of a stage whose accumulator goes straight there.
+Stage stored_in(const ArrayRef& target, ElementType sum) {
+  StageBuilder finish(target.shape());
+  finish.store(finish.reduced(0, sum), target);
+  return finish.stage();
+}
+
+// Each slice's sums are one column of an ordinary reduction, which adds them in a fixed order.
+void add_slices(ArrayRef slices, Stage finish, PlanData& plan) {
+  const auto [rows, cols, count] = slices.shape();
+  const ElementType type = slices.type;
+  slices.strided = tight({rows * cols, count}, col_major);
+  const ArrayRef sums = plan.temporary(type, {rows * cols, 1});
+  LoopBuilder loop(sums.shape());
+  loop.close(loop.reduce({slices.shape(), ReduceTo::per_row, sums.shape()},
+                         {Reducer::sum, ReduceTo::per_row}, type,
+                         [&](LoopBuilder& terms) { return std::vector{terms.load(slices)}; }),
+             sums, plan);
+
+  *std::ranges::find(finish.program, Instruction::Kind::reduced, &Instruction::kind) = {
+      Instruction::Kind::load, type, finish.inputs.size()};
+  finish.inputs.push_back(sums.reshaped({rows, cols}));
+  add_loop({Routine::fused}, {{rows, cols}, std::move(finish)}, plan);
+}
+
+Label label_of(const TiledProduct& call) {
+  const matmul::ProductForm& form = call.form;
+  const Routine of_whole =
+      form.left == Part::whole && form.right == Part::whole ? Routine::gemm : Routine::trmm;
+  return {form.mirror != matmul::Mirror::none ? Routine::syrk : of_whole,
+          is_half(call.type) ? "one kernel, where cuBLAS needs another pass or aligned columns"
+                             : "the tensor cores multiply 16-bit pieces of the factors"};
+}
+
+}  // namespace
+
+bool suits_copy_engine(const ArrayRef& array) {
+  const auto [shape, down, across, batch_stride] =
+      array.flipped({.transposed = array.layout() == row_major}).strided;
+  return array.is_plain() && array.alignment == widest_access && down == 1 &&
+         across >= shape.rows && across * size_of(array.type) % widest_access == 0;
+}
+
+void plan_tiled_product(TiledFactors factors, Stage finish, PlanData& plan) {
+  auto& [work, a, b, symmetry] = factors;
+  if (finish.outputs.front().layout() == row_major) {  // (AB)' = B'A'
+    a = transposed(std::exchange(b, transposed(a)));
+    finish = transposed(finish);
+    work.size.result = work.size.result.transposed();
+  }
+  const auto [result, depth] = work.size;
+  const std::optional<Triangular> mask = finish.outputs.front().write_mask;
+  const TiledFactor left = transposed(a);
+  TiledProduct call{work.type,
+                    work.size,
+                    fastest_tiling(work, plan.planning),
+                    {is_complex(work.type) ? 2 : 1, part_of(left.triangle), part_of(b.triangle)},
+                    left.elements,
+                    work.has_one_factor ? left.elements : b.elements,
+                    work.has_one_factor,
+                    finish};
+  const bool is_sliced = call.tiling.slices > 1;
+  if (symmetry && (is_sliced || !mask)) {
+    call.form.result = Part::lower;
+    call.form.mirror = symmetry == Symmetry::hermitian && is_complex(work.type)
+                           ? matmul::Mirror::hermitian
+                           : matmul::Mirror::symmetric;
+    plan.note(Rewrite::Kind::symmetry, "one triangle of a product is computed and mirrored");
+  } else if (mask && !is_sliced) {
+    call.form.result = part_of(mask->triangle);
+  }
+  if (a.triangle || b.triangle) {
+    plan.note(Rewrite::Kind::structure, "a factor is read from its triangle");
+  }
+
+  const Shape left_shape{depth, result.rows};
+  const Shape right_shape{depth, result.cols};
+  if (is_half(work.type)) {
+    call.left = for_copy_engine(call.left, left_shape, work.type, plan);
+    call.right =
+        work.has_one_factor ? call.left : for_copy_engine(call.right, right_shape, work.type, plan);
+  } else if (call.tiling.piece == ElementType::float16) {
+    const ArrayRef of_left = scales_of(call.left, left_shape, plan);
+    call.scales = {of_left,
+                   work.has_one_factor ? of_left : scales_of(call.right, right_shape, plan)};
+  }
+  if (call.cuts_ahead()) {
+    choose_panel(call);
+    call.pieces =
+        plan.temporary(ElementType::boolean, {call.layout_of(call.panel).bytes, 1}).address;
+  }
+  if (!is_sliced) {
+    return plan.add(label_of(call), call);
+  }
+  const ArrayRef slices =
+      plan.temporary(computed_type(work.type), {result.rows, result.cols, call.tiling.slices});
+  call.form.layers = matmul::Layers::slices;
+  call.finish = stored_in(slices, slices.type);
+  plan.add(label_of(call), call);
+  add_slices(slices, std::move(finish), plan);
+}
+
+void plan_tiled_batch(const ProductWork& work, const ArrayRef& a, const ArrayRef& b,
+                      const ArrayRef& target, PlanData& plan) {
+  const auto factor = [&](const ArrayRef& array) -> TiledFactor {
+    StageBuilder builder(array.shape());
+    const Value element = builder.convert(builder.load(array), work.type);
+    Stage stage = builder.stage();
+    stage.results = {element};
+    return {stage};
+  };
+  plan_tiled_product({work, factor(a), factor(b)}, stored_in(target, work.type), plan);
+}
+
+}  // namespace lazuli::detail

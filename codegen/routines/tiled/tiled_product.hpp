@@ -1,0 +1,32 @@
+// Plans a product for our own kernels on the tensor cores.
+#pragma once
+
+#include <lazuli/codegen/steps/source.hpp>
+#include <lazuli/codegen/target/tiling.hpp>
+
+namespace lazuli::detail {
+
+struct TiledFactor {
+  // Its one result is an element. Its arrays may be batches.
+  Stage elements;
+  std::optional<Triangle> triangle = {};  // outside which it has only zeros
+};
+
+struct TiledFactors {
+  ProductWork work;
+  TiledFactor a;
+  TiledFactor b;
+  std::optional<Symmetry> symmetry = {};  // of their product
+};
+
+// Whether the copy engine can cut tiles from it as it lies.
+bool suits_copy_engine(const ArrayRef& array);
+
+// `finish` has one output, and its accumulator 0 is an element of a*b.
+void plan_tiled_product(TiledFactors factors, Stage finish, PlanData& plan);
+
+// target = a*b, where at least one is a batch.
+void plan_tiled_batch(const ProductWork& work, const ArrayRef& a, const ArrayRef& b,
+                      const ArrayRef& target, PlanData& plan);
+
+}  // namespace lazuli::detail

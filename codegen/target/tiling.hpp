@@ -1,0 +1,26 @@
+// Whether a product goes to our kernels for the tensor cores, and to which of them.
+#pragma once
+
+#include <lazuli/codegen/target/machine.hpp>
+
+namespace lazuli::detail {
+
+struct ProductWork {
+  ElementType type;
+  ProductSize size;
+  bool has_half_the_results = false;  // because it is symmetric, or only a triangle is written
+  bool has_triangular_factor = false;
+  bool has_one_factor = false;  // on both sides
+  bool is_aligned = true;       // so that the copy engine can read both factors where they lie
+  Index bytes_saved = 0;        // by the formulas that our kernels take in and the vendor's do not
+};
+
+// No product's workspace is larger, at any size.
+inline constexpr Index most_product_workspace = Index{1} << 30;
+
+Tiling fastest_tiling(const ProductWork& work, const Planning& planning);
+
+// Whether that is faster than the most that cuBLAS can be expected to do.
+bool tiling_beats_vendor(const ProductWork& work, const Planning& planning);
+
+}  // namespace lazuli::detail
