@@ -6,19 +6,6 @@ namespace {
 
 using namespace lazuli;
 
-void product_row(const GpuBench& gpu, int n) {
-  const Matrix<float> A = random_matrix(n, n);
-  const Matrix<float> B = random_matrix(n, n);
-  Matrix<float> C;
-  Matrix<float> R(n, n);
-  gpu.compare({text("`A*B`, ", n, "²"), [&] { C = A * B; }, "cublasSgemm",
-               [&] {
-                 check(cublasSgemm(gpu.blas(), N, N, n, n, n, &one, A.data(), n, B.data(), n, &zero,
-                                   R.data(), n));
-               },
-               [&] { return agree(C, R); }, 0, as_fast});
-}
-
 void middling_gemv_row(const GpuBench& gpu) {
   constexpr int n = 200;
   const Matrix<double> A = randu<double>(n, n);
@@ -97,10 +84,6 @@ void run_gpu_rows() {
   elementwise_rows(gpu);
   print_heading("Reductions and loops");
   reduction_rows(gpu);
-
-  print_heading("Products");
-  product_row(gpu, 4096);
-  product_row(gpu, 8192);
   middling_gemv_row(gpu);
 
   print_heading("`y = alpha*spmat(Ap, triangle)*x + beta*y`");

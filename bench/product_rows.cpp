@@ -1,7 +1,5 @@
-// Small batches, thin matrices, epilogues and float on the tensor cores, beside cuBLAS.
+// Small batches and thin matrices, beside cuBLAS.
 #include "gpu_bench.hpp"
-
-#include <iomanip>
 
 namespace bench {
 namespace {
@@ -79,77 +77,6 @@ void thin_rows(const GpuBench& gpu, int p, const char* target) {
   row("`X*W`", X * W, 2);
 }
 
-template <class E>
-void epilogue_rows(const GpuBench& gpu, const char* type) {
-  constexpr int n = 4096;
-  const Matrix<E> W = random_matrix<E>(n, n) / 16;
-  const Matrix<E> X = random_matrix<E>(n, n);
-  const Vector<E> b = random_vector<E>(n);
-  Matrix<E> Y;
-  Matrix<E> R(n, n);
-  const cudaDataType native = sizeof(E) == 2 ? CUDA_R_16F : CUDA_R_32F;
-  const auto row = [&](const char* work, const auto& activation, const char* target) {
-    gpu.compare({text(work, ", ", type), [&] { Y = activation(W * X); }, "the bare gemm",
-                 [&] {
-                   check(cublasGemmEx(gpu.blas(), N, N, n, n, n, &one, W.data(), native, n,
-                                      X.data(), native, n, &zero, R.data(), native, n,
-                                      CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
-                 },
-                 [&] {
-                   return agree(cast<float>(Y), cast<float>(activation(R)),
-                                sizeof(E) == 2 ? 1e4 : 100);
-                 },
-                 0, target});
-  };
-  row(
-      "`relu(W*X + each_col(b))`", [&](const auto& Z) { return relu(Z + each_col(b)); },
-      "ratio ≤ 1.05");
-  row("`gelu(W*X + each_col(b))`", [&](const auto& Z) { return gelu(Z + each_col(b)); }, "");
-  row("`relu(W*X + each_row(b))`", [&](const auto& Z) { return relu(Z + each_row(b)); }, "");
-}
-
-// An error is the root mean square of the rows' relative errors.
-void precision_row(const GpuBench& gpu, Precision precision, const char* data,
-                   const Matrix<float>& A, const Matrix<float>& B, const char* target = "") {
-  const auto n = static_cast<int>(A.rows());
-  Matrix<float> C;
-  Matrix<float> R(n, n);
-  const Matrix<double> exact = cast<double>(A) * cast<double>(B);
-  const auto error_of = [&](const Matrix<float>& result) {
-    return norm(norm(cast<double>(result) - exact, per_row) / norm(exact, per_row)).value() /
-           std::sqrt(n);
-  };
-  const bool is_split = precision == Precision::split;
-  const Scope scope{precision};
-  Row row = gpu.measure({text(is_split ? "`split`, " : "`tf32`, ", data, ", ", n, "²"),
-                         [&] { C = A * B; }, "cublasSgemm",
-                         [&] {
-                           check(cublasSgemm(gpu.blas(), N, N, n, n, n, &one, A.data(), n, B.data(),
-                                             n, &zero, R.data(), n));
-                         },
-                         [&] { return error_of(C) < (is_split ? 1e-5 : 1e-3); }, 0, target});
-  row.work += text(std::setprecision(3), ": error ", error_of(C), std::setprecision(4), ", memory ",
-                   static_cast<double>(explain(C, A * B).temporary_bytes()) / (8.0 * n * n));
-  row.baseline += text(std::setprecision(3), ": error ", error_of(R));
-  print(row);
-}
-
-void precision_rows(const GpuBench& gpu) {
-  constexpr int n = 8192;
-  const Matrix<float> A = random_matrix(n, n);
-  const Matrix<float> B = random_matrix(n, n);
-  const char* target = "ratio ≤ 0.4, 3× the error, memory 1.05";
-  precision_row(gpu, Precision::split, "signed", A, B, target);
-  precision_row(gpu, Precision::split, "positive", abs(A), abs(B), target);
-  precision_row(gpu, Precision::split, "rows from 1e-15 to 1e15",
-                A % each_col(pow(10, linspace<float>(-15, 15, n))), B, target);
-  precision_row(gpu, Precision::split, "columns from 1e-15 to 1e15, so in float",
-                A % each_row(pow(10, linspace<float>(-15, 15, n))), B);
-  precision_row(gpu, Precision::split, "positive", abs(A.block(0, 0, 2048, 2048)),
-                abs(B.block(0, 0, 2048, 2048)));
-  precision_row(gpu, Precision::tf32, "signed", A, B);
-}
-
 }  // namespace
 
 void run_product_rows() {
@@ -165,11 +92,6 @@ void run_product_rows() {
   print_heading("Thin matrices of 2²² rows");
   thin_rows(gpu, 8, "0.85 of copy");
   thin_rows(gpu, 32, "0.55 of copy");
-  print_heading("Epilogues at 4096²");
-  epilogue_rows<float16>(gpu, "float16");
-  epilogue_rows<float>(gpu, "float");
-  print_heading("Float on the tensor cores");
-  precision_rows(gpu);
 }
 
 }  // namespace bench

@@ -8,7 +8,7 @@ set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
 set(inner_suites disk_cache emit finish graph group import merge nvrtc order parameters place quirks
                  select simplify steps utilities)
 set(host_suites ${inner_suites} explain lowers_to process)
-set(gpu_suites cuda peak_memory precision streams vendor)
+set(gpu_suites cuda matmul peak_memory precision streams vendor)
 
 set(absent_suites "")
 if(NOT LAZULI_HAS_CUDA)
@@ -32,7 +32,7 @@ target_compile_features(test_support PUBLIC cxx_std_20)
 target_compile_options(test_support PRIVATE -O1)
 target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 if(LAZULI_HAS_CUDA)
-  target_sources(test_support PRIVATE support/nvrtc.cpp)
+  target_sources(test_support PRIVATE support/accuracy.cpp support/nvrtc.cpp)
   target_link_libraries(test_support PUBLIC ${CUDA_nvrtc_LIBRARY})
 endif()
 
@@ -75,6 +75,14 @@ add_executable(run_on support/run_on.cpp)
 target_link_libraries(run_on PRIVATE lazuli)
 lazuli_enable_warnings(run_on)
 
+# Each product kernel takes every product that it can, however small.
+function(lazuli_add_forced_tests name)
+  foreach(kernel wide narrow)
+    lazuli_add_test(gpu ${name}.${kernel} ${CMAKE_COMMAND} -E env LAZULI_PRODUCT_KERNEL=${kernel}
+                    ${ARGN})
+  endforeach()
+endfunction()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 foreach(source ${sources})
   string(REGEX REPLACE ".*/(.*)_test.cpp" "\\1" suite ${source})
@@ -91,7 +99,9 @@ foreach(source ${sources})
   if(NOT suite IN_LIST gpu_suites)
     lazuli_add_test(cpu ${suite} ${program} --test-suite=${suite})
   endif()
-  if(NOT suite IN_LIST host_suites)
+  if(suite STREQUAL matmul)
+    lazuli_add_forced_tests(${suite} $<TARGET_FILE:${program}> --test-suite=${suite})
+  elseif(NOT suite IN_LIST host_suites)
     lazuli_add_test(gpu ${suite} ${program} --test-suite=${suite})
   endif()
 endforeach()

@@ -42,6 +42,15 @@ TEST_CASE("a statement that has no room says how much it needs, and loses nothin
   CHECK(A.at(0, 7) == n * (n + 1) / 2);
 }
 
+TEST_CASE("a product that has no room for its pieces goes to the vendor") {
+  const Matrix<float> A = ones<float>(4096, 4096);
+  Matrix<float> C = A;
+  release_caches();
+  const Shortage shortage(150 * mebibyte);
+  C = 2 * A * A;
+  CHECK(C.at(4095, 5) == 8192);
+}
+
 TEST_CASE("a vendor's workspace that does not fit is the same error") {
   const Vector<cdouble> x = ones<cdouble>(large_prime);
   Vector<cdouble> y = 2 * x;

@@ -18,3 +18,10 @@ foreach(device cpu gpu)
     endforeach()
   endforeach()
 endforeach()
+if(LAZULI_NETLIB_TESTERS)
+  foreach(type s c)
+    lazuli_add_forced_tests(netlib.${type}3 ${CMAKE_COMMAND} -DTYPE=${type} -DLEVEL=3
+                            -DTESTERS=${LAZULI_NETLIB_TESTERS} -DSHIM=$<TARGET_FILE:blas_shim>
+                            -P ${CMAKE_CURRENT_SOURCE_DIR}/judge.cmake)
+  endforeach()
+endif()

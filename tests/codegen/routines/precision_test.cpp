@@ -1,5 +1,6 @@
 // Float products on the tensor cores, beside the same product in double.
-#include "support/support.hpp"
+#include "support/accuracy.hpp"
+#include "support/memory.hpp"
 
 using namespace lazuli;
 using namespace support;
@@ -9,19 +10,21 @@ TEST_SUITE("precision") {
 namespace {
 
 // In the row where it is worst, as a share of the row's own size.
-double error_of(const Matrix<float>& C, const Matrix<double>& exact) {
+double row_error_of(const Matrix<float>& C, const Matrix<double>& exact) {
   return max(norm(cast<double>(C) - exact, per_row) / norm(exact, per_row)).value();
 }
 
 void check_split(const Matrix<float>& A, const Matrix<float>& B, Layout layout = col_major) {
   const Matrix<double> exact = 2 * cast<double>(A) * cast<double>(B);
   Matrix<float> C(A.rows(), B.cols(), layout);
-  C = 2 * A * B;
-  const double plain = error_of(C, exact);
+  const double plain = [&] {
+    const Scope scope{Kernels::vendor};
+    return row_error_of(2 * A * B, exact);
+  }();
   const Scope scope{Precision::split};
   C.fill(not_a_number);
-  CHECK(run(C, 2 * A * B).steps().size() > 4);
-  CHECK(error_of(C, exact) <= 3 * plain);
+  CHECK(run(C, 2 * A * B).source().find("CutFactor<Float16>") != std::string::npos);
+  CHECK(row_error_of(C, exact) <= 3 * plain);
 }
 
 constexpr Index m = 2100;
@@ -30,7 +33,46 @@ constexpr Index k = 1203;
 
 }  // namespace
 
+TEST_CASE("large and deep products are no less accurate than cuBLAS's") {
+  if (!has_product_kernel()) {
+    return;
+  }
+  for (const auto [side, depth] :
+       {std::pair<Index, Index>{2100, 4100}, {500, 1 << 16}, {40, 1 << 20}, {130, 1 << 20}}) {
+    for (const FloatFactors& factors : straining_factors(side, side + 1, depth)) {
+      check_accuracy(factors);
+    }
+  }
+}
+
+TEST_CASE("the pieces of a huge product take turns in 1 GiB") {
+  if (!has_product_kernel() || !has_room_for(20)) {
+    return;
+  }
+  const auto integers = [](Index rows, Index cols) -> Matrix<float> {
+    return floor(7 * randu<float>(rows, cols)) - 3;
+  };
+  const auto check_exact = [](const auto& e) {
+    Matrix<float> C;
+    const Plan plan = run(C, e);
+    CHECK(is_tiled(plan));
+    CHECK(plan.temporary_bytes() <= 1 << 30);
+    const Scope scope{Kernels::vendor};
+    CHECK(all_of(C == e).value());
+  };
+  for (const auto [rows, cols, depth] :
+       {std::array<Index, 3>{12001, 13003, 9001}, {600, 700, 300007}, {300007, 600, 700}}) {
+    const Matrix<float> A = integers(rows, depth);
+    const Matrix<float> B = integers(depth, cols);
+    check_exact(A * B);
+    check_exact(B.t() * B);
+  }
+}
+
 TEST_CASE("split is as accurate as float, at any magnitude") {
+  if (!has_product_kernel()) {
+    return;
+  }
   const auto powers = [](double first, double last, Index size) {
     return cast<float>(pow(10.0, linspace<double>(first, last, size)));
   };
@@ -61,19 +103,19 @@ TEST_CASE("split keeps zeros, NaN and infinity where gemm has them") {
 TEST_CASE("tf32 rounds the factors, and only when it is asked for") {
   const Matrix<float> A = randn<float>(512, 256);
   const Matrix<double> exact = cast<double>(A) * cast<double>(A).t();
-  CHECK(error_of(A * A.t(), exact) < 1e-6);
+  CHECK(row_error_of(A * A.t(), exact) < 1e-6);
   const Scope scope{Precision::tf32};
-  CHECK(error_of(A * A.t(), exact) > 1e-5);
-  CHECK(error_of(A * A.t(), exact) < 1e-3);
+  CHECK(row_error_of(A * A.t(), exact) > 1e-5);
+  CHECK(row_error_of(A * A.t(), exact) < 1e-3);
 }
 
 // CTest also runs this with NVIDIA_TF32_OVERRIDE=1.
 TEST_CASE("float is not rounded to TF32 unless a Scope says so") {
   const Matrix<float> A = randn<float>(1024, 1024);
   const Matrix<float> B = randn<float>(1024, 1024);
-  CHECK(error_of(A * B, cast<double>(A) * cast<double>(B)) < 3e-6);
+  CHECK(row_error_of(A * B, cast<double>(A) * cast<double>(B)) < 3e-6);
   const Matrix<float> P = A * A.t() / 1024 + eye();
-  CHECK(error_of(solve(P, B), solve(cast<double>(P), cast<double>(B))) < 2e-5);
-  CHECK(error_of(solve(spd(P), B), solve(cast<double>(P), cast<double>(B))) < 2e-5);
+  CHECK(row_error_of(solve(P, B), solve(cast<double>(P), cast<double>(B))) < 2e-5);
+  CHECK(row_error_of(solve(spd(P), B), solve(cast<double>(P), cast<double>(B))) < 2e-5);
 }
 }  // TEST_SUITE("precision")

@@ -62,17 +62,24 @@ TEST_CASE("explain refuses what assignment would") {
   CHECK_ERROR(explain(A.block(0, 0, 2, 2), A + A), ShapeError, "2×2", "2×3");
 }
 
-TEST_CASE("a split product is planned only where it gains, in the room of its factors") {
+TEST_CASE("a float product is cut into pieces only where that gains") {
   const Matrix<float> A(2048, 2048, Device::cpu());
   const Matrix<float> C;
-  const Scope scope{Precision::split};
-  const Plan plan = explain(C, A * A.t(), Target::cuda);
-  CHECK(count_of(Routine::gemm, plan) > 3);
-  CHECK(plan.temporary_bytes() <= A.size() * 8 * 105 / 100);
-  check_kernels_compile(plan);
-  CHECK(routines_of(explain(C, A * A.block(0, 0, 2048, 100), Target::cuda)) ==
-        Routines{Routine::gemm});
-  CHECK(routines_of(explain(C, A * A, Target::cpu)) == Routines{Routine::gemm});
+  const auto provider_of = [&](const auto& e) {
+    const Plan plan = explain(C, e, Target::cuda);
+    check_kernels_compile(plan);
+    return plan.steps().back().provider;
+  };
+  CHECK(provider_of(A * A) == "generated kernel");
+  CHECK(explain(C, A * A, Target::cuda).temporary_bytes() <= A.size() * 12 * 101 / 100);
+  CHECK(provider_of(A.block(0, 0, 100, 100) * A.block(0, 0, 100, 100)) == "cublasSgemm");
+  CHECK(provider_of(A.block(0, 0, 2048, 40) * A.block(0, 0, 40, 2048)) == "cublasSgemm");
+  {
+    const Scope scope{Precision::split};
+    CHECK(provider_of(A * A) == "generated kernel");
+  }
+  const Scope scope{Kernels::vendor};
+  CHECK(provider_of(A * A) == "cublasSgemm");
 }
 
 }  // TEST_SUITE("explain")

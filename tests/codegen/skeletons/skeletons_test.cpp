@@ -3,6 +3,7 @@
 #include "support/support.hpp"
 
 #ifdef LAZULI_HAS_CUDA
+#include "support/accuracy.hpp"
 #include "support/nvrtc.hpp"
 #endif
 
@@ -20,7 +21,8 @@ Vector<T> drawn(Index size) { return randu<T>(size, Seed{8}); }
 
 // Without a GPU, the kernels are compiled for old and new cards. With one, they are run.
 template <class Formula>
-void check_skeleton(const std::vector<std::string>& calls, const Formula& formula) {
+void check_skeleton(const std::vector<std::string>& calls, const Formula& formula,
+                    const std::vector<int>& architectures = {75, 80, 90, 100, 120}) {
   INFO(calls.front());
   // initcheck does not see what cuBLAS's bulk copies write, so the result starts as zeros.
   auto result = eval(0 * formula());
@@ -36,7 +38,7 @@ void check_skeleton(const std::vector<std::string>& calls, const Formula& formul
     return;
   }
 #ifdef LAZULI_HAS_CUDA
-  for (const int architecture : {75, 80, 90, 100, 120}) {
+  for (const int architecture : architectures) {
     CHECK(complaints_about(source, architecture, Compile::whole) == "");
   }
 #endif
@@ -105,10 +107,25 @@ TEST_CASE("fused transforms") {
                  [] { return idft(dft(drawn(256, 5), per_col) % each_col(drawn(256)), per_col); });
 }
 
-TEST_CASE("float on the tensor cores") {
-  const Scope scope{Precision::split};
-  check_skeleton({"lazuli_split_"},
-                 [] { return eval(ones<float>(2048, 1024)) * eval(ones<float>(1024, 2048)); });
+#ifdef LAZULI_HAS_CUDA
+TEST_CASE("products on the tensor cores") {
+  if (default_device().is_gpu() && !has_product_kernel()) {
+    return;
+  }
+  const auto integers = [](Index rows, Index cols) -> Matrix<float> {
+    return floor(3 * randu<float>(rows, cols, Seed{9})) - 1;
+  };
+  // The tiles of the first column are so small that they are computed again in float.
+  const Matrix<float> A = integers(1403, 300);
+  const Matrix<float> B = integers(300, 1301);
+  const Matrix<float> X =
+      integers(40001, 70) % each_row(vstack(0x1p-140F * ones<float>(1), ones<float>(69)));
+  const Matrix<float> Y = A % each_col(vstack(0x1p-140F * ones<float>(1), ones<float>(1402)));
+  const Matrix<float16> H = cast<float16>(integers(2040, 200));
+  check_skeleton({"cut_factors", "wide_floats"}, [&] { return abs(Y * B) + 1; }, {90});
+  check_skeleton({"multiply_narrow"}, [&] { return X.t() * X; }, {90});
+  check_skeleton({"WideHalves"}, [&] { return cast<float>(abs(H * H.t())); }, {90});
 }
+#endif
 
 }  // TEST_SUITE("skeletons")
