@@ -35,8 +35,11 @@ struct Gemm {
             baseline,
             [this, &gpu] { call(gpu); },
             [this] {
-              using Sum = lazuli::detail::Computed<E>;
-              return agree(lazuli::cast<Sum>(C), lazuli::cast<Sum>(R), sizeof(E) == 2 ? 1e5 : 100);
+              if constexpr (sizeof(E) == 2) {
+                return agree(lazuli::cast<float>(C), lazuli::cast<float>(R), 1e5);
+              } else {
+                return agree(C, R);
+              }
             },
             0,
             target};

@@ -72,13 +72,13 @@ ArrayRef scales_of(const Stage& factor, Shape shape, PlanData& plan) {
 // A stage that only loads a 16-bit array which the copy engine can read. If the factor is not one
 // already, a loop writes it with padded columns.
 Stage for_copy_engine(const Stage& factor, Shape shape, ElementType type, PlanData& plan) {
-  const auto only_converts = [](const Instruction& instruction) {
+  const auto keeps_value = [&](const Instruction& instruction) {
     return instruction.kind == Instruction::Kind::load ||
-           instruction.kind == Instruction::Kind::convert;
+           (instruction.kind == Instruction::Kind::convert &&
+            (instruction.type == type || instruction.type == single));
   };
   const bool is_array = factor.inputs.size() == 1 && factor.inputs.front().type == type &&
-                        factor.program.size() == 2 &&
-                        std::ranges::all_of(factor.program, only_converts);
+                        std::ranges::all_of(factor.program, keeps_value);
   if (is_array && suits_copy_engine(factor.inputs.front())) {
     return factor;
   }

@@ -156,9 +156,10 @@ __device__ void store_run(const Accessor& to, Index i, Index j, const Run<T, Wid
   }
 }
 
+// The column is indexed in runs. Given an element's address, NVRTC stores each element by itself.
 template <int Width, class T>
 __device__ void store_run(const Contiguous<T>& to, Index i, Index j, const Run<T, Width>& run) {
-  *reinterpret_cast<Run<T, Width>*>(&to(i, j)) = run;
+  reinterpret_cast<Run<T, Width>*>(&to(0, j))[static_cast<unsigned long long>(i) / Width] = run;
 }
 
 template <int Width, class Accessor, class Half, int Gap, class T>

@@ -65,6 +65,7 @@ struct Epilogue {
     static_assert(F.mirror == Mirror::none || W == 1);
     constexpr int runs_down = slab_reals / F.reals / W;
     constexpr int at_once = 4;
+    static_assert(runs_down * slab_cols % (at_once * warp_size) == 0);
 #pragma unroll 1
     for (int first = 0; first < runs_down * slab_cols; first += at_once * warp_size) {
       overlapped<at_once>([&](int k) {

@@ -88,7 +88,7 @@ void write_factors(const Stage& left, const Stage& right, Reads reads, LaunchBui
 }
 
 void write_result(const TiledProduct& call, LaunchBuilder& launch) {
-  const Index widest = 4 / call.form.reals;
+  const Index widest = (is_half(call.finish.outputs.front().type) ? 8 : 4) / call.form.reals;
   const bool takes_runs = call.form.mirror == matmul::Mirror::none &&
                           call.size.result.rows % widest == 0 &&
                           has_aligned_runs(call.finish.outputs.front(), widest);

@@ -37,7 +37,7 @@ TEST_CASE("large and deep products are no less accurate than cuBLAS's") {
   if (!has_product_kernel()) {
     return;
   }
-  for (const auto [side, depth] :
+  for (const auto& [side, depth] :
        {std::pair<Index, Index>{2100, 4100}, {500, 1 << 16}, {40, 1 << 20}, {130, 1 << 20}}) {
     for (const FloatFactors& factors : straining_factors(side, side + 1, depth)) {
       check_accuracy(factors);
@@ -60,7 +60,7 @@ TEST_CASE("the pieces of a huge product take turns in 1 GiB") {
     const Scope scope{Kernels::vendor};
     CHECK(all_of(C == e).value());
   };
-  for (const auto [rows, cols, depth] :
+  for (const auto& [rows, cols, depth] :
        {std::array<Index, 3>{12001, 13003, 9001}, {600, 700, 300007}, {300007, 600, 700}}) {
     const Matrix<float> A = integers(rows, depth);
     const Matrix<float> B = integers(depth, cols);

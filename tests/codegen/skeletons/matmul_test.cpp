@@ -54,7 +54,7 @@ TEST_CASE_TEMPLATE("small integers are exact in every layout", T, float, cfloat)
     return;
   }
   const T alpha = coefficient<T>(2, -1);
-  for (const auto [m, n, k] : sizes) {
+  for (const auto& [m, n, k] : sizes) {
     for (const Fit fit : {Fit::tight, Fit::padded}) {
       for (const Layout of_a : layouts) {
         for (const Layout of_c : layouts) {
@@ -114,7 +114,7 @@ TEST_CASE_TEMPLATE("a symmetric result is computed once and mirrored", T, float,
   if (!has_product_kernel()) {
     return;
   }
-  for (const auto [n, k] : {std::pair<Index, Index>{33, 3000}, {300, 70}, {129, 1}}) {
+  for (const auto& [n, k] : {std::pair<Index, Index>{33, 3000}, {300, 70}, {129, 1}}) {
     const TestMatrix<T> X(k, n);
     const Reference gram = X.value().adjoint() * X.value();
     const TestMatrix<T> G(n, n);
@@ -189,7 +189,7 @@ TEST_CASE_TEMPLATE("16-bit factors are summed in float and rounded once", T, flo
   if (!has_product_kernel()) {
     return;
   }
-  for (const auto [m, n, k] : sizes) {
+  for (const auto& [m, n, k] : sizes) {
     for (const Layout of_a : layouts) {
       for (const Layout of_b : layouts) {
         INFO(m, "×", k, " by ", n);
@@ -211,7 +211,7 @@ TEST_CASE("a permutation moves every float unchanged") {
     return;
   }
   constexpr Index n = 200;
-  const Matrix<float> identity = eye<float>(n, n);
+  const Matrix<float> identity = eye<float>(n);
   const Matrix<float> P = vstack(identity.block(7, 0, n - 7, n), identity.block(0, 0, 7, n));
   for (const auto& [name, A, B] : straining_factors(n, n, n)) {
     INFO(name);
@@ -263,7 +263,7 @@ TEST_CASE("every run gives the same bits, also in a graph") {
   if (!has_product_kernel()) {
     return;
   }
-  for (const auto [n, k] : {std::pair<Index, Index>{700, 500}, {70, 50000}}) {
+  for (const auto& [n, k] : {std::pair<Index, Index>{700, 500}, {70, 50000}}) {
     const Matrix<float> A = randn<float>(n, k);
     const Matrix<float> B = randn<float>(k, n);
     Matrix<float> first;
