@@ -34,4 +34,29 @@ std::vector<Expr> nodes_of(std::span<const Expr> roots) {
   return nodes;
 }
 
+Expr rewritten_from_root(Expr root, const Rule& rule) {
+  Visits visits;
+  const std::function<Expr(Expr)> rewritten = [&](Expr x) {
+    return visits.result_of(x, [&] {
+      while (const std::optional<Expr> other = rule(x.unflipped())) {
+        x = x.replaced_by(*other);
+      }
+      return map_children(x, rewritten);
+    });
+  };
+  return rewritten(root);
+}
+
+Expr rewritten_from_leaves(Expr root, const Rule& rule) {
+  Visits visits;
+  const std::function<Expr(Expr)> rewritten = [&](Expr x) {
+    return visits.result_of(x, [&] {
+      x = map_children(x, rewritten);
+      const std::optional<Expr> other = rule(x.unflipped());
+      return other ? x.replaced_by(*other) : x;
+    });
+  };
+  return rewritten(root);
+}
+
 }  // namespace lazuli::detail

@@ -4,6 +4,8 @@
 #include <lazuli/codegen/front/plan.hpp>
 #include <lazuli/codegen/graph/node.hpp>
 
+#include <functional>
+#include <map>
 #include <memory>
 #include <set>
 
@@ -45,24 +47,35 @@ Expr map_children(Expr x, const Map& map) {
   return x.with_children(std::move(children));
 }
 
-// A rule takes a node without its flip, and gives another of the same value, or nothing.
+// Keeps a walk linear where nodes are shared, since as a tree the graph can be exponentially
+// larger. A node's second visit still runs, because that is how a pass finds that it is shared.
+class Visits {
+ public:
+  template <class Visit>
+  Expr result_of(Expr x, const Visit& visit) {
+    if (const auto known = results_.find(x); known != results_.end()) {
+      return known->second;
+    }
+    const Expr result = visit();
+    if (!seen_.insert(x).second) {
+      results_.emplace(x, result);
+    }
+    return result;
+  }
+
+ private:
+  std::set<Expr> seen_;
+  std::map<Expr, Expr> results_;
+};
+
+// It takes a node without its flip, and gives another of the same value, or nothing.
+using Rule = std::function<std::optional<Expr>(Expr)>;
 
 // Applies the rule to a node for as long as it has an effect, and then to the children.
-template <class Rule>
-Expr rewritten_from_root(Expr x, const Rule& rule) {
-  while (const std::optional<Expr> other = rule(x.unflipped())) {
-    x = x.replaced_by(*other);
-  }
-  return map_children(x, [&](Expr child) { return rewritten_from_root(child, rule); });
-}
+Expr rewritten_from_root(Expr root, const Rule& rule);
 
 // Applies the rule to the children, and then once to the node.
-template <class Rule>
-Expr rewritten_from_leaves(Expr x, const Rule& rule) {
-  x = map_children(x, [&](Expr child) { return rewritten_from_leaves(child, rule); });
-  const std::optional<Expr> other = rule(x.unflipped());
-  return other ? x.replaced_by(*other) : x;
-}
+Expr rewritten_from_leaves(Expr root, const Rule& rule);
 
 // One line for each node, and then one for each store.
 std::ostream& operator<<(std::ostream& out, const Graph& graph);

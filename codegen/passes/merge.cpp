@@ -24,14 +24,19 @@ bool keeps_order(const LoopKernel& earlier, const LoopKernel& later, ReduceTo re
           every_overlap(later.finish.outputs, earlier.body.inputs, never));
 }
 
+// Splicing takes two stores to one array for the same store, which a triangle's is not.
+bool writes_a_triangle(const LoopKernel& loop) {
+  const auto is_masked = [](const ArrayRef& output) { return output.write_mask.has_value(); };
+  return std::ranges::any_of(loop.body.outputs, is_masked) ||
+         std::ranges::any_of(loop.finish.outputs, is_masked);
+}
+
 bool is_worth_it(const LoopKernel& loop) {
   const ArrayRefs& outputs = loop.body.outputs;
   const auto runs_with_the_first = [&](const ArrayRef& output) {
-    return !output.write_mask && output.layout() == outputs.front().layout();
+    return output.layout() == outputs.front().layout();
   };
-  const auto is_whole = [](const ArrayRef& output) { return !output.write_mask; };
   return std::ranges::all_of(outputs, runs_with_the_first) &&
-         std::ranges::all_of(loop.finish.outputs, is_whole) &&
          loop.accumulators.size() <= most_accumulators &&
          loop.body.inputs.size() + outputs.size() <= most_merged_arrays;
 }
@@ -39,6 +44,7 @@ bool is_worth_it(const LoopKernel& loop) {
 std::optional<LoopKernel> spliced(const LoopKernel& earlier, const LoopKernel& later) {
   const ReduceTo reduce_to = earlier.reduces() ? earlier.reduce_to : later.reduce_to;
   if (earlier.shape != later.shape || (later.reduces() && later.reduce_to != reduce_to) ||
+      writes_a_triangle(earlier) || writes_a_triangle(later) ||
       !keeps_order(earlier, later, reduce_to)) {
     return std::nullopt;
   }

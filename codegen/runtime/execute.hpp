@@ -15,7 +15,8 @@ struct Request {
   Formula formula;
 };
 
-// In order. If a check fails or memory runs out, every destination is as it was.
+// In order. A request whose check fails, or for which memory runs out, leaves its destination as it
+// was.
 void execute(std::span<const Request> requests);
 
 Plan explain(std::span<const Request> requests, std::optional<Target> target);

@@ -29,7 +29,13 @@ class ElementEmitter {
       : loop_(loop), spare_(spare), emitter_(emitter) {}
 
   Value emit(Expr x) {
-    return x.rank() == Rank::scalar ? loop_.without_views([&] { return term(x); }) : term(x);
+    if (x.rank() != Rank::scalar) {
+      return term(x);
+    }
+    if (!scalars_.contains(x)) {
+      scalars_.emplace(x, loop_.without_views([&] { return term(x); }));
+    }
+    return scalars_.at(x);
   }
 
  private:
@@ -234,6 +240,7 @@ class ElementEmitter {
   Spare& spare_;
   Spare no_spare_;
   Emitter& emitter_;
+  std::map<Expr, Value> scalars_;  // a term reads each of its coefficients twice
 };
 
 }  // namespace

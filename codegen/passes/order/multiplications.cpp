@@ -31,6 +31,11 @@ class Multiplier {
       : graph_(graph), kept_(kept), order_(order) {}
 
   Expr ordered(Expr x) {
+    return visits_.result_of(x, [&] { return with_order_settled(x); });
+  }
+
+ private:
+  Expr with_order_settled(Expr x) {
     if (x.is(Operation::product)) {
       return x.replaced_by(whole_of(chain_of(x, Wanted::whole)));
     }
@@ -51,7 +56,6 @@ class Multiplier {
     return map_children(x, [this](Expr child) { return ordered(child); });
   }
 
- private:
   struct Chain {
     std::vector<Link> links;
     ChainOrder order;
@@ -65,7 +69,9 @@ class Multiplier {
   };
 
   [[nodiscard]] bool is_kept(std::span<const Link> run, ElementType precision) const {
-    return !kept_.empty() && kept_.contains(up_to_flips(value_of(run, precision, order_)));
+    const auto is_as_long = [&](Expr kept) { return kept->children.size() == run.size(); };
+    return std::ranges::any_of(kept_, is_as_long) &&
+           kept_.contains(up_to_flips(value_of(run, precision, order_)));
   }
 
   Chain chain_of(Expr product, Wanted wanted) {
@@ -201,6 +207,7 @@ class Multiplier {
   const Runs& kept_;
   Order order_;
   std::map<std::pair<Expr, ElementType>, Expr> stored_;
+  Visits visits_;
 };
 
 }  // namespace
@@ -208,7 +215,11 @@ class Multiplier {
 Runs repeated_runs(const Graph& graph, Order order) {
   Runs seen;
   Runs repeated;
+  std::map<Expr, int> visits;
   const auto visit = [&](const auto& self, Expr x) -> void {
+    if (++visits[x] > 2) {
+      return;  // its runs are known to repeat
+    }
     const std::vector<Link> links =
         x.is(Operation::product) ? links_of(x, order) : std::vector<Link>{};
     for (std::size_t first = 0; first < links.size(); ++first) {

@@ -12,7 +12,7 @@ namespace lazuli::detail {
 std::optional<Expr> without_zero_term(Expr x);
 
 // A Scalar of 0 inside a product of batches drops the whole term too.
-Expr with_guarded_batches(Expr x);
+Expr with_guarded_batches(Expr root);
 
 // sum(A, per_row) = A*ones for a band or a sparse matrix, and norm(A) is that of what it stores.
 std::optional<Expr> over_nonzeros(Expr x);

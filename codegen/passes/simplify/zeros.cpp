@@ -99,20 +99,27 @@ std::optional<Expr> without_zero_term(Expr x) {
   return vanishes ? std::optional(constant_like(x, 0)) : std::nullopt;
 }
 
-Expr with_guarded_batches(Expr x) {
-  const auto below_the_term = [](const auto& self, Expr part) -> Expr {
+Expr with_guarded_batches(Expr root) {
+  Visits visits;
+  std::function<Expr(Expr)> guarded;
+  const std::function<Expr(Expr)> below_the_term = [&](Expr part) {
     return map_children(part, [&](Expr child) {
-      return is_scaling(part) && child == part->children.back() ? self(self, child)
-                                                                : with_guarded_batches(child);
+      const bool is_rest_of_term = is_scaling(part) && child == part->children.back();
+      return is_rest_of_term ? below_the_term(child) : guarded(child);
     });
   };
-  x = below_the_term(below_the_term, x);
-  if (core_of(x).is(Operation::batch_product)) {
-    for (const Expr inner : term_with_members(core_of(x)).scalars) {
-      x = applied(Function::unless_zero, x->type, {inner, x});
-    }
-  }
-  return x;
+  guarded = [&](Expr x) {
+    return visits.result_of(x, [&] {
+      x = below_the_term(x);
+      if (core_of(x).is(Operation::batch_product)) {
+        for (const Expr inner : term_with_members(core_of(x)).scalars) {
+          x = applied(Function::unless_zero, x->type, {inner, x});
+        }
+      }
+      return x;
+    });
+  };
+  return guarded(root);
 }
 
 std::optional<Expr> over_nonzeros(Expr x) {

@@ -52,6 +52,18 @@ TEST_CASE("each array is read once, and a result is handed on in registers") {
   CHECK(plan.steps().front().outputs.size() == 3);
 }
 
+TEST_CASE("a store to a triangle leaves the rest of an earlier store") {
+  const Matrix<float> A{{1, 2}, {3, 4}};
+  const Matrix<float> B{{10, 20}, {30, 40}};
+  Matrix<float> D(2, 2);
+  fused(assign(D, A + A), assign(trimat(D, upper), B));
+  CHECK(all_of(D == Matrix<float>{{10, 20}, {6, 40}}).value());
+  fused(assign(trimat(D, upper), A), assign(trimat(D, lower), B));
+  CHECK(all_of(D == Matrix<float>{{10, 2}, {30, 40}}).value());
+  fused(assign(trimat(D, upper), A + A), assign(D, D + B));
+  CHECK(all_of(D == Matrix<float>{{12, 24}, {60, 48}}).value());
+}
+
 TEST_CASE("statements see one another's results, in order") {
   Vector<float> x = linspace<float>(0, 2999, 3000);
   Vector<float> y = -x;

@@ -20,7 +20,35 @@ bool is_all(const E& e, double expected) {
   return all_of(abs(cast<double>(stored) / expected - 1) < 0.01).value();
 }
 
+template <int Degree>
+auto horner(const Scalar<double>& s, const auto& S, const Vector<double>& x) {
+  if constexpr (Degree == 0) {
+    return x + x;
+  } else {
+    return x + s * S * horner<Degree - 1>(s, S, x);
+  }
+}
+
+template <int Power>
+auto power_of(const Scalar<double>& s) {
+  if constexpr (Power == 1) {
+    return s + s;
+  } else {
+    return power_of<Power - 1>(s) * (s + s);
+  }
+}
+
 }  // namespace
+
+// Keeping a coefficient in range reads a value several times. Walked as trees, these would take
+// hours.
+TEST_CASE("deeply nested coefficients are planned") {
+  const Scalar<double> s = 0.25;
+  const auto A = filled<double>(2, 2, 2);
+  const Vector<double> x{1, 1};
+  CHECK(is_all(horner<14>(s, symmat(A, upper), x), 16));
+  CHECK(is_all(power_of<32>(s) * x, std::ldexp(1.0, -32)));
+}
 
 TEST_CASE("16-bit products are not regrouped out of range") {
   const auto Q = filled<float16>(64, 64, 32);

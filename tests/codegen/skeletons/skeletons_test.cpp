@@ -119,7 +119,7 @@ TEST_CASE("products on the tensor cores") {
   const Matrix<float> A = integers(1403, 300);
   const Matrix<float> B = integers(300, 1301);
   const Matrix<float> X =
-      integers(40001, 70) % each_row(vstack(0x1p-140F * ones<float>(1), ones<float>(69)));
+      integers(300001, 62) % each_row(vstack(0x1p-140F * ones<float>(1), ones<float>(61)));
   const Matrix<float> Y = A % each_col(vstack(0x1p-140F * ones<float>(1), ones<float>(1402)));
   const Matrix<float16> H = cast<float16>(integers(2040, 200));
   check_skeleton({"cut_factors", "wide_floats"}, [&] { return abs(Y * B) + 1; }, {90});
