@@ -1,7 +1,7 @@
 # Runs netlib's tester for one TYPE (s, d, c or z) and LEVEL from the folder TESTERS, on the SHIM.
 # The testers exit with 0 whatever they find, so this reads their report.
 set(name ${TYPE}blat${LEVEL})
-set(folder ${CMAKE_CURRENT_BINARY_DIR}/$ENV{LAZULI_DEVICE}.${name})
+set(folder ${CMAKE_CURRENT_BINARY_DIR}/$ENV{LAZULI_DEVICE}.${name}$ENV{LAZULI_PRODUCT_KERNEL})
 file(REMOVE_RECURSE ${folder})
 
 # lazuli has its own errors, in place of calls to xerbla.
