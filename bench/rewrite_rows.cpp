@@ -30,9 +30,13 @@ void large_rows(const GpuBench& gpu) {
     const auto product = operands.A * operands.B;
     auto ours = eval(of_product(product));
     auto theirs = ours;
-    gpu.compare({text('`', name, '`'), [&] { ours = of_product(product); }, "the product formed",
-                 [&] { theirs = of_product(eval(product)); }, [&] { return agree(ours, theirs); },
-                 8.0 * n * n, "ratio ≤ 0.01"});
+    gpu.compare({text('`', name, '`'), [&] { ours = of_product(product); },
+                 "the product formed by cuBLAS",
+                 [&] {
+                   const Scope scope{Kernels::vendor};
+                   theirs = of_product(eval(product));
+                 },
+                 [&] { return agree(ours, theirs); }, 8.0 * n * n, "ratio ≤ 0.01"});
   };
   part("A*B*x", [&](const auto& product) { return product * operands.x; });
   part("trace(A*B)", [](const auto& product) { return trace(product); });

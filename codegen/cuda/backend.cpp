@@ -118,8 +118,10 @@ Loaded load(std::span<const StepData> steps, Device gpu) {
   Context& context = context_of(gpu);
   Loaded loaded(steps.size());
   for (std::size_t k = 0; k < steps.size(); ++k) {
-    for (const Launch& launch : all_launches_of(steps[k].call, context.machine)) {
-      loaded[k].push_back(std::make_shared<const ReadyLaunch>(launch, context));
+    const std::vector<Launch> launches = all_launches_of(steps[k].call, context.machine);
+    const auto kernels = context.kernels.load(launches);
+    for (std::size_t n = 0; n < launches.size(); ++n) {
+      loaded[k].push_back(std::make_shared<const ReadyLaunch>(launches[n], kernels[n]));
     }
   }
   return loaded;

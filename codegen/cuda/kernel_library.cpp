@@ -8,6 +8,7 @@
 
 #include <cuda.h>
 
+#include <future>
 #include <limits>
 
 namespace lazuli::detail::cuda_backend {
@@ -76,15 +77,29 @@ void Kernel::launch(const Grid& size, void** arguments, cudaStream_t stream) con
   }
 }
 
-std::shared_ptr<const Kernel> KernelLibrary::load(const Launch& launch) {
+std::vector<std::shared_ptr<const Kernel>> KernelLibrary::load(std::span<const Launch> launches) {
   const std::scoped_lock lock(mutex_);
-  auto& loaded = by_definition_[launch.kernel.definition];
-  if (!loaded) {
-    const std::string cubin =
-        cached_cubin(translation_unit({&launch.kernel, 1}), architecture_of(device_));
-    loaded = std::make_shared<Kernel>(cubin, launch, device_);
+  std::map<std::string_view, std::future<std::string>> cubins;
+  for (const Launch& launch : launches) {
+    const std::string& definition = launch.kernel.definition;
+    if (!by_definition_.contains(definition) && !cubins.contains(definition)) {
+      // The first is compiled in this thread.
+      cubins.emplace(
+          definition,
+          std::async(cubins.empty() ? std::launch::deferred : std::launch::async, cached_cubin,
+                     translation_unit({&launch.kernel, 1}), architecture_of(device_)));
+    }
   }
-  return loaded;
+  std::vector<std::shared_ptr<const Kernel>> kernels;
+  for (const Launch& launch : launches) {
+    const std::string& definition = launch.kernel.definition;
+    if (!by_definition_.contains(definition)) {
+      by_definition_.emplace(
+          definition, std::make_shared<Kernel>(cubins.at(definition).get(), launch, device_));
+    }
+    kernels.push_back(by_definition_.at(definition));
+  }
+  return kernels;
 }
 
 void KernelLibrary::clear() {

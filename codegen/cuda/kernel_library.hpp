@@ -37,7 +37,8 @@ class KernelLibrary {
  public:
   explicit KernelLibrary(Device device) : device_(device) {}
 
-  std::shared_ptr<const Kernel> load(const Launch& launch);
+  // The kernel of each launch. New ones are compiled side by side.
+  std::vector<std::shared_ptr<const Kernel>> load(std::span<const Launch> launches);
   void clear();
 
  private:

@@ -64,8 +64,8 @@ struct Filler {
 
 }  // namespace
 
-ReadyLaunch::ReadyLaunch(const Launch& launch, Context& context)
-    : kernel_(context.kernels.load(launch)), grid_(launch.grid) {
+ReadyLaunch::ReadyLaunch(const Launch& launch, std::shared_ptr<const Kernel> kernel)
+    : kernel_(std::move(kernel)), grid_(launch.grid) {
   for (const KernelParameter& parameter : launch.parameters) {
     const Index start = starts_.emplace_back(std::ssize(arguments_));
     arguments_.resize(start + device::divide_up(parameter.bytes, widest_access) * widest_access);

@@ -8,7 +8,7 @@ namespace lazuli::detail::cuda_backend {
 // A launch whose kernel is loaded, and whose arguments are laid out as far as the plan fixes them.
 class ReadyLaunch {
  public:
-  ReadyLaunch(const Launch& launch, Context& context);
+  ReadyLaunch(const Launch& launch, std::shared_ptr<const Kernel> kernel);
 
   // Gets the memory that it needs.
   void reserve(const Bindings& bindings, Workspace& workspace) const;

@@ -74,7 +74,8 @@ ArrayRef ArrayRef::repeated_over(Shape whole) const {
   }
   if (!ref.packed) {
     ref.strided = {whole, shape().rows == 1 ? 0 : strided.row_stride,
-                   shape().cols == 1 ? 0 : strided.col_stride};
+                   shape().cols == 1 ? 0 : strided.col_stride,
+                   shape().count == 1 ? 0 : strided.batch_stride};
   }
   return ref;
 }

@@ -1,4 +1,5 @@
-// The times here are in microseconds, and were measured on an H100.
+// The times here are in microseconds. They were fitted to 740 random products on an H100, where
+// nine in ten take at most 1.17 times their estimate.
 #include <lazuli/codegen/target/tiling.hpp>
 
 #include <lazuli/codegen/steps/shared/indexing.cuh>
@@ -10,8 +11,7 @@ namespace {
 using device::divide_up;
 using Kernel = Tiling::Kernel;
 
-constexpr double kernel_micros = 3;
-constexpr double bytes_per_micro = 2.6e6;
+constexpr double bytes_per_micro = 2.7e6;
 
 // The sizes of the real product that stands for a complex one.
 struct RealWork {
@@ -21,52 +21,83 @@ struct RealWork {
         cols(work.size.result.cols),
         count(static_cast<double>(work.size.result.count)),
         chunks(divide_up(work.size.depth * reals, matmul::chunk_terms)),
-        lines(static_cast<double>(work.has_one_factor ? cols : rows + cols) * count),
         result_bytes(static_cast<double>(work.size.result.size() * size_of(work.type))),
-        is_halved(work.has_half_the_results) {}
+        is_halved(work.has_half_the_results),
+        has_one_factor(work.has_one_factor) {}
 
   [[nodiscard]] double tiles_of(Index height, Index breadth) const {
     const auto down = static_cast<double>(divide_up(rows, height));
     const auto across = static_cast<double>(divide_up(cols, breadth));
     return count * (is_halved ? (down * across + std::max(down, across)) / 2 : down * across);
   }
-  [[nodiscard]] double terms() const { return static_cast<double>(chunks * matmul::chunk_terms); }
+  // Of both factors, with their lines rounded up to a multiple.
+  [[nodiscard]] double elements(Index multiple) const {
+    const Index lines =
+        (has_one_factor ? 0 : divide_up(rows, multiple)) + divide_up(cols, multiple);
+    return count * static_cast<double>(lines * multiple) *
+           static_cast<double>(chunks * matmul::chunk_terms);
+  }
 
   Index reals;
   Index rows;
   Index cols;
   double count;
   Index chunks;
-  double lines;  // of both factors
   double result_bytes;
   bool is_halved;
+  bool has_one_factor;
 };
 
 double adding_slices(const RealWork& real, Index slices) {
-  return slices == 1 ? 0
-                     : 2 * kernel_micros +
-                           real.result_bytes * static_cast<double>(slices + 3) / bytes_per_micro;
+  const double sum_bytes = static_cast<double>(real.rows * real.cols) * sizeof(float);
+  return slices == 1 ? 0 : 6 + sum_bytes * static_cast<double>(slices + 3) / 3.2e6;
+}
+
+struct WideRates {
+  Index left_lines;
+  double to_start;
+  double for_a_chunk;
+  double to_store_a_tile;
+  double piece_bytes;  // of each element
+};
+
+WideRates wide_rates(ElementType type, ElementType piece) {
+  if (is_half(type)) {
+    return {2 * matmul::wide_lines, 4, 0.68, 4, 2};
+  }
+  return piece == ElementType::float16 ? WideRates{matmul::wide_lines, 18, 1.2, 7, 4}
+                                       : WideRates{matmul::wide_lines, 9, 2, 4.5, 6};
+}
+
+// Cutting the factors, or copying 16-bit ones that the copy engine cannot read.
+double preparing(const ProductWork& work, const RealWork& real, ElementType piece) {
+  if (is_half(work.type)) {
+    return work.alignment >= widest_access ? 0 : 11 + 4 * real.elements(1) / 2.1e6;
+  }
+  const double reads = piece == ElementType::float16 ? 2 : 1;  // one is for the scales
+  return (reads * sizeof(float) * real.elements(1) +
+          wide_rates(work.type, piece).piece_bytes * real.elements(matmul::wide_lines)) /
+         bytes_per_micro;
 }
 
 double wide_micros(const ProductWork& work, const Tiling& tiling, const Machine& machine) {
   const RealWork real(work);
-  const bool is_whole = is_half(work.type);
-  const bool is_split = !is_whole && tiling.piece == ElementType::float16;
-  const double pairs =
-      real.tiles_of(is_whole ? 2 * matmul::wide_lines : matmul::wide_lines, matmul::pair_lines) *
-      static_cast<double>(tiling.slices);
-  const double waves = std::ceil(2 * pairs / static_cast<double>(machine.multiprocessors));
-  const double chunks = static_cast<double>(divide_up(real.chunks, tiling.slices)) *
-                        (work.has_triangular_factor && waves > 2 ? 0.6 : 1);
-  const double chunk_micros = is_whole ? 0.66 : (is_split ? 1.1 : 2);
-  const double storing = (is_whole ? 5 : 3) * (work.has_half_the_results ? 2 : 1);
-  const double multiplying = kernel_micros + waves * (chunks * chunk_micros + storing);
-
-  const double elements = real.lines * real.terms();
-  const double reading = elements * (is_whole ? 2 : 6) / bytes_per_micro;
-  const double cutting = kernel_micros * (is_split ? 3 : 1) +
-                         elements * (is_whole ? 4 : (is_split ? 12 : 10)) / bytes_per_micro;
-  return (is_whole && work.is_aligned ? 0 : cutting) + std::max(multiplying, reading) +
+  const WideRates rates = wide_rates(work.type, tiling.piece);
+  const double tiles_each = 2 * real.tiles_of(rates.left_lines, matmul::pair_lines) *
+                            static_cast<double>(tiling.slices) /
+                            static_cast<double>(machine.multiprocessors);
+  // Tiles that differ in cost do not run in waves.
+  const bool are_alike = !work.has_half_the_results && !work.has_triangular_factor;
+  const double waves = are_alike ? std::ceil(tiles_each) : std::max(1.0, tiles_each + 0.5);
+  const double whole_depths = work.has_triangular_factor ? std::max(1.0, 0.55 * waves) : waves;
+  const double multiplying = whole_depths *
+                                 static_cast<double>(divide_up(real.chunks, tiling.slices)) *
+                                 rates.for_a_chunk +
+                             waves * rates.to_store_a_tile * (work.has_half_the_results ? 2 : 1);
+  const double reading = rates.piece_bytes *
+                         real.elements(is_half(work.type) ? 1 : matmul::wide_lines) /
+                         bytes_per_micro;
+  return rates.to_start + preparing(work, real, tiling.piece) + std::max(multiplying, reading) +
          adding_slices(real, tiling.slices);
 }
 
@@ -75,11 +106,12 @@ double narrow_micros(const ProductWork& work, const Tiling& tiling, const Machin
   const double tiles = real.tiles_of(matmul::narrow_lines, matmul::narrow_lines);
   const double blocks_each = std::ceil(tiles * static_cast<double>(tiling.slices) /
                                        static_cast<double>(machine.multiprocessors));
-  // A block by itself waits for memory, and several take turns at the tensor cores.
+  // The blocks of a multiprocessor wait for memory together, and take turns at the rest.
+  const double waits = std::ceil(blocks_each / matmul::narrow_blocks);
   const double factors = work.has_one_factor && tiles == 1 ? 1 : 2;
-  const double chunk_micros = factors * std::max(1.2, 0.55 * blocks_each);
   const auto chunks = static_cast<double>(divide_up(real.chunks, tiling.slices));
-  return kernel_micros + (chunks + 1) * chunk_micros + adding_slices(real, tiling.slices);
+  return 3.6 + (chunks + 0.45) * (1.5 * waits + 0.5 * factors * blocks_each) +
+         adding_slices(real, tiling.slices);
 }
 
 double micros_of(const ProductWork& work, const Tiling& tiling, const Machine& machine) {
@@ -87,23 +119,37 @@ double micros_of(const ProductWork& work, const Tiling& tiling, const Machine& m
                                        : narrow_micros(work, tiling, machine);
 }
 
-// cuBLAS at its best, which it reaches on whole tiles of 32 lines.
+double vendor_flops_per_micro(const ProductWork& work) {
+  if (is_half(work.type)) {
+    if (work.alignment >= widest_access) {
+      return 760e6;
+    }
+    return work.alignment > 2 ? 400e6 : 140e6;
+  }
+  if (work.has_triangular_factor) {
+    return 77e6;  // counting its zeros
+  }
+  const bool is_syrk =
+      work.has_half_the_results &&
+      beats_gemm(Routine::syrk, {work.type, work.size.result.rows, work.size.depth});
+  return is_syrk ? 106e6 : 53e6;
+}
+
+// cuBLAS at its best, which it reaches on whole tiles. Its usual time is longer, but
+// depends on the shape in ways that cannot be foreseen.
 double vendor_micros(const ProductWork& work, const Machine& machine) {
   const RealWork real(work);
-  const auto padded = [](Index lines) { return static_cast<double>(divide_up(lines, 32) * 32); };
+  const auto padded = [&](Index lines) {
+    const Index tile = lines <= 32 || is_complex(work.type) ? 32 : 64;
+    return static_cast<double>(divide_up(lines, tile) * tile * real.reals);
+  };
   const auto [result, depth] = work.size;
-  const bool saves_half =
-      !is_half(work.type) &&
-      (work.has_triangular_factor ||
-       (work.has_half_the_results && beats_gemm(Routine::syrk, {work.type, result.rows, depth})));
-  const double flops = (saves_half ? 1 : 2) * padded(real.rows) * padded(real.cols) * real.count *
-                       static_cast<double>(depth * real.reals);
-  const double for_halves = work.is_aligned ? 760e6 : 400e6;
+  const double flops =
+      2 * padded(result.rows) * padded(result.cols) * real.count * static_cast<double>(depth);
   const double rate =
-      (is_half(work.type) ? for_halves : 53e6) * static_cast<double>(machine.multiprocessors) / 132;
-  const double passes =
-      work.bytes_saved == 0 ? 0 : kernel_micros + static_cast<double>(work.bytes_saved) / 3e6;
-  return kernel_micros + std::max(flops / rate, real.result_bytes / 3e6) + passes;
+      vendor_flops_per_micro(work) * static_cast<double>(machine.multiprocessors) / 132;
+  const double passes = work.bytes_saved == 0 ? 0 : 3 + static_cast<double>(work.bytes_saved) / 3e6;
+  return 5 + std::max(flops / rate, real.result_bytes / 3e6) + passes;
 }
 
 }  // namespace
@@ -133,7 +179,7 @@ Tiling fastest_tiling(const ProductWork& work, const Planning& planning) {
   if (machine.forced_kernel != Kernel::wide) {
     consider(Kernel::narrow, ElementType::bfloat16,
              real.tiles_of(matmul::narrow_lines, matmul::narrow_lines),
-             4 * machine.multiprocessors);
+             matmul::narrow_blocks * machine.multiprocessors);
   }
   if (machine.forced_kernel != Kernel::narrow) {
     const bool may_split = planning.precision == Precision::split &&
@@ -161,14 +207,15 @@ bool tiling_beats_vendor(const ProductWork& work, const Planning& planning) {
     return false;
   }
   // 16-bit factors have no panels, and skip no zeros.
-  const bool copies_fit = work.is_aligned || 2 * (result.rows + result.cols + 16) * (depth + 8) <=
-                                                 most_product_workspace / 8 * 7;
+  const bool copies_fit =
+      work.alignment >= widest_access ||
+      2 * (result.rows + result.cols + 16) * (depth + 8) <= most_product_workspace / 8 * 7;
   if (is_half(work.type) && (result.count > 1 || work.has_triangular_factor || !copies_fit)) {
     return false;
   }
   // The tensor cores' bias is below the rounding errors of a float sum of so many terms.
-  constexpr Index least_depth = 128;
-  constexpr double margin = 0.92;
+  constexpr Index least_depth = 160;
+  constexpr double margin = 0.95;
   return machine.forced_kernel || ((is_half(work.type) || depth >= least_depth) &&
                                    micros_of(work, fastest_tiling(work, planning), machine) <
                                        margin * vendor_micros(work, machine));

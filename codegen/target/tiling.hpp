@@ -10,9 +10,9 @@ struct ProductWork {
   ProductSize size;
   bool has_half_the_results = false;  // because it is symmetric, or only a triangle is written
   bool has_triangular_factor = false;
-  bool has_one_factor = false;  // on both sides
-  bool is_aligned = true;       // so that the copy engine can read both factors where they lie
-  Index bytes_saved = 0;        // by the formulas that our kernels take in and the vendor's do not
+  bool has_one_factor = false;      // on both sides
+  Index alignment = widest_access;  // in bytes, of every line of both factors
+  Index bytes_saved = 0;  // by the formulas that our kernels take in and the vendor's do not
 };
 
 // No product's workspace is larger, at any size.

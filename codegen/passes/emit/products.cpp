@@ -75,10 +75,9 @@ void emit_syrk(const ProductSite& site, Update update, const char* note, PlanDat
 
 TiledFactors emit_tiled_factors(Expr product, Emitter& emitter) {
   const Multiplication multiplication(product, emitter.plan.planning);
-  ProductWork work = multiplication.work();
+  const ProductWork work = multiplication.work();
   const auto factor = [&](Expr x) -> TiledFactor {
     const Source source = emitter.emit_source(x);
-    work.is_aligned &= source.stored() != nullptr && suits_copy_engine(*source.stored());
     return {source.as_stage(work.type), x.triangle()};
   };
   TiledFactor a = factor(product[0]);

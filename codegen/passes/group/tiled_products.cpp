@@ -25,7 +25,7 @@ bool suits_tiles(Expr term, const Grouper& grouper, const LoopSoFar* epilogue) {
     if (is_formula(factor) && !factor.is(Operation::wrap)) {
       save_a_pass_over(factor);
     }
-    work.is_aligned &= !is_formula(factor) && suits_copy_engine(grouper.expected_array(factor));
+    work.alignment = std::min(work.alignment, alignment_of_lines(grouper.expected_array(factor)));
   }
   // A pass on a 16-bit factor is not saved, but only moved.
   work.bytes_saved = is_half(work.type) ? 0 : work.bytes_saved;

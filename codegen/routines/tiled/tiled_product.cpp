@@ -2,6 +2,8 @@
 
 #include <lazuli/codegen/steps/loops.hpp>
 
+#include <numeric>
+
 namespace lazuli::detail {
 namespace {
 
@@ -69,6 +71,15 @@ ArrayRef scales_of(const Stage& factor, Shape shape, PlanData& plan) {
   return scales;
 }
 
+Strided along_memory(const ArrayRef& array) {
+  return array.flipped({.transposed = array.layout() == row_major}).strided;
+}
+
+bool has_dense_lines(const ArrayRef& array) {
+  const Strided stored = along_memory(array);
+  return array.is_plain() && stored.row_stride == 1 && stored.col_stride >= stored.shape.rows;
+}
+
 // A stage that only loads a 16-bit array which the copy engine can read. If the factor is not one
 // already, a loop writes it with padded columns.
 Stage for_copy_engine(const Stage& factor, Shape shape, ElementType type, PlanData& plan) {
@@ -79,7 +90,8 @@ Stage for_copy_engine(const Stage& factor, Shape shape, ElementType type, PlanDa
   };
   const bool is_array = factor.inputs.size() == 1 && factor.inputs.front().type == type &&
                         std::ranges::all_of(factor.program, keeps_value);
-  if (is_array && suits_copy_engine(factor.inputs.front())) {
+  if (is_array && has_dense_lines(factor.inputs.front()) &&
+      alignment_of_lines(factor.inputs.front()) >= widest_access) {
     return factor;
   }
   const Flip flip{.transposed =
@@ -119,16 +131,18 @@ Stage stored_in(const ArrayRef& target, ElementType sum) {
 }
 
 // Each slice's sums are one column of an ordinary reduction, which adds them in a fixed order.
+// It works in double, so that their number adds nothing to the error.
 void add_slices(ArrayRef slices, Stage finish, PlanData& plan) {
   const auto [rows, cols, count] = slices.shape();
   const ElementType type = slices.type;
   slices.strided = tight({rows * cols, count}, col_major);
   const ArrayRef sums = plan.temporary(type, {rows * cols, 1});
   LoopBuilder loop(sums.shape());
-  loop.close(loop.reduce({slices.shape(), ReduceTo::per_row, sums.shape()},
-                         {Reducer::sum, ReduceTo::per_row}, type,
-                         [&](LoopBuilder& terms) { return std::vector{terms.load(slices)}; }),
-             sums, plan);
+  loop.close(
+      loop.reduce({slices.shape(), ReduceTo::per_row, sums.shape()},
+                  {Reducer::sum, ReduceTo::per_row}, in_precision(ElementType::float64, type),
+                  [&](LoopBuilder& terms) { return std::vector{terms.load(slices)}; }),
+      sums, plan);
 
   *std::ranges::find(finish.program, Instruction::Kind::reduced, &Instruction::kind) = {
       Instruction::Kind::load, type, finish.inputs.size()};
@@ -147,11 +161,11 @@ Label label_of(const TiledProduct& call) {
 
 }  // namespace
 
-bool suits_copy_engine(const ArrayRef& array) {
-  const auto [shape, down, across, batch_stride] =
-      array.flipped({.transposed = array.layout() == row_major}).strided;
-  return array.is_plain() && array.alignment == widest_access && down == 1 &&
-         across >= shape.rows && across * size_of(array.type) % widest_access == 0;
+Index alignment_of_lines(const ArrayRef& array) {
+  const Strided stored = along_memory(array);
+  const bool is_dense = has_dense_lines(array);
+  return std::gcd(is_dense ? array.alignment : widest_access,
+                  (is_dense ? stored.col_stride : array.shape().rows) * size_of(array.type));
 }
 
 void plan_tiled_product(TiledFactors factors, Stage finish, PlanData& plan) {

@@ -19,8 +19,8 @@ struct TiledFactors {
   std::optional<Symmetry> symmetry = {};  // of their product
 };
 
-// Whether the copy engine can cut tiles from it as it lies.
-bool suits_copy_engine(const ArrayRef& array);
+// In bytes, of every column or row along memory. If it has gaps in both, that of a dense copy.
+Index alignment_of_lines(const ArrayRef& array);
 
 // `finish` has one output, and its accumulator 0 is an element of a*b.
 void plan_tiled_product(TiledFactors factors, Stage finish, PlanData& plan);

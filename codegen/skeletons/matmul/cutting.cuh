@@ -1,7 +1,7 @@
 // Cuts the factors into pieces in global memory, once for all the tiles that read them. They are
 // written just as the tensor cores want them in shared memory, so plain copies can fetch them.
 #pragma once
-#include <lazuli/codegen/skeletons/matmul/pieces.cuh>
+#include <lazuli/codegen/skeletons/matmul/chunks.cuh>
 #include <lazuli/codegen/skeletons/matmul/tile.cuh>
 
 namespace lazuli::detail::device::matmul {
@@ -28,9 +28,9 @@ __device__ void cut_one_chunk(unsigned block, const FactorOf& factor_of,
   const auto chunk = static_cast<int>(block % to.chunks);
   const unsigned tile = block / to.chunks;
   Sizes sizes;
-  cut_chunk<Piece, wide_lines, Threads>(factor_of(tile / to.tiles), chunk,
-                                        Index{tile % to.tiles} * wide_lines,
-                                        to.pieces + block * to.chunk_bytes, sizes);
+  cutter<Piece, wide_lines, Threads>(factor_of(tile / to.tiles),
+                                     Index{tile % to.tiles} * wide_lines)
+      .cut(chunk, wide_lines, to.pieces + block * to.chunk_bytes, sizes);
   sizes = sizes.over_block<Threads / warp_size>(shared_memory<Sizes>());
   if (thread() == 0) {
     to.sizes[block] = sizes;

@@ -57,8 +57,8 @@ __device__ void overlapped(const Start& start, const Finish&... finish) {
 inline constexpr int unit_terms = 8;
 using Unit = Run<float, unit_terms>;
 
-// A panel of a factor as a real matrix, with zeros all round it. A complex product is a real one
-// with twice the terms, and twice the lines on the left:
+// A panel of a factor as a real matrix. Zeros follow its last term, and its last line repeats. A
+// complex product is a real one with twice the terms, and twice the lines on the left:
 //
 //   left line 2i        re -im  ...        right line j    re  im  ...
 //   left line 2i + 1    im  re  ...
@@ -68,13 +68,17 @@ struct Factor {
   Span terms;
   Span lines;
 
+  [[nodiscard]] __device__ Index real_terms() const { return terms.size() * Reals; }
+  [[nodiscard]] __device__ Index real_lines() const { return lines.size() * LinesEach; }
+
   // Starts the loads of a unit, and gives a function that computes it.
+  template <Bounds Terms>
   [[nodiscard]] __device__ auto fetch(Index real_term, Index real_line) const {
     constexpr int width = unit_terms / Reals;
     const Index term = terms.first + real_term / Reals;
-    const Index line = lines.first + real_line / LinesEach;
+    const Index line = lesser(lines.first + real_line / LinesEach, lines.end - 1);
     const int count =
-        line < lines.end ? static_cast<int>(lesser<Index>(terms.end - term, width)) : 0;
+        Terms == Bounds::inside ? width : static_cast<int>(lesser<Index>(terms.end - term, width));
     const auto element = elements(term, line, count);
     return [=] {
       Unit unit;

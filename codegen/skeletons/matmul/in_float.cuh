@@ -70,7 +70,7 @@ class FloatSums {
 #pragma unroll 1
     for (int line = thread() % warpgroup_size / 2; line < Lines; line += warpgroup_size / 2) {
       *reinterpret_cast<Unit*>(&to[line][2 * which]) =
-          factor.fetch(term + which * unit_terms, first_line + line)();
+          factor.template fetch<Bounds::checked>(term + which * unit_terms, first_line + line)();
     }
   }
 

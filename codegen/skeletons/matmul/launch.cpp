@@ -63,14 +63,16 @@ class PanelLaunches {
     LaunchBuilder launch = begin("narrow");
     write_factors(call_.left, call_.right, Reads::often, launch);
     write_result(call_, launch);
+    const bool is_one_tile = call_.has_one_factor && size_.result.rows <= matmul::narrow_lines;
+    const char* same = is_one_tile ? "same_in_one_tile" : "same";
     launch.write("  matmul::multiply_narrow<form, matmul::Sides::",
-                 call_.has_one_factor ? "same" : "distinct", ">(factors, result);\n");
+                 call_.has_one_factor ? same : "distinct", ">(factors, result);\n");
     const Index factor_bytes = pieces_in_a_float(call_.tiling.piece) * size_of(call_.tiling.piece) *
                                matmul::narrow_lines * matmul::chunk_terms;
     return launch.finish({.blocks = call_.places_in(size_),
                           .threads = 128,
-                          .shared_bytes = 2 * factor_bytes,
-                          .resident_blocks = 4},
+                          .shared_bytes = (is_one_tile ? 1 : 2) * factor_bytes,
+                          .resident_blocks = matmul::narrow_blocks},
                          machine_);
   }
 

@@ -72,82 +72,83 @@ struct alignas(8) Sizes {
   }
 };
 
-// Writes the pieces of one unit into the tiles of a step.
-template <class Piece, int Lines>
-__device__ void cut(Unit unit, int line, int which, char* tiles, Sizes& sizes) {
-#pragma unroll
-  for (const float x : unit.at) {
-    sizes.add(x);
-  }
-#pragma unroll
-  for (int piece = 0; piece < piece_count<Piece>; ++piece) {
-    Run<unsigned, unit_terms / 2> words;
-#pragma unroll
-    for (int k = 0; k < unit_terms / 2; ++k) {
-      words.at[k] = take_pieces<Piece>(unit.at[2 * k], unit.at[2 * k + 1]);
-    }
-    char* place = tiles + piece * Lines * PieceTile::row_bytes + PieceTile::offset_of(line, which);
-    *reinterpret_cast<decltype(words)*>(place) = words;
-  }
-}
-
-// All the threads of a block cut one chunk of `Lines` lines. A warp takes 8 lines of a step, so it
-// reads whole sectors whichever way the factor lies.
-template <class Piece, int Lines, int Threads, class Factor>
-__device__ void cut_chunk(const Factor& factor, int chunk, Index first_line, char* tiles,
-                          Sizes& sizes) {
-  constexpr int lines_at_once = Threads / units_in_a_step;
-  const int which = thread() % units_in_a_step;
-  overlapped<steps_in_a_chunk * Lines / lines_at_once>([&](int k) {
-    const int step = k % steps_in_a_chunk;
-    const int line = thread() / units_in_a_step + k / steps_in_a_chunk * lines_at_once;
-    const auto unit = factor.fetch(
-        Index{chunk} * chunk_terms + step * step_terms + which * unit_terms, first_line + line);
-    return [=, &sizes] {
-      cut<Piece, Lines>(unit(), line, which, tiles + step * step_bytes<Piece, Lines>, sizes);
-    };
-  });
-}
-
-// The product of the leading pieces has sums of its own, since the tensor cores would cut off the
-// low bits of the other products if they were added to it.
+// The tensor cores round a running sum towards zero. So the product of the leading pieces is kept
+// apart from the rest, whose low bits it would cut off, and leaves them after every step.
 template <class Piece, int N>
-struct PieceSums {
-  Fragment<N> lead;
-  Fragment<N> rest;
-
-  // Starts the products of one step, whose tiles have N lines.
-  __device__ void start(PieceTile right, PieceTile left, bool adds_lead, bool adds_rest) {
+class PieceSums {
+ public:
+  // The step's tiles have N lines. The lead is carried while the rest is still being multiplied.
+  __device__ void add_step(PieceTile right, PieceTile left, bool starts_rest) {
+    constexpr int instructions = step_terms / instruction_terms;
     constexpr int piece_bytes = N * PieceTile::row_bytes;
+    open_products();
 #pragma unroll
-    for (int k = 0; k < step_terms / instruction_terms; ++k) {
+    for (int k = 0; k < instructions; ++k) {
+      start_product<Piece>(lead_, right, left, k, is_compensated || k > 0);
+    }
+    close_products();
+    bool adds = !starts_rest;
+#pragma unroll
+    for (int k = 0; k < instructions; ++k) {
 #pragma unroll
       for (int p = 0; p < piece_count<Piece>; ++p) {
 #pragma unroll
-        for (int q = 0; p + q < piece_count<Piece>; ++q) {
-          const PieceTile m = right.after(p * piece_bytes);
-          const PieceTile n = left.after(q * piece_bytes);
-          if (p + q == 0) {
-            start_product<Piece>(lead, m, n, k, adds_lead || k > 0);
-          } else {
-            start_product<Piece>(rest, m, n, k, adds_rest || k > 0 || p > 0 || q > 1);
-          }
+        for (int q = p == 0 ? 1 : 0; p + q < piece_count<Piece>; ++q) {
+          start_product<Piece>(rest_, right.after(p * piece_bytes), left.after(q * piece_bytes), k,
+                               adds);
+          adds = true;
         }
       }
     }
+    close_products();
+    wait_for_products<1>();
+    carry_lead();
+    wait_for_products<0>();
   }
 
-  __device__ void add_lead_to(Fragment<N>& total) { add(lead, 1, total); }
-  __device__ void add_rest_to(Fragment<N>& total) { add(rest, 1 / scale_of_rest<Piece>, total); }
-
- private:
-  __device__ static void add(Fragment<N>& part, float weight, Fragment<N>& total) {
-    part.settle();
+  // The next step has to start the rest anew.
+  __device__ void gather_rest() {
+    Fragment<N>& sums = is_compensated ? lead_ : total_;
+    rest_.settle();
 #pragma unroll
     for (int e = 0; e < Fragment<N>::size; ++e) {
-      total.at[e] = weight == 1 ? total.at[e] + part.at[e] : fma(part.at[e], weight, total.at[e]);
+      sums.at[e] = fma(rest_.at[e], 1 / scale_of_rest<Piece>, sums.at[e]);
     }
   }
+
+  // It comes after gather_rest.
+  [[nodiscard]] __device__ Fragment<N> total() const {
+    Fragment<N> all = total_;
+#pragma unroll
+    for (int e = 0; e < Fragment<N>::size && is_compensated; ++e) {
+      all.at[e] += lead_.at[e];
+    }
+    return all;
+  }
+
+ private:
+  // As in Kahan's summation, the lead keeps what the total could not take. Without that, a sum of
+  // terms of very different sizes is less accurate than float's. float16 pieces promise less.
+  static constexpr bool is_compensated = is_same<Piece, BFloat16>;
+
+  __device__ void carry_lead() {
+    lead_.settle();
+#pragma unroll
+    for (int e = 0; e < Fragment<N>::size; ++e) {
+      if constexpr (is_compensated) {
+        const float taken = (total_.at[e] + lead_.at[e]) - total_.at[e];
+        lead_.at[e] -= taken;
+        total_.at[e] += taken;
+      } else {
+        total_.at[e] += lead_.at[e];
+      }
+    }
+    total_.settle();
+  }
+
+  Fragment<N> lead_;
+  Fragment<N> rest_;
+  Fragment<N> total_;
 };
 
 // The least magnitude from which a sum of so many products of pieces is as good as float's. It is 0

@@ -55,7 +55,7 @@ struct WideFloats {
     const float least = least_trusted(sizes_in(tile, left.sizes + first_left(tile)),
                                       sizes_in(tile, right.sizes + first_right(tile)),
                                       panel.terms.size() * F.reals);
-    add_products(tile, ring, total);
+    total = sums_of(tile, ring);
     if (has_doubt<F>(total, least, panel, tile)) {
       total = FloatSums<F, left_lines>(panel, tile, room).of(factors);
     } else if constexpr (is_same<Piece, Float16>) {
@@ -86,7 +86,7 @@ struct WideFloats {
   }
 
   // The rest is 2^8 times smaller than the lead, so it can stay in the tensor cores for longer.
-  __device__ static void add_products(const Tile& tile, Ring<stage_bytes>& ring, Sums& total) {
+  __device__ static Sums sums_of(const Tile& tile, Ring<stage_bytes>& ring) {
     constexpr int chunks_of_rest = 32;
     const int own_lines = warpgroup() * warpgroup_lines * PieceTile::row_bytes;
     PieceSums<Piece, left_lines> sums;
@@ -96,16 +96,13 @@ struct WideFloats {
         for (int step = 0; step < steps_in_a_chunk; ++step) {
           const int stage = ring.read_next();
           const PieceTile start(ring.start_of(stage));
-          open_products();
-          sums.start(start.after(own_lines), start.after(side_bytes), step > 0, step > 0 || k > 0);
-          close_products();
-          wait_for_products<0>();
+          sums.add_step(start.after(own_lines), start.after(side_bytes), step == 0 && k == 0);
           ring.release(stage);
         }
-        sums.add_lead_to(total);
       }
-      sums.add_rest_to(total);
+      sums.gather_rest();
     }
+    return sums.total();
   }
 
   // It works in double, so that only the result can overflow.

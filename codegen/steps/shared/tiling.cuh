@@ -11,9 +11,10 @@ namespace lazuli::detail::device::matmul {
 // many. With 16-bit factors it takes twice as many on the left.
 inline constexpr int wide_lines = 128;
 inline constexpr int narrow_lines = 64;
+inline constexpr int narrow_blocks = 4;  // on each multiprocessor
 // Two blocks of the wide kernel work side by side, and share their lines of the left factor.
 inline constexpr int pair_lines = 2 * wide_lines;
-// The tensor cores round a running sum towards zero, so a float sum leaves them after each chunk.
+// The factors are cut, and a sum is dealt out to its slices, in chunks of so many terms.
 inline constexpr int chunk_terms = 64;
 
 // The wide kernel's shared memory has a ring of tiles, and room for each warpgroup's results.

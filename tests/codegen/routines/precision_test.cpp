@@ -37,8 +37,7 @@ TEST_CASE("large and deep products are no less accurate than cuBLAS's") {
   if (!has_product_kernel()) {
     return;
   }
-  for (const auto& [side, depth] :
-       {std::pair<Index, Index>{2100, 4100}, {500, 1 << 16}, {40, 1 << 20}, {130, 1 << 20}}) {
+  for (const auto& [side, depth] : {std::pair<Index, Index>{2100, 4100}, {1000, 1 << 16}}) {
     for (const FloatFactors& factors : straining_factors(side, side + 1, depth)) {
       check_accuracy(factors);
     }
@@ -65,7 +64,8 @@ TEST_CASE("the pieces of a huge product take turns in 1 GiB") {
     const Matrix<float> A = integers(rows, depth);
     const Matrix<float> B = integers(depth, cols);
     check_exact(A * B);
-    check_exact(B.t() * B);
+    const Matrix<float>& larger = rows > cols ? A : B;
+    check_exact(larger.t() * larger);
   }
 }
 

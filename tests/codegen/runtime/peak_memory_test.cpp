@@ -27,6 +27,9 @@ TEST_CASE("a statement needs its operands and the temporaries that explain repor
     CHECK(used >= reported - overhead);
     return reported / matrix_bytes;
   };
+  // The pieces of two factors, which each product overwrites.
+  CHECK(matrices_used(A * B + B * A - A * A) <= 4);
+  const Scope scope{Kernels::vendor};
   CHECK(matrices_used(A * B + B * A - A * A) == 0);
   CHECK(matrices_used(A * B * B * B.t() * A * A) <= 2);
   CHECK(matrices_used(inv(A) * B + B * inv(A)) <= 3);

@@ -118,7 +118,7 @@ TEST_CASE_TEMPLATE("a symmetric result is computed once and mirrored", T, float,
     const TestMatrix<T> X(k, n);
     const Reference gram = X.value().adjoint() * X.value();
     const TestMatrix<T> G(n, n);
-    CHECK(is_tiled(run(G.view, X.view.h() * X.view + G.view)) == (k > 1));
+    run_tiled(G.view, X.view.h() * X.view + G.view);
     CHECK(G.holds(gram + G.value()));
 
     const TestMatrix<T> half(n, n);
@@ -252,8 +252,12 @@ TEST_CASE("the error is within float's bound, and no larger than cuBLAS's") {
   if (!has_product_kernel()) {
     return;
   }
-  for (const Index depth : {128, 300, 2048}) {
-    for (const FloatFactors& factors : straining_factors(1000, 1100, depth)) {
+  for (const auto& [m, n, k] : {Sizes{1000, 1100, 160},
+                                {1000, 1100, 300},
+                                {1000, 1100, 2048},
+                                {40, 41, 1 << 20},
+                                {130, 131, 1 << 20}}) {
+    for (const FloatFactors& factors : straining_factors(m, n, k)) {
       check_accuracy(factors);
     }
   }

@@ -112,19 +112,29 @@ TEST_CASE("products on the tensor cores") {
   if (default_device().is_gpu() && !has_product_kernel()) {
     return;
   }
-  const auto integers = [](Index rows, Index cols) -> Matrix<float> {
+  const auto integers = [](Index rows, Index cols) {
     return floor(3 * randu<float>(rows, cols, Seed{9})) - 1;
   };
-  // The tiles of the first column are so small that they are computed again in float.
-  const Matrix<float> A = integers(1403, 300);
-  const Matrix<float> B = integers(300, 1301);
-  const Matrix<float> X =
-      integers(300001, 62) % each_row(vstack(0x1p-140F * ones<float>(1), ones<float>(61)));
-  const Matrix<float> Y = A % each_col(vstack(0x1p-140F * ones<float>(1), ones<float>(1402)));
-  const Matrix<float16> H = cast<float16>(integers(2040, 200));
-  check_skeleton({"cut_factors", "wide_floats"}, [&] { return abs(Y * B) + 1; }, {90});
-  check_skeleton({"multiply_narrow"}, [&] { return X.t() * X; }, {90});
-  check_skeleton({"WideHalves"}, [&] { return cast<float>(abs(H * H.t())); }, {90});
+  // The tiles of the first line are so small that they are computed again in float.
+  const auto with_tiny_line = [&](Index lines, Index depth) -> Matrix<float> {
+    return integers(lines, depth) %
+           each_col(vstack(0x1p-140F * ones<float>(1), ones<float>(lines - 1)));
+  };
+  check_skeleton({"cut_factors", "wide_floats"},
+                 [&] { return abs(with_tiny_line(1403, 500) * integers(500, 1301)) + 1; }, {90});
+  check_skeleton({"multiply_narrow"},
+                 [&] {
+                   const Matrix<float> X = with_tiny_line(50, 300001);
+                   return X * X.t();
+                 },
+                 {90});
+  check_skeleton({"WideHalves"},
+                 [&] {
+                   const Matrix<float16> H = cast<float16>(integers(2040, 200));
+                   const Matrix<float16> G = cast<float16>(integers(200, 2100));
+                   return cast<float>(abs(H * G));
+                 },
+                 {90});
 }
 #endif
 
