@@ -17,7 +17,7 @@ void print_with_errors(Row row, const Gemm<float>& gemm) {
   const Matrix<double> exact = cast<double>(gemm.A) * cast<double>(gemm.B);
   const auto error_of = [&](const Matrix<float>& result) {
     const auto of_rows = norm(cast<double>(result) - exact, per_row) / norm(exact, per_row);
-    return text(std::setprecision(2), ": error ", sqrt(mean(of_rows % of_rows)).value());
+    return text(std::setprecision(2), ": error ", sqrt(mean(pow(of_rows, 2))).value());
   };
   row.work += error_of(gemm.C);
   row.baseline += error_of(gemm.R);
@@ -196,7 +196,8 @@ void run_matmul_rows() {
   epilogue_rows<float16>(gpu, 4096, "float16", "ratio ≤ 1.15");
   half_batch_row(gpu);
   print_heading("Products of random shapes");
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same shapes on every run
+  // NOLINTNEXTLINE(bugprone-random-generator-seed, cert-msc*): the same shapes on every run
+  std::mt19937 random(1);
   random_shapes_row<float>(gpu, "float", random);
   random_shapes_row<std::complex<float>>(gpu, "complex float", random);
   random_shapes_row<double>(gpu, "double", random);

@@ -6,7 +6,7 @@ namespace lazuli::detail::cpu_backend {
 namespace {
 
 // A transposed operand is turned in squares that stay in the first-level cache.
-constexpr Index side = 32;
+constexpr Index tile_side = 32;
 
 template <class T>
 class Operand {
@@ -18,7 +18,7 @@ class Operand {
     if (op_ == Op::none) {
       return {&stored_(i, j), rows, cols, Eigen::OuterStride<>(stored_.outerStride())};
     }
-    MatrixMap<T> turned(square_.data(), rows, cols, Eigen::OuterStride<>(side));
+    MatrixMap<T> turned(square_.data(), rows, cols, Eigen::OuterStride<>(tile_side));
     with_op(op_, stored_.block(j, i, cols, rows), [&](const auto& part) { turned = part; });
     return turned;
   }
@@ -26,7 +26,7 @@ class Operand {
  private:
   MatrixMap<T> stored_;
   Op op_;
-  Eigen::Matrix<T, side, side> square_;
+  Eigen::Matrix<T, tile_side, tile_side> square_;
 };
 
 template <class T>
@@ -34,16 +34,16 @@ void geam(const Geam& call, const Bindings& bindings) {
   const T alpha = bindings.value<T>(call.alpha);
   const T beta = bindings.value<T>(call.beta);
   const bool turns = call.a.op != Op::none || call.b.op != Op::none;
-  const Index height = turns ? side : call.m;
+  const Index height = turns ? tile_side : call.m;
 
   const auto add_panels = [&](Index first, Index last) {
     Operand<T> a(call.a, call, bindings);
     Operand<T> b(call.b, call, bindings);
     MatrixMap<T> c = map_of<T>(call.c, call.m, call.n, bindings);
-    for (Index j = first * side; j < std::min(last * side, call.n); j += side) {
+    for (Index j = first * tile_side; j < std::min(last * tile_side, call.n); j += tile_side) {
       for (Index i = 0; i < call.m; i += height) {
         const Index rows = std::min(height, call.m - i);
-        const Index cols = std::min(side, call.n - j);
+        const Index cols = std::min(tile_side, call.n - j);
         if (call.beta.is_zero()) {
           c.block(i, j, rows, cols) = alpha * a.block(i, j, rows, cols);
         } else {
@@ -53,7 +53,7 @@ void geam(const Geam& call, const Bindings& bindings) {
       }
     }
   };
-  parallel_ranges(device::divide_up(call.n, side), call.m * call.n, add_panels);
+  parallel_ranges(device::divide_up(call.n, tile_side), call.m * call.n, add_panels);
 }
 
 }  // namespace

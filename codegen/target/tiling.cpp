@@ -63,7 +63,7 @@ struct WideRates {
 
 WideRates wide_rates(ElementType type, ElementType piece) {
   if (is_half(type)) {
-    return {2 * matmul::wide_lines, 4, 0.68, 4, 2};
+    return {Index{2} * matmul::wide_lines, 4, 0.68, 4, 2};
   }
   return piece == ElementType::float16 ? WideRates{matmul::wide_lines, 18, 1.2, 7, 4}
                                        : WideRates{matmul::wide_lines, 9, 2, 4.5, 6};
@@ -152,6 +152,35 @@ double vendor_micros(const ProductWork& work, const Machine& machine) {
   return 5 + std::max(flops / rate, real.result_bytes / 3e6) + passes;
 }
 
+bool kernels_accept(const ProductWork& work) {
+  const auto [result, depth] = work.size;
+  // The kernels count tiles and chunks in 32 bits.
+  if (result.empty() || depth == 0 ||
+      std::max({result.rows, result.cols, result.count, depth}) >= Index{1} << 30) {
+    return false;
+  }
+  if (!is_half(work.type)) {
+    return real_type(work.type) == ElementType::float32;
+  }
+  // 16-bit factors have no panels, and skip no zeros. A single line has no layout to copy it by.
+  const bool copies_fit = work.alignment >= widest_access ||
+                          2 * (result.rows + result.cols + 16) * (depth + 8) <= most_piece_bytes;
+  return result.count == 1 && !work.has_triangular_factor && copies_fit &&
+         std::min({result.rows, result.cols, depth}) > 1;
+}
+
+// A vector, and a sum of a few outer products, are a loop's work.
+bool may_gain(const ProductWork& work) {
+  const auto [result, depth] = work.size;
+  if (is_half(work.type)) {
+    return depth > deepest_product_in_a_triangle &&
+           (work.bytes_saved > 0 || work.alignment < widest_access);
+  }
+  // The tensor cores' bias is below the rounding errors of a float sum of so many terms.
+  constexpr Index least_depth = 160;
+  return depth >= least_depth && std::min(result.rows, result.cols) > 1;
+}
+
 }  // namespace
 
 Tiling fastest_tiling(const ProductWork& work, const Planning& planning) {
@@ -196,29 +225,14 @@ Tiling fastest_tiling(const ProductWork& work, const Planning& planning) {
 
 bool tiling_beats_vendor(const ProductWork& work, const Planning& planning) {
   const Machine& machine = planning.machine;
-  const auto [result, depth] = work.size;
   if (!planning.allows_gpu_kernels() || !machine.has_warpgroups || planning.room == Room::scarce ||
-      (real_type(work.type) != ElementType::float32 && !is_half(work.type)) ||
-      rounds_to_tf32(planning.precision, work.type) || result.empty() || depth == 0) {
+      rounds_to_tf32(planning.precision, work.type) || !kernels_accept(work)) {
     return false;
   }
-  // The kernels count tiles and chunks in 32 bits.
-  if (std::max({result.rows, result.cols, result.count, depth}) >= Index{1} << 30) {
-    return false;
-  }
-  // 16-bit factors have no panels, and skip no zeros.
-  const bool copies_fit =
-      work.alignment >= widest_access ||
-      2 * (result.rows + result.cols + 16) * (depth + 8) <= most_product_workspace / 8 * 7;
-  if (is_half(work.type) && (result.count > 1 || work.has_triangular_factor || !copies_fit)) {
-    return false;
-  }
-  // The tensor cores' bias is below the rounding errors of a float sum of so many terms.
-  constexpr Index least_depth = 160;
   constexpr double margin = 0.95;
-  return machine.forced_kernel || ((is_half(work.type) || depth >= least_depth) &&
-                                   micros_of(work, fastest_tiling(work, planning), machine) <
-                                       margin * vendor_micros(work, machine));
+  return machine.forced_kernel ||
+         (may_gain(work) && micros_of(work, fastest_tiling(work, planning), machine) <
+                                margin * vendor_micros(work, machine));
 }
 
 }  // namespace lazuli::detail

@@ -15,8 +15,8 @@ struct ProductWork {
   Index bytes_saved = 0;  // by the formulas that our kernels take in and the vendor's do not
 };
 
-// No product's workspace is larger, at any size.
-inline constexpr Index most_product_workspace = Index{1} << 30;
+// With the sums of its slices, no product's workspace is then over 1 GiB.
+inline constexpr Index most_piece_bytes = Index{896} << 20;
 
 Tiling fastest_tiling(const ProductWork& work, const Planning& planning);
 

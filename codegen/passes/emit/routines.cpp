@@ -36,7 +36,7 @@ void emit_shift(Expr x, const ArrayRef& target, Emitter& emitter) {
     Index from;
     Index to;
   };
-  const Spectrum& spectrum = x.get<Spectrum>();
+  const auto& spectrum = x.get<Spectrum>();
   const auto moves = [&](Index lines, Axes other_axis) {
     const Index head = spectrum.signals.axes == other_axis
                            ? lines

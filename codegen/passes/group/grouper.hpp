@@ -79,7 +79,7 @@ std::optional<Expr> rank_update_for(const Store& store, const ArrayRef& target, 
 // follow the vendor's call counts in their favour.
 bool suits_tiles(Expr term, const Grouper& grouper, const LoopSoFar* epilogue = nullptr);
 // Such a term in a loop.
-Expr tiles_in_loop(Expr x, LoopSoFar& loop, Grouper& grouper);
+Expr tiles_in_loop(Expr term, LoopSoFar& loop, Grouper& grouper);
 
 // x in a loop, if it is a product, or a term that one call computes whole.
 std::optional<Expr> product_in_loop(Expr x, LoopSoFar& loop, Grouper& grouper);

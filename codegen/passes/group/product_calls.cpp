@@ -116,7 +116,7 @@ bool needs_a_loop(Expr term, const ArrayRef& target, Beta beta, const Planning& 
 // The beta for which the term is beta times the target, or times the wrapper that a store writes.
 std::optional<Coefficient> multiple_of(const ArrayRef& target, const std::optional<Wrapper>& into,
                                        Expr x, Job job) {
-  Expr core = core_of(x);
+  const Expr core = core_of(x);
   if (is_zero(core)) {
     return Coefficient{0};
   }

@@ -22,13 +22,12 @@ bool suits_tiles(Expr term, const Grouper& grouper, const LoopSoFar* epilogue) {
     work.bytes_saved += 2 * x.shape().size() * size_of(computed_type(work.type));
   };
   for (const Expr factor : {product.a, product.b}) {
-    if (is_formula(factor) && !factor.is(Operation::wrap)) {
+    // A pass on a 16-bit factor is not saved, but only moved.
+    if (is_formula(factor) && !factor.is(Operation::wrap) && !is_half(work.type)) {
       save_a_pass_over(factor);
     }
     work.alignment = std::min(work.alignment, alignment_of_lines(grouper.expected_array(factor)));
   }
-  // A pass on a 16-bit factor is not saved, but only moved.
-  work.bytes_saved = is_half(work.type) ? 0 : work.bytes_saved;
   if (tiling_beats_vendor(work, grouper.planning)) {
     return true;
   }

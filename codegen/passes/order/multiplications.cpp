@@ -150,7 +150,7 @@ class Multiplier {
 
   // diag(AB) = sum(A % B', per_row)
   Expr diagonal_of(const Chain& chain, Expr diagonal) {
-    const Window& window = diagonal.get<Window>();
+    const auto& window = diagonal.get<Window>();
     if (is_kept(chain.links, chain.written_precision)) {
       return part_of(whole_of(chain), diagonal.rank(), window);
     }

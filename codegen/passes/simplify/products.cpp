@@ -31,7 +31,7 @@ std::optional<Expr> whole_factor(Expr x) {
   if (!x.is(Operation::part) || x.rank() != Rank::matrix) {
     return std::nullopt;
   }
-  const Window& window = x.get<Window>();
+  const auto& window = x.get<Window>();
   const bool is_structured = x[0].is(Operation::wrap) || is_diagonal(kind_of(x[0]));
   const bool is_whole = window.shape == x[0].shape() && window.shape.rows == window.shape.cols &&
                         window.row_step == 1 && window.col_step == 1;

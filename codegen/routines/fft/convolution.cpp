@@ -68,7 +68,7 @@ class Convolution {
     const Shape shape = spectra.shape();
     const Source each =
         response.viewed(shape, [=](const ArrayRef& ref) { return ref.repeated_over(shape); });
-    return {shape, spectra.type(), [=](LoopBuilder& loop) {
+    return {shape, spectra.type(), [spectra = spectra, each = each](LoopBuilder& loop) {
               return loop.builder.apply(Function::multiply, spectra.type(),
                                         {spectra.emit(loop), each.emit(loop)});
             }};

@@ -8,7 +8,7 @@ namespace lazuli::detail {
 namespace {
 
 Source divided(const Source& source, Index n, ElementType type) {
-  return {source.shape(), type, [=](LoopBuilder& loop) {
+  return {source.shape(), type, [=, source = source](LoopBuilder& loop) {
             const Value length = loop.builder.number({static_cast<double>(n)}, real_type(type));
             return loop.builder.apply(Function::divide, type, {source.emit(loop), length});
           }};
@@ -16,7 +16,7 @@ Source divided(const Source& source, Index n, ElementType type) {
 
 // cuFFT gives nonsense for imaginary parts that a real signal's spectrum cannot have.
 Source with_real_ends(const Source& spectrum, Index n) {
-  return {spectrum.shape(), spectrum.type(), [=](LoopBuilder& loop) {
+  return {spectrum.shape(), spectrum.type(), [=, spectrum = spectrum](LoopBuilder& loop) {
             Value bin = spectrum.emit(loop);
             const Value real = loop.builder.apply(Function::real, spectrum.type(), {bin});
             for (const Index end : {Index{0}, n % 2 == 0 ? n / 2 : 0}) {
@@ -76,7 +76,7 @@ Source plan_identity(Transform transform, const Source& source) {
   if (transform != Transform::to_real) {
     return source.converted(type);
   }
-  return {source.shape(), type, [=](LoopBuilder& loop) {
+  return {source.shape(), type, [=, source = source](LoopBuilder& loop) {
             return loop.builder.apply(Function::real, type, {source.emit(loop)});
           }};
 }

@@ -71,10 +71,6 @@ ArrayRef scales_of(const Stage& factor, Shape shape, PlanData& plan) {
   return scales;
 }
 
-Strided along_memory(const ArrayRef& array) {
-  return array.flipped({.transposed = array.layout() == row_major}).strided;
-}
-
 bool has_dense_lines(const ArrayRef& array) {
   const Strided stored = along_memory(array);
   return array.is_plain() && stored.row_stride == 1 && stored.col_stride >= stored.shape.rows;
@@ -107,10 +103,9 @@ Stage for_copy_engine(const Stage& factor, Shape shape, ElementType type, PlanDa
 
 // The panel is halved along its longest side until its pieces fit.
 void choose_panel(TiledProduct& call) {
-  constexpr Index most_bytes = most_product_workspace / 8 * 7;  // the rest is for the slices' sums
   const auto halve = [](Index& size, Index unit) { size = divide_up(size, 2 * unit) * unit; };
   auto& [result, depth] = call.panel;
-  while (call.layout_of(call.panel).bytes > most_bytes) {
+  while (call.layout_of(call.panel).bytes > most_piece_bytes) {
     const Index real_rows = result.rows * call.form.reals;
     if (result.count > 1) {
       halve(result.count, 1);

@@ -41,11 +41,12 @@ __device__ void cut_one_chunk(unsigned block, const FactorOf& factor_of,
 template <int Threads, class Piece, class Factors>
 __device__ void cut_factors(const Factors& factors, int left_blocks, const CutFactor<Piece>& left,
                             const CutFactor<Piece>& right) {
-  if (static_cast<int>(blockIdx.x) < left_blocks) {
-    cut_one_chunk<Threads>(blockIdx.x, [&](Index member) { return factors.left(member); }, left);
+  const auto block = static_cast<int>(blockIdx.x);
+  if (block < left_blocks) {
+    cut_one_chunk<Threads>(block, [&](Index member) { return factors.left(member); }, left);
   } else {
     cut_one_chunk<Threads>(
-        blockIdx.x - left_blocks, [&](Index member) { return factors.right(member); }, right);
+        block - left_blocks, [&](Index member) { return factors.right(member); }, right);
   }
 }
 

@@ -11,7 +11,7 @@ namespace lazuli::detail::device::matmul {
 
 inline constexpr int slab_reals = 64;  // down each of its columns
 inline constexpr int slab_cols = 16;
-inline constexpr int slab_bytes = slab_reals * slab_cols * sizeof(float);
+inline constexpr int slab_bytes = slab_reals * slab_cols * int{sizeof(float)};
 
 // `Sum` is float or Complex<float>. Each lane takes runs of W rows. An element of the formula is a
 // function of the sum.
@@ -32,7 +32,7 @@ struct Epilogue {
       const Index top = panel.rows.first + (tile.left_line + s * slab_reals) / F.reals;
 #pragma unroll 1
       for (int image = 0; image < (F.mirror == Mirror::none ? 1 : 2); ++image) {
-        store_slab<F>(slab, top, left, image == 1, panel);
+        store_slab<F>({slab, top, left, image == 1}, panel);
       }
       __syncwarp();
     }
@@ -59,36 +59,49 @@ struct Epilogue {
     }
   }
 
+  // A slab's corner in the result, and whether it is the mirror image that is being stored.
+  struct Slab {
+    const float* sums;
+    Index top;
+    Index left;
+    bool is_image;
+  };
+
   template <ProductForm F>
-  __device__ void store_slab(const float* slab, Index top, Index left, bool is_image,
-                             const Panel& panel) const {
+  __device__ void store_slab(const Slab& slab, const Panel& panel) const {
     static_assert(F.mirror == Mirror::none || W == 1);
-    constexpr int runs_down = slab_reals / F.reals / W;
+    constexpr int runs = slab_reals / F.reals / W * slab_cols;
     constexpr int at_once = 4;
-    static_assert(runs_down * slab_cols % (at_once * warp_size) == 0);
+    static_assert(runs % (at_once * warp_size) == 0);
 #pragma unroll 1
-    for (int first = 0; first < runs_down * slab_cols; first += at_once * warp_size) {
-      overlapped<at_once>([&](int k) {
-        // The lanes go across the slab for its mirror image, which is down the result.
-        const int run = first + k * warp_size + lane();
-        const int row = is_image ? run / slab_cols : run % runs_down * W;
-        const int col = is_image ? run % slab_cols : run / runs_down;
-        const bool is_wanted =
-            top + row < panel.rows.end && left + col < panel.cols.end &&
-            (F.mirror == Mirror::none || top + row >= left + col + (is_image ? 1 : 0));
-        const Index i = is_image ? left + col : top + row;
-        const Index j = is_image ? top + row : left + col;
-        auto sums = *reinterpret_cast<const Run<Sum, W>*>(slab + place_of(row * F.reals, col));
-        if constexpr (F.mirror == Mirror::hermitian) {
-          sums.at[0].im = i == j ? 0 : (is_image ? -sums.at[0].im : sums.at[0].im);
-        }
-        return start_run(sums, i, j, is_wanted);
-      });
+    for (int first = 0; first < runs; first += at_once * warp_size) {
+      overlapped<at_once>(
+          [&](int k) { return start_run<F>(slab, first + k * warp_size + lane(), panel); });
     }
   }
 
-  [[nodiscard]] __device__ auto start_run(Run<Sum, W> sums, Index i, Index j,
-                                          bool is_wanted) const {
+  // The lanes go across the slab for its mirror image, which is down the result.
+  template <ProductForm F>
+  [[nodiscard]] __device__ auto start_run(const Slab& slab, int run, const Panel& panel) const {
+    constexpr int runs_down = slab_reals / F.reals / W;
+    const auto [from, top, left, is_image] = slab;
+    const int row = is_image ? run / slab_cols : run % runs_down * W;
+    const int col = is_image ? run % slab_cols : run / runs_down;
+    const bool is_wanted =
+        top + row < panel.rows.end && left + col < panel.cols.end &&
+        (F.mirror == Mirror::none || top + row >= left + col + (is_image ? 1 : 0));
+    const Index i = is_image ? left + col : top + row;
+    const Index j = is_image ? top + row : left + col;
+    auto sums = *reinterpret_cast<const Run<Sum, W>*>(from + place_of(row * F.reals, col));
+    if constexpr (F.mirror == Mirror::hermitian) {
+      const float im = is_image ? -sums.at[0].im : sums.at[0].im;
+      sums.at[0].im = i == j ? 0 : im;
+    }
+    return start_formula(sums, i, j, is_wanted);
+  }
+
+  [[nodiscard]] __device__ auto start_formula(Run<Sum, W> sums, Index i, Index j,
+                                              bool is_wanted) const {
     const auto element = elements(i, j, is_wanted ? W : 0);
     return [=, this] {
       Run<typename Output::Element, W> results;

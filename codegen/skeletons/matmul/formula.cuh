@@ -89,7 +89,8 @@ struct Factor {
         if constexpr (Reals == 2) {
           const bool is_odd = real_line % LinesEach != 0;
           unit.at[2 * e] = is_odd ? x.im : x.re;
-          unit.at[2 * e + 1] = LinesEach == 1 ? x.im : (is_odd ? x.re : -x.im);
+          const float of_left = is_odd ? x.re : -x.im;
+          unit.at[2 * e + 1] = LinesEach == 1 ? x.im : of_left;
         }
       }
       return unit;

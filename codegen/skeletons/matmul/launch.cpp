@@ -83,7 +83,7 @@ class PanelLaunches {
          {std::pair{&call_.left, "left"}, std::pair{&call_.right, "right"}}) {
       const ArrayRef& array = stage->inputs.front();
       const bool lines_adjoin = array.layout() == row_major;
-      const Strided stored = array.flipped({.transposed = lines_adjoin}).strided;
+      const Strided stored = along_memory(array);
       launch.add(name, BoxedMatrix{array.address, stored.shape, stored.col_stride});
       rows += lines_adjoin ? ", TileRows::of_64_lines" : ", TileRows::of_64_terms";
     }
@@ -105,7 +105,7 @@ class PanelLaunches {
                  ">(factors, left_blocks, left_pieces, right_pieces);\n");
     return launch.finish({.blocks = left_blocks + (call_.shares_pieces() ? 0 : layout.right.blocks),
                           .threads = threads,
-                          .shared_bytes = threads / 32 * 2 * sizeof(float)},
+                          .shared_bytes = 2 * sizeof(float) * (threads / 32)},
                          machine_);
   }
 

@@ -15,7 +15,7 @@ inline constexpr int units_in_a_step = step_terms / unit_terms;
 using PieceTile = SharedTile<TileRows::of_32_terms>;
 
 template <class Piece>
-inline constexpr int piece_count = is_same<Piece, BFloat16> ? 3 : 2;
+inline constexpr int piece_count = is_same<Piece, BFloat16> ? bfloat16_pieces : float16_pieces;
 // The second float16 piece is scaled up, or it would underflow.
 template <class Piece>
 inline constexpr float scale_of_rest = is_same<Piece, BFloat16> ? 1 : 0x1p11F;

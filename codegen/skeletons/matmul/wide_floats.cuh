@@ -49,6 +49,7 @@ struct WideFloats {
   }
 
   // Returns whether the sums are complete.
+  // NOLINTNEXTLINE(readability-non-const-parameter): FloatSums writes to the room
   __device__ bool multiply(const Tile& tile, Index number, Ring<stage_bytes>& ring, char* room,
                            Sums& total) const {
     const Panel& panel = factors.panel;
@@ -114,8 +115,8 @@ struct WideFloats {
 #pragma unroll
     for (int e = 0; e < Sums::size; ++e) {
       total.at[e] = static_cast<float>(
-          total.at[e] * inverse(scales.left, factors.panel.rows, tile.left_line + total.n_of(e)) *
-          inverse(scales.right, factors.panel.cols, tile.right_line + total.m_of(e)));
+          total.at[e] * inverse(scales.left, factors.panel.rows, tile.left_line + Sums::n_of(e)) *
+          inverse(scales.right, factors.panel.cols, tile.right_line + Sums::m_of(e)));
     }
   }
 

@@ -72,7 +72,12 @@ struct TiledProduct {
 };
 
 constexpr Index pieces_in_a_float(ElementType piece) {
-  return piece == ElementType::bfloat16 ? 3 : 2;
+  return piece == ElementType::bfloat16 ? matmul::bfloat16_pieces : matmul::float16_pieces;
+}
+
+// The array as the copy engine sees it, with its columns along memory.
+inline Strided along_memory(const ArrayRef& array) {
+  return array.flipped({.transposed = array.layout() == row_major}).strided;
 }
 
 }  // namespace lazuli::detail

@@ -58,7 +58,7 @@ struct Convolved {
 // Each thread looks at one run, and then the block mends those that are spoilt.
 template <int Threads, class T>
 __device__ void mend_runs(const Convolved<T>& convolved, Index runs, int runs_per_block) {
-  __shared__ bool is_spoilt[Threads];
+  __shared__ bool is_spoilt[Threads];  // NOLINT(modernize-avoid-c-arrays): kernels have no others
   const int own = static_cast<int>(threadIdx.x);
   const Index first = Index{blockIdx.x} * runs_per_block;
   is_spoilt[own] = own < runs_per_block && first + own < runs && convolved.is_spoilt(first + own);

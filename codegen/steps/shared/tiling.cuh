@@ -17,6 +17,10 @@ inline constexpr int pair_lines = 2 * wide_lines;
 // The factors are cut, and a sum is dealt out to its slices, in chunks of so many terms.
 inline constexpr int chunk_terms = 64;
 
+// A float is cut into so many pieces of each type.
+inline constexpr int bfloat16_pieces = 3;
+inline constexpr int float16_pieces = 2;
+
 // The wide kernel's shared memory has a ring of tiles, and room for each warpgroup's results.
 inline constexpr int ring_bytes = 192 << 10;
 inline constexpr int room_bytes = 16 << 10;

@@ -82,4 +82,17 @@ TEST_CASE("a float product is cut into pieces only where that gains") {
   CHECK(provider_of(A * A) == "cublasSgemm");
 }
 
+TEST_CASE("a 16-bit product leaves cuBLAS only to save a pass or for its alignment") {
+  const Matrix<float16> A(4096, 4096, Device::cpu());
+  const Vector<float16> x(4096, Device::cpu());
+  const Matrix<float16> C;
+  const auto is_tiled = [&](const auto& e) {
+    return explain(C, e, Target::cuda).source().find("WideHalves") != std::string::npos;
+  };
+  CHECK(is_tiled(abs(A * A)));
+  CHECK(is_tiled(A.block(1, 0, 4095, 4096) * A));
+  CHECK_FALSE(is_tiled(A * A));
+  CHECK_FALSE(is_tiled(A - ones<float16>(4096) * x.t()));
+}
+
 }  // TEST_SUITE("explain")
