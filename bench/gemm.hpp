@@ -18,7 +18,7 @@ struct Gemm {
 
   // R = A*B
   void call(const GpuBench& gpu) {
-    using Sum = lazuli::detail::Computed<E>;
+    using Sum = std::conditional_t<sizeof(E) == 2, float, E>;
     const Sum alpha = 1;
     const Sum beta = 0;
     const auto op = [](const Array& X) { return X.layout() == lazuli::col_major ? N : T; };

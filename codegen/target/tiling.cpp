@@ -124,7 +124,7 @@ double vendor_flops_per_micro(const ProductWork& work) {
     if (work.alignment >= widest_access) {
       return 760e6;
     }
-    return work.alignment > 2 ? 400e6 : 140e6;
+    return work.alignment > 2 ? 260e6 : 140e6;
   }
   if (work.has_triangular_factor) {
     return 77e6;  // counting its zeros
