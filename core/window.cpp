@@ -49,8 +49,12 @@ Rectangle segment_window(Shape whole, Rank rank, Index i, Index size) {
   return checked_segment("segment", whole, rank, i, size);
 }
 
+Rectangle upside_down_window(Shape whole) {
+  return {{{whole.rows, whole.cols}, whole.rows - 1, 0, -1}};
+}
+
 Rectangle reversed_window(Shape whole, Rank rank) {
-  const Rectangle column{{{whole.size(), 1}, whole.size() - 1, 0, -1}};
+  const Rectangle column = upside_down_window({whole.size(), 1});
   return rank == Rank::row ? column.transposed() : column;
 }
 

@@ -48,6 +48,7 @@ Rectangle element_window(Shape whole, Index i, Index j);
 Rectangle element_window(Shape whole, Rank rank, Index i);
 Rectangle segment_window(Shape whole, Rank rank, Index i, Index size);
 Rectangle reversed_window(Shape whole, Rank rank);
+Rectangle upside_down_window(Shape whole);
 Diagonal diagonal_window(Shape whole);
 
 }  // namespace lazuli::detail

@@ -27,10 +27,9 @@ struct Network {
   // On the cross-entropy of the scores' softmax.
   void descend(const Matrix<float>& X, float rate) {
     const Matrix<float> H = features(X);
-    Matrix<float> P = scores(H);
-    P = exp(P - each_row(max(P, per_col)));
+    const Matrix<float> P = softmax(scores(H), per_col);
     const auto is_label = each_col(linspace<Index>(0, rings - 1, rings)) == each_row(ring_of(X));
-    const Matrix<float> D2 = (P / each_row(sum(P, per_col)) - is_label) / X.cols();
+    const Matrix<float> D2 = (P - is_label) / X.cols();
     const Matrix<float> D1 = (W2.t() * D2) % (1 - pow(H, 2));
     W2 -= rate * D2 * H.t();
     W1 -= rate * D1 * X.t();

@@ -36,6 +36,20 @@ auto count(std::string_view name, const E& mask, A... axis) {
   return reduce<Reducer::sum>(name, mask, axis...);
 }
 
+// The results of a reduction, each where the elements that it came from were.
+template <ScalarExpression E>
+auto spread(const E& result) {
+  return tree_of(result);
+}
+
+template <VectorExpression E>
+auto spread(const E& results, Axis axis) {
+  const Shape shape =
+      axis == per_row ? Shape{results.size(), any_size} : Shape{any_size, results.size()};
+  return make_node<Tag<Operation::each_line>, ValueOf<E>, Rank::matrix>(
+      reshaped_extent(results.extent(), shape), tree_of(results), keep_of(axis));
+}
+
 }  // namespace detail
 
 #define LAZULI_REDUCTION(name)                                       \
@@ -75,20 +89,6 @@ template <Expression E, class... A>
   requires detail::OptionalAxis<A...>
 [[nodiscard]] auto all_of(const E& mask, A... axis) {
   return detail::count("all_of", !mask, axis...) == 0;
-}
-
-// Running sums, each of which includes its own element. A matrix needs per_col or per_row.
-template <Expression E, class... A>
-  requires detail::OptionalAxis<A...>
-[[nodiscard]] auto cumsum(const E& e, A... axis) {
-  static_assert(sizeof...(A) == 0 ? VectorExpression<E> : MatrixExpression<E>,
-                "lazuli: cumsum takes a vector, or a matrix and an axis, as in cumsum(A, per_col)");
-  using namespace detail;
-  constexpr ElementType type = working_type<Domain::numbers, element_type_of<ValueOf<E>>>();
-  constexpr ReduceTo along_vector = E::rank == Rank::row ? ReduceTo::per_row : ReduceTo::per_col;
-  known("cumsum", e.extent().shape);
-  return make_node<Tag<Operation::cumsum>, TypeOf<type>, E::rank>(
-      e.extent(), tree_of(e), sizeof...(A) == 0 ? along_vector : keep_of(axis...));
 }
 
 // The sum of conj(x) % y. Two vectors may each be a row or a column.

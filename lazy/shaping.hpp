@@ -1,7 +1,7 @@
-// The same elements in another shape: repeated, reshaped or stacked.
+// The same elements in another shape: repeated, flipped, reshaped or stacked.
 #pragma once
 
-#include <lazuli/lazy/builders.hpp>
+#include <lazuli/lazy/parts.hpp>
 
 namespace lazuli {
 namespace detail {
@@ -50,6 +50,23 @@ template <Expression E>
 template <Expression E>
 [[nodiscard]] auto each_col(const E& v) {
   return detail::make_repeated<detail::Operation::each_col>(v);
+}
+
+// The rows in reverse order.
+template <Expression E>
+[[nodiscard]] auto flipud(const E& e) {
+  using namespace detail;
+  static_assert(!ScalarExpression<E>, "lazuli: flipud and fliplr take an array, not a scalar");
+  return part_of<E::rank>(tree_of(e), upside_down_window(known("flipud", e.extent().shape)));
+}
+
+// The columns in reverse order.
+template <Expression E>
+[[nodiscard]] auto fliplr(const E& e) {
+  using namespace detail;
+  static_assert(!ScalarExpression<E>, "lazuli: flipud and fliplr take an array, not a scalar");
+  const Shape whole = known("fliplr", e.extent().shape);
+  return part_of<E::rank>(tree_of(e), upside_down_window(whole.transposed()).transposed());
 }
 
 // Counts column by column, whatever the layout.

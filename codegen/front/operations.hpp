@@ -61,6 +61,7 @@
   ROW(reshape,           view,      conjugation,   none,      given,       none,         none,      fused) \
   ROW(each_row,          view,      conjugation,   none,      each_row,    none,         none,      fused) \
   ROW(each_col,          view,      conjugation,   none,      each_col,    none,         none,      fused) \
+  ROW(each_line,         view,      conjugation,   none,      each_line,   none,         none,      fused) \
   ROW(diagmat,           formula,   conjugation,   none,      diagonal,    none,         none,      fused) \
   ROW(wrap,              formula,   none,          wrapper,   wrapped,     none,         none,      fused) \
   ROW(reduce,            other,     none,          reduction, reduced,     reduction,    none,      fused) \
@@ -156,6 +157,7 @@ enum class ShapeRule : std::uint8_t {
   window,
   each_row,
   each_col,
+  each_line,
   diagonal,
   wrapped,
   reduced,

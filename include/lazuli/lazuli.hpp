@@ -16,8 +16,10 @@
 #include <lazuli/lazy/operators.hpp>
 #include <lazuli/lazy/parts.hpp>
 #include <lazuli/lazy/reductions.hpp>
+#include <lazuli/lazy/scans.hpp>
 #include <lazuli/lazy/shaping.hpp>
 #include <lazuli/lazy/solves.hpp>
+#include <lazuli/lazy/statistics.hpp>
 #include <lazuli/lazy/structure.hpp>
 #include <lazuli/lazy/transforms.hpp>
 #include <lazuli/lazy/user_function.hpp>

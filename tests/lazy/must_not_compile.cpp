@@ -48,6 +48,10 @@ void mistakes([[maybe_unused]] Matrix<float>& A, [[maybe_unused]] const Matrix<d
   eval(dft(A)).fill(0);
 #elif defined(CUMSUM_OF_MATRIX)  // a matrix and an axis
   A = cumsum(A);
+#elif defined(DIFF_OF_MATRIX)  // a matrix and an axis
+  A = diff(A);
+#elif defined(SOFTMAX_OF_BATCH)  // take no batch
+  eval(softmax(Batch<float>(2, 2, 2))).fill(0);
 #elif defined(RDFT_OF_COMPLEX)  // rdft takes real elements
   eval(rdft(dft(x))).fill(0);
 #elif defined(IRDFT_WITHOUT_LENGTH)  // irdft needs the signal's length

@@ -98,4 +98,19 @@ TEST_CASE("a stack may overlap its destination") {
   CHECK(listed(P) == Floats{3, 4, 3, 4, 1, 2, 1, 2});
 }
 
+TEST_CASE("flipud and fliplr reverse the rows and the columns") {
+  using Floats = std::vector<float>;
+  Matrix<float> A{{1, 2, 3}, {4, 5, 6}};
+  CHECK(listed(flipud(A)) == Floats{4, 5, 6, 1, 2, 3});
+  CHECK(listed(fliplr(A + 1)) == Floats{4, 3, 2, 7, 6, 5});
+  CHECK(listed(flipud(A.col(0))) == Floats{4, 1});
+  CHECK(listed(flipud(A.row(0))) == Floats{1, 2, 3});
+  CHECK(listed(fliplr(eye<float>(2)) * A) == listed(flipud(A)));
+  CHECK(listed(fliplr(A * A.t())) == Floats{32, 14, 77, 32});
+  CHECK(flipud(Matrix<float>(0, 3)).to_host().empty());
+  CHECK_ERROR(flipud(each_row(A.col(0))), ShapeError, "flipud");
+  run(A, flipud(fliplr(A)));
+  CHECK(listed(A) == Floats{6, 5, 4, 3, 2, 1});
+}
+
 }  // TEST_SUITE("shaping")

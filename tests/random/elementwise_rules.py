@@ -166,6 +166,11 @@ def part_of_line(w, shape, kind):
     return w.formula(whole, kind) + part
 
 
+@rule(3, ranked("matrix", "batch"))
+def mirrored(w, shape, kind):
+    return f"{w.pick('flipud', 'fliplr')}({w.formula(shape, kind)})"
+
+
 @rule(1, ranked("matrix"))
 def reshaped(w, shape, kind):
     source = w.pick(shape.transposed, column(Size(f"({shape.rows} * {shape.cols})")))

@@ -31,7 +31,7 @@ class Importer {
   Expr imported(NodeId id, const TreeNode& parent) {
     const TreeNode& from = formula_.tree[id];
     const bool is_transposed = from.flip.transposed;
-    GraphNode node{.operation = from.operation,
+    GraphNode node{.operation = operation_of(from),
                    .type = from.type,
                    .rank = is_transposed ? transposed(from.rank) : from.rank,
                    .shape = is_transposed ? shapes_[id].transposed() : shapes_[id],
@@ -49,6 +49,15 @@ class Importer {
     // This promise comes after the flip, which decides the triangle that a solve reads.
     const Expr x = graph_.pool->add(std::move(node)).flipped(from.flip);
     return from.is_definite ? x.promised(Promise::definite) : x;
+  }
+
+  // A tree's type cannot hold an axis, which is known only now.
+  [[nodiscard]] Operation operation_of(const TreeNode& node) const {
+    if (node.operation != Operation::each_line) {
+      return node.operation;
+    }
+    return argument<ReduceTo>(node) == ReduceTo::per_row ? Operation::each_col
+                                                         : Operation::each_row;
   }
 
   static Promise promise_of(const TreeNode& node) {

@@ -52,6 +52,9 @@ class Shapes {
         return {any_size, a.size()};
       case ShapeRule::each_col:
         return {a.size(), any_size};
+      case ShapeRule::each_line:
+        return argument<ReduceTo>(node) == ReduceTo::per_row ? Shape{a.size(), any_size}
+                                                             : Shape{any_size, a.size()};
       case ShapeRule::reduced:
         if (is_batch(node.child[0])) {
           return {a.count, 1};

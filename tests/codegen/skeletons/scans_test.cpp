@@ -49,6 +49,23 @@ TEST_CASE("a vector needs no axis, and formulas go in and out") {
   CHECK(listed(x) == Floats{1, 2, 5, 11});
 }
 
+TEST_CASE("diff undoes a running sum") {
+  using Floats = std::vector<float>;
+  const Vector<float> x{1, 4, 9, 16};
+  CHECK(listed(diff(x)) == Floats{3, 5, 7});
+  CHECK(listed(diff(diff(x.t()))) == Floats{2, 2});
+  CHECK(listed(diff(cumsum(x))) == Floats{4, 9, 16});
+  CHECK(listed(diff(x > 5)) == std::vector<Index>{0, 1, 0});
+  CHECK(diff(x.segment(0, 1)).size() == 0);
+  CHECK(diff(x.segment(0, 0)).size() == 0);
+
+  Matrix<float> A{{1, 2, 4}, {8, 16, 32}};
+  CHECK(listed(diff(A, per_row)) == Floats{1, 2, 8, 16});
+  CHECK(listed(diff(A, per_col)) == Floats{7, 14, 28});
+  CHECK(routines_of(run(A.block(0, 1, 2, 2), diff(A % A, per_row))).front() == Routine::fused);
+  CHECK(listed(A) == Floats{1, 3, 12, 8, 192, 768});
+}
+
 TEST_CASE("a running sum counts on past its type's last whole number") {
   Vector<float> x = ones<float>(100000);
   x.set(0, 0x1p24F);

@@ -118,6 +118,8 @@ Exact constant(double value, Index rows, Index cols, ElementType type);
 Exact linspace(double first, double last, Index size, ElementType type);
 Exact each_row(const Exact& column);
 Exact each_col(const Exact& column);
+Exact flipud(const Exact& a);
+Exact fliplr(const Exact& a);
 Exact reshape(const Exact& a, Index rows, Index cols);
 Exact hstack(const Exact& a, const Exact& b);
 Exact vstack(const Exact& a, const Exact& b);

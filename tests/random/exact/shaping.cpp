@@ -45,6 +45,15 @@ Exact Exact::reversed() const {
   });
 }
 
+Exact flipud(const Exact& a) {
+  return each_member(a, [](const Bounded& x) {
+    return Bounded::of(x.rows(), x.cols(),
+                       [&](Index i, Index j) { return x(x.rows() - 1 - i, j); });
+  });
+}
+
+Exact fliplr(const Exact& a) { return flipud(a.t()).t(); }
+
 Exact constant(double value, Index rows, Index cols, ElementType type) {
   return array_of(Bounded::of(rows, cols, [&](Index, Index) { return Element::exactly(value); }),
                   type);

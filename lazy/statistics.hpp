@@ -1,0 +1,114 @@
+// Variances and the softmax, written in the language itself.
+#pragma once
+
+#include <lazuli/lazy/functions.hpp>
+#include <lazuli/lazy/reductions.hpp>
+
+#include <cmath>
+#include <limits>
+
+namespace lazuli {
+
+// A variance divides by the number of elements less this.
+struct Ddof {
+  Index value;
+
+  template <std::integral N>
+  constexpr explicit Ddof(N number) : value(static_cast<Index>(number)) {}
+};
+
+namespace detail {
+
+// Where the mean is large, its rounding error is not small beside the deviations. The second mean
+// removes that error.
+template <Expression E, class... A>
+auto deviations(std::string_view name, const E& e, A... axis) {
+  static_assert(!BatchExpression<E>, "lazuli: var and stddev take no batch; apply them to Q[k]");
+  const auto roughly = e - spread(reduce<Reducer::mean>(name, e, axis...), axis...);
+  return roughly - spread(mean(roughly, axis...), axis...);
+}
+
+template <Expression E>
+double terms_of(const E& e) {
+  return static_cast<double>(e.size());
+}
+
+template <Expression E>
+double terms_of(const E& e, Axis axis) {
+  return static_cast<double>(axis == per_row ? e.cols() : e.rows());
+}
+
+// Too few terms have no variance.
+inline double freedom_of(double terms, Ddof ddof) {
+  const double freedom = terms - static_cast<double>(ddof.value);
+  return freedom > 0 ? freedom : std::numeric_limits<double>::quiet_NaN();
+}
+
+template <Expression E, class... A>
+auto variance(const E& e, Ddof ddof, A... axis) {
+  const auto squares = pow(abs(deviations("var", e, axis...)), 2);
+  const double terms = terms_of(e, axis...);
+  return mean(squares, axis...) / (freedom_of(terms, ddof) / terms);
+}
+
+// The norm stays in range where the squares would not.
+template <Expression E, class... A>
+auto standard_deviation(const E& e, Ddof ddof, A... axis) {
+  const auto length = norm(deviations("stddev", e, axis...), axis...);
+  return length / std::sqrt(freedom_of(terms_of(e, axis...), ddof));
+}
+
+template <Expression E, class... A>
+auto largest(std::string_view name, const E& e, A... axis) {
+  static_assert(!BatchExpression<E>,
+                "lazuli: softmax and logsumexp take no batch; apply them to Q[k]");
+  return reduce<Reducer::max>(name, e, axis...);
+}
+
+}  // namespace detail
+
+template <Expression E>
+[[nodiscard]] auto var(const E& e, Ddof ddof = Ddof{1}) {
+  return detail::variance(e, ddof);
+}
+
+template <Expression E>
+[[nodiscard]] auto var(const E& e, Axis axis, Ddof ddof = Ddof{1}) {
+  return detail::variance(e, ddof, axis);
+}
+
+template <Expression E>
+[[nodiscard]] auto stddev(const E& e, Ddof ddof = Ddof{1}) {
+  return detail::standard_deviation(e, ddof);
+}
+
+template <Expression E>
+[[nodiscard]] auto stddev(const E& e, Axis axis, Ddof ddof = Ddof{1}) {
+  return detail::standard_deviation(e, ddof, axis);
+}
+
+// The rows of X are observations. Of complex columns, the second is conjugated, as in NumPy.
+template <Expression E>
+[[nodiscard]] auto cov(const E& X) {
+  static_assert(MatrixExpression<E>, "lazuli: cov takes a matrix; for a vector write var(x)");
+  const auto Z = detail::deviations("cov", X, per_col);
+  return Z.t() * conj(Z) / detail::freedom_of(detail::terms_of(X, per_col), Ddof{1});
+}
+
+template <Expression E, class... A>
+  requires detail::OptionalAxis<A...>
+[[nodiscard]] auto softmax(const E& e, A... axis) {
+  const auto weights = exp(e - detail::spread(detail::largest("softmax", e, axis...), axis...));
+  return weights / detail::spread(sum(weights, axis...), axis...);
+}
+
+// An infinite largest element is not taken out, since that would turn it into NaN.
+template <Expression E, class... A>
+  requires detail::OptionalAxis<A...>
+[[nodiscard]] auto logsumexp(const E& e, A... axis) {
+  const auto largest = detail::largest("logsumexp", e, axis...);
+  const auto offset = where(isfinite(largest), largest, 0);
+  return offset + log(sum(exp(e - detail::spread(offset, axis...)), axis...));
+}
+
+}  // namespace lazuli
