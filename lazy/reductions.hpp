@@ -37,9 +37,15 @@ auto count(std::string_view name, const E& mask, A... axis) {
 }
 
 // The results of a reduction, each where the elements that it came from were.
-template <ScalarExpression E>
+template <Expression E>
 auto spread(const E& result) {
-  return tree_of(result);
+  static_assert(ScalarExpression<E>,
+                "lazuli: var, stddev, softmax and logsumexp take no batch; apply them to Q[k]");
+  if constexpr (ScalarExpression<E>) {
+    return tree_of(result);
+  } else {
+    return 0;  // which spares the user a second error
+  }
 }
 
 template <VectorExpression E>

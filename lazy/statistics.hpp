@@ -23,7 +23,6 @@ namespace detail {
 // removes that error.
 template <Expression E, class... A>
 auto deviations(std::string_view name, const E& e, A... axis) {
-  static_assert(!BatchExpression<E>, "lazuli: var and stddev take no batch; apply them to Q[k]");
   const auto roughly = e - spread(reduce<Reducer::mean>(name, e, axis...), axis...);
   return roughly - spread(mean(roughly, axis...), axis...);
 }
@@ -56,13 +55,6 @@ template <Expression E, class... A>
 auto standard_deviation(const E& e, Ddof ddof, A... axis) {
   const auto length = norm(deviations("stddev", e, axis...), axis...);
   return length / std::sqrt(freedom_of(terms_of(e, axis...), ddof));
-}
-
-template <Expression E, class... A>
-auto largest(std::string_view name, const E& e, A... axis) {
-  static_assert(!BatchExpression<E>,
-                "lazuli: softmax and logsumexp take no batch; apply them to Q[k]");
-  return reduce<Reducer::max>(name, e, axis...);
 }
 
 }  // namespace detail
@@ -98,7 +90,8 @@ template <Expression E>
 template <Expression E, class... A>
   requires detail::OptionalAxis<A...>
 [[nodiscard]] auto softmax(const E& e, A... axis) {
-  const auto weights = exp(e - detail::spread(detail::largest("softmax", e, axis...), axis...));
+  const auto largest = detail::reduce<detail::Reducer::max>("softmax", e, axis...);
+  const auto weights = exp(e - detail::spread(largest, axis...));
   return weights / detail::spread(sum(weights, axis...), axis...);
 }
 
@@ -106,7 +99,7 @@ template <Expression E, class... A>
 template <Expression E, class... A>
   requires detail::OptionalAxis<A...>
 [[nodiscard]] auto logsumexp(const E& e, A... axis) {
-  const auto largest = detail::largest("logsumexp", e, axis...);
+  const auto largest = detail::reduce<detail::Reducer::max>("logsumexp", e, axis...);
   const auto offset = where(isfinite(largest), largest, 0);
   return offset + log(sum(exp(e - detail::spread(offset, axis...)), axis...));
 }

@@ -14,7 +14,8 @@ using enum Routine;
 
 // Some routines of a schedule stand for several steps, which `planned` then lists without checks.
 template <Routine... Scheduled, Expression E>
-void agrees(const E& e, const Routines& planned = Routines({Scheduled...}),
+// NOLINTNEXTLINE(modernize-avoid-c-style-cast): clang substitutes the enumerators as casts
+void agrees(const E& e, const Routines& planned = {Scheduled...},
             std::source_location where = std::source_location::current()) {
   static_assert(lowers_to<E, Scheduled...>);
   INFO("line ", where.line());

@@ -99,7 +99,6 @@ TEST_CASE("a stack may overlap its destination") {
 }
 
 TEST_CASE("flipud and fliplr reverse the rows and the columns") {
-  using Floats = std::vector<float>;
   Matrix<float> A{{1, 2, 3}, {4, 5, 6}};
   CHECK(listed(flipud(A)) == Floats{4, 5, 6, 1, 2, 3});
   CHECK(listed(fliplr(A + 1)) == Floats{4, 3, 2, 7, 6, 5});
