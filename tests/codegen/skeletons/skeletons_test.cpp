@@ -22,7 +22,8 @@ Vector<T> drawn(Index size) { return randu<T>(size, Seed{8}); }
 // Without a GPU, the kernels are compiled for old and new cards. With one, they are run.
 template <class Formula>
 void check_skeleton(const std::vector<std::string>& calls, const Formula& formula,
-                    const std::vector<int>& architectures = {75, 80, 90, 100, 120}) {
+                    [[maybe_unused]] const std::vector<int>& architectures = {75, 80, 90, 100,
+                                                                              120}) {
   INFO(calls.front());
   // initcheck does not see what cuBLAS's bulk copies write, so the result starts as zeros.
   auto result = eval(0 * formula());
