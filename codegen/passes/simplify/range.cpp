@@ -54,6 +54,13 @@ struct Spine {
     }
   }
 
+  [[nodiscard]] bool has_rival_coefficients() const {
+    const auto is_risky = [](const Occurrence& scaling) {
+      return risky_coefficient(scaling.value).has_value();
+    };
+    return factors.size() > 2 && std::ranges::count_if(scalings, is_risky) > 1;
+  }
+
   [[nodiscard]] std::optional<Occurrence> smallest_outside(const Path& path) const {
     std::vector<Occurrence> others;
     std::vector<Expr> values;
@@ -82,6 +89,11 @@ class InnerCoefficient {
       return std::nullopt;
     }
     const Expr scaled = core_of(scaling_.value);
+    // Two factors that have both lost their coefficients may meet. A dense one can keep its own.
+    if (spine.has_rival_coefficients() && !is_mostly_zeros(scaled) &&
+        kind_of(scaled) != FactorKind::inverse) {
+      return is_number || order == Order::as_written ? pinned() : with_binade_pinned();
+    }
     const std::optional<Occurrence> other = spine.smallest_outside(scaling_.path);
     if (has_structure(scaled) && !is_narrow()) {
       return other ? std::optional(shared(*other)) : std::nullopt;
@@ -89,9 +101,10 @@ class InnerCoefficient {
     if (is_number || order == Order::as_written) {
       return pinned();
     }
-    // A matrix that meets a vector is scaled as it is read, and any other has to be copied.
+    // A matrix that meets a vector is scaled as it is read, and any other has to be copied. In a
+    // longer chain it has to be, since it may meet another factor before the one with its share.
     const bool is_dear = other && (is_product_term(scaled) ||
-                                   (product.rank() == Rank::matrix &&
+                                   (product.rank() == Rank::matrix && spine.factors.size() == 2 &&
                                     scaled.shape().size() > 2 * other->value.shape().size()));
     return is_dear && !is_narrow() ? shared(*other) : with_binade_pinned();
   }

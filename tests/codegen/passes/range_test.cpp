@@ -50,6 +50,18 @@ TEST_CASE("deeply nested coefficients are planned") {
   CHECK(is_all(power_of<32>(s) * x, std::ldexp(1.0, -32)));
 }
 
+TEST_CASE("a Scalar stays with its factor in a chain that is regrouped") {
+  const Scalar<double> s = 1e-231;
+  const auto G = filled<double>(3, 3, 2) * (s * filled<double>(3, 40, 1e231));
+  CHECK(is_all((G * G.t()) * filled<double>(3, 40, 1), 4320));
+  const auto H =
+      filled<double>(3, 3, 1) * (s * (filled<double>(3, 3, 1) * filled<double>(3, 40, 1e231)));
+  CHECK(is_all((H * H.t()) * filled<double>(3, 40, 1), 9720));
+  const auto Q = filled<double>(3, 3, 1e231);
+  CHECK(is_all((s * symmat(Q, upper)) * (s * symmat(Q, upper)) * filled<double>(3, 2, 1), 9));
+  CHECK(is_all((1e-231 * symmat(Q, upper)) * (1e-231 * Q) * filled<double>(3, 2, 1), 9));
+}
+
 TEST_CASE("16-bit products are not regrouped out of range") {
   const auto Q = filled<float16>(64, 64, 32);
   CHECK(is_all(((0.125F * Q) * Q.t()) * filled<float16>(64, 64, 0.01), 5244));
