@@ -5,9 +5,11 @@
 namespace lazuli::detail {
 namespace {
 
+// A scaled copy of it would have to be dense.
+bool cannot_be_scaled(Expr x) { return is_mostly_zeros(x) || kind_of(x) == FactorKind::inverse; }
+
 bool has_structure(Expr x) {
-  return x.is(Operation::wrap) || is_mostly_zeros(x) || x.is(Operation::batch_inverse) ||
-         kind_of(x) == FactorKind::inverse;
+  return x.is(Operation::wrap) || x.is(Operation::batch_inverse) || cannot_be_scaled(x);
 }
 
 // A batch takes two reductions, because the first gives a value for each member.
@@ -90,8 +92,7 @@ class InnerCoefficient {
     }
     const Expr scaled = core_of(scaling_.value);
     // Two factors that have both lost their coefficients may meet. A dense one can keep its own.
-    if (spine.has_rival_coefficients() && !is_mostly_zeros(scaled) &&
-        kind_of(scaled) != FactorKind::inverse) {
+    if (spine.has_rival_coefficients() && !cannot_be_scaled(scaled)) {
       return is_number || order == Order::as_written ? pinned() : with_binade_pinned();
     }
     const std::optional<Occurrence> other = spine.smallest_outside(scaling_.path);
@@ -163,6 +164,43 @@ class InnerCoefficient {
   ElementType precision_ = real_type(whole_->type);
 };
 
+// How many of its bands, sparse matrices and inverses would hand a coefficient to a dense factor.
+Index handed_on_in(Expr x) {
+  Spine spine;
+  spine.walk(x, {});
+  return std::ranges::count_if(spine.scalings, [](const Occurrence& scaling) {
+    return risky_coefficient(scaling.value) && cannot_be_scaled(core_of(scaling.value));
+  });
+}
+
+// One dense factor cannot make room for two of them. So (sS)(tT)x = (sS)((tT)x), and the inner
+// product is stored, with its coefficient applied.
+std::optional<Expr> one_at_a_time(Expr product) {
+  if (product->children.size() != 2 || handed_on_in(product) < 2) {
+    return std::nullopt;
+  }
+  const auto times = [&](Expr a, Expr b) {
+    return product_of(Operation::product, product->type, {a, b}, Brackets{{0}});
+  };
+  const auto has_dense_factor = [](Expr x) {
+    Spine spine;
+    spine.walk(x, {});
+    return !std::ranges::all_of(spine.factors, cannot_be_scaled, &Occurrence::value);
+  };
+  for (const std::size_t side : {0, 1}) {
+    const Expr own = product[side];
+    const Expr other = product[1 - side];
+    if (handed_on_in(own) > 0 && has_dense_factor(own)) {
+      return replaced(product, {&side, 1}, stored_node(own, computed_type(own->type)));
+    }
+    if (handed_on_in(own) > 1 && own.is(Operation::product) && own->children.size() == 2 &&
+        has_dense_factor(other)) {
+      return side == 0 ? times(own[0], times(own[1], other)) : times(times(other, own[0]), own[1]);
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<Expr> batch_kept_in_range(Expr product, Order order) {
   for (const std::size_t side : {0, 1}) {
     const Occurrence factor{product[side], {side}};
@@ -189,6 +227,9 @@ std::optional<Expr> kept_in_range(Expr x, Order order) {
   const Expr product = x.is(Operation::product_diagonal) ? x[0] : x;
   if (!product.is(Operation::product)) {
     return std::nullopt;
+  }
+  if (auto in_turn = product == x ? one_at_a_time(product) : std::nullopt) {
+    return in_turn;
   }
   Spine spine;
   spine.walk(product, product == x ? Path{} : Path{0});

@@ -62,6 +62,18 @@ TEST_CASE("a Scalar stays with its factor in a chain that is regrouped") {
   CHECK(is_all((1e-231 * symmat(Q, upper)) * (1e-231 * Q) * filled<double>(3, 2, 1), 9));
 }
 
+TEST_CASE("sparse matrices and inverses apply their coefficients one at a time") {
+  const Scalar<double> s = 1e-231;
+  const Sparse<double> S(2, 2, {0, 1}, {0, 1}, {1e231, 1e231});
+  const Matrix<double> A = 1e-231 * eye<double>(2);
+  const Vector<double> x{3, 3};
+  CHECK(is_all((s * S) * ((s * S) * x), 3));
+  CHECK(is_all((s * S) * (1e-231 * S) * (s * S) * x, 3));
+  CHECK(is_all(x.t() * (s * S) * (s * S), 3));
+  CHECK(is_all(x.t() * ((s * S) * (s * S)), 3));
+  CHECK(is_all((s * inv(A)) * (s * S) * filled<double>(2, 5, 3), 3));
+}
+
 TEST_CASE("16-bit products are not regrouped out of range") {
   const auto Q = filled<float16>(64, 64, 32);
   CHECK(is_all(((0.125F * Q) * Q.t()) * filled<float16>(64, 64, 0.01), 5244));
