@@ -35,14 +35,14 @@ std::optional<Shape> beside(Shape a, Shape b) {
   return Shape{a.completed_by(b).rows, a.cols + b.cols};
 }
 
+}  // namespace
+
 Index terms_per_result(Shape shape, ReduceTo keep) {
   if (keep == ReduceTo::scalar) {
     return shape.rows * shape.cols;
   }
   return keep == ReduceTo::per_row ? shape.cols : shape.rows;
 }
-
-}  // namespace
 
 Extent reshaped_extent(const Extent& a, Shape shape) { return {shape, a.device, a.affinity}; }
 

@@ -19,6 +19,7 @@ Extent transposed_extent(const Extent& a);
 Extent pointwise_extent(std::string_view operation, std::initializer_list<RankedExtent> operands);
 Extent product_extent(const Extent& a, const Extent& b);
 Extent batch_product_extent(const RankedExtent& a, const RankedExtent& b);
+Index terms_per_result(Shape shape, ReduceTo keep);
 // One result for each.
 Extent members_extent(std::string_view operation, Reducer reducer, const Extent& batch);
 Extent reduced_extent(std::string_view operation, Reducer reducer, const Extent& a, ReduceTo keep);

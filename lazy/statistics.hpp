@@ -27,14 +27,9 @@ auto deviations(std::string_view name, const E& e, A... axis) {
   return roughly - spread(mean(roughly, axis...), axis...);
 }
 
-template <Expression E>
-double terms_of(const E& e) {
-  return static_cast<double>(e.size());
-}
-
-template <Expression E>
-double terms_of(const E& e, Axis axis) {
-  return static_cast<double>(axis == per_row ? e.cols() : e.rows());
+template <Expression E, class... A>
+double terms_of(const E& e, A... axis) {
+  return static_cast<double>(terms_per_result(e.extent().shape, keep_of(axis...)));
 }
 
 // Too few terms have no variance.

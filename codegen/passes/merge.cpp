@@ -24,7 +24,7 @@ bool keeps_order(const LoopKernel& earlier, const LoopKernel& later, ReduceTo re
           every_overlap(later.finish.outputs, earlier.body.inputs, never));
 }
 
-// Splicing takes two stores to one array for the same store, which a triangle's is not.
+// Splicing keeps only the last store to an array. That is wrong if it writes only a triangle.
 bool writes_a_triangle(const LoopKernel& loop) {
   const auto is_masked = [](const ArrayRef& output) { return output.write_mask.has_value(); };
   return std::ranges::any_of(loop.body.outputs, is_masked) ||

@@ -42,6 +42,8 @@ struct Spine {
   std::vector<Occurrence> scalings;
   std::vector<Occurrence> factors;
 
+  explicit Spine(Expr x, const Path& path = {}) { walk(x, path); }
+
   void walk(Expr x, const Path& path) {
     if (!is_scaling(x) && !x.is(Operation::product)) {
       return factors.push_back({x, path});
@@ -91,23 +93,24 @@ class InnerCoefficient {
       return std::nullopt;
     }
     const Expr scaled = core_of(scaling_.value);
-    // Two factors that have both lost their coefficients may meet. A dense one can keep its own.
-    if (spine.has_rival_coefficients() && !cannot_be_scaled(scaled)) {
-      return is_number || order == Order::as_written ? pinned() : with_binade_pinned();
-    }
+    // If two factors both gave their coefficients away, their product could overflow. So one that
+    // can be scaled keeps its own.
+    const bool may_share =
+        !is_narrow() && (cannot_be_scaled(scaled) || !spine.has_rival_coefficients());
     const std::optional<Occurrence> other = spine.smallest_outside(scaling_.path);
-    if (has_structure(scaled) && !is_narrow()) {
+    if (may_share && has_structure(scaled)) {
       return other ? std::optional(shared(*other)) : std::nullopt;
     }
     if (is_number || order == Order::as_written) {
       return pinned();
     }
-    // A matrix that meets a vector is scaled as it is read, and any other has to be copied. In a
-    // longer chain it has to be, since it may meet another factor before the one with its share.
+    // A matrix that meets a vector is scaled as it is read, and any other has to be copied. The
+    // copy is avoided only with two factors, since in a longer chain it could first meet a third
+    // one.
     const bool is_dear = other && (is_product_term(scaled) ||
                                    (product.rank() == Rank::matrix && spine.factors.size() == 2 &&
                                     scaled.shape().size() > 2 * other->value.shape().size()));
-    return is_dear && !is_narrow() ? shared(*other) : with_binade_pinned();
+    return may_share && is_dear ? shared(*other) : with_binade_pinned();
   }
 
   // A product of batches multiplies its factors as they are written. So there a coefficient is
@@ -166,9 +169,7 @@ class InnerCoefficient {
 
 // How many of its bands, sparse matrices and inverses would hand a coefficient to a dense factor.
 Index handed_on_in(Expr x) {
-  Spine spine;
-  spine.walk(x, {});
-  return std::ranges::count_if(spine.scalings, [](const Occurrence& scaling) {
+  return std::ranges::count_if(Spine(x).scalings, [](const Occurrence& scaling) {
     return risky_coefficient(scaling.value) && cannot_be_scaled(core_of(scaling.value));
   });
 }
@@ -183,9 +184,7 @@ std::optional<Expr> one_at_a_time(Expr product) {
     return product_of(Operation::product, product->type, {a, b}, Brackets{{0}});
   };
   const auto has_dense_factor = [](Expr x) {
-    Spine spine;
-    spine.walk(x, {});
-    return !std::ranges::all_of(spine.factors, cannot_be_scaled, &Occurrence::value);
+    return !std::ranges::all_of(Spine(x).factors, cannot_be_scaled, &Occurrence::value);
   };
   for (const std::size_t side : {0, 1}) {
     const Expr own = product[side];
@@ -231,8 +230,7 @@ std::optional<Expr> kept_in_range(Expr x, Order order) {
   if (auto in_turn = product == x ? one_at_a_time(product) : std::nullopt) {
     return in_turn;
   }
-  Spine spine;
-  spine.walk(product, product == x ? Path{} : Path{0});
+  const Spine spine(product, product == x ? Path{} : Path{0});
   for (const Occurrence& scaling : spine.scalings) {
     if (auto settled = InnerCoefficient(x, scaling).settled(product, spine, order)) {
       return settled;

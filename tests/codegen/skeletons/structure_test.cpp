@@ -123,9 +123,7 @@ TEST_CASE("half a product is chosen only at shapes where it is faster") {
   CHECK(routines_of(plan_for(100000, 16, gram)) == Routines{gemm});
 }
 
-// Large float products are cut into pieces instead.
-TEST_CASE("no product of doubles copies a dense triangle") {
-  using T = double;
+TEST_CASE_TEMPLATE("no product copies a dense triangle", T, float, double) {
   for (const Index n : {40, 512, 2048}) {
     const Matrix<T> A(n, n, Device::cpu());
     const Matrix<T> C;
@@ -133,8 +131,11 @@ TEST_CASE("no product of doubles copies a dense triangle") {
       const Matrix<T> B(n, columns, Device::cpu());
       const auto check = [&](const auto& product, Routine routine) {
         const Plan plan = explain(C, product, Target::cuda);
-        CHECK(routines_of(plan) == Routines{routine});
-        CHECK(plan.temporary_bytes() == 0);
+        // A large float product is cut into pieces instead.
+        if (std::same_as<T, double> || plan.source().find("matmul::") == std::string::npos) {
+          CHECK(routines_of(plan) == Routines{routine});
+          CHECK(plan.temporary_bytes() == 0);
+        }
       };
       check(trimat(A, lower) * B, trmm);
       check(symmat(A, upper) * B, symm);
@@ -144,14 +145,16 @@ TEST_CASE("no product of doubles copies a dense triangle") {
   }
 }
 
-TEST_CASE("nor one that BLAS cannot read as it lies") {
-  using T = cdouble;
+TEST_CASE_TEMPLATE("nor one that BLAS cannot read as it lies", T, cfloat, cdouble) {
   constexpr Index n = 2048;
   const Matrix<T> A(n, n, Device::cpu());
-  const Matrix<double> R(n, n, Device::cpu());
+  const Matrix<typename T::value_type> R(n, n, Device::cpu());
   const Matrix<T> B(n, n + 1, Device::cpu());
   const Matrix<T> C;
   for (const Kernels kernels : kernel_choices) {
+    if (std::same_as<T, cfloat> && kernels == Kernels::fastest) {
+      continue;  // which cuts a product of this size into pieces
+    }
     const Scope scope{kernels};
     const auto bytes_for = [&](const auto& product) {
       return explain(C, product, Target::cuda).temporary_bytes();
