@@ -8,10 +8,10 @@ namespace lazuli::detail {
 template <Method M, FactorPart P, Element T, Expression E>
 auto make_piece(const E& matrix, Shape shape) {
   check_factorisable<E>();
-  return make_node < Tag<Operation::piece, PieceOf{M, P}>, T,
-         P == FactorPart::vector || P == FactorPart::dependent
-             ? Rank::column
-             : Rank::matrix > (reshaped_extent(matrix.extent(), shape), tree_of(matrix), shape);
+  constexpr bool is_column = P == FactorPart::vector || P == FactorPart::dependent;
+  constexpr Rank rank = is_column ? Rank::column : Rank::matrix;
+  return make_node<Tag<Operation::piece, PieceOf{M, P}>, T, rank>(
+      reshaped_extent(matrix.extent(), shape), tree_of(matrix), shape);
 }
 
 // An empty matrix has no pivots to test.

@@ -4,6 +4,7 @@
 #include <lazuli/codegen/cpu/maps.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
+#include <lazuli/codegen/cpu/row_scales.hpp>
 
 #include <vector>
 
@@ -29,9 +30,10 @@ void solve_small(const BatchSolve& call, Index first, Index last, std::span<Outc
   std::vector<T> factors(n * n);
   std::vector<int> pivots(n);
   std::vector<T> columns(2 * n);
+  std::vector<typename device::SmallSystem<T>::R> weights(n);
   for (Index k = first; k < last; ++k) {
-    device::SmallSystem<T> system{call.method, call.x.shape().rows, factors.data(), pivots.data(),
-                                  columns.data()};
+    device::SmallSystem<T> system{call.method,   call.x.shape().rows, factors.data(),
+                                  pivots.data(), columns.data(),      weights.data()};
     system.factorise(Member<T>(call.a, k, bindings));
     for (Index j = 0; j < call.x.shape().cols; ++j) {
       system.write_column(j, right_side<T>(call, k, bindings), Member<T>(call.x, k, bindings));
@@ -82,6 +84,11 @@ class LargeSystem {
       return lapack::cholesky(n_, a, n_) == 0 ? Outcome::fine : Outcome::indefinite;
     }
     if (method_ == BatchMethod::lu) {
+      std::ranges::fill(scales_, 0);
+      for (Index j = 0; j < n_; ++j) {
+        measure_rows(&factors_[j * n_], std::span(scales_));
+      }
+      scale_rows(factors_.data(), n_, std::span(scales_));
       routine_for<E>(lapack::getrf)(LAPACK_COL_MAJOR, n_, n_, a, n_, swaps_.data());
     }
     const device::PivotTest<T> test{
@@ -95,7 +102,7 @@ class LargeSystem {
   void substitute(const auto& b, T* x) {
     for (Index j = 0; j < columns_; ++j) {
       for (Index i = 0; i < n_; ++i) {
-        x[i + j * n_] = b(i, j);
+        x[i + j * n_] = b(i, j) / scales_[i];
       }
     }
     const E* a = native(factors_.data());
@@ -114,6 +121,7 @@ class LargeSystem {
   int columns_ = narrowed(call_.x.shape().cols);
   std::vector<T> factors_ = std::vector<T>(Index{n_} * n_);
   std::vector<lapack_int> swaps_ = std::vector<lapack_int>(n_);
+  std::vector<Real<E>> scales_ = std::vector<Real<E>>(n_, 1);
   std::vector<Real<E>> scratch_ = std::vector<Real<E>>(n_ * device::pivot_scratch_reals);
 };
 

@@ -2,12 +2,14 @@
 #include <lazuli/codegen/cpu/lapack.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
+#include <lazuli/codegen/cpu/row_scales.hpp>
 #include <lazuli/codegen/steps/shared/check.cuh>
 #include <lazuli/core/buffer.hpp>
 
 #include <boost/container/small_vector.hpp>
 
 #include <atomic>
+#include <mutex>
 
 namespace lazuli::detail::cpu_backend {
 namespace {
@@ -56,11 +58,15 @@ class Factorisation {
   Factorisation(const Factorise& call, const Bindings& bindings)
       : call_(call), bindings_(bindings) {}
 
-  // It looks only at the elements that the factorisation reads.
+  // It looks only at the elements that the factorisation reads. While a column is in the cache, it
+  // also measures the rows that are to be scaled.
   [[nodiscard]] Index count_and_clear_non_finite() const {
     const bool is_lower = call_.method == Method::cholesky || call_.method == Method::eigh;
     std::atomic<Index> count = 0;
+    std::mutex merging;
+    std::ranges::fill(row_scales(), 0);
     parallel_ranges(n_, Index{m_} * n_ / 4, [&](Index first, Index last) {
+      boost::container::small_vector<R, 64> sizes(row_scales().size());
       for (Index j = first; j < last; ++j) {
         const Index top = is_lower ? j : 0;
         const std::span column(reinterpret_cast<Computed<T>*>(a_) + top + j * ld_, m_ - top);
@@ -69,7 +75,10 @@ class Factorisation {
           count += std::ranges::count_if(column, is_not_finite);
           std::ranges::replace_if(column, is_not_finite, Computed<T>{});
         }
+        measure_rows(column.data(), std::span(sizes.data(), sizes.size()));
       }
+      const std::scoped_lock lock(merging);
+      measure_rows(sizes.data(), row_scales());
     });
     return count;
   }
@@ -78,8 +87,15 @@ class Factorisation {
 
   [[nodiscard]] int getrf() const {
     Swaps swaps(static_cast<std::size_t>(n_));
+    const std::span scales = row_scales();
+    scale_rows(reinterpret_cast<Computed<T>*>(a_), ld_, scales);
     const int info = routine_for<T>(lapack::getrf)(LAPACK_COL_MAJOR, m_, n_, a_, ld_, swaps.data());
     std::ranges::copy(swaps, bindings_.pointer<Index>(call_.vector.value()));
+    R* const exchanged = scales.data() + n_;
+    std::ranges::copy(scales, exchanged);
+    for (int k = 0; k < n_; ++k) {
+      std::swap(exchanged[k], exchanged[swaps[k] - 1]);
+    }
     return info;
   }
 
@@ -137,6 +153,11 @@ class Factorisation {
     const R* parts = reinterpret_cast<const R*>(elements.data());
     return device::Alone::sum<R>(elements.size_bytes() / sizeof(R),
                                  [=](Index k) { return parts[k] * 0; }) == 0;
+  }
+
+  [[nodiscard]] std::span<R> row_scales() const {
+    return call_.row_scales ? std::span(bindings_.pointer<R>(*call_.row_scales), m_)
+                            : std::span<R>();
   }
 
   [[nodiscard]] R* values() const { return bindings_.pointer<R>(call_.vector.value()); }

@@ -98,7 +98,14 @@ void reserve_cusolver(ElementType type, Context& context, Workspace& workspace) 
 }
 
 void run(const Factorise& call, const Queueing& on) {
+  if (call.row_scales) {
+    on.launch(0);
+    on.launch(1);
+  }
   run(call, on.bindings, on.workspace.solver, on.stream);
+  if (call.row_scales) {
+    on.launch(2);
+  }
 }
 
 void run(const Factorise& call, const Bindings& bindings, SolverHandle& solver,

@@ -115,11 +115,16 @@ LAZULI_SHARED A floored_remainder(A a, A b) {
 
 // The power of two at or below a size, but such that it and its reciprocal are normal numbers.
 template <class R>
-LAZULI_SHARED R binade(R size) {
+LAZULI_SHARED int binary_exponent(R size) {
   constexpr R limit = static_cast<R>(is_same<R, float> ? 0x1p126 : 0x1p1022);
   int exponent = 0;
   frexp(fmin(fmax(size, 1 / limit), limit), &exponent);
-  return ldexp(R{1}, exponent - 1);
+  return exponent - 1;
+}
+
+template <class R>
+LAZULI_SHARED R binade(R size) {
+  return ldexp(R{1}, binary_exponent(size));
 }
 
 // In c*(A*B), where c brings the product into range, this is the part of c that B can take first.

@@ -23,10 +23,12 @@ enum class Origin : std::uint8_t {
 
 // What a decomposition leaves.
 enum class FactorPart : std::uint8_t {
-  left,       // LAPACK's factors in one array, the eigenvectors, or U
-  vector,     // the row swaps, the reflectors' scales, or the values
-  right,      // V
-  dependent,  // the column that makes the matrix singular, as one Index
+  left,        // LAPACK's factors in one array, the eigenvectors, or U
+  vector,      // the row swaps, the reflectors' scales, or the values
+  right,       // V
+  dependent,   // the column that makes the matrix singular, as one Index
+  row_scales,  // what LU has divided the rows by: a column in their first order, and one in their
+               // last
 };
 
 struct PieceOf {

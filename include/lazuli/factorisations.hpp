@@ -46,7 +46,7 @@ class Cholesky {
   Vector<Index> dependent_;
 };
 
-// P*A = L*U, with partial pivoting. A singular A has one too, but cannot be solved.
+// P*A = L*U, with scaled partial pivoting. A singular A has one too, but cannot be solved.
 template <FloatingElement T>
 class Lu {
  public:
@@ -55,14 +55,18 @@ class Lu {
   template <Expression E>
   explicit Lu(const E& A) {
     detail::check_square("lu", A.extent().shape);
-    std::tie(factors_, swaps_, dependent_) = detail::computed_together(
+    std::tie(factors_, swaps_, scales_, dependent_) = detail::computed_together(
         detail::make_piece<method, detail::FactorPart::left, T>(A, A.extent().shape),
         detail::make_piece<method, detail::FactorPart::vector, Index>(A, {A.rows(), 1}),
+        detail::make_piece<method, detail::FactorPart::row_scales, detail::Real<T>>(A,
+                                                                                    {A.rows(), 2}),
         detail::make_dependent_column<method>(A));
   }
 
-  [[nodiscard]] auto L() const { return trimat(factors_, lower, unit_diag); }
-  [[nodiscard]] auto U() const { return trimat(factors_, upper); }
+  [[nodiscard]] auto L() const {
+    return trimat(factors_ % each_col(scales()) / each_row(scales()), lower, unit_diag);
+  }
+  [[nodiscard]] auto U() const { return trimat(factors_ % each_col(scales()), upper); }
 
   // Row i of L*U is row pivots().at(i) of A. This and P() read on the host.
   [[nodiscard]] Vector<Index> pivots() const {
@@ -81,24 +85,28 @@ class Lu {
 
   template <Expression E>
   [[nodiscard]] auto solve(const E& B) const {
-    return detail::apply_inverse(detail::make_kept_inverse<method>(factors_, swaps_, dependent_),
-                                 B);
+    return detail::apply_inverse(
+        detail::make_kept_inverse<method>(factors_, swaps_, scales_, dependent_), B);
   }
 
   // Exchanging rows changes neither norm.
   [[nodiscard]] Scalar<detail::Real<T>> rcond() const {
-    return detail::reciprocal_condition(factors_, [](const Matrix<T>& factors) {
+    return detail::reciprocal_condition(factors_, [this](const Matrix<T>& factors) {
       const auto left = trimat(factors, lower, unit_diag);
       const auto right = trimat(factors, upper);
-      return std::pair{left * right, inv(right) * inv(left)};
+      return std::pair{diagmat(scales()) * left * right,
+                       inv(right) * inv(left) * diagmat(1 / scales())};
     });
   }
 
  private:
   static constexpr detail::Method method = detail::Method::lu;
 
-  Matrix<T> factors_;
+  [[nodiscard]] auto scales() const { return scales_.col(1); }
+
+  Matrix<T> factors_;    // of A with its rows scaled
   Vector<Index> swaps_;  // as in LAPACK
+  Matrix<detail::Real<T>> scales_ = Matrix<detail::Real<T>>(0, 2);
   Vector<Index> dependent_;
 };
 

@@ -47,6 +47,9 @@ Factors kept_factors(Expr x, Method method, Emitter& emitter) {
   if (method != Method::cholesky) {
     factors.vector = emitter.emit_array(x[1]);
   }
+  if (method == Method::lu) {
+    factors.row_scales = emitter.emit_array(x[2]);
+  }
   if (const Expr verdict = x->children.back();
       x.is(Operation::kept_inverse) && !verdict.get<Load>().is_known_zero) {
     factors.dependent = emitter.emit_array(verdict);
@@ -162,7 +165,7 @@ Value emit_piece(Expr x, LoopBuilder& loop, Spare& spare, Emitter& emitter) {
   const Factors& factors = checked_factors(
       x[0], method == Method::diagonal ? Need::inverse : Need::factors, emitter, spare);
   const std::array parts{std::optional(factors.left), factors.vector, factors.right,
-                         factors.dependent};
+                         factors.dependent, factors.row_scales};
   const Value piece = loop.load(parts.at(static_cast<std::size_t>(part)).value());
   if (part == FactorPart::dependent && factors.failed) {
     // The failure is thrown once, and later solves just give NaN.
@@ -186,6 +189,10 @@ Value emit_pivot_term(Expr x, LoopBuilder& loop, Emitter& emitter) {
     return builder.apply(function, pivots.type, std::move(operands));
   };
   Value pivot = loop.load(pivots);
+  if (factors.row_scales) {
+    const ArrayRef exchanged = factors.row_scales->part({pivots.shape(), 0, 1});
+    pivot = apply(Function::multiply, {pivot, loop.load(exchanged)});
+  }
   if (takes_log) {
     pivot = apply(Function::log, {apply(Function::abs, {pivot})});
   } else if (factors.method == Method::lu) {

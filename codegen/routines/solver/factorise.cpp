@@ -67,12 +67,6 @@ ArrayRef find_scale(const ArrayRef& matrix, PlanData& plan) {
   return add_reduction({Routine::check}, Reducer::max, real, matrix.shape(), binade, plan);
 }
 
-void rescale(Function how, const ArrayRef& array, const ArrayRef& scale, PlanData& plan) {
-  LoopBuilder loop(array.shape());
-  loop.close(loop.builder.apply(how, array.type, {loop.load(array), loop.load(scale)}), array,
-             plan);
-}
-
 ArrayRef test_pivots(const Factors& factors, PlanData& plan) {
   const ArrayRef& left = factors.left;
   const auto [rows, cols, count] = left.shape();
@@ -153,6 +147,9 @@ Factors factorise(Method method, const ArrayRef& matrix, Cause unless_definite, 
     call.vector = plan.temporary(real_type(matrix.type), {k, 1});
   }
   factors.vector = call.vector;
+  if (method == Method::lu) {
+    factors.row_scales = call.row_scales = plan.temporary(real_type(matrix.type), {k, 2});
+  }
   if (method == Method::svd) {
     factors.left = call.u.emplace(plan.temporary(matrix.type, shape));
     factors.right = call.v_adjoint.emplace(plan.temporary(matrix.type, {k, k})).flipped(adjoining);
@@ -162,6 +159,12 @@ Factors factorise(Method method, const ArrayRef& matrix, Cause unless_definite, 
     rescale(Function::multiply, factors.vector.value(), *scale, plan);
   }
   return factors;
+}
+
+void rescale(Function how, const ArrayRef& array, const ArrayRef& scale, PlanData& plan) {
+  LoopBuilder loop(array.shape());
+  loop.close(loop.builder.apply(how, array.type, {loop.load(array), loop.load(scale)}), array,
+             plan);
 }
 
 void examine(Factors& factors, PlanData& plan) {

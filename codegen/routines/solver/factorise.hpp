@@ -14,6 +14,7 @@ struct Factors {
   ArrayRef left;
   std::optional<ArrayRef> vector = {};
   std::optional<ArrayRef> right = {};
+  std::optional<ArrayRef> row_scales = {};
   Triangular form = {};
   std::optional<StructuredRef> compact = {};  // a packed or banded triangle, which `left` looks up
   Findings unchecked = {};
@@ -28,6 +29,9 @@ struct Factors {
 
 // Decomposes a column-major matrix in place. A Cholesky factorisation fails for the given cause.
 Factors factorise(Method method, const ArrayRef& matrix, Cause unless_definite, PlanData& plan);
+
+// Divides or multiplies an array in place. A scale that is one line is repeated over it.
+void rescale(Function how, const ArrayRef& array, const ArrayRef& scale, PlanData& plan);
 
 // Looks for non-finite elements in what has `left` as given.
 void examine(Factors& factors, PlanData& plan);

@@ -41,6 +41,7 @@ Factors converted(Factors factors, Flip conjugation, ElementType type, PlanData&
   return factors;
 }
 
+// A = S*F for the scales S and the factorised F, so inv(A) = inv(F)*inv(S).
 void solve_by_lu(const Inverse& inverse, const ArrayRef& b, PlanData& plan) {
   const auto [transposed, conjugated] = inverse.flip;
   const Factors lu =
@@ -50,8 +51,15 @@ void solve_by_lu(const Inverse& inverse, const ArrayRef& b, PlanData& plan) {
     a.op = conjugated && is_complex(b.type) ? Op::adjoint : Op::transpose;
   }
   const ArrayRef& swaps = lu.vector.value();
+  const ArrayRef scales = lu.row_scales.value().part({{b.shape().rows, 1}});
+  if (!transposed) {
+    rescale(Function::divide, b, scales, plan);
+  }
   plan.add({Routine::solve}, Getrs{b.type, b.shape().rows, b.shape().cols, a, swaps,
                                    as_blas_output(b).value(), plan.workspace()});
+  if (transposed) {
+    rescale(Function::divide, b, scales, plan);
+  }
 }
 
 // The pseudo-inverse is inv(R)*Q', and its adjoint Q*inv(R').

@@ -1,7 +1,6 @@
 // What comes before the vendor's batched routines and after them. A block has one member.
 #pragma once
 
-#include <lazuli/codegen/element/functions.cuh>
 #include <lazuli/codegen/skeletons/batch/stacks.cuh>
 #include <lazuli/codegen/skeletons/checks/pivot_teams.cuh>
 
@@ -40,6 +39,9 @@ struct LargeSystems {
       });
     }
     const bool any_not_finite = BlockTeam::any(!all_finite);
+    if constexpr (Method == BatchMethod::lu) {
+      scale_rows();
+    }
     if constexpr (is_scaled<Method>) {
       equilibrate();
     }
@@ -83,14 +85,27 @@ struct LargeSystems {
     return own_scratch() + n * (pivot_scratch_reals - 1);
   }
 
+  __device__ void scale_rows() const {
+    const Index k = blockIdx.x;
+    R* const scales = own_scratch();
+    for (Index i = thread(); i < n; i += blockDim.x) {
+      scales[i] = size_of_line(n, [&](Index j) { return factors(k, i, j); });
+    }
+    __syncthreads();
+    const auto column_size = [&](Index j) {
+      return size_of_line(n, [&](Index i) { return factors(k, i, j); });
+    };
+    if (choose_row_scales(n, scales, column_size, BlockTeam{})) {
+      for_each(n, [&](Index i, Index j) { factors(k, i, j) = factors(k, i, j) / scales[i]; });
+      for_each(columns, [&](Index i, Index j) { x(k, i, j) = x(k, i, j) / scales[i]; });
+      __syncthreads();
+    }
+  }
+
   // Divides a line by a power of two near its largest element, and returns that.
   template <class Line>
   __device__ R bring_near_one(const Line& line) const {
-    R largest = 0;
-    for (Index e = 0; e < n; ++e) {
-      largest = fmax(largest, rough_size(line(e)));
-    }
-    const R scale = binade(largest);
+    const R scale = binade(size_of_line(n, line));
     for (Index e = 0; e < n; ++e) {
       line(e) = line(e) * (1 / scale);
     }
@@ -132,8 +147,11 @@ struct LargeSystems {
 
   template <class Visit>
   __device__ void for_each(Index cols, const Visit& visit) const {
-    for (Index e = thread(); e < n * cols; e += blockDim.x) {
-      visit(e % n, e / n);
+    // A member has fewer than 2^31 elements, and dividing 64 bits is slow.
+    const auto rows = static_cast<unsigned>(n);
+#pragma unroll 4
+    for (unsigned e = threadIdx.x; e < static_cast<unsigned>(n * cols); e += blockDim.x) {
+      visit(e % rows, e / rows);
     }
   }
 };

@@ -94,7 +94,9 @@ class Members {
       T factors[N * N];
       int pivots[N];
       T columns[2 * N];
-      SmallSystem<T> system{Method, fits_registers ? N : hidden(N), factors, pivots, columns};
+      typename SmallSystem<T>::R weights[N];
+      const int n = fits_registers ? N : hidden(N);
+      SmallSystem<T> system{Method, n, factors, pivots, columns, weights};
       system.factorise(elements_of<T>(a, member));
       failures.report(index_of(member), code, system.outcome);
 #pragma unroll unrolled

@@ -1,4 +1,4 @@
-// Fills the kernels that look for failures, and the one that mends a convolution.
+// Fills the kernels that scale rows and look for failures, and the one that mends a convolution.
 #include <lazuli/codegen/skeletons/common/launch_builder.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
 #include <lazuli/codegen/steps/shared/check.cuh>
@@ -37,7 +37,30 @@ Launch pivot_trials(const TestPivots& call, device::TrialStage stage, const Mach
       machine);
 }
 
+Launch row_scaling(const Factorise& call, std::uint8_t stage, const Machine& machine) {
+  constexpr int threads = 1024;
+  LaunchBuilder launch("row_scaling");
+  launch.add(text("RowScaling<", type_name(call.type), ", ", threads, '>'), "scaling",
+             {call.n, call.a.address, call.a.ld, call.vector.value().address,
+              call.row_scales.value().address, ScratchArea{ScratchArea::Kind::counters}});
+  launch.add("stage", enumerator("ScalingStage", stage));
+  launch.write("  scaling.run(stage);\n");
+  const Index for_columns = stage == 0 ? divide_up(call.n, threads / 32) : 0;
+  return launch.finish({.blocks = divide_up(call.n, 32) + for_columns,
+                        .threads = threads,
+                        .counter_bytes = sizeof(unsigned)},
+                       machine);
+}
+
 }  // namespace
+
+std::vector<Launch> launches_of(const Factorise& call, const Machine& machine) {
+  if (!call.row_scales) {
+    return {};
+  }
+  return {row_scaling(call, 0, machine), row_scaling(call, 1, machine),
+          row_scaling(call, 2, machine)};
+}
 
 // A second launch spreads the trials over the chip, but would show in the time of a small solve.
 std::vector<Launch> launches_of(const TestPivots& call, const Machine& machine) {

@@ -122,8 +122,8 @@ class Signal {
     }
   }
 
-  template <class To, class From, class FactorPart>
-  __device__ void trade(const To& to, const From& from, const FactorPart& piece) {
+  template <class To, class From, class Piece>
+  __device__ void trade(const To& to, const From& from, const Piece& piece) {
     constexpr int step = Next == Beside::elements ? 1 : Signals;
     auto* room = shared_memory<decltype(conj(piece(0)))>() +
                  slot() * (Next == Beside::elements ? padded(N) : 1);

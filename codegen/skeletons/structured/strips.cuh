@@ -29,13 +29,13 @@ class Strip {
 #pragma unroll 1
     for (int first = -Above; first <= Below; first += Width) {
       if constexpr (is_direct && is_turned && Width > Below + Above) {
-        add<FactorPart::both>(first, sums);
+        add<Sums::both>(first, sums);
       } else {
         if constexpr (is_direct) {
-          add<FactorPart::rows>(first, sums);
+          add<Sums::rows>(first, sums);
         }
         if constexpr (is_turned) {
-          add<FactorPart::cols>(first, sums);
+          add<Sums::cols>(first, sums);
         }
       }
     }
@@ -58,11 +58,11 @@ class Strip {
 
   // What is copied. The strip's rows cut a parallelogram from the storage, whose tip wraps around
   // to make a rectangle. With its columns too, it is their rectangle and the tip beside it.
-  enum class FactorPart : unsigned char { rows, cols, both };
+  enum class Sums : unsigned char { rows, cols, both };
 
-  template <FactorPart Kind>
+  template <Sums Kind>
   struct Staged {
-    static constexpr int tip = Kind == FactorPart::both ? Below + Above : 0;
+    static constexpr int tip = Kind == Sums::both ? Below + Above : 0;
     static constexpr int breadth = Along == BandLayout::one_column ? 1 : Height + tip;
 
     T a[breadth][Width | 1];  // by columns; an odd pitch spreads a diagonal over the banks
@@ -81,7 +81,7 @@ class Strip {
   }
 
   // The diagonals on which i - j runs from `first` on.
-  template <FactorPart Kind>
+  template <Sums Kind>
   __device__ void add(int first, T (&sums)[rows_per_thread]) const {
     auto& staged = *shared_memory<Staged<Kind>>();
     const Index reach = Index{Below} + Above + Width;
@@ -101,15 +101,15 @@ class Strip {
   }
 
   // Where the staged X starts, from the top.
-  template <FactorPart Kind>
+  template <Sums Kind>
   __device__ static int x_start(int first) {
-    if (Kind == FactorPart::both) {
+    if (Kind == Sums::both) {
       return -Below - Above;
     }
-    return Kind == FactorPart::rows ? 1 - Width - first : first;
+    return Kind == Sums::rows ? 1 - Width - first : first;
   }
 
-  template <Bounds Checks, FactorPart Kind>
+  template <Bounds Checks, Sums Kind>
   __device__ void stage(int first, Staged<Kind>& staged) const {
     constexpr unsigned breadth = Staged<Kind>::breadth;
     constexpr int unrolled = Checks == Bounds::inside ? 64 : 4;
@@ -121,8 +121,7 @@ class Strip {
       const auto d = static_cast<int>(Along == BandLayout::columns ? k % Width : k / breadth);
       const int below = first + d;
       const int wrapped = ((c + below) & (Height - 1)) - below;
-      const int col =
-          Kind == FactorPart::rows ? wrapped : c - (Kind == FactorPart::both ? Below : 0);
+      const int col = Kind == Sums::rows ? wrapped : c - (Kind == Sums::both ? Below : 0);
       const bool is_held = Checks == Bounds::inside || Along == BandLayout::one_column
                                ? exists(below)
                                : a_.band.holds(top_ + col + below, top_ + col);
@@ -134,7 +133,7 @@ class Strip {
     stage_x<Checks>(first, staged);
   }
 
-  template <Bounds Checks, FactorPart Kind>
+  template <Bounds Checks, Sums Kind>
   __device__ void stage_x(int first, Staged<Kind>& staged) const {
     constexpr int length = sizeof staged.x / sizeof(T);
 #pragma unroll
@@ -153,7 +152,7 @@ class Strip {
     }
   }
 
-  template <FactorPart Kind>
+  template <Sums Kind>
   __device__ static T row_sum(int r, int first, const Staged<Kind>& staged) {
     const T* x = staged.x - x_start<Kind>(first) + r;
     const auto term = [](Use use, int below, T a, T factor, T sum) {
@@ -167,14 +166,14 @@ class Strip {
       const int d = step + (parts > 1 ? thread() / Height : 0);
       const int below = first + d;
       const bool is_in_band = (step + parts <= Width || d < Width) && exists(below);
-      if (Kind != FactorPart::cols && is_in_band) {
-        const int c = Kind == FactorPart::both ? Below + r - below : (r - below) & (Height - 1);
+      if (Kind != Sums::cols && is_in_band) {
+        const int c = Kind == Sums::both ? Below + r - below : (r - below) & (Height - 1);
         sum = term(Read.direct, below, staged.a[Along == BandLayout::one_column ? 0 : c][d],
                    x[-below], sum);
       }
-      if (Kind != FactorPart::rows && is_in_band && (below != 0 || !is_direct)) {
-        sum = term(Read.turned, below, staged.a[Kind == FactorPart::both ? Below + r : r][d],
-                   x[below], sum);
+      if (Kind != Sums::rows && is_in_band && (below != 0 || !is_direct)) {
+        sum = term(Read.turned, below, staged.a[Kind == Sums::both ? Below + r : r][d], x[below],
+                   sum);
       }
     }
     return sum;

@@ -10,7 +10,7 @@ namespace lazuli::detail {
 
 // potrf (lower), getrf, geqrf, syevd (lower) or gesvd (thin, with m >= n). It overwrites A.
 struct Factorise {
-  static constexpr OnGpu on_gpu = OnGpu::vendor;
+  static constexpr OnGpu on_gpu = OnGpu::both;
 
   Method method;
   ElementType type;
@@ -23,11 +23,14 @@ struct Factorise {
   std::optional<ArrayRef> vector = {};
   std::optional<ArrayRef> u = {};  // gesvd's two are tight
   std::optional<ArrayRef> v_adjoint = {};
+  // Before getrf, the rows are divided by powers of two. This tight n×2 array gets them in the
+  // order of A's rows, and in that of the factors'.
+  std::optional<ArrayRef> row_scales = {};
   // If it is set, the call first counts A's non-finite elements into this Index, and clears them.
   std::optional<ArrayRef> non_finite = {};
 
   [[nodiscard]] Accesses accesses() const {
-    return {those_present({a.array, info, non_finite, vector, u, v_adjoint}), {}, true};
+    return {those_present({a.array, info, non_finite, vector, u, v_adjoint, row_scales}), {}, true};
   }
   [[nodiscard]] Index flops() const { return std::llround(flops_of(method, type, {m, n})); }
   [[nodiscard]] std::string provider(Target target) const;

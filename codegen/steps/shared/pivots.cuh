@@ -53,6 +53,7 @@ struct Alone {
     R sums[lanes] = {};  // NOLINT(modernize-avoid-c-arrays): kernels include no library
     R total = 0;
     Index k = 0;
+    LAZULI_UNROLL
     for (; k + lanes <= count; k += lanes) {
       for (Index lane = 0; lane < lanes; ++lane) {
         sums[lane] += term(k + lane);

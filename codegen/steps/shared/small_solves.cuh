@@ -1,7 +1,7 @@
 // Factorisations of one member of a batch, which is n×n and lies column by column. Where a kernel
 // knows n, the arrays are registers, so rows are exchanged by comparing and never by indexing.
 #pragma once
-#include <lazuli/codegen/steps/shared/pivots.cuh>
+#include <lazuli/codegen/steps/shared/row_scales.cuh>
 
 namespace lazuli::detail::device {
 
@@ -226,25 +226,36 @@ struct SmallPivots {
   }
 };
 
-// One member, with room for its factors, its pivots and two columns.
+// One member, with room for its factors, its pivots, two columns and a weight for each row.
 template <class T>
 struct SmallSystem {
+  using R = decltype(real(T{}));
+
   BatchMethod method;
   Index n;
   T* factors;
   int* pivots;
   T* column;
+  R* weights;  // the reciprocals of the rows' scales
   Outcome outcome = Outcome::fine;
 
   template <class A>
   LAZULI_SHARED void factorise(const A& a) {
-    bool all_finite = true;
     LAZULI_UNROLL
     for (Index j = 0; j < n; ++j) {
       LAZULI_UNROLL
       for (Index i = 0; i < n; ++i) {
         factors[i + j * n] = method == BatchMethod::lu || i >= j ? a(i, j) : T{};
-        all_finite = all_finite && is_finite(factors[i + j * n]);
+      }
+    }
+    bool all_finite = true;
+    if (method != BatchMethod::lu || !has_ordinary_rows()) {
+      LAZULI_UNROLL
+      for (Index e = 0; e < n * n; ++e) {
+        all_finite = all_finite && is_finite(factors[e]);
+      }
+      if (method == BatchMethod::lu) {
+        scale_rows();
       }
     }
     if (method != BatchMethod::substitute) {
@@ -265,6 +276,7 @@ struct SmallSystem {
     LAZULI_UNROLL
     for (Index i = 0; i < n; ++i) {
       column[i] = method == BatchMethod::cholesky ? factors[i + j * n] : b(i, j);
+      column[i] = method == BatchMethod::lu ? column[i] * weights[i] : column[i];
     }
     if (method == BatchMethod::lu) {
       solve_lu(n, factors, pivots, column);
@@ -274,6 +286,44 @@ struct SmallSystem {
     LAZULI_UNROLL
     for (Index i = 0; i < n; ++i) {
       x(i, j) = outcome == Outcome::fine ? column[i] : not_a_number<T>();
+    }
+  }
+
+ private:
+  // Whether they are finite and about even. One sum of each row shows both, and sets its weight.
+  [[nodiscard]] LAZULI_SHARED bool has_ordinary_rows() const {
+    R total = 0;
+    R least = Extreme<R, End::lowest>::none().value;
+    LAZULI_UNROLL
+    for (Index i = 0; i < n; ++i) {
+      R row = rough_size(factors[i]);
+      LAZULI_UNROLL
+      for (Index j = 1; j < n; ++j) {
+        row += rough_size(factors[i + j * n]);
+      }
+      total += row;
+      least = fmin(least, row);
+      weights[i] = 1;
+    }
+    return total / (1 << 2 * even_rows_reach) < least;
+  }
+
+  LAZULI_SHARED void scale_rows() const {
+    LAZULI_UNROLL
+    for (Index i = 0; i < n; ++i) {
+      weights[i] = size_of_line(n, [&](Index j) { return factors[i + j * n]; });
+    }
+    const auto column_size = [&](Index j) {
+      return size_of_line(n, [&](Index i) { return factors[i + j * n]; });
+    };
+    choose_row_scales(n, weights, column_size, Alone{});
+    LAZULI_UNROLL
+    for (Index i = 0; i < n; ++i) {
+      weights[i] = 1 / weights[i];
+      LAZULI_UNROLL
+      for (Index j = 0; j < n; ++j) {
+        factors[i + j * n] = factors[i + j * n] * weights[i];
+      }
     }
   }
 };

@@ -134,6 +134,44 @@ TEST_CASE("a badly scaled row or column is no failure") {
   }
 }
 
+TEST_CASE("a huge row does not win the pivot with an element that is tiny for it") {
+  const Matrix<double> A{{100, 1e20}, {1, 1}};
+  CHECK(distance_from_ones(solve(A, Vector<double>{1e20, 2})) < 1e-15);
+  CHECK(listed(lu(A).pivots()) == std::vector<Index>{1, 0});
+}
+
+TEST_CASE_TEMPLATE("uneven rows or columns of a matrix with tiny elements", T, ALL_ELEMENT_TYPES) {
+  using R = decltype(std::abs(T{}));
+  const double tolerance = 1000 * std::numeric_limits<R>::epsilon();
+  for (const Index n : {2, 4, 6, 12, 20, 40, 150}) {
+    // The large elements are off the diagonal, so only the right pivots give the solution.
+    const Matrix<T> B = flipud(Matrix<T>(4 * eye<T>(n) + 1e-7F * randu<T>(n, n, Seed{1}))) +
+                        whole<T>(n, n, 2) % (randu<R>(n, n, Seed{3}) * n < 1) / 8;
+    const Vector<T> b = B * ones<T>(n);
+    const Vector<R> graded = pow(R{2}, floor(linspace<R>(50, -50, n)));
+    const Vector<R> one_huge = where(linspace<Index>(0, n - 1, n) == 0, R{0x1p60}, R{1});
+    for (const Vector<R>& d : {graded, one_huge}) {
+      INFO(n, " ", d.at(1));
+      const Matrix<T> rows = B % each_col(d);
+      const Matrix<T> columns = B % each_row(d);
+      CHECK(distance_from_ones(solve(rows, b % d)) < tolerance);
+      CHECK(distance_from_ones(solve(columns, b) % d) < tolerance);
+      CHECK(distance_from_ones(eval(solve(repeated(rows, 3), b % d))[1]) < tolerance);
+      CHECK(distance_from_ones(eval(solve(repeated(columns, 3), b))[1].col(0) % d) < tolerance);
+      CHECK(distance_from_ones(eval(inv(rows)) * (b % d)) < tolerance);
+      CHECK(distance_from_ones(eval(ones<T>(n).t() * B) * inv(rows) % d.t()) < tolerance);
+      CHECK(std::abs((logdet(rows) - logdet(B) - sum(log(d))).value()) <
+            static_cast<double>(n) * tolerance);
+
+      const Lu<T> kept = lu(rows);
+      CHECK(distance_from_ones(kept.solve(b % d)) < tolerance);
+      CHECK(kept.rcond().value() < 1e-15);
+      const Matrix<T> error = kept.P().t() * eval(kept.L() * kept.U()) - rows;
+      CHECK(distance_from_ones(1 + error / each_col(d)) < tolerance);
+    }
+  }
+}
+
 TEST_CASE("a random float matrix of order 4096 solves") {
   const Matrix<float> A = randn<float>(4096, 4096, Seed{1});
   const Vector<float> b = A * ones<float>(4096);
