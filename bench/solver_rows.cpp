@@ -113,17 +113,25 @@ void solve_rows(const GpuBench& gpu, Index n) {
     gpu.compare({text("`solve(spd(A), B)`, B is ", n, "×", columns), [&] { X = solve(spd(S), B); },
                  "potrf, potrs", [&] { raw.posv(S, B, R); }, same, 0, target});
     if (columns == 1) {
+      const auto nearly_same = [&] { return (norm(X - R) < 0.01F * norm(R)).value(); };
       Matrix<float> W = A;
       W.row(7) *= 0x1p20F;
-      gpu.compare({text("`solve(A, B)` with a suspect pivot, B is ", n, "×1"),
-                   [&] { X = solve(W, B); }, "getrf, getrs", [&] { raw.gesv(W, B, R); }, same, 0,
-                   target});
+      const auto compare_lu = [&](const char* peculiarity) {
+        gpu.compare({text("`solve(A, B)` with ", peculiarity, ", B is ", n, "×1"),
+                     [&] { X = solve(W, B); }, "getrf, getrs", [&] { raw.gesv(W, B, R); },
+                     nearly_same, 0, target});
+      };
+      compare_lu("a huge row");
+      W = S;
+      W.col(n - 1) = W.col(7) + 0x1p-11F * W.col(n - 1);
+      W.row(n - 1) += W.row(7);
+      compare_lu("a suspect pivot");
       Matrix<float> K = S;
       K.col(n - 1) = K.col(7) + 0.005F * K.col(n - 1);
       K.row(n - 1) = K.row(7) + 0.005F * K.row(n - 1);
       gpu.compare({text("`solve(spd(A), B)` with a suspect pivot, B is ", n, "×1"),
                    [&] { X = solve(spd(K), B); }, "potrf, potrs", [&] { raw.posv(K, B, R); },
-                   [&] { return (norm(X - R) < 0.01F * norm(R)).value(); }, 0, target});
+                   nearly_same, 0, target});
     }
   }
 }

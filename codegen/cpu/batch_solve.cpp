@@ -30,13 +30,14 @@ void solve_small(const BatchSolve& call, Index first, Index last, std::span<Outc
   std::vector<T> factors(n * n);
   std::vector<int> pivots(n);
   std::vector<T> columns(2 * n);
-  std::vector<typename device::SmallSystem<T>::R> weights(n);
+  std::vector<typename device::SmallSystem<T>::R> scales(n);
   for (Index k = first; k < last; ++k) {
     device::SmallSystem<T> system{call.method,   call.x.shape().rows, factors.data(),
-                                  pivots.data(), columns.data(),      weights.data()};
-    system.factorise(Member<T>(call.a, k, bindings));
+                                  pivots.data(), columns.data(),      scales.data()};
+    const Member<T> a(call.a, k, bindings);
+    system.factorise(a);
     for (Index j = 0; j < call.x.shape().cols; ++j) {
-      system.write_column(j, right_side<T>(call, k, bindings), Member<T>(call.x, k, bindings));
+      system.write_column(j, a, right_side<T>(call, k, bindings), Member<T>(call.x, k, bindings));
     }
     outcomes[k] = system.outcome;
   }

@@ -37,9 +37,23 @@ std::int32_t attribute_of(const cublasLtMatmulAlgo_t& algorithm,
 
 // cuBLAS 13.1 drops the terms that are left over when each share of a sum is a whole number of the
 // kernel's stages. Every stage is a multiple of 16 terms.
-bool may_lose_terms(const cublasLtMatmulAlgo_t& algorithm, Index depth) {
-  const std::int32_t shares = attribute_of(algorithm, CUBLASLT_ALGO_CONFIG_SPLITK_NUM);
+bool may_lose_terms(Index shares, Index depth) {
   return shares > 1 && depth % shares != 0 && depth / shares % 16 == 0;
+}
+
+// Fewer shares need no more workspace, and are much faster than a sum that is not split at all.
+bool make_safe(cublasLtMatmulAlgo_t& algorithm, Index depth) {
+  const std::int32_t proposed = attribute_of(algorithm, CUBLASLT_ALGO_CONFIG_SPLITK_NUM);
+  std::int32_t shares = proposed;
+  while (may_lose_terms(shares, depth)) {
+    --shares;
+  }
+  if (shares != proposed) {
+    check(cublasLtMatmulAlgoConfigSetAttribute(&algorithm, CUBLASLT_ALGO_CONFIG_SPLITK_NUM, &shares,
+                                               sizeof shares),
+          "cublasLtMatmulAlgoConfigSetAttribute");
+  }
+  return shares == proposed || shares > 1;
 }
 
 // No algorithm asks for more than 256 bytes.
@@ -108,10 +122,10 @@ std::optional<cublasLtMatmulAlgo_t> Matmul::fastest(OnePerMatrix<std::uint32_t> 
       return std::nullopt;
     }
     check(status, "cublasLtMatmulAlgoGetHeuristic");
-    for (const auto& result : std::span(results).first(found)) {
+    for (auto& result : std::span(results).first(found)) {
       const bool may_race =
           quirks_.algorithm_66_races && attribute_of(result.algo, CUBLASLT_ALGO_CONFIG_ID) == 66;
-      if (!may_race && !may_lose_terms(result.algo, gemm_.k)) {
+      if (!may_race && make_safe(result.algo, gemm_.k)) {
         return result.algo;
       }
     }

@@ -94,16 +94,16 @@ class Members {
       T factors[N * N];
       int pivots[N];
       T columns[2 * N];
-      typename SmallSystem<T>::R weights[N];
+      typename SmallSystem<T>::R scales[N];
       const int n = fits_registers ? N : hidden(N);
-      SmallSystem<T> system{Method, n, factors, pivots, columns, weights};
+      SmallSystem<T> system{Method, n, factors, pivots, columns, scales};
       system.factorise(elements_of<T>(a, member));
       failures.report(index_of(member), code, system.outcome);
 #pragma unroll unrolled
       for (int j = part; j < Cols; j += parts) {
-        system.write_column(j, elements_of<T>(b, member), [&](Index i, Index /*col*/) -> T& {
-          return x(member, static_cast<int>(i), j);
-        });
+        system.write_column(
+            j, elements_of<T>(a, member), elements_of<T>(b, member),
+            [&](Index i, Index /*col*/) -> T& { return x(member, static_cast<int>(i), j); });
       }
     });
     __syncthreads();

@@ -226,7 +226,7 @@ struct SmallPivots {
   }
 };
 
-// One member, with room for its factors, its pivots, two columns and a weight for each row.
+// One member, with room for its factors, its pivots, two columns and a scale for each row.
 template <class T>
 struct SmallSystem {
   using R = decltype(real(T{}));
@@ -236,8 +236,9 @@ struct SmallSystem {
   T* factors;
   int* pivots;
   T* column;
-  R* weights;  // the reciprocals of the rows' scales
+  R* scales;
   Outcome outcome = Outcome::fine;
+  bool has_scaled_rows = false;
 
   template <class A>
   LAZULI_SHARED void factorise(const A& a) {
@@ -271,12 +272,18 @@ struct SmallSystem {
   }
 
   // Column j of X, or NaN if the factorisation failed.
-  template <class B, class X>
-  LAZULI_SHARED void write_column(Index j, const B& b, const X& x) {
+  template <class A, class B, class X>
+  LAZULI_SHARED void write_column(Index j, const A& a, const B& b, const X& x) {
     LAZULI_UNROLL
     for (Index i = 0; i < n; ++i) {
       column[i] = method == BatchMethod::cholesky ? factors[i + j * n] : b(i, j);
-      column[i] = method == BatchMethod::lu ? column[i] * weights[i] : column[i];
+    }
+    // The scales are found again, because keeping them would take registers from every member.
+    if (has_scaled_rows) {
+      LAZULI_UNROLL
+      for (Index i = 0; i < n; ++i) {
+        column[i] = column[i] * (1 / binade(size_of_line(n, [&](Index k) { return a(i, k); })));
+      }
     }
     if (method == BatchMethod::lu) {
       solve_lu(n, factors, pivots, column);
@@ -290,7 +297,7 @@ struct SmallSystem {
   }
 
  private:
-  // Whether they are finite and about even. One sum of each row shows both, and sets its weight.
+  // Whether they are finite and about even. One sum of each row shows both.
   [[nodiscard]] LAZULI_SHARED bool has_ordinary_rows() const {
     R total = 0;
     R least = Extreme<R, End::lowest>::none().value;
@@ -303,26 +310,24 @@ struct SmallSystem {
       }
       total += row;
       least = fmin(least, row);
-      weights[i] = 1;
     }
     return total / (1 << 2 * even_rows_reach) < least;
   }
 
-  LAZULI_SHARED void scale_rows() const {
+  LAZULI_SHARED void scale_rows() {
     LAZULI_UNROLL
     for (Index i = 0; i < n; ++i) {
-      weights[i] = size_of_line(n, [&](Index j) { return factors[i + j * n]; });
+      scales[i] = size_of_line(n, [&](Index j) { return factors[i + j * n]; });
     }
     const auto column_size = [&](Index j) {
       return size_of_line(n, [&](Index i) { return factors[i + j * n]; });
     };
-    choose_row_scales(n, weights, column_size, Alone{});
+    has_scaled_rows = choose_row_scales(n, scales, column_size, Alone{});
     LAZULI_UNROLL
     for (Index i = 0; i < n; ++i) {
-      weights[i] = 1 / weights[i];
       LAZULI_UNROLL
       for (Index j = 0; j < n; ++j) {
-        factors[i + j * n] = factors[i + j * n] * weights[i];
+        factors[i + j * n] = factors[i + j * n] * (1 / scales[i]);
       }
     }
   }
