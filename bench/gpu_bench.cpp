@@ -84,6 +84,13 @@ Row GpuBench::measure(const Comparison& comparison) const {
   return {comparison.work, micros, comparison.baseline, baseline, of_copy, comparison.target};
 }
 
+void GpuBench::time(const Timing& timing) const {
+  Row row =
+      measure({timing.work, timing.ours, "", [] {}, timing.is_right, timing.bytes, timing.target});
+  row.baseline_micros.reset();
+  print(row);
+}
+
 std::pair<double, double> first_use_micros(const Work& statement) {
   std::string directory = std::filesystem::temp_directory_path() / "lazuli-bench-XXXXXX";
   require(mkdtemp(directory.data()) != nullptr, "a folder for the kernel cache");

@@ -62,6 +62,15 @@ struct Comparison {
   std::string target = {};
 };
 
+// Work that has no vendor's call beside it.
+struct Timing {
+  std::string work;
+  Work ours;
+  std::function<bool()> is_right;  // called after one run
+  double bytes = 0;
+  std::string target = {};
+};
+
 class GpuBench {
  public:
   using View = lazuli::MatrixView<const float>;
@@ -71,6 +80,7 @@ class GpuBench {
   [[nodiscard]] cublasHandle_t blas() const { return blas_.get(); }
   [[nodiscard]] Row measure(const Comparison& comparison) const;
   void compare(const Comparison& comparison) const { print(measure(comparison)); }
+  void time(const Timing& timing) const;
 
   // R = alpha*op(A) + beta*B
   void geam(cublasOperation_t op, const float& alpha, const View& A, const float& beta,
@@ -85,6 +95,7 @@ class GpuBench {
 std::pair<double, double> first_use_micros(const Work& statement);
 
 void elementwise_rows(const GpuBench& gpu);
+void member_transform_rows(const GpuBench& gpu);
 void reduction_rows(const GpuBench& gpu);
 void sparse_rows(const GpuBench& gpu);
 

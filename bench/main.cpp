@@ -21,6 +21,7 @@ const std::vector<Group>& groups() {
   static const std::vector<Group> all{
 #ifdef LAZULI_HAS_CUDA
       {"gpu", Needs::gpu, bench::run_gpu_rows},
+      {"arrays", Needs::gpu, bench::run_array_rows},
       {"matmul", Needs::gpu, bench::run_matmul_rows},
       {"products", Needs::gpu, bench::run_product_rows},
       {"rewrites", Needs::gpu, bench::run_rewrite_rows},

@@ -154,6 +154,23 @@ void first_use_rows() {
 
 }  // namespace
 
+void member_transform_rows(const GpuBench& gpu) {
+  for (const int n : {64, 512}) {
+    const int count = points / (n * n);
+    Batch<cfloat> Q = randn<cfloat>(count, n, n);
+    Batch<cfloat> ours;
+    Batch<cfloat> theirs = Q;
+    const auto row = [&](const char* work, const auto& e, const CufftPlan& plan) {
+      gpu.compare({text(work, ", members of ", n, "×", n), [&] { ours = e; }, "cuFFT",
+                   [&] { plan(Q.data(), theirs.data()); },
+                   [&] { return agree(ours[count - 1], theirs[count - 1]); },
+                   2.0 * sizeof(cfloat) * points, "ratio ≤ 1.03"});
+    };
+    row("`dft(Q, per_col)`", dft(Q, per_col), CufftPlan({n}, points / n, CUFFT_C2C));
+    row("`dft2(Q)`", dft2(Q), CufftPlan({n, n}, count, CUFFT_C2C));
+  }
+}
+
 void run_transform_rows() {
   const GpuBench gpu;
   print_heading("Fused transforms of 2²⁶ points");

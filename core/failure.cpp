@@ -3,6 +3,7 @@
 #include <lazuli/core/text.hpp>
 
 #include <array>
+#include <cstdlib>
 
 namespace lazuli::detail {
 
@@ -10,7 +11,7 @@ std::string failure_message(Index word) {
   constexpr std::array operations{"solve", "solve", "chol", "lu", "qr", "eigh", "svd"};
   const Index number = word / failure_codes;
   const std::string start = text('[', operations.at(word % failure_codes / 16), "] ");
-  switch (static_cast<Cause>(word % 16)) {
+  switch (cause_of(word)) {
     case Cause::not_finite:
       return text(start, "the matrix is non-finite: it has NaN or infinity in ", number,
                   " of its elements");
@@ -33,6 +34,9 @@ std::string failure_message(Index word) {
                   " of the batch is singular: it has a zero pivot, to working precision");
     case Cause::member_indefinite:
       return text(start, "member ", number - 1, " of the batch is not positive definite");
+    case Cause::stray_index:
+      return text("[index] ", std::abs(number - stray_bias) < stray_bias - 1 ? "" : "one beyond ",
+                  number - stray_bias, " is out of range: an index runs from 0 to the size less 1");
     case Cause::refused:
       break;
   }

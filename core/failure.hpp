@@ -1,5 +1,5 @@
-// A factorisation fails on the device, while the host is somewhere else. It leaves one word in host
-// memory, and the thread that asked for it looks there after each wait.
+// A factorisation or an index fails on the device, while the host is somewhere else. It leaves one
+// word in host memory, and the thread that asked for it looks there after each wait.
 #pragma once
 
 #include <lazuli/core/device.hpp>
@@ -22,6 +22,7 @@ enum class Cause : std::uint8_t {
   member_not_finite,
   member_singular,
   member_indefinite,
+  stray_index,  // the number is the index plus `stray_bias`
 };
 
 // The word is this code plus a number that the device finds, times `failure_codes`.
@@ -30,6 +31,9 @@ constexpr Index failure_code(Method method, Cause cause) {
   return 16 * static_cast<Index>(method) + static_cast<Index>(cause);
 }
 
+inline constexpr Index stray_bias = Index{1} << 54;
+
+constexpr Cause cause_of(Index word) { return static_cast<Cause>(word % 16); }
 std::string failure_message(Index word);
 
 // The first failure that has not been thrown yet, or 0.
@@ -50,8 +54,9 @@ class FailureLog {
 // The word of this thread's own log, which it watches.
 Index* failure_log_for(Device writer);
 
-// These throw a NumericalError if a log that this thread watches holds a failure. The second also
-// looks at those of threads that have ended. What is never thrown is printed at exit.
+// These throw a NumericalError, or for an index a ShapeError, if a log that this thread watches
+// holds a failure. The second also looks at those of threads that have ended. What is never thrown
+// is printed at exit.
 void throw_own_failure();
 void throw_logged_failure();
 

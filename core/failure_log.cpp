@@ -151,6 +151,9 @@ void print_at_exit(Device writer) {
 }
 
 void throw_if_failed(Index word) {
+  if (cause_of(word) == Cause::stray_index) {
+    throw ShapeError(failure_message(word));
+  }
   if (word != 0) {
     throw NumericalError(failure_message(word));
   }

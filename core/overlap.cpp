@@ -1,9 +1,11 @@
 #include <lazuli/core/overlap.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <functional>
 #include <numeric>
+#include <utility>
 
 namespace lazuli::detail {
 namespace {
@@ -24,23 +26,23 @@ struct Comb {
   }
 };
 
-struct Edge {
+struct Line {
   Index size;
   Index step;
 };
 
-// The edge with the shorter step comes first. One of size 1 takes no step.
-std::pair<Edge, Edge> edges_of(const Strided& strided) {
-  const auto edge = [](Index size, Index stride) {
-    return Edge{size, size > 1 ? std::abs(stride) : 0};
+// The line with the shorter step comes first. One of size 1 takes no step.
+std::pair<Line, Line> lines_of(const Strided& strided) {
+  const auto line = [](Index size, Index stride) {
+    return Line{size, size > 1 ? std::abs(stride) : 0};
   };
-  const Edge down = edge(strided.shape.rows, strided.row_stride);
-  const Edge across = edge(strided.shape.cols, strided.col_stride);
+  const Line down = line(strided.shape.rows, strided.row_stride);
+  const Line across = line(strided.shape.cols, strided.col_stride);
   return down.step <= across.step ? std::pair{down, across} : std::pair{across, down};
 }
 
 Comb comb_of(const Region& region) {
-  const auto [inner, outer] = edges_of(region.strided());
+  const auto [inner, outer] = lines_of(region.strided());
   const Index element = size_of(region.type());
   Comb comb{.start = reinterpret_cast<std::intptr_t>(region.lowest()),
             .width = ((inner.size - 1) * inner.step + 1) * element,
@@ -97,9 +99,14 @@ bool overlaps_itself(const Strided& strided) {
   if (strided.shape.empty()) {
     return false;
   }
-  const auto [inner, outer] = edges_of(strided);
-  return (inner.size > 1 && inner.step == 0) ||
-         (outer.size > 1 && outer.step <= (inner.size - 1) * inner.step);
+  const auto [inner, outer] = lines_of(strided);
+  std::array lines{inner, outer, Line{strided.shape.count, strided.batch_stride}};
+  std::ranges::sort(lines, {}, &Line::step);
+  Index reach = 0;
+  return std::ranges::any_of(lines, [&](Line line) {
+    const Index before = std::exchange(reach, reach + (line.size - 1) * line.step);
+    return line.size > 1 && line.step <= before;
+  });
 }
 
 }  // namespace lazuli::detail

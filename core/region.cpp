@@ -37,7 +37,9 @@ Device lender_of(const char* operation, const void* data, ElementType type,
   };
   // Leaves room to multiply any offset by an element's size.
   constexpr double limit = 0x1p56;
-  if (reach(shape.rows, strided.row_stride) + reach(shape.cols, strided.col_stride) > limit ||
+  if (reach(shape.rows, strided.row_stride) + reach(shape.cols, strided.col_stride) +
+              reach(shape.count, strided.batch_stride) >
+          limit ||
       reach(shape.rows, shape.cols) > limit) {
     throw ShapeError(text('[', operation, "] ", shape, " with these strides passes 2^56 elements"));
   }
@@ -124,6 +126,22 @@ Region Region::borrow_batch(const void* data, ElementType type, Shape shape, Lay
   const Index elements = bytes_for(shape, type) / size_of(type);
   return {data, tight(shape, layout), type, layout,
           lender_of("batch_view", data, type, tight({elements, 1}, col_major))};
+}
+
+Region Region::borrow_batch(const void* data, ElementType type, Shape shape, Layout layout,
+                            Index ld, Index stride, Access access) {
+  if (std::min({shape.rows, shape.cols, shape.count, ld, stride}) < 0) {
+    throw ShapeError(text("[batch_view] a size or a stride cannot be negative: ", shape,
+                          " with ld ", ld, " and stride ", stride));
+  }
+  const bool by_rows = layout == row_major;
+  const Strided strided{shape, by_rows ? ld : 1, by_rows ? 1 : ld, stride};
+  const Device device = lender_of("batch_view", data, type, strided);
+  if (access == Access::writable && overlaps_itself(strided)) {
+    throw ShapeError(text("[batch_view] with ld ", ld, " and stride ", stride, ", the elements of ",
+                          shape, " overlap; only a view of const elements may do that"));
+  }
+  return {data, strided, type, layout, device};
 }
 
 Region Region::borrow_strided(const void* first, ElementType type, const Strided& strided,

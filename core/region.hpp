@@ -68,6 +68,8 @@ class Region {
                               Index ld, Access access);
   static Region borrow_vector(const void* lowest, ElementType type, Index size, Index inc);
   static Region borrow_batch(const void* data, ElementType type, Shape shape, Layout layout);
+  static Region borrow_batch(const void* data, ElementType type, Shape shape, Layout layout,
+                             Index ld, Index stride, Access access);
   // With any strides, from element (0, 0). A batch has no gaps.
   static Region borrow_strided(const void* first, ElementType type, const Strided& strided,
                                Access access);

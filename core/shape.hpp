@@ -28,6 +28,10 @@ enum class Axis : std::uint8_t { per_row, per_col };
 inline constexpr Axis per_row = Axis::per_row;
 inline constexpr Axis per_col = Axis::per_col;
 
+// One result for each element of a batch's members.
+struct AcrossMembers {};
+inline constexpr AcrossMembers across_members;
+
 namespace detail {
 
 // A size that a neighbour has yet to give, such as the number of rows of each_row(v).
@@ -88,6 +92,12 @@ constexpr Shape product_shape(Shape left, Shape right) {
 
 constexpr Shape vector_shape(Rank rank, Index size) {
   return rank == Rank::row ? Shape{1, size} : Shape{size, 1};
+}
+
+// A vector, or each of a batch of them, with one element for each row or each column.
+constexpr Shape spread_shape(Axis varying, Shape vector) {
+  const Shape columns{vector.rows * vector.cols, any_size, vector.count};
+  return varying == per_row ? columns : columns.transposed();
 }
 
 // Element (i, j) of matrix k lies k*batch_stride + i*row_stride + j*col_stride from the first.

@@ -29,14 +29,15 @@ enum class Axes : std::uint8_t { cols, rows, both };
 struct Signals {
   Shape shape;  // in time, once they are padded or cut
   Axes axes;
+  Index planes = 1;  // that stand side by side, where each has both axes
 
   [[nodiscard]] constexpr Signals transposed() const {
     const Axes other = axes == Axes::cols ? Axes::rows : Axes::cols;
-    return {shape.transposed(), axes == Axes::both ? axes : other};
+    return {shape.transposed(), axes == Axes::both ? axes : other, planes};
   }
   // How many elements each has.
   [[nodiscard]] constexpr Index length() const {
-    return (axes == Axes::rows ? 1 : shape.rows) * (axes == Axes::cols ? 1 : shape.cols);
+    return (axes == Axes::rows ? 1 : shape.rows) * (axes == Axes::cols ? 1 : shape.cols / planes);
   }
   [[nodiscard]] constexpr Shape taken_by(Transform transform) const {
     return transform == Transform::to_real ? halved() : shape;
@@ -50,7 +51,8 @@ struct Signals {
  private:
   [[nodiscard]] constexpr Shape halved() const {
     const Index bins = length() == 0 ? 0 : length() / 2 + 1;
-    return axes == Axes::rows ? Shape{shape.rows, bins} : Shape{bins, shape.cols};
+    return axes == Axes::rows ? Shape{shape.rows, bins, shape.count}
+                              : Shape{bins, shape.cols, shape.count};
   }
 };
 

@@ -20,6 +20,8 @@ add_example(kalman_filter.cpp cpu gpu)
 add_example(ridge_regression.cpp cpu gpu)
 add_example(principal_components.cpp cpu gpu)
 add_example(spectrogram.cpp cpu gpu)
+add_example(k_means.cpp cpu gpu)
+add_example(asian_option.cpp cpu gpu)
 add_example(heat_equation.cpp cpu gpu)
 add_example(track_targets.cpp gpu)
 lazuli_add_test(cpu example.track_targets track_targets 20000)
@@ -48,7 +50,7 @@ if(LAZULI_DLPACK_INCLUDE)
   endif()
 endif()
 
-# Only this example needs nvcc. It has no device code of its own, so any architecture does.
+# Only this example is compiled by nvcc. It has no device code of its own, so any architecture does.
 if(LAZULI_HAS_CUDA AND CUDAToolkit_NVCC_EXECUTABLE)
   if(NOT CMAKE_CUDA_COMPILER)
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})

@@ -24,7 +24,11 @@ auto make_pointwise_of_trees(std::string_view name, Trees&&... trees) {
 template <class Op, ElementType Result, class... Xs>
 auto make_pointwise(std::string_view name, Xs&&... operands) {
   constexpr Common common = common_of<Xs...>();
-  static_assert(!common.mixes_ranks,
+  constexpr bool has_batch = ((kind_of<Plain<Xs>>().rank == Rank::batch) || ...);
+  static_assert(!common.mixes_ranks || !has_batch,
+                "lazuli: a vector does not say how it meets a batch; write each_member(v) for one "
+                "element to each member, as in P/each_member(sum(P))");
+  static_assert(!common.mixes_ranks || has_batch,
                 "lazuli: an elementwise operation needs two matrices, two columns or two rows; "
                 "transpose a vector with .t(), or repeat it with each_row or each_col");
   return make_pointwise_of_trees<Op, TypeOf<Result>, common.rank>(
@@ -63,6 +67,15 @@ constexpr int scalar_likeness() {
   }
 }
 
+// Whether it is each_member(v), or an elementwise formula of such and of scalars.
+template <class X>
+inline constexpr bool is_scalar_per_member = false;
+template <class Op, class T, class... Children>
+inline constexpr bool is_scalar_per_member<Node<Op, T, Rank::batch, Children...>> =
+    Op::operation == Operation::each_member ||
+    ((Op::operation == Operation::apply || Op::operation == Operation::cast) &&
+     ((ScalarExpression<Children> || is_scalar_per_member<Children>) && ...));
+
 template <class A, class B>
 auto multiply_members(const A& a, const B& b) {
   constexpr ElementType type = common_of<A, B>().type;
@@ -81,6 +94,8 @@ auto multiply(A&& a, B&& b) {
     return detail::apply<Function::scale>(std::forward<B>(b), std::forward<A>(a));
   } else if constexpr (scalar_likeness<A>() > 0) {
     return detail::apply<Function::scale>(std::forward<A>(a), std::forward<B>(b));
+  } else if constexpr (is_scalar_per_member<Plain<A>> || is_scalar_per_member<Plain<B>>) {
+    return detail::apply<Function::multiply>(std::forward<A>(a), std::forward<B>(b));
   } else if constexpr (BatchExpression<A> || BatchExpression<B>) {
     return multiply_members(tree_of(a), tree_of(b));
   } else {

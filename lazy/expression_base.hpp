@@ -3,7 +3,7 @@
 
 #include <lazuli/codegen/runtime/execute.hpp>
 #include <lazuli/codegen/runtime/transfer.hpp>
-#include <lazuli/core/window.hpp>
+#include <lazuli/core/indexing.hpp>
 #include <lazuli/lazy/concepts.hpp>
 
 #include <vector>
@@ -17,6 +17,8 @@ template <Expression E>
 auto conjugate(const E& e);
 template <Expression E>
 Region evaluate(const E& e);
+template <Dimension D, Expression E, Expression I>
+auto select_lines(E& e, const I& idx);
 
 }  // namespace detail
 
@@ -54,6 +56,12 @@ class ExpressionBase : public detail::ExpressionTag {
   [[nodiscard]] auto segment(Index i, Index n) const { return segment_of(self(), i, n); }
   [[nodiscard]] auto reversed()                      { return reversed_of(self()); }
   [[nodiscard]] auto reversed() const                { return reversed_of(self()); }
+  template <Expression I> [[nodiscard]] auto rows(const I& idx)             { return detail::select_lines<detail::Dimension::rows>(self(), idx); }
+  template <Expression I> [[nodiscard]] auto rows(const I& idx) const       { return detail::select_lines<detail::Dimension::rows>(self(), idx); }
+  template <Expression I> [[nodiscard]] auto cols(const I& idx)             { return detail::select_lines<detail::Dimension::cols>(self(), idx); }
+  template <Expression I> [[nodiscard]] auto cols(const I& idx) const       { return detail::select_lines<detail::Dimension::cols>(self(), idx); }
+  template <Expression I> [[nodiscard]] auto operator[](const I& idx)       { return picked_from(self(), idx); }
+  template <Expression I> [[nodiscard]] auto operator[](const I& idx) const { return picked_from(self(), idx); }
   // clang-format on
 
   // These read on the host, and so wait for the device.
@@ -76,7 +84,8 @@ class ExpressionBase : public detail::ExpressionTag {
   }
   template <std::integral I>
   T& operator[](I /*i*/) const {
-    static_assert(sizeof(I) == 0,
+    static_assert(R != Rank::batch, "lazuli: a formula has no member to view; write eval(e)[k]");
+    static_assert(R == Rank::batch,
                   "lazuli: elements are not indexed; read one with at(i, j), write one with "
                   "set(i, j, v), or copy them all with to_host()");
     __builtin_unreachable();
@@ -138,6 +147,16 @@ class ExpressionBase : public detail::ExpressionTag {
     T value{};
     detail::read_on_host(detail::evaluate(element), on_host(&value, {1, 1}));
     return value;
+  }
+
+  template <class Self, Expression I>
+  static auto picked_from(Self& e, const I& idx) {
+    using detail::Dimension;
+    static_assert(
+        R == Rank::batch || detail::is_vector(R),
+        "lazuli: [idx] needs a vector or a batch; for a matrix write rows(idx) or cols(idx)");
+    constexpr auto along_vector = R == Rank::row ? Dimension::cols : Dimension::rows;
+    return detail::select_lines<R == Rank::batch ? Dimension::members : along_vector>(e, idx);
   }
 
   template <class Self>

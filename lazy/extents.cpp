@@ -6,15 +6,6 @@
 namespace lazuli::detail {
 namespace {
 
-Extent joined(std::string_view operation, Shape shape, const Extent& a, const Extent& b) {
-  if (a.affinity == DeviceAffinity::firm && b.affinity == DeviceAffinity::firm &&
-      a.device != b.device) {
-    throw DeviceError(text('[', operation, "] one operand is on ", a.device, " and the other on ",
-                           b.device, ": copy one with .to(device)"));
-  }
-  return reshaped_extent(b.affinity > a.affinity ? b : a, shape);
-}
-
 bool fit(Index a, Index b) { return a == b || a == any_size || b == any_size; }
 
 // Whether `a` is an array, and `b` a number or an array just like it.
@@ -36,6 +27,15 @@ std::optional<Shape> beside(Shape a, Shape b) {
 }
 
 }  // namespace
+
+Extent joined_extent(std::string_view operation, Shape shape, const Extent& a, const Extent& b) {
+  if (a.affinity == DeviceAffinity::firm && b.affinity == DeviceAffinity::firm &&
+      a.device != b.device) {
+    throw DeviceError(text('[', operation, "] one operand is on ", a.device, " and the other on ",
+                           b.device, ": copy one with .to(device)"));
+  }
+  return reshaped_extent(b.affinity > a.affinity ? b : a, shape);
+}
 
 Index terms_per_result(Shape shape, ReduceTo keep) {
   if (keep == ReduceTo::scalar) {
@@ -92,7 +92,7 @@ Extent pointwise_extent(std::string_view operation, std::initializer_list<Ranked
       has_batch = has_batch || rank == Rank::batch;
       is_scalar = false;
     }
-    result = joined(operation, shape, result, extent);
+    result = joined_extent(operation, shape, result, extent);
   }
   return is_scalar ? reshaped_extent(result, {1, 1}) : result;
 }
@@ -104,7 +104,7 @@ Extent product_extent(const Extent& a, const Extent& b) {
   if (inner_size(a.shape, b.shape) == any_size) {
     known("matmul", a.shape);
   }
-  return joined("matmul", product_shape(a.shape, b.shape), a, b);
+  return joined_extent("matmul", product_shape(a.shape, b.shape), a, b);
 }
 
 Extent batch_product_extent(const RankedExtent& a, const RankedExtent& b) {
@@ -118,8 +118,15 @@ Extent batch_product_extent(const RankedExtent& a, const RankedExtent& b) {
   return product;
 }
 
+Extent spread_extent(std::string_view operation, Axis varying, const Extent& vectors) {
+  if (const Shape shape = known(operation, vectors.shape); shape.rows != 1 && shape.cols != 1) {
+    throw ShapeError(text('[', operation, "] the members of ", shape, " are not vectors"));
+  }
+  return reshaped_extent(vectors, spread_shape(varying, vectors.shape));
+}
+
 Extent members_extent(std::string_view operation, Reducer reducer, const Extent& batch) {
-  const auto [rows, cols, count] = batch.shape;
+  const auto [rows, cols, count] = known(operation, batch.shape);
   return reduced_extent(operation, reducer, reshaped_extent(batch, {rows * cols, count}),
                         ReduceTo::per_col);
 }
@@ -131,7 +138,7 @@ Extent reduced_extent(std::string_view operation, Reducer reducer, const Extent&
     throw ShapeError(text('[', operation, "] ", shape, " has no elements to choose from"));
   }
   const Index lines = keep == ReduceTo::per_row ? shape.rows : shape.cols;
-  return reshaped_extent(a, {keep == ReduceTo::scalar ? 1 : lines, 1});
+  return reshaped_extent(a, {keep == ReduceTo::scalar ? 1 : lines, 1, shape.count});
 }
 
 Extent hstack_extent(const Extent& a, const Extent& b) {
@@ -139,7 +146,7 @@ Extent hstack_extent(const Extent& a, const Extent& b) {
   if (!shape) {
     throw ShapeError(text("[hstack] ", a.shape, " and ", b.shape, " do not fit side by side"));
   }
-  return joined("hstack", *shape, a, b);
+  return joined_extent("hstack", *shape, a, b);
 }
 
 Extent vstack_extent(const Extent& a, const Extent& b) {
@@ -148,7 +155,7 @@ Extent vstack_extent(const Extent& a, const Extent& b) {
     throw ShapeError(
         text("[vstack] ", a.shape, " and ", b.shape, " do not fit one above the other"));
   }
-  return joined("vstack", shape->transposed(), a, b);
+  return joined_extent("vstack", shape->transposed(), a, b);
 }
 
 Extent pack_extent(const Extent& square) {
@@ -163,7 +170,8 @@ Extent transformed_extent(std::string_view operation, Transform transform, const
   // Far past any memory, and far from overflowing a count of bytes or operations.
   constexpr Index most_elements = Index{1} << 48;
   if (shape.rows < 0 || shape.cols < 0 ||
-      shape.rows > most_elements / std::max<Index>(shape.cols, 1)) {
+      shape.rows >
+          most_elements / std::max<Index>(shape.cols, 1) / std::max<Index>(shape.count, 1)) {
     throw ShapeError(
         text('[', operation, "] ", given, " to ", shape,
              ": a length is negative, or the result is past the limit of 2^48 elements"));
@@ -177,10 +185,10 @@ Extent transformed_extent(std::string_view operation, Transform transform, const
 }
 
 Extent convolved_extent(const Extent& a, const Extent& b, Rank rank) {
-  return joined("conv",
-                vector_shape(rank, convolved_size(known("conv", a.shape).size(),
-                                                  known("conv", b.shape).size())),
-                a, b);
+  return joined_extent("conv",
+                       vector_shape(rank, convolved_size(known("conv", a.shape).size(),
+                                                         known("conv", b.shape).size())),
+                       a, b);
 }
 
 Extent written_extent(const Extent& right, Shape wrapper, Shape storage) {
@@ -189,6 +197,36 @@ Extent written_extent(const Extent& right, Shape wrapper, Shape storage) {
                           ": a wrapper cannot change its shape"));
   }
   return reshaped_extent(right, storage);
+}
+
+Extent scattered_extent(const Extent& picked, const Extent& right, Shape storage) {
+  if (right.shape.completed_by(picked.shape) != picked.shape) {
+    throw ShapeError(
+        text("[assign] ", picked.shape, " picked elements = ", right.shape, ": shapes differ"));
+  }
+  return joined_extent("assign", storage, picked, right);
+}
+
+Extent sums_extent(std::string_view operation, const Extent& terms, const Extent& labels,
+                   Index bins, Indices indices) {
+  const Shape shape = known(operation, terms.shape);
+  if (shape.rows != labels.shape.rows) {
+    throw ShapeError(text('[', operation, "] ", shape, " needs one label for each row, not ",
+                          labels.shape.rows));
+  }
+  if (bins < 0 || (bins == 0 && shape.rows > 0 && indices == Indices::checked)) {
+    throw ShapeError(text('[', operation, "] every label is out of range for ", bins, " bins"));
+  }
+  return joined_extent(operation, {bins, shape.cols}, terms, labels);
+}
+
+void check_half_spectrum(Shape bins, Shape real) {
+  const Shape half =
+      Signals{{real.rows, real.cols, bins.count}, Axes::cols}.given_by(Transform::from_real);
+  if (bins != half) {
+    throw ShapeError(text("[irdft2] ", bins, " is not the spectrum of a real ", real,
+                          " matrix, which is ", half));
+  }
 }
 
 void check_solvable(Shape matrix, Shape right) {

@@ -13,12 +13,15 @@ struct RankedExtent {
   Rank rank;
 };
 
+// Of a result in this shape, on the device that two operands agree on.
+Extent joined_extent(std::string_view operation, Shape shape, const Extent& a, const Extent& b);
 Extent scalar_extent(const Region& scalar);
 Extent generated_extent(Shape shape, ElementType type);
 Extent transposed_extent(const Extent& a);
 Extent pointwise_extent(std::string_view operation, std::initializer_list<RankedExtent> operands);
 Extent product_extent(const Extent& a, const Extent& b);
 Extent batch_product_extent(const RankedExtent& a, const RankedExtent& b);
+Extent spread_extent(std::string_view operation, Axis varying, const Extent& vectors);
 Index terms_per_result(Shape shape, ReduceTo keep);
 // One result for each.
 Extent members_extent(std::string_view operation, Reducer reducer, const Extent& batch);
@@ -31,10 +34,15 @@ Extent transformed_extent(std::string_view operation, Transform transform, const
 Extent convolved_extent(const Extent& a, const Extent& b, Rank rank);
 // Of a right side that is written into a wrapper's storage.
 Extent written_extent(const Extent& right, Shape wrapper, Shape storage);
+// The same for elements that indices pick.
+Extent scattered_extent(const Extent& picked, const Extent& right, Shape storage);
+Extent sums_extent(std::string_view operation, const Extent& terms, const Extent& labels,
+                   Index bins, Indices indices);
 Extent reshaped_extent(const Extent& a, Shape shape);
 // The same, if the shape has as many elements.
 Extent recounted_extent(const Extent& a, Shape shape);
 
+void check_half_spectrum(Shape bins, Shape real);
 void check_solvable(Shape matrix, Shape right);
 void check_leading_dimension(const Strided& strided, Layout layout);
 // For swap(v, w) of two views, called from the function with this name.

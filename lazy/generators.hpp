@@ -1,7 +1,8 @@
 // Arrays that are computed where they are used, and never stored. They fit either device.
 #pragma once
 
-#include <lazuli/lazy/builders.hpp>
+#include <lazuli/lazy/functions.hpp>
+#include <lazuli/lazy/operators.hpp>
 
 namespace lazuli {
 
@@ -22,12 +23,12 @@ auto make_seed(Seed seed) {
   return make_node<Tag<Op>, Index, Rank::scalar>({{1, 1}}, widen(static_cast<Index>(seed.value)));
 }
 
-template <Generator G, FloatingElement T, Rank R>
+template <Generator G, Element T, Rank R>
 auto make_random(Shape shape) {
   return make_generator<G, T, R>(shape, make_seed<Operation::drawn_seed>(draw_seed()));
 }
 
-template <Generator G, FloatingElement T, Rank R>
+template <Generator G, Element T, Rank R>
 auto make_random(Shape shape, Seed seed) {
   return make_generator<G, T, R>(shape, make_seed<Operation::number>(seed));
 }
@@ -35,6 +36,35 @@ auto make_random(Shape shape, Seed seed) {
 // Nothing, or one Seed.
 template <class... S>
 concept OptionalSeed = sizeof...(S) <= 1 && (std::same_as<S, Seed> && ...);
+
+inline auto positions(Index size) {
+  return make_generator<Generator::position, Index, Rank::column>({size, 1});
+}
+
+// A real number, and for a range of Index a whole one.
+template <class N, class T>
+concept Bound = std::integral<N> || (std::floating_point<N> && FloatingElement<T>);
+
+using Arithmetic = decltype(Index{} + Index{} * positions(0));
+
+// What arange<Index> gives. As indices, it makes a strided view.
+class IndexRange : public Arithmetic {
+ public:
+  explicit IndexRange(const Progression& indices)
+      : Arithmetic(indices.start + indices.step * positions(indices.size)), progression_(indices) {}
+
+  [[nodiscard]] const Arithmetic& tree() const { return *this; }
+  [[nodiscard]] const Progression& progression() const { return progression_; }
+
+ private:
+  Progression progression_;
+};
+
+template <Rank R, class... S>
+auto make_whole_numbers(Index low, Index high, Shape shape, S... seed) {
+  check_span(low, high);
+  return low + mod(make_random<Generator::bits, Index, R>(shape, seed...), high - low);
+}
 
 }  // namespace detail
 
@@ -86,6 +116,45 @@ template <Element T>
   constexpr detail::ElementType type = detail::element_type_of<T>;
   return detail::make_generator<detail::Generator::linspace, T, Rank::column>(
       {size, 1}, detail::make_number<type>(first), detail::make_number<type>(last));
+}
+
+// start, start + step and so on, up to but without stop. Floating-point ones are computed in
+// double.
+template <Element T, detail::Bound<T> A, detail::Bound<T> B, detail::Bound<T> C = int>
+[[nodiscard]] auto arange(A start, B stop, C step = 1) {
+  if constexpr (std::same_as<T, Index>) {
+    return detail::IndexRange(detail::progression(
+        static_cast<Index>(start), static_cast<Index>(stop), static_cast<Index>(step)));
+  } else {
+    const auto first = static_cast<double>(start);
+    const auto by = static_cast<double>(step);
+    return cast<T>(first + by * detail::positions(
+                                    detail::steps_between(first, static_cast<double>(stop), by)));
+  }
+}
+
+template <Element T, detail::Bound<T> B>
+[[nodiscard]] auto arange(B stop) {
+  return arange<T>(0, stop);
+}
+
+// Whole numbers from low up to but without high.
+template <class... S>
+  requires detail::OptionalSeed<S...>
+[[nodiscard]] auto randi(Index low, Index high, Index size, S... seed) {
+  return detail::make_whole_numbers<Rank::column>(low, high, {size, 1}, seed...);
+}
+
+template <class... S>
+  requires detail::OptionalSeed<S...>
+[[nodiscard]] auto randi(Index low, Index high, Index rows, Index cols, S... seed) {
+  return detail::make_whole_numbers<Rank::matrix>(low, high, {rows, cols}, seed...);
+}
+
+template <class... S>
+  requires detail::OptionalSeed<S...>
+[[nodiscard]] auto randi(Index low, Index high, Index count, Index rows, Index cols, S... seed) {
+  return detail::make_whole_numbers<Rank::batch>(low, high, {rows, cols, count}, seed...);
 }
 
 // Uniform from 0 to below 1, in each part of a complex number.

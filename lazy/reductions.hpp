@@ -1,11 +1,13 @@
 // Each takes (e), for a scalar, or (e, per_row) or (e, per_col), for a column. Of a batch, (e) is a
-// column with a value for each member.
+// column with a value for each member, an axis gives a batch of columns, and across_members a
+// matrix.
 #pragma once
 
 #include <lazuli/lazy/operators.hpp>
-#include <lazuli/lazy/parts.hpp>
+#include <lazuli/lazy/shaping.hpp>
 
 namespace lazuli {
+
 namespace detail {
 
 // Nothing, or one Axis.
@@ -20,14 +22,22 @@ constexpr ReduceTo keep_of(Axis axis) {
 template <Reducer Which, Expression E, class... A>
 auto reduce(std::string_view name, const E& e, A... axis) {
   constexpr ElementType term = working_type<entry_of(Which).domain, element_type_of<ValueOf<E>>>();
-  static_assert(!BatchExpression<E> || sizeof...(A) == 0,
-                "lazuli: a reduction of a batch takes no axis; it gives one value for each member");
-  constexpr Rank rank = sizeof...(A) == 0 && !BatchExpression<E> ? Rank::scalar : Rank::column;
+  constexpr bool is_whole = sizeof...(A) == 0;
+  constexpr Rank of_batch = is_whole ? Rank::column : Rank::batch;
+  constexpr Rank of_matrix = is_whole ? Rank::scalar : Rank::column;
+  constexpr Rank rank = BatchExpression<E> ? of_batch : of_matrix;
   return make_node<Tag<Operation::reduce, Which, computed_type(term)>,
                    TypeOf<reduced_type(Which, term)>, rank>(
-      BatchExpression<E> ? members_extent(name, Which, e.extent())
-                         : reduced_extent(name, Which, e.extent(), keep_of(axis...)),
+      BatchExpression<E> && is_whole ? members_extent(name, Which, e.extent())
+                                     : reduced_extent(name, Which, e.extent(), keep_of(axis...)),
       tree_of(e), keep_of(axis...));
+}
+
+template <Reducer Which, Expression E>
+auto reduce_across(std::string_view name, const E& members) {
+  static_assert(BatchExpression<E>, "lazuli: across_members takes a batch");
+  return reshape(reduce<Which>(name, members_as_columns(members), per_row), members.rows(),
+                 members.cols());
 }
 
 template <Expression E, class... A>
@@ -39,21 +49,18 @@ auto count(std::string_view name, const E& mask, A... axis) {
 // The results of a reduction, each where the elements that it came from were.
 template <Expression E>
 auto spread(const E& result) {
-  static_assert(ScalarExpression<E>,
-                "lazuli: var, stddev, softmax and logsumexp take no batch; apply them to Q[k]");
   if constexpr (ScalarExpression<E>) {
     return tree_of(result);
   } else {
-    return 0;  // which spares the user a second error
+    return each_member(result);
   }
 }
 
-template <VectorExpression E>
+template <Expression E>
 auto spread(const E& results, Axis axis) {
-  const Shape shape =
-      axis == per_row ? Shape{results.size(), any_size} : Shape{any_size, results.size()};
-  return make_node<Tag<Operation::each_line>, ValueOf<E>, Rank::matrix>(
-      reshaped_extent(results.extent(), shape), tree_of(results), keep_of(axis));
+  return make_node<Tag<Operation::each_line>, ValueOf<E>, spread_rank<E>>(
+      reshaped_extent(results.extent(), spread_shape(axis, results.extent().shape)),
+      tree_of(results), keep_of(axis));
 }
 
 }  // namespace detail
@@ -63,6 +70,10 @@ auto spread(const E& results, Axis axis) {
     requires detail::OptionalAxis<A...>                              \
   [[nodiscard]] auto name(const E& e, A... axis) {                   \
     return detail::reduce<detail::Reducer::name>(#name, e, axis...); \
+  }                                                                  \
+  template <Expression E>                                            \
+  [[nodiscard]] auto name(const E& e, AcrossMembers /*axis*/) {      \
+    return detail::reduce_across<detail::Reducer::name>(#name, e);   \
   }
 LAZULI_REDUCTION(sum)
 // A NaN is the result of these four. Of equal elements, the arg forms give the first position; over

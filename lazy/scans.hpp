@@ -1,4 +1,5 @@
-// Running sums, and the differences that undo them. Each takes a vector, or a matrix and an axis.
+// Running sums and products, and differences. Each takes a vector, or a matrix or a batch and an
+// axis.
 #pragma once
 
 #include <lazuli/lazy/reductions.hpp>
@@ -7,7 +8,7 @@ namespace lazuli {
 namespace detail {
 
 template <class E, class... A>
-concept Lines = (sizeof...(A) == 0 ? VectorExpression<E> : MatrixExpression<E>);
+concept Lines = (sizeof...(A) == 0 ? VectorExpression<E> : E::rank >= Rank::matrix);
 
 template <Expression E, class... A>
 constexpr ReduceTo lines_of(A... axis) {
@@ -15,19 +16,30 @@ constexpr ReduceTo lines_of(A... axis) {
   return sizeof...(A) == 0 ? along_vector : keep_of(axis...);
 }
 
+template <Reducer Which, Expression E, class... A>
+auto make_scan(std::string_view name, const E& e, A... axis) {
+  static_assert(Lines<E, A...>,
+                "lazuli: cumsum takes a vector, or a matrix and an axis, as in cumsum(A, per_col), "
+                "and so does cumprod");
+  constexpr ElementType type = working_type<Domain::numbers, element_type_of<ValueOf<E>>>();
+  known(name, e.extent().shape);
+  return make_node<Tag<Operation::scan, Which>, TypeOf<type>, E::rank>(e.extent(), tree_of(e),
+                                                                       lines_of<E>(axis...));
+}
+
 }  // namespace detail
 
-// Each sum includes its own element.
+// Each result includes its own element.
 template <Expression E, class... A>
   requires detail::OptionalAxis<A...>
 [[nodiscard]] auto cumsum(const E& e, A... axis) {
-  using namespace detail;
-  static_assert(Lines<E, A...>,
-                "lazuli: cumsum takes a vector, or a matrix and an axis, as in cumsum(A, per_col)");
-  constexpr ElementType type = working_type<Domain::numbers, element_type_of<ValueOf<E>>>();
-  known("cumsum", e.extent().shape);
-  return make_node<Tag<Operation::cumsum>, TypeOf<type>, E::rank>(e.extent(), tree_of(e),
-                                                                  lines_of<E>(axis...));
+  return detail::make_scan<detail::Reducer::sum>("cumsum", e, axis...);
+}
+
+template <Expression E, class... A>
+  requires detail::OptionalAxis<A...>
+[[nodiscard]] auto cumprod(const E& e, A... axis) {
+  return detail::make_scan<detail::Reducer::prod>("cumprod", e, axis...);
 }
 
 // Each element less the one before it. A line gets one shorter, unless it is empty.

@@ -6,15 +6,40 @@
 namespace lazuli {
 namespace detail {
 
+// A vector gives a matrix, and a batch of vectors a batch.
+template <Expression E>
+inline constexpr Rank spread_rank = BatchExpression<E> ? Rank::batch : Rank::matrix;
+
 template <Operation Op, Expression E>
 auto make_repeated(const E& v) {
   static_assert(
-      VectorExpression<E>,
+      VectorExpression<E> || BatchExpression<E>,
       "lazuli: each_row and each_col take a vector, as in A - each_row(mean(A, per_col))");
-  const Shape shape =
-      Op == Operation::each_row ? Shape{any_size, v.size()} : Shape{v.size(), any_size};
-  return make_node<Tag<Op>, typename E::value_type, Rank::matrix>(
-      reshaped_extent(v.extent(), shape), tree_of(v));
+  constexpr bool is_row = Op == Operation::each_row;
+  return make_node<Tag<Op>, ValueOf<E>, spread_rank<E>>(
+      spread_extent(is_row ? "each_row" : "each_col", is_row ? per_col : per_row, v.extent()),
+      tree_of(v));
+}
+
+// As one column, counted column by column.
+template <Expression E>
+auto all_elements(const E& e) {
+  if constexpr (E::rank == Rank::column) {
+    return tree_of(e);
+  } else if constexpr (E::rank == Rank::row) {
+    return transpose(e);
+  } else {
+    const Shape shape{e.size(), 1};
+    return make_node<Tag<Operation::reshape>, ValueOf<E>, Rank::column>(
+        reshaped_extent(e.extent(), shape), tree_of(e), shape);
+  }
+}
+
+template <BatchExpression E>
+auto members_as_columns(const E& members) {
+  const Shape shape{members.rows() * members.cols(), members.count()};
+  return make_node<Tag<Operation::joined_members>, ValueOf<E>, Rank::matrix>(
+      reshaped_extent(members.extent(), shape), tree_of(members), shape);
 }
 
 // Columns and scalars stack down into a column, and rows and scalars across into a row.
@@ -50,6 +75,16 @@ template <Expression E>
 template <Expression E>
 [[nodiscard]] auto each_col(const E& v) {
   return detail::make_repeated<detail::Operation::each_col>(v);
+}
+
+// A batch whose member k is all v[k]. Its members have the shape of its neighbour's.
+template <Expression E>
+[[nodiscard]] auto each_member(const E& v) {
+  using namespace detail;
+  static_assert(VectorExpression<E>,
+                "lazuli: each_member takes a vector, as in P/each_member(sum(P))");
+  return make_node<Tag<Operation::each_member>, ValueOf<E>, Rank::batch>(
+      reshaped_extent(v.extent(), {any_size, any_size, v.size()}), tree_of(v));
 }
 
 // The rows in reverse order.

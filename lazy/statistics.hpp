@@ -1,8 +1,9 @@
-// Variances and the softmax, written in the language itself.
+// Variances, the softmax and distances, written in the language itself.
 #pragma once
 
 #include <lazuli/lazy/functions.hpp>
 #include <lazuli/lazy/reductions.hpp>
+#include <lazuli/lazy/shifts.hpp>
 
 #include <cmath>
 #include <limits>
@@ -97,6 +98,20 @@ template <Expression E, class... A>
   const auto largest = detail::reduce<detail::Reducer::max>("logsumexp", e, axis...);
   const auto offset = where(isfinite(largest), largest, 0);
   return offset + log(sum(exp(e - detail::spread(offset, axis...)), axis...));
+}
+
+// Element (i, j) is the squared distance between row i of X and row j of Y. The differences are
+// taken first, so it is as accurate as their sum, however far the points are from the origin.
+template <Expression L, Expression R>
+[[nodiscard]] auto sqdist(const L& X, const R& Y) {
+  using namespace detail;
+  static_assert(MatrixExpression<L> && MatrixExpression<R>,
+                "lazuli: sqdist takes two matrices, with a point in each row");
+  const Remap each_of_x = pairing(X.extent().shape, Y.extent().shape);
+  const Remap each_of_y{each_of_x.shape, {0, Edge::wrap, X.rows()}, {0, Edge::wrap}};
+  const auto differences =
+      make_remap<Rank::matrix>(X, each_of_x) - make_remap<Rank::matrix>(Y, each_of_y);
+  return reshape(sum(pow(abs(differences), 2), per_row), X.rows(), Y.rows());
 }
 
 }  // namespace lazuli

@@ -3,7 +3,10 @@
 // and the imaginary part of a Hermitian diagonal are never used.
 #pragma once
 
-#include <lazuli/lazy/triangle.hpp>
+#include <lazuli/lazy/functions.hpp>
+#include <lazuli/lazy/generators.hpp>
+#include <lazuli/lazy/shaping.hpp>
+#include <lazuli/lazy/writable.hpp>
 
 namespace lazuli {
 namespace detail {
@@ -18,7 +21,7 @@ auto make_wrapper(const E& storage, const BandShape& form) {
 template <StorageScheme S, MatrixKind F, Expression E>
 auto wrap_triangle(const Plain<E>& storage, const BandShape& form) {
   if constexpr (Writable<E>) {
-    return WritableTriangle(make_wrapper<S, F>(storage, form));
+    return WritableFormula(make_wrapper<S, F>(storage, form));
   } else {
     return make_wrapper<S, F>(storage, form);
   }
@@ -47,12 +50,25 @@ auto wrap_band(const E& diagonals, const BandShape& form) {
   return make_wrapper<StorageScheme::band, F>(diagonals, form);
 }
 
+template <BatchExpression E>
+auto triangle_of_members(const E& members, Triangle triangle, Diag diag) {
+  const auto [rows, cols, count] = known("trimat", members.extent().shape);
+  const Index inwards = triangle == lower ? 1 : -1;
+  const auto depth = each_col(inwards * positions(rows)) - each_row(inwards * positions(cols));
+  return where(depth >= (diag == Diag::unit ? 1 : 0), members, depth == 0);
+}
+
 }  // namespace detail
 
-// One triangle of a matrix of any shape, and zeros.
+// One triangle of a matrix of any shape, or of each member of a batch, and zeros.
 template <Expression E>
 [[nodiscard]] auto trimat(E&& matrix, Triangle triangle, Diag diag = Diag::stored) {
-  return detail::wrap_dense<detail::MatrixKind::triangular, E>("trimat", matrix, {triangle, diag});
+  if constexpr (BatchExpression<E>) {
+    return detail::triangle_of_members(matrix, triangle, diag);
+  } else {
+    return detail::wrap_dense<detail::MatrixKind::triangular, E>("trimat", matrix,
+                                                                 {triangle, diag});
+  }
 }
 
 // The symmetric matrix that has this triangle.

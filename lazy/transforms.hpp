@@ -1,7 +1,9 @@
 // Fourier transforms and convolution. None of them writes to its input.
 #pragma once
 
+#include <lazuli/lazy/generators.hpp>
 #include <lazuli/lazy/reductions.hpp>
+#include <lazuli/lazy/shifts.hpp>
 
 namespace lazuli {
 namespace detail {
@@ -36,11 +38,10 @@ auto make_transform(std::string_view name, const E& x, const Signals& signals) {
 template <Transform Which, Expression E, class... Options>
 auto transform_lines(std::string_view name, const E& x, Options... options) {
   constexpr bool has_axis = (std::same_as<Options, Axis> || ...);
-  static_assert(MatrixExpression<E> || VectorExpression<E>,
-                "lazuli: a transform takes a vector or a matrix");
-  static_assert(!MatrixExpression<E> || has_axis,
+  static_assert(!ScalarExpression<E>, "lazuli: a transform takes a vector or a matrix");
+  static_assert(E::rank < Rank::matrix || has_axis,
                 "lazuli: a matrix needs an axis, as in dft(X, per_col), or dft2(X)");
-  static_assert(MatrixExpression<E> || !has_axis,
+  static_assert(E::rank >= Rank::matrix || !has_axis,
                 "lazuli: a vector is transformed along its length, and takes no axis");
   const auto chosen =
       TransformOptions{E::rank == Rank::row ? Axes::rows : Axes::cols}.with(options...);
@@ -52,19 +53,30 @@ auto transform_lines(std::string_view name, const E& x, Options... options) {
 
 template <Transform Which, Expression E>
 auto transform_plane(std::string_view name, const E& x, Shape shape) {
-  static_assert(MatrixExpression<E>,
+  static_assert(E::rank >= Rank::matrix,
                 "lazuli: dft2 and idft2 take a matrix; for a vector write dft(x)");
+  shape.count = x.extent().shape.count;
   return make_transform<Which>(name, x, {shape, Axes::both});
 }
 
 template <Transform Which, Expression E, class... A>
 auto make_shift(std::string_view name, const E& x, A... axis) {
-  static_assert(MatrixExpression<E> || (VectorExpression<E> && sizeof...(A) == 0),
+  static_assert(E::rank >= Rank::matrix || (VectorExpression<E> && sizeof...(A) == 0),
                 "lazuli: a shift takes a vector, or a matrix with or without an axis");
   const auto chosen = TransformOptions{Axes::both}.with(axis...);
-  return make_node<Tag<Operation::shift, Which>, ValueOf<E>, E::rank>(
-      x.extent(), tree_of(x), Signals{known(name, x.extent().shape), chosen.axes});
+  const Shape shape = known(name, x.extent().shape);
+  if constexpr (BatchExpression<E>) {
+    const Index way = is_inverse(Which) ? -1 : 1;
+    return roll(x, chosen.axes == Axes::rows ? 0 : way * (shape.rows / 2),
+                chosen.axes == Axes::cols ? 0 : way * (shape.cols / 2));
+  } else {
+    return make_node<Tag<Operation::shift, Which>, ValueOf<E>, E::rank>(
+        x.extent(), tree_of(x), Signals{shape, chosen.axes});
+  }
 }
+
+template <Expression X, Expression H>
+using Convolved = TypeOf<computed_type(working_type<Domain::floats, common_of<X, H>().type>())>;
 
 }  // namespace detail
 
@@ -123,6 +135,26 @@ template <Expression E>
   return idft2(X, X.extent().shape.rows, X.extent().shape.cols);
 }
 
+// The first rows/2 + 1 rows of the dft2 of a real matrix.
+template <Expression E>
+[[nodiscard]] auto rdft2(const E& X) {
+  return dft(rdft(X, per_col), per_row);
+}
+
+// The real matrix of that size which has these bins.
+template <Expression E>
+[[nodiscard]] auto irdft2(const E& bins, Index rows, Index cols) {
+  detail::check_half_spectrum(bins.extent().shape, {rows, cols});
+  return irdft(idft(bins, per_row), rows, per_col);
+}
+
+// The frequency of each bin of a dft of n samples that are `spacing` apart.
+template <FloatingElement T>
+[[nodiscard]] auto fftfreq(Index n, double spacing = 1) {
+  const auto k = detail::positions(n);
+  return cast<T>(where(k < (n + 1) / 2, k, k - n) / (static_cast<double>(n) * spacing));
+}
+
 // Rotates bin 0 to position n/2. Without an axis, a matrix is rotated along both.
 template <Expression E, class... A>
   requires detail::OptionalAxis<A...>
@@ -141,11 +173,28 @@ template <Expression E, class... A>
 template <Expression X, Expression H>
 [[nodiscard]] auto conv(const X& x, const H& h) {
   static_assert(VectorExpression<X> && VectorExpression<H>, "lazuli: conv takes two vectors");
-  constexpr detail::ElementType type = detail::computed_type(
-      detail::working_type<detail::Domain::floats, detail::common_of<X, H>().type>());
-  return detail::make_node<detail::Tag<detail::Operation::convolve>, detail::TypeOf<type>, X::rank>(
-      detail::convolved_extent(x.extent(), h.extent(), X::rank), detail::tree_of(x),
-      detail::tree_of(h));
+  return detail::make_node<detail::Tag<detail::Operation::convolve>, detail::Convolved<X, H>,
+                           X::rank>(detail::convolved_extent(x.extent(), h.extent(), X::rank),
+                                    detail::tree_of(x), detail::tree_of(h));
+}
+
+template <Expression X, Expression H>
+[[nodiscard]] auto conv(const X& x, const H& h, Conv mode) {
+  const auto full = conv(x, h);
+  const detail::Remap kept = detail::convolving("conv", {x.size(), 1}, {h.size(), 1}, mode);
+  return detail::make_remap<X::rank>(
+      full, X::rank == Rank::row ? detail::Remap{kept.shape.transposed(), {}, kept.down} : kept);
+}
+
+// The same along both axes. With a small H it is a stencil, and so a formula.
+template <Expression L, Expression R>
+[[nodiscard]] auto conv2(const L& A, const R& H, Conv mode = Conv::full) {
+  using namespace detail;
+  static_assert(MatrixExpression<L> && (MatrixExpression<R> || VectorExpression<R>),
+                "lazuli: conv2 takes two matrices; for vectors write conv(x, h)");
+  const Remap kept = convolving("conv2", A.extent().shape, H.extent().shape, mode);
+  return make_node<Tag<Operation::convolve2>, Convolved<L, R>, Rank::matrix>(
+      joined_extent("conv2", kept.shape, A.extent(), H.extent()), tree_of(A), tree_of(H), kept);
 }
 
 }  // namespace lazuli

@@ -202,13 +202,19 @@ add_test(NAME must_not_compile.before_cxx20
 
 add_subdirectory(manual)
 
-add_executable(convert numpy/convert.cpp)
-target_link_libraries(convert PRIVATE lazuli)
-target_compile_options(convert PRIVATE -O0)
-lazuli_enable_warnings(convert)
+foreach(program convert conventions)
+  add_executable(${program} numpy/${program}.cpp)
+  target_link_libraries(${program} PRIVATE lazuli)
+  target_compile_options(${program} PRIVATE -O0)
+  lazuli_enable_warnings(${program})
+endforeach()
 if(LAZULI_PYTHON)
   lazuli_add_test(cpu numpy ${LAZULI_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/numpy/round_trip.py
                   $<TARGET_FILE:convert>)
+  foreach(device cpu gpu)
+    lazuli_add_test(${device} numpy.conventions ${LAZULI_PYTHON}
+                    ${CMAKE_CURRENT_SOURCE_DIR}/numpy/conventions.py $<TARGET_FILE:conventions>)
+  endforeach()
 endif()
 
 option(LAZULI_FUZZ "Build the readers' fuzzer, which needs clang" OFF)

@@ -36,8 +36,9 @@ void solve_small(const BatchSolve& call, Index first, Index last, std::span<Outc
                                   pivots.data(), columns.data(),      scales.data()};
     const Member<T> a(call.a, k, bindings);
     system.factorise(a);
+    const auto b = system.scaled_like(a, right_side<T>(call, k, bindings));
     for (Index j = 0; j < call.x.shape().cols; ++j) {
-      system.write_column(j, a, right_side<T>(call, k, bindings), Member<T>(call.x, k, bindings));
+      system.write_column(j, b, Member<T>(call.x, k, bindings));
     }
     outcomes[k] = system.outcome;
   }

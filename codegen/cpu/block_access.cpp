@@ -1,5 +1,6 @@
 #include <lazuli/codegen/cpu/blocks.hpp>
 #include <lazuli/codegen/steps/shared/csr.cuh>
+#include <lazuli/codegen/steps/shared/table.cuh>
 
 #include <algorithm>
 
@@ -50,16 +51,13 @@ struct AsRead {
   }
 };
 
-template <class T>
-void look_up(const ArrayRef& array, const Lookup& lookup, const Block& block, T* buffer,
-             const Bindings& bindings) {
+// Calls use(element), where element(offset) looks one up.
+template <class T, class Use>
+void look_up(const ArrayRef& array, const Lookup& lookup, const Bindings& bindings,
+             const Use& use) {
   const auto in = [&]<class Matrix>(const Matrix& stored) {
     const AsRead<Matrix> matrix{lookup.reading, stored};
-    for (Index j = block.left; j < block.left + block.shape.cols; ++j) {
-      for (Index i = block.top; i < block.top + block.shape.rows; ++i) {
-        *buffer++ = device::element_at(matrix, lookup.first + array.strided.offset(i, j));
-      }
-    }
+    use([&](Index offset) { return device::element_at(matrix, lookup.first + offset); });
   };
   if (lookup.scheme != StorageScheme::sparse) {
     return in(device::Mapped<T>{bindings.pointer<T>(array.address), lookup.map, lookup.band});
@@ -130,7 +128,11 @@ void gather(const ArrayRef& array, const Block& block, void* buffer, const Bindi
   }
   with_element_type(array.type, [&]<class T>(T /*zero*/) {
     if (array.lookup) {
-      return look_up(array, *array.lookup, block, static_cast<T*>(buffer), bindings);
+      return look_up<T>(array, *array.lookup, bindings, [&](const auto& element) {
+        walk(array, {}, block, [&](Index position, Index offset) {
+          static_cast<T*>(buffer)[position] = element(offset);
+        });
+      });
     }
     const T* stored = bindings.pointer<T>(array.address);
     if (!array.packed && gather_quickly(stored + array.strided.offset(block.top, block.left),
@@ -139,6 +141,32 @@ void gather(const ArrayRef& array, const Block& block, void* buffer, const Bindi
     }
     walk(array, {}, block,
          [=](Index position, Index offset) { static_cast<T*>(buffer)[position] = stored[offset]; });
+  });
+}
+
+void gather_at(const ArrayRef& table, const void* const* positions, Index count, void* buffer,
+               const Bindings& bindings) {
+  const auto [shape, down, across, batch_stride] = table.strided;
+  const device::TableBounds bounds{shape.rows, shape.cols, shape.count, down, across, batch_stride};
+  const auto* rows = static_cast<const Index*>(positions[0]);
+  const auto* cols = static_cast<const Index*>(positions[1]);
+  const auto* members = static_cast<const Index*>(positions[2]);
+  const auto fill = [&](const auto& element) {
+    auto* results = static_cast<decltype(element(0))*>(buffer);
+    for (Index k = 0; k < count; ++k) {
+      results[k] = bounds.gather(element, rows[k], cols[k], members != nullptr ? members[k] : 0);
+    }
+  };
+  if (table.is_counter()) {
+    return fill([first = table.address.offset / size_of(table.type)](Index offset) {
+      return first + offset;
+    });
+  }
+  with_element_type(table.type, [&]<class T>(T /*zero*/) {
+    if (table.lookup) {
+      return look_up<T>(table, *table.lookup, bindings, fill);
+    }
+    fill([stored = bindings.pointer<T>(table.address)](Index offset) { return stored[offset]; });
   });
 }
 

@@ -127,11 +127,11 @@ void transform_columns(Transform transform, Index n, const ArrayRef& from, const
 
 template <class T>
 device::Convolved<T> convolved_of(const MendConvolution& call, const Bindings& bindings) {
-  const auto line = [&](const ArrayRef& column) {
-    return device::Line<T>{bindings.pointer<T>(column.address), column.strided.row_stride,
-                           column.shape().rows};
+  const auto plane = [&](const ArrayRef& array) {
+    return device::Plane<T>{bindings.pointer<T>(array.address), array.strided.row_stride,
+                            array.strided.col_stride, array.shape().rows, array.shape().cols};
   };
-  return {line(call.signal), line(call.taps), line(call.result), call.run};
+  return {plane(call.signal), plane(call.taps), plane(call.result), call.run, call.top, call.left};
 }
 
 }  // namespace
@@ -145,7 +145,7 @@ void run(const MendConvolution& call, const Bindings& bindings) {
         spoilt.push_back(k);
       }
     }
-    const Index terms = std::ssize(spoilt) * call.run * convolved.taps.size;
+    const Index terms = std::ssize(spoilt) * call.run * call.taps.shape().size();
     parallel_ranges(std::ssize(spoilt), terms, [&](Index first, Index last) {
       for (Index k = first; k < last; ++k) {
         convolved.mend(spoilt[k], 0, 1);
@@ -157,10 +157,12 @@ void run(const MendConvolution& call, const Bindings& bindings) {
 void run(const Fft& call, const Bindings& bindings) {
   const auto by_columns =
       is_double_precision(call.type()) ? transform_columns<double> : transform_columns<float>;
-  const auto [shape, axes] = call.signals;
+  const auto [shape, axes, planes] = call.signals;
   by_columns(call.transform, shape.rows, call.from, call.to, bindings);
-  if (axes == Axes::both) {
-    by_columns(call.transform, shape.cols, call.to.transposed(), call.to.transposed(), bindings);
+  const Index cols = shape.cols / planes;
+  for (Index k = 0; axes == Axes::both && k < planes; ++k) {
+    const ArrayRef rows = call.to.part({{shape.rows, cols}, 0, k * cols}).transposed();
+    by_columns(call.transform, cols, rows, rows, bindings);
   }
 }
 

@@ -29,7 +29,8 @@ Interpreter::Interpreter(const Stage& stage, const Bindings& bindings, Index cap
     if (instruction.kind == Kind::load) {
       made.is_fixed = stage.inputs[instruction.source].distinct_shape().size() == 1;
     } else if (!instruction.operands.empty()) {
-      made.operation = operation_for(instruction, stage.program);
+      made.operation =
+          instruction.kind == Kind::gather ? nullptr : operation_for(instruction, stage.program);
       made.is_fixed = std::ranges::all_of(instruction.operands, is_fixed);
     }
     registers_.push_back(made);
@@ -71,7 +72,12 @@ void Interpreter::compute(Value value, const Block& block, void* room) {
     std::array<const void*, most_operands> operands{};
     std::ranges::transform(instruction.operands, operands.begin(),
                            [&](Value v) { return this->value(v); });
-    result.operation(room, operands.data(), block.shape.size());
+    if (instruction.kind == Kind::gather) {
+      gather_at(stage_.tables[instruction.source], operands.data(), block.shape.size(), room,
+                bindings_);
+    } else {
+      result.operation(room, operands.data(), block.shape.size());
+    }
     result.elements = room;
   }
 }

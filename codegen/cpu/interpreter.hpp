@@ -21,6 +21,13 @@ class Interpreter {
   [[nodiscard]] const void* value(Value value) const { return registers_[value].elements; }
   void store(const Block& block);
 
+  // Computes the block, for a stage that has one result and no output.
+  template <class T>
+  [[nodiscard]] const T* results_of(const Block& block) {
+    compute(block);
+    return static_cast<const T*>(value(stage_.results.front()));
+  }
+
   // The same as both, but a lone output is written by the instruction that computes it.
   void compute_and_store(const Block& block);
 
@@ -39,6 +46,12 @@ class Interpreter {
   std::vector<Number> memory_;  // of the widest element, for its alignment
   std::vector<Register> registers_;
 };
+
+// What a long running sum of such elements is kept in.
+template <Element E>
+using Widened =
+    std::conditional_t<std::integral<E>, Index,
+                       std::conditional_t<is_complex_v<E>, device::Complex<double>, double>>;
 
 // For a loop with accumulators, whose body is interpreted over blocks of this shape.
 void run_reduction(const LoopKernel& loop, Shape block, const Bindings& bindings);

@@ -10,8 +10,8 @@ namespace {
 void check_length(const Fft& call) {
   // A chirp transform is up to four times as long as its signal.
   constexpr Index longest_signal = Index{1} << 29;
-  const auto [shape, axes] = call.signals;
-  if (const Index n = std::max(shape.rows, axes == Axes::both ? shape.cols : 0);
+  const auto [shape, axes, planes] = call.signals;
+  if (const Index n = std::max(shape.rows, axes == Axes::both ? shape.cols / planes : 0);
       n > longest_signal) {
     throw ShapeError(text("[dft] the CPU transforms at most 2^29 points, not ", n));
   }

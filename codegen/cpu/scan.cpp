@@ -1,28 +1,41 @@
+#include <lazuli/codegen/cpu/interpreter.hpp>
 #include <lazuli/codegen/cpu/parallel.hpp>
 #include <lazuli/codegen/cpu/routines.hpp>
 
 namespace lazuli::detail::cpu_backend {
 namespace {
 
-template <class T, class Total>
-void scan_columns(const Scan& call, const Bindings& bindings) {
-  const T* from = bindings.pointer<T>(call.from);
-  T* to = bindings.pointer<T>(call.to);
-  const Shape shape = call.to.shape();
-  // Columns that lie side by side are summed together, so that each cache line is used whole.
-  constexpr Index most_together = 256;
-  const Index together = call.to.layout() == row_major ? most_together : 1;
-  parallel_ranges(shape.cols, shape.size(), [&](Index first, Index last) {
-    std::array<Total, most_together> totals{};
-    for (Index left = first; left < last; left += together) {
-      const Index right = std::min(left + together, last);
-      std::fill_n(totals.begin(), right - left, Total{});
-      for (Index i = 0; i < shape.rows; ++i) {
-        for (Index j = left; j < right; ++j) {
-          Total& total = totals[static_cast<std::size_t>(j - left)];
-          total += static_cast<Total>(from[call.from.strided.offset(i, j)]);
-          to[call.to.strided.offset(i, j)] = static_cast<T>(total);
-        }
+// Each line has its own state, which goes on from block to block.
+template <class T, class State>
+void scan_block(const T* terms, T* results, Shape block, bool goes_down, State* states) {
+  using Carried = decltype(states->result());
+  for (Index j = 0; j < block.cols; ++j) {
+    for (Index i = 0; i < block.rows; ++i) {
+      State& state = states[goes_down ? j : i];
+      state = State::merge(state, State::of(device::Convert<Carried>::from(*terms++)));
+      *results++ = device::Convert<T>::from(state.result());
+    }
+  }
+}
+
+template <class T, class State>
+void scan_lines(const Scan& call, const Bindings& bindings) {
+  constexpr Index block_size = 2048;
+  const bool goes_down = call.lines == ReduceTo::per_col;
+  const Index height = std::min(call.shape.rows, goes_down ? block_size : block_size / 8);
+  const Blocks blocks({0, 0, call.shape}, {height, block_size / height});
+  const Index bands = goes_down ? blocks.across() : blocks.down();
+  parallel_ranges(bands, call.shape.size(), [&](Index first, Index last) {
+    Interpreter terms(call.terms, bindings, blocks.full().size());
+    Interpreter finish(call.finish, bindings, blocks.full().size());
+    std::vector<State> states;
+    for (Index band = first; band < last; ++band) {
+      states.assign(goes_down ? blocks.full().cols : blocks.full().rows, State::none());
+      for (Index k = 0; k < blocks.count() / bands; ++k) {
+        const Block block = goes_down ? blocks.at(k, band) : blocks.at(band, k);
+        scan_block(terms.results_of<T>(block), static_cast<T*>(finish.room_for_reduced(0)),
+                   block.shape, goes_down, states.data());
+        finish.compute_and_store(block);
       }
     }
   });
@@ -31,13 +44,12 @@ void scan_columns(const Scan& call, const Bindings& bindings) {
 }  // namespace
 
 void run(const Scan& call, const Bindings& bindings) {
-  if (call.to.type == ElementType::index) {
-    return scan_columns<Index, Index>(call, bindings);
-  }
-  with_blas_type(call.to.type, [&]<class T>(T /*zero*/) {
-    using Total = std::conditional_t<is_complex_v<T>, std::complex<double>, double>;
-    scan_columns<T, Total>(call, bindings);
-  });
+  const auto scan = [&]<class E>(E /*zero*/) {
+    call.reducer == Reducer::sum
+        ? scan_lines<Computed<E>, device::Sum<Widened<E>>>(call, bindings)
+        : scan_lines<Computed<E>, device::Product<Widened<E>>>(call, bindings);
+  };
+  is_integer(call.term_type()) ? scan(Index{}) : with_blas_type(call.term_type(), scan);
 }
 
 }  // namespace lazuli::detail::cpu_backend

@@ -254,13 +254,13 @@ void run(const Ormqr& call, const Bindings& bindings) {
 }
 
 void run(const Check& call, const Bindings& bindings) {
-  static_assert(device::failure_codes == failure_codes);
+  static_assert(device::failure_codes == failure_codes && device::stray_bias == stray_bias);
   const Findings& findings = call.findings;
   const auto at = [&]<class N>(N /*zero*/, const std::optional<ArrayRef>& array) {
     return array ? bindings.pointer<const N>(*array) : nullptr;
   };
   device::judge(
-      {at(Index{}, findings.non_finite), call.code_of(Cause::not_finite)},
+      {at(Index{}, findings.non_finite), call.code_of(findings.if_counted)},
       {at(int{}, findings.info), call.code_of(findings.if_info)},
       {at(Index{}, findings.dependent), call.code_of(Cause::singular)},
       call.code_of(Cause::refused), call.code_of(Cause::overflow),

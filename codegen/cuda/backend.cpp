@@ -130,6 +130,9 @@ Loaded load(std::span<const StepData> steps, Device gpu) {
 Index workspace_bytes(const Call& call, Device gpu) {
   Context& context = context_of(gpu);
   const gpu::CurrentDevice current(gpu);
+  if (const auto* sort = std::get_if<Sort>(&call)) {
+    return sort_workspace_bytes(*sort);
+  }
   SolverHandle* solver = nullptr;
   const auto lock = context.lock_and_allocate([&] {
     solver = &workspace_of(Queue::current(gpu), context).solver;

@@ -48,8 +48,9 @@ Index table_bytes(const Fft& call) {
   const auto bytes_for_length = [&](Index n) {
     return has_no_factor_above(largest_radix, n) ? 0 : 8 * n * size_of(call.type());
   };
-  const auto [shape, axes] = call.signals;
-  return bytes_for_length(shape.rows) + (axes == Axes::both ? bytes_for_length(shape.cols) : 0);
+  const auto [shape, axes, planes] = call.signals;
+  return bytes_for_length(shape.rows) +
+         (axes == Axes::both ? bytes_for_length(shape.cols / planes) : 0);
 }
 
 }  // namespace
@@ -58,6 +59,7 @@ FftKey::FftKey(const Fft& call)
     : type(type_of(call)),
       shape(call.signals.shape),
       axes(call.signals.axes),
+      planes(call.signals.planes),
       from(steps_of(call.from)),
       to(steps_of(call.to)) {}
 
@@ -72,11 +74,11 @@ FftPlan::FftPlan(const FftKey& key) : key_(key) {
   using Sizes = std::array<long long, 2>;
   const bool is_plane = key.axes == Axes::both;
   const auto [rows, cols, count] = key.shape;
+  const Index columns_each = is_plane ? cols / key.planes : 1;
   const auto extents = [&](FftKey::Steps steps) {
-    return is_plane ? Sizes{key.shape.cols, steps.between} : Sizes{key.shape.rows};
+    return is_plane ? Sizes{columns_each, steps.between} : Sizes{key.shape.rows};
   };
-  const Index columns_each = is_plane ? cols : 1;
-  Sizes sizes = is_plane ? Sizes{cols, rows} : Sizes{rows};
+  Sizes sizes = is_plane ? Sizes{columns_each, rows} : Sizes{rows};
   Sizes from = extents(key.from);
   Sizes to = extents(key.to);
   check_cufft(cufftSetAutoAllocation(handle_.get(), 0), "cufftSetAutoAllocation");

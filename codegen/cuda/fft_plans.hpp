@@ -25,6 +25,7 @@ struct FftKey {
   cufftType type;
   Shape shape;
   Axes axes;
+  Index planes;
   Steps from;
   Steps to;
 

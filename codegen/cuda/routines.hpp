@@ -27,6 +27,7 @@ void reserve_cublas(Context& context, Workspace& workspace);
 void reserve_cusolver(ElementType type, Context& context, Workspace& workspace);
 
 inline void reserve(const Copy& /*call*/, const Queueing& /*on*/) {}
+inline void reserve(const Sort& /*call*/, const Queueing& /*on*/) {}
 void reserve(const BlasCall auto& /*call*/, const Queueing& on) {
   reserve_cublas(on.context, on.workspace);
 }
@@ -47,6 +48,7 @@ LAZULI_CALLS(LAZULI_RUN)
 void run(const Factorise& call, const Bindings& bindings, SolverHandle& solver,
          cudaStream_t stream);
 
+Index sort_workspace_bytes(const Sort& call);
 Index solver_workspace_bytes(const Call& call, const SolverHandle& solver);
 
 // What direct runs and graphs have in common.

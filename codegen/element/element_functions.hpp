@@ -59,16 +59,21 @@ constexpr bool is_in(Domain domain, ElementType type) {
 }
 
 // The type of its result, given the one that it computes in.
-enum class Yield : std::uint8_t { same, real, complex, truth };
+enum class Yield : std::uint8_t { same, real, complex, truth, index, float32, float64 };
 
 constexpr ElementType yielded(Yield yield, ElementType working) {
-  if (yield == Yield::truth) {
-    return ElementType::boolean;
+  // clang-format off
+  switch (yield) {
+    case Yield::real:    return real_type(working);
+    case Yield::complex: return complex_type(working);
+    case Yield::truth:   return ElementType::boolean;
+    case Yield::index:   return ElementType::index;
+    case Yield::float32: return ElementType::float32;
+    case Yield::float64: return ElementType::float64;
+    case Yield::same:    break;
   }
-  if (yield == Yield::complex) {
-    return complex_type(working);
-  }
-  return yield == Yield::real ? real_type(working) : working;
+  // clang-format on
+  return working;
 }
 
 enum class Function : std::uint8_t {

@@ -1,6 +1,7 @@
 // The element functions. One row defines a function for users, the planner and both back ends.
 #pragma once
 #include <lazuli/codegen/element/complex_functions.cuh>
+#include <lazuli/codegen/element/positions.cuh>
 
 // ROW(name, operands, Domain, Yield, its form on elements a, b and c)
 // clang-format off
@@ -87,7 +88,17 @@
   ROW(early_share,   2, reals,   same,  early_share(a, b))                                \
   ROW(divisor_share, 2, reals,   same,  early_share(1 / binade(a), b))                    \
   ROW(from_parts,    2, reals, complex, Complex<A>{a, b})                                 \
-  ROW(random_bits,   3, indices, same,  random_bits(a, b, c))
+  ROW(random_bits,   3, indices, same,  random_bits(a, b, c))                             \
+  ROW(quotient,      2, indices, same,  a / b)                                            \
+  ROW(nearest_edge,  2, indices, same,  nearest_position(a, b))                           \
+  ROW(mirror_edge,   2, indices, same,  mirrored_position(a, b))                          \
+  ROW(wrap_edge,     2, indices, same,  wrapped_position(a, b))                           \
+  ROW(stray_index,   2, indices, same,  stray_index(a, b))                                \
+  ROW(sort_key,      1, ordered, index, sort_key(a))                                      \
+  ROW(float_of_key,  1, indices, float32, float_of_key(a))                                \
+  ROW(double_of_key, 1, indices, float64, double_of_key(a))                               \
+  ROW(word_of_key,   1, indices, float32, word_of_key(a))                                 \
+  ROW(key_of_word,   1, reals,   index, key_of_word(a))
 
 #define LAZULI_ELEMENT_FUNCTIONS(ROW) LAZULI_OPERATOR_FUNCTIONS(ROW) LAZULI_NAMED_FUNCTIONS(ROW)
 // clang-format on

@@ -34,6 +34,13 @@ struct Product {
   LAZULI_SHARED static Product none() { return {T{1}, 0}; }
   LAZULI_SHARED static Product of(T term) {
     Parts parts = term;
+    // Two numbers of a moderate size can be multiplied as they are.
+    constexpr auto limit =
+        static_cast<decltype(parts.re)>(is_same<Parts, Complex<float>> ? 0x1p30 : 0x1p250);
+    if (const auto size = fabs(parts.re) + fabs(parts.im);
+        size < limit && (size > 1 / limit || size == 0)) {
+      return {term, 0};
+    }
     const int power = parts.normalise();
     return {joined(parts), power};
   }
@@ -43,6 +50,9 @@ struct Product {
   }
   [[nodiscard]] LAZULI_SHARED T result() const {
     constexpr Index past_any_range = 4096;
+    if (exponent == 0) {
+      return fraction;
+    }
     return joined(Parts(fraction).scaled(
         static_cast<int>(lesser(greater(exponent, -past_any_range), past_any_range))));
   }

@@ -6,7 +6,8 @@
 #define LAZULI_SHARED __device__
 #define LAZULI_ALIGN_ON_GPU(bytes) alignas(bytes)
 #else
-#include <math.h>  // NOLINT(modernize-deprecated-headers): a GPU's overloads are global too
+#include <math.h>    // NOLINT(modernize-deprecated-headers): a GPU's overloads are global too
+#include <string.h>  // NOLINT(modernize-deprecated-headers)
 #define LAZULI_SHARED
 #define LAZULI_ALIGN_ON_GPU(bytes)
 #endif

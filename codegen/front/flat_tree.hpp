@@ -4,6 +4,7 @@
 
 #include <lazuli/codegen/element/reducer.hpp>
 #include <lazuli/codegen/front/routine.hpp>
+#include <lazuli/core/indexing.hpp>
 #include <lazuli/core/transform.hpp>
 
 #include <algorithm>
@@ -42,6 +43,8 @@ struct PieceOf {
 enum class Generator : std::uint8_t {
   constant,  // the number
   identity,
+  position,  // down its column
+  bits,      // the seed, for 63 random bits
   linspace,  // the first and last numbers
   uniform,   // the seed
   normal,    // the seed
@@ -211,8 +214,8 @@ struct FlatTree {
       return count_factors(id, FactorKind::dense) < 2 &&
              count_factors(id, FactorKind::inverse) == 0;
     }
-    return is_pointwise(operation) || is_view(operation) || operation == Operation::generate ||
-           operation == Operation::wrap || is_diagonal(factor_kind_of(id));
+    return is_pointwise(operation) || is_view(operation) ||
+           entry_of(operation).role == Role::formula || is_diagonal(factor_kind_of(id));
   }
 
   [[nodiscard]] constexpr bool is_product_term(NodeId id) const {

@@ -11,7 +11,8 @@ namespace lazuli::detail {
 
 // The run-time content of one slot of a tree.
 using Argument = std::variant<const Region*, const SparseOperand*, Number, Triangle, ReduceTo,
-                              const BandShape*, const Shape*, const Window*, const Signals*>;
+                              const BandShape*, const Shape*, const Window*, const Signals*,
+                              const Remap*, const Picking*, const Sorting*>;
 
 // A right-hand side.
 struct Formula {

@@ -28,7 +28,9 @@
   ROW(syrk)    /* a product that is symmetric or Hermitian, such as A*A.t(); only a plan finds it */\
   ROW(syr2k)   /* the same, for A*B.t() + B*A.t() */ \
   ROW(reduce)  /* reductions, or a row times a column, with the elementwise work on both sides */ \
-  ROW(scan)    /* running sums */ \
+  ROW(scan)    /* running sums or products, with the elementwise work on both sides */ \
+  ROW(sort)    /* sorted lines, their positions, or a few of either */ \
+  ROW(scatter) /* rows that are written or added where indices say */ \
   ROW(chain)   /* three or more factors; the plan orders them by their shapes */ \
   ROW(fft)     /* any Fourier transform */ \
   ROW(shift)   /* fftshift and ifftshift, which a plan turns into loops */ \
@@ -45,7 +47,7 @@
   ROW(eigh) \
   ROW(svd) \
   ROW(batch)   /* a product or a solve of each member; as a step, one kernel for work on members */\
-  ROW(check)   /* of a matrix's elements, and of how its factorisation went */
+  ROW(check)   /* of indices, of a matrix's elements, and of how its factorisation went */
 
 // Each row has the columns of OperationEntry.
 #define LAZULI_OPERATIONS(ROW) \
@@ -62,9 +64,16 @@
   ROW(each_row,          view,      conjugation,   none,      each_row,    none,         none,      fused) \
   ROW(each_col,          view,      conjugation,   none,      each_col,    none,         none,      fused) \
   ROW(each_line,         view,      conjugation,   none,      each_line,   none,         none,      fused) \
+  ROW(each_member,       view,      conjugation,   none,      each_member, none,         none,      fused) \
+  ROW(remap,             formula,   conjugation,   own,       own,         none,         none,      fused) \
+  ROW(pick,              formula,   conjugation,   own,       own,         none,         none,      fused) \
+  ROW(search,            formula,   none,          none,      first,       none,         none,      fused) \
+  ROW(kron,              formula,   conjugation,   none,      given,       per_element,  none,      fused) \
+  ROW(joined_members,    formula,   conjugation,   none,      given,       none,         none,      fused) \
   ROW(diagmat,           formula,   conjugation,   none,      diagonal,    none,         none,      fused) \
   ROW(wrap,              formula,   none,          wrapper,   wrapped,     none,         none,      fused) \
   ROW(reduce,            other,     none,          reduction, reduced,     reduction,    none,      fused) \
+  ROW(scan,              other,     conjugation,   reduction, common,      per_element,  formulas,  scan) \
   ROW(product,           other,     both,          brackets,  product,     product,      none,      fused) \
   ROW(product_diagonal,  other,     none,          window,    window,      none,         none,      fused) \
   ROW(transform,         other,     none,          signals,   transformed, transform,    stored,    fft) \
@@ -77,7 +86,9 @@
   ROW(vstack,            routine,   none,          none,      vstack,      none,         own,       stack) \
   ROW(pack,              routine,   none,          triangle,  packed,      none,         own,       pack) \
   ROW(shift,             routine,   none,          signals,   common,      none,         formulas,  shift) \
-  ROW(cumsum,            routine,   none,          axis,      common,      per_element,  converted, scan) \
+  ROW(sort,              routine,   none,          own,       own,         none,         formulas,  sort) \
+  ROW(scatter,           routine,   none,          own,       scattered,   none,         formulas,  scatter) \
+  ROW(convolve2,         routine,   none,          own,       own,         convolution,  converted, conv) \
   ROW(convolve,          routine,   none,          none,      convolved,   convolution,  converted, conv) \
   ROW(orthogonal_factor, routine,   none,          none,      given,       none,         stored,    qr) \
   ROW(batch_product,     routine,   none,          none,      product,     product,      own,       batch) \
@@ -90,6 +101,7 @@
   ROW(into,              other,     none,          wrapper,   wrapped,     none,         none,      fused) \
   /* Only the passes make these, and graph/node.hpp says what they are. */ \
   ROW(constant,          formula,   none,          none,      given,       none,         none,      fused) \
+  ROW(tap_sum,           formula,   none,          none,      given,       none,         none,      fused) \
   ROW(factorise,         other,     none,          none,      given,       none,         none,      fused) \
   ROW(inverse_root,      other,     none,          none,      given,       none,         none,      fused) \
   ROW(pivot_term,        other,     none,          none,      given,       none,         none,      fused) \
@@ -145,7 +157,7 @@ enum class ParameterRule : std::uint8_t {
   method,
   piece,
   triangle,
-  axis,
+  own,  // a Remap, a Picking or a Sorting, as it is
 };
 
 // passes/import/shapes.cpp has these rules.
@@ -153,11 +165,15 @@ enum class ShapeRule : std::uint8_t {
   operand,
   scalar,
   given,
+  own,  // its parameter has it
+  first,
+  scattered,
   common,
   window,
   each_row,
   each_col,
   each_line,
+  each_member,
   diagonal,
   wrapped,
   reduced,

@@ -13,6 +13,14 @@ Expr constant_like(Expr like, double value) {
   return like.make({Operation::constant, like->type, like.rank(), like.shape(), {}, value});
 }
 
+Expr scalar_beside(Expr neighbour, double value, ElementType type) {
+  return neighbour.make({Operation::constant, type, Rank::scalar, {1, 1}, {}, value});
+}
+
+Expr remapped(Expr x, Rank rank, const Remap& remap) {
+  return x.make({Operation::remap, x->type, rank, remap.shape, {x}, remap});
+}
+
 Expr cast_to(ElementType type, Expr x) {
   return x->type == type ? x : x.make({Operation::cast, type, x.rank(), x.shape(), {x}});
 }

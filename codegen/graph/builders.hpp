@@ -10,7 +10,9 @@ Expr applied(Function function, ElementType precision, std::vector<Expr> operand
 
 // `like` gives the type, the rank and the shape.
 Expr constant_like(Expr like, double value);
+Expr scalar_beside(Expr neighbour, double value, ElementType type);
 
+Expr remapped(Expr x, Rank rank, const Remap& remap);
 Expr cast_to(ElementType type, Expr x);
 Expr part_of(Expr x, Rank rank, const Window& window);
 // A vector, with one element for each row or each column of a value that is like this one.

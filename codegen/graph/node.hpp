@@ -2,6 +2,7 @@
 // values is comparing two pointers. These operations are the passes' own:
 //
 //   constant       Every element is the parameter.
+//   tap_sum        A convolve2 with so few taps that a loop sums them.
 //   factorise      The factors of its child. An inverse, a piece or a pivot_term reads them.
 //   inverse_root   inv(L), where its child is the inverse of L*L'.
 //   pivot_term     What each pivot gives to a determinant under the parameter's Reducer.

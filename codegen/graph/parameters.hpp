@@ -103,7 +103,7 @@ struct ProductTerm {
 
 using Parameter = std::variant<std::monostate, Load, GivenNumber, double, Generator, Function,
                                const UserFunction*, Window, Wrapper, Reduction, Brackets, Spectrum,
-                               Method, PieceOf, Triangle, ReduceTo, Factorisation, Reducer,
-                               Symmetries, Label, ProductTerm>;
+                               Method, PieceOf, Triangle, Remap, Picking, Sorting, Factorisation,
+                               Reducer, Symmetries, Label, ProductTerm>;
 
 }  // namespace lazuli::detail

@@ -15,7 +15,13 @@ using ArrayRefs = std::vector<ArrayRef>;
 // A finish runs after the body. That is too late for the later body, and in time for the earlier
 // one's reads only if it waits for all of them.
 bool keeps_order(const LoopKernel& earlier, const LoopKernel& later, ReduceTo reduce_to) {
-  return every_conflict(earlier.body, later.body, is_same_element) &&
+  const auto gathers_nothing_of = [](const LoopKernel& reader, const LoopKernel& writer) {
+    const ArrayRefs written = writer.accesses().outputs;
+    return every_overlap(written, reader.body.tables, never) &&
+           every_overlap(written, reader.finish.tables, never);
+  };
+  return gathers_nothing_of(earlier, later) && gathers_nothing_of(later, earlier) &&
+         every_conflict(earlier.body, later.body, is_same_element) &&
          every_conflict(earlier.finish, later.finish, is_same_element) &&
          every_conflict(earlier.finish, later.body, never) &&
          every_overlap(earlier.body.outputs, later.finish.inputs, never) &&

@@ -15,9 +15,9 @@ bool reads_in_time(const StepData& step, std::size_t k) {
   }
   const auto* product = std::get_if<TiledProduct>(&step.call);
   const bool is_in_epilogue = product != nullptr && k < product->finish.inputs.size();
-  const bool works_in_place = loop != nullptr || is_in_epilogue ||
-                              std::holds_alternative<Geam>(step.call) ||
-                              std::holds_alternative<Fft>(step.call);
+  const bool works_in_place =
+      loop != nullptr || is_in_epilogue || std::holds_alternative<Scan>(step.call) ||
+      std::holds_alternative<Geam>(step.call) || std::holds_alternative<Fft>(step.call);
   return works_in_place && step.inputs[k].coincides_with(step.outputs.front());
 }
 

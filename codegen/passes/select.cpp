@@ -90,13 +90,13 @@ bool suits_syrk(const ProductSite& site) {
 
 }  // namespace
 
-std::optional<Expr> tiled_product_in(Expr x) {
+std::optional<Expr> core_in(Expr x, Operation core) {
   if (!x.is(Role::pointwise)) {
-    return x.is(Operation::tiled_product) ? std::optional(x) : std::nullopt;
+    return x.is(core) ? std::optional(x) : std::nullopt;
   }
   for (const Expr child : x->children) {
-    if (const std::optional<Expr> product = tiled_product_in(child)) {
-      return product;
+    if (const std::optional<Expr> found = core_in(child, core)) {
+      return found;
     }
   }
   return std::nullopt;
@@ -107,7 +107,8 @@ Selection select_root(Expr root, const ArrayRef& target) {
   using Site = const RootSite&;
   return first_answer<RootSite, Selection>({
       {[](Site s) { return s.x.is(Operation::product_call); }, {RunAs::product}},
-      {[](Site s) { return tiled_product_in(s.x).has_value(); }, {RunAs::tiles}},
+      {[](Site s) { return core_in(s.x, Operation::tiled_product).has_value(); }, {RunAs::tiles}},
+      {[](Site s) { return core_in(s.x, Operation::scan).has_value(); },          {RunAs::scan}},
       {[](Site s) { return s.target.write_mask.has_value(); }, {RunAs::loop, Routine::pack}},
       {[](Site s) { return is_scattered(s.target); },          {RunAs::loop}},
       {[](Site s) { return s.x.is(Role::routine); },           {RunAs::routine}},

@@ -8,7 +8,7 @@
 
 namespace lazuli::detail {
 
-enum class RunAs : std::uint8_t { routine, product, tiles, copy, sum, loop };
+enum class RunAs : std::uint8_t { routine, product, tiles, scan, copy, sum, loop };
 
 struct Selection {
   RunAs how;
@@ -17,8 +17,8 @@ struct Selection {
 
 Selection select_root(Expr root, const ArrayRef& target);
 
-// The product that this formula is the epilogue of, if it is one.
-std::optional<Expr> tiled_product_in(Expr x);
+// The tiled product or the scan that this formula is the epilogue of, if it is one.
+std::optional<Expr> core_in(Expr x, Operation core);
 
 // alpha*A + beta*B is the vendor's geam unless there is a reason against it. Some reasons are known
 // before the terms are in memory.

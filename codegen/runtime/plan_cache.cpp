@@ -89,7 +89,9 @@ void stop_if_failed(Device device, std::size_t assignment) {
   try {
     throw_own_failure();
   } catch (const NumericalError& failure) {
-    throw Stopped(failure, assignment);
+    throw StoppedBy(failure, assignment);
+  } catch (const ShapeError& failure) {
+    throw StoppedBy(failure, assignment);
   }
 }
 

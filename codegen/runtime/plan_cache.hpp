@@ -9,11 +9,13 @@
 namespace lazuli::detail {
 
 // A check has ended a job. The assignments before that one have been carried out.
-struct Stopped : NumericalError {
-  Stopped(const NumericalError& failure, std::size_t in)
-      : NumericalError(failure), assignment(in) {}
-
+struct Stopped {
   std::size_t assignment;
+};
+
+template <class Failure>
+struct StoppedBy : Failure, Stopped {  // NOLINT(misc-multiple-inheritance): it is caught as either
+  StoppedBy(const Failure& failure, std::size_t in) : Failure(failure), Stopped{in} {}
 };
 
 struct ReadyPlan {

@@ -77,7 +77,24 @@ class SignatureWriter {
     add(shape.rows, shape.cols, nonzeros, longest_row, longest_col, first.assignment, first.index);
   }
   void add_argument(const Signals* signals) {
-    add(signals->shape.rows, signals->shape.cols, signals->axes);
+    add_argument(&signals->shape);
+    add(signals->axes);
+  }
+  void add_argument(const Remap* remap) {
+    add_argument(&remap->shape);
+    for (const auto& [offset, edge, repeats] : {remap->down, remap->across}) {
+      add(offset, edge, repeats);
+    }
+  }
+  void add_argument(const Picking* picking) {
+    const auto& [shape, dimension, indices, combine, is_turned] = *picking;
+    add_argument(&shape);
+    add(dimension, indices, combine, is_turned);
+  }
+  void add_argument(const Sorting* sorting) {
+    const auto& [shape, lines, wanted, direction, rank] = *sorting;
+    add_argument(&shape);
+    add(lines, wanted, direction, rank);
   }
   void add_argument(Triangle triangle) { add(triangle); }
   void add_argument(ReduceTo reduce_to) { add(reduce_to); }

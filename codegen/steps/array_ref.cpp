@@ -16,6 +16,13 @@ ArrayRef ArrayRef::counter(Shape shape, Index first, Index row_step, Index col_s
       .shifted(first);
 }
 
+ArrayRef ArrayRef::positions(Shape shape, Dimension dimension, Index first) {
+  ArrayRef ref = counter(shape, first, dimension == Dimension::rows ? 1 : 0,
+                         dimension == Dimension::cols ? 1 : 0);
+  ref.strided.batch_stride = dimension == Dimension::members ? 1 : 0;
+  return ref;
+}
+
 Shape ArrayRef::distinct_shape() const {
   return {strided.row_stride == 0 ? 1 : shape().rows,
           strided.col_stride == 0 && !packed ? 1 : shape().cols,
@@ -80,6 +87,12 @@ ArrayRef ArrayRef::repeated_over(Shape whole) const {
   return ref;
 }
 
+ArrayRef ArrayRef::spread_over_members(Shape whole) const {
+  ArrayRef ref = *this;
+  ref.strided = {whole, 0, 0, strided.increment()};
+  return ref;
+}
+
 ArrayRef ArrayRef::reshaped(Shape other) const {
   ArrayRef ref = *this;
   ref.strided = {other, strided.increment(), other.rows * strided.increment()};
@@ -119,7 +132,7 @@ Overlap ArrayRef::overlap_with(const ArrayRef& target) const {
 
 bool ArrayRef::coincides_with(const ArrayRef& target) const {
   return overlap_with(target) == Overlap::same_start && address.offset == target.address.offset &&
-         type == target.type && packed == target.packed && !lookup &&
+         type == target.type && packed == target.packed && !lookup && !is_gathered &&
          strided.walks_like(target.strided);
 }
 

@@ -60,9 +60,12 @@ struct ArrayRef {
       {};  // of an operand or a destination, with each destination
   std::optional<Lookup> lookup = {};
   std::optional<Triangular> write_mask = {};  // of a target: no other elements are written
+  bool is_gathered = false;                   // a stage reads it at positions that it computes
 
   // Element (i, j) is first + i*row_step + j*col_step.
   static ArrayRef counter(Shape shape, Index first, Index row_step, Index col_step);
+  // Each element is `first` plus its position along that dimension.
+  static ArrayRef positions(Shape shape, Dimension dimension, Index first = 0);
 
   [[nodiscard]] const Shape& shape() const { return strided.shape; }
   [[nodiscard]] bool is_counter() const { return address.home == BufferKind::counter; }
@@ -88,6 +91,8 @@ struct ArrayRef {
   [[nodiscard]] ArrayRef spread(Axis varying, Shape whole) const {
     return as_column().flipped({.transposed = varying == per_col}).repeated_over(whole);
   }
+  // This vector, with one element for each member of the shape.
+  [[nodiscard]] ArrayRef spread_over_members(Shape whole) const;
   // It must be one line.
   [[nodiscard]] ArrayRef reshaped(Shape other) const;
   // This vector, as the matrix that it packs.

@@ -42,6 +42,9 @@ ArrayRef viewed(Expr view, const ArrayRef& child) {
   if (view.is(Operation::reshape)) {
     return child.reshaped(view->shape).flipped(view.flip());
   }
+  if (view.is(Operation::each_member)) {
+    return child.spread_over_members(view->shape).flipped(view.flip());
+  }
   return child.spread(view.is(Operation::each_row) ? per_col : per_row, view->shape)
       .flipped(view.flip());
 }

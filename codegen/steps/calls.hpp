@@ -2,8 +2,10 @@
 #pragma once
 
 #include <lazuli/codegen/steps/calls/batches.hpp>
+#include <lazuli/codegen/steps/calls/lines.hpp>
 #include <lazuli/codegen/steps/calls/loop.hpp>
 #include <lazuli/codegen/steps/calls/products.hpp>
+#include <lazuli/codegen/steps/calls/scatter.hpp>
 #include <lazuli/codegen/steps/calls/solver.hpp>
 #include <lazuli/codegen/steps/calls/tiled.hpp>
 #include <lazuli/codegen/steps/calls/transforms.hpp>
@@ -27,23 +29,6 @@ struct Copy {
   }
 };
 
-// Running sums down each column, between plain arrays of one type that is neither 16-bit nor bool.
-// They are carried in double precision, since a float stops counting at 2^24.
-struct Scan {
-  static constexpr OnGpu on_gpu = OnGpu::kernel;
-
-  ArrayRef from;
-  ArrayRef to;
-
-  [[nodiscard]] Accesses accesses() const { return {{to}, {from}}; }
-  [[nodiscard]] Index flops() const { return to.shape().size() * (is_complex(to.type) ? 2 : 1); }
-  [[nodiscard]] static std::string provider(Target target) { return own_name(target); }
-  [[nodiscard]] ElementType carried_type() const {
-    const ElementType wide = is_complex(to.type) ? ElementType::complex128 : ElementType::float64;
-    return is_integer(to.type) ? to.type : wide;
-  }
-};
-
 // Each back end declares its functions from this list, so one that is left out does not link.
 // clang-format off
 #define LAZULI_CALLS(X) \
@@ -52,7 +37,7 @@ struct Scan {
   X(Factorise) X(TestPivots) X(Getrs) X(Ormqr) X(Check) \
   X(Fft) X(FusedFft) X(MendConvolution) \
   X(BatchCopy) X(BatchGemm) X(BatchSolve) X(FusedBatch) \
-  X(LoopKernel) X(Scan)
+  X(LoopKernel) X(Scan) X(Sort) X(Select) X(Scatter)
 // clang-format on
 
 template <IsCall... Calls>

@@ -25,32 +25,35 @@ Fold fold_of(Expr reduction) {
   return {terms, reduction.get<Reduction>().to, reduction.shape()};
 }
 
-ArrayRef LoopBuilder::viewed(ArrayRef array) const {
-  for (std::size_t k = views_.size(); k-- > 0;) {
-    array = views_[k](array);
-  }
-  return array;
+Value LoopBuilder::load(const Stage& formula) {
+  // The formula conjugates for itself.
+  const auto read = [this](const ArrayRef& input) {
+    return load(input.flipped({.conjugated = input.conjugated}));
+  };
+  return builder.append(formula, {}, read)[formula.results.front()];
 }
 
-Value LoopBuilder::load(Stage formula) {
-  for (ArrayRef& input : formula.inputs) {
-    input = viewed(input).repeated_over(builder.shape());
-  }
-  return builder.append(formula, {})[formula.results.front()];
+LoopBuilder::Reader LoopBuilder::reader() {
+  return reader_ ? reader_ : [this](const ArrayRef& array) { return builder.load(array); };
+}
+
+Value LoopBuilder::reading(Reader read, const std::function<Value()>& emit) {
+  std::swap(reader_, read);
+  const Value value = emit();
+  reader_ = std::move(read);
+  return value;
 }
 
 Value LoopBuilder::through(View view, const std::function<Value()>& emit) {
-  views_.push_back(std::move(view));
-  const Value value = emit();
-  views_.pop_back();
-  return value;
+  return reading([view = std::move(view),
+                  read = reader()](const ArrayRef& array) { return read(view(array)); },
+                 emit);
 }
 
-Value LoopBuilder::without_views(const std::function<Value()>& emit) {
-  std::vector<View> suspended = std::exchange(views_, {});
-  const Value value = emit();
-  views_ = std::move(suspended);
-  return value;
+Value LoopBuilder::at(Shape whole, const Position& position, const std::function<Value()>& emit) {
+  return reading(
+      [&](const ArrayRef& array) { return builder.gather(array.repeated_over(whole), position); },
+      emit);
 }
 
 Value LoopBuilder::reduce(const Fold& fold, const Reduction& reduction, ElementType type,

@@ -34,21 +34,28 @@ class LoopBuilder {
  public:
   // Where an array has to be read, given where it lies.
   using View = std::function<ArrayRef(const ArrayRef&)>;
+  // Gives the element of an array that belongs to the element in hand.
+  using Reader = std::function<Value(const ArrayRef&)>;
   // A sum's term may be two factors, which saves the CPU a loop.
   using EmitTerm = std::function<std::vector<Value>(LoopBuilder&)>;
 
   explicit LoopBuilder(Shape shape, Label label = {Routine::fused})
       : builder(shape), label_(label) {}
 
-  Value load(const ArrayRef& array) { return builder.load(viewed(array)); }
+  Value load(const ArrayRef& array) { return reader_ ? reader_(array) : builder.load(array); }
   // The one result of a stage that has no outputs.
-  Value load(Stage formula);
+  Value load(const Stage& formula);
 
+  [[nodiscard]] Reader reader();
+  // This makes every load of `emit`.
+  Value reading(Reader read, const std::function<Value()>& emit);
   // Every load of `emit` goes through the view.
   Value through(View view, const std::function<Value()>& emit);
+  // Every load of `emit` is of an array of that shape, at that position.
+  Value at(Shape whole, const Position& position, const std::function<Value()>& emit);
   // A scalar is the same under any view.
-  Value without_views(const std::function<Value()>& emit);
-  [[nodiscard]] bool has_views() const { return !views_.empty(); }
+  Value without_views(const std::function<Value()>& emit) { return reading({}, emit); }
+  [[nodiscard]] bool has_views() const { return static_cast<bool>(reader_); }
 
   // The triangle of the value in hand that alone will be written, if there is one.
   [[nodiscard]] std::optional<Triangle> only_triangle() const {
@@ -66,10 +73,8 @@ class LoopBuilder {
   std::optional<Triangle> triangle;  // that its output holds
 
  private:
-  [[nodiscard]] ArrayRef viewed(ArrayRef array) const;
-
   Label label_;
-  std::vector<View> views_;  // innermost last
+  Reader reader_;
   std::unique_ptr<LoopBuilder> terms_;
   ReduceTo reduce_to_ = ReduceTo::scalar;
   std::vector<Accumulator> accumulators_;

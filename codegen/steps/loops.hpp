@@ -18,13 +18,6 @@ void copy(const ArrayRef& from, const ArrayRef& to, Steps& plan);
 // A tight, column-major copy.
 ArrayRef copy_to_temporary(const ArrayRef& ref, ElementType type, Steps& plan);
 
-// A loop sees each member of a batch as a column. They are copied unless one increment walks each.
-ArrayRef members_as_columns(ArrayRef members, Steps& plan);
-
-// The formula's loads are of batches, or of single matrices.
-void write_members(const Emit& formula, const ArrayRef& target, Steps& plan);
-void copy_members(const ArrayRef& from, const ArrayRef& to, Steps& plan);
-
 // where(counter `comparison` 0, chosen, other)
 Value where_counter(const ArrayRef& counter, Function comparison, Value chosen, Value other,
                     LoopBuilder& loop);

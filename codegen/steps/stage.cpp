@@ -18,6 +18,60 @@ Index Stage::flops() const {
   return count;
 }
 
+Stage Stage::transposed() const {
+  Stage stage = *this;
+  for (std::vector<ArrayRef>* arrays : {&stage.inputs, &stage.outputs}) {
+    std::ranges::transform(*arrays, arrays->begin(), &ArrayRef::transposed);
+  }
+  return stage;
+}
+
+std::optional<Layout> Stage::layout_of(const Instruction& gather) const {
+  const ArrayRef& table = tables[gather.source];
+  const Shape distinct = table.distinct_shape();
+  if (table.is_counter() || distinct.rows * distinct.cols == 1) {
+    return std::nullopt;
+  }
+  // Whether each value changes down the loop, and across it.
+  std::vector<std::pair<bool, bool>> varies;
+  for (const Instruction& instruction : program) {
+    const Shape own = instruction.kind == Instruction::Kind::load
+                          ? inputs[instruction.source].distinct_shape()
+                          : Shape{1, 1};
+    std::pair axes{own.rows > 1, own.cols > 1};
+    for (const Value operand : instruction.operands) {
+      axes = {axes.first || varies[operand].first, axes.second || varies[operand].second};
+    }
+    varies.push_back(axes);
+  }
+  const bool by_rows = distinct.rows == 1 || (distinct.cols > 1 && table.layout() == row_major);
+  const auto [down, across] = varies[gather.operands[by_rows ? 1 : 0]];
+  if (down == across) {
+    return std::nullopt;
+  }
+  return down ? col_major : row_major;
+}
+
+Layout Stage::layout() const {
+  if (!outputs.empty()) {
+    return outputs.front().layout();
+  }
+  Index by_rows = 0;
+  for (const ArrayRef& input : inputs) {
+    const Shape distinct = input.distinct_shape();
+    const bool is_row_major =
+        distinct.rows == 1 || (distinct.cols > 1 && input.layout() == row_major);
+    by_rows += is_row_major ? input.bytes() : -input.bytes();
+  }
+  for (const Instruction& instruction : program) {
+    if (const auto own =
+            instruction.kind == Instruction::Kind::gather ? layout_of(instruction) : std::nullopt) {
+      by_rows += (own == row_major ? 1 : -1) * tables[instruction.source].bytes();
+    }
+  }
+  return by_rows > 0 ? row_major : col_major;
+}
+
 Accessor accessor_for(const ArrayRef& ref) {
   if (ref.is_counter()) {
     return Accessor::counter;

@@ -14,6 +14,7 @@ using Value = std::size_t;
 struct Instruction {
   enum class Kind : std::uint8_t {
     load,     // input array `source`
+    gather,   // table `source`, at the row, the column and perhaps the member in the operands
     number,   // number `source`
     reduced,  // the result of accumulator `source`
     convert,  // the operand, to `type`
@@ -42,17 +43,25 @@ struct Accumulator {
   bool operator==(const Accumulator&) const = default;
 };
 
-// An element program with its arrays, which all have one shape. Every input is read before any
-// output is written, so an output may coincide with an input.
+// An element program with its arrays. All but the tables have one shape. Every input is read before
+// any output is written, so an output may coincide with an input.
 struct Stage {
   Program program;
   std::vector<ArrayRef> inputs;
   std::vector<Coefficient> numbers;
   std::vector<ArrayRef> outputs;
   std::vector<Value> results;  // one for each output
+  std::vector<ArrayRef> tables = {};
 
   // Of one element.
   [[nodiscard]] Index flops() const;
+  [[nodiscard]] ElementType result_type() const { return program[results.front()].type; }
+  // The same work, with the two loops exchanged.
+  [[nodiscard]] Stage transposed() const;
+  // The order in which the loop should go to follow a gather through memory, if there is one.
+  [[nodiscard]] std::optional<Layout> layout_of(const Instruction& gather) const;
+  // That of the outputs, or else of most of what it reads.
+  [[nodiscard]] Layout layout() const;
 };
 
 enum class Accessor : std::uint8_t {

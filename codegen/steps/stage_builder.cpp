@@ -8,6 +8,18 @@ namespace lazuli::detail {
 
 using Kind = Instruction::Kind;
 
+namespace {
+
+std::size_t place_among(std::vector<ArrayRef>& arrays, const ArrayRef& ref) {
+  return find_or_append(arrays, ref, [&](const ArrayRef& known) {
+    return known.address == ref.address && known.type == ref.type && known.packed == ref.packed &&
+           known.lookup == ref.lookup && known.strided.walks_like(ref.strided) &&
+           known.overlaps == ref.overlaps;
+  });
+}
+
+}  // namespace
+
 Value StageBuilder::add(const Instruction& instruction) {
   return find_or_append(stage_.program, instruction);
 }
@@ -18,12 +30,7 @@ Value StageBuilder::as_stored(const ArrayRef& ref) {
       return stage_.results[k];
     }
   }
-  const std::size_t input = find_or_append(stage_.inputs, ref, [&](const ArrayRef& known) {
-    return known.address == ref.address && known.type == ref.type && known.packed == ref.packed &&
-           known.lookup == ref.lookup && known.strided.walks_like(ref.strided) &&
-           known.overlaps == ref.overlaps;
-  });
-  return add({Kind::load, ref.type, input});
+  return add({Kind::load, ref.type, place_among(stage_.inputs, ref)});
 }
 
 // The 16-bit types convert only to and from float.
@@ -31,6 +38,11 @@ Value StageBuilder::as_exactly(Value value, ElementType type) {
   const ElementType from = type_of(value);
   if (from == type) {
     return value;
+  }
+  // A 16-bit element that was only widened is itself.
+  if (const Instruction& made = stage_.program[value];
+      is_half(type) && made.kind == Kind::convert && type_of(made.operands.front()) == type) {
+    return made.operands.front();
   }
   if ((is_half(from) || is_half(type)) && from != ElementType::float32 &&
       type != ElementType::float32) {
@@ -46,6 +58,17 @@ Value StageBuilder::convert(Value value, ElementType type) {
 Value StageBuilder::load(const ArrayRef& ref) {
   const Value value = convert(as_stored(ref.repeated_over(shape_)), ref.type);
   return ref.conjugated ? apply(Function::conj, ref.type, {value}) : value;
+}
+
+Value StageBuilder::gather(ArrayRef table, const Position& position) {
+  table.is_gathered = true;
+  std::vector operands{position.row, position.col};
+  if (position.member) {
+    operands.push_back(*position.member);
+  }
+  const Value value = convert(
+      add({Kind::gather, table.type, place_among(stage_.tables, table), operands}), table.type);
+  return table.conjugated ? apply(Function::conj, table.type, {value}) : value;
 }
 
 Value StageBuilder::number(const Coefficient& coefficient, ElementType type) {
@@ -99,6 +122,13 @@ Value StageBuilder::multiply(const Coefficient& coefficient, ElementType precisi
   return apply(Function::multiply, precision, {number(coefficient, type), value});
 }
 
+std::pair<Value, Value> StageBuilder::divided(Value position, Index by) {
+  constexpr ElementType type = ElementType::index;
+  const Value quotient = apply(Function::quotient, type, {position, whole_number(by)});
+  const Value whole = apply(Function::multiply, type, {quotient, whole_number(by)});
+  return {quotient, apply(Function::subtract, type, {position, whole})};
+}
+
 void StageBuilder::store(Value value, const ArrayRef& output) {
   const std::size_t k = find_or_append(
       stage_.outputs, output, [&](const ArrayRef& known) { return output.coincides_with(known); });
@@ -108,18 +138,28 @@ void StageBuilder::store(Value value, const ArrayRef& output) {
 
 std::vector<Value> StageBuilder::append(const Stage& later,
                                         std::span<const std::size_t> accumulators) {
+  return append(later, accumulators, [this](const ArrayRef& input) { return as_stored(input); });
+}
+
+std::vector<Value> StageBuilder::append(const Stage& later,
+                                        std::span<const std::size_t> accumulators,
+                                        const std::function<Value(const ArrayRef&)>& read) {
   std::vector<Value> values;
   for (Instruction instruction : later.program) {
     for (Value& operand : instruction.operands) {
       operand = values[operand];
     }
     if (instruction.kind == Kind::load) {
-      values.push_back(as_stored(later.inputs[instruction.source]));
+      values.push_back(as_exactly(read(later.inputs[instruction.source]), instruction.type));
+    } else if (instruction.kind == Kind::convert) {
+      values.push_back(as_exactly(instruction.operands.front(), instruction.type));
     } else if (instruction.kind == Kind::number) {
       values.push_back(number(later.numbers[instruction.source], instruction.type));
     } else {
       if (instruction.kind == Kind::reduced) {
         instruction.source = accumulators[instruction.source];
+      } else if (instruction.kind == Kind::gather) {
+        instruction.source = place_among(stage_.tables, later.tables[instruction.source]);
       }
       values.push_back(add(instruction));
     }

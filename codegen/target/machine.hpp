@@ -4,8 +4,6 @@
 #include <lazuli/codegen/steps/steps.hpp>
 #include <lazuli/codegen/target/quirks.hpp>
 
-#include <bit>
-
 namespace lazuli::detail {
 
 struct Machine {
@@ -26,9 +24,7 @@ struct Machine {
   [[nodiscard]] bool is_gpu() const { return target == Target::cuda; }
 
   // So many blocks nearly fill the chip. It is a power of two, as the sizes of most grids are.
-  [[nodiscard]] Index blocks_in_a_wave() const {
-    return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(multiprocessors)));
-  }
+  [[nodiscard]] Index blocks_in_a_wave() const { return power_of_two_up_to(multiprocessors); }
 };
 
 // The rates only rank plans against each other, so rough ones do. These are of one core.

@@ -49,8 +49,19 @@ inline constexpr Index shortest_fused = 64;
 inline constexpr Index longest_fused = 4096;
 bool is_fused_fft(Index n, const Planning& planning);
 
-// The members of a batch stay on chip up to so many rows and columns.
-inline constexpr Index largest_fused_member = 16;
+// A convolution of matrices with up to so many taps is a stencil.
+inline constexpr Index most_taps_for_a_stencil = 81;
+
+// Lines up to these lengths are sorted on chip, which is faster than selecting from them.
+inline constexpr Index longest_sorted_for_a_quantile = 256;
+constexpr Index longest_sorted_for_the_best(Index kept) {
+  return std::max<Index>(64, kept * kept / 10);
+}
+// A warp keeps up to so many of a line's least keys in its registers.
+inline constexpr Index most_kept_by_a_warp = 128;
+
+// Beyond that, choosing groups first pays if a line is so many times longer than what is kept.
+inline constexpr Index least_gain_by_groups = 16;
 
 // Each accumulator and each array of a loop takes registers, and a kernel that spills them is
 // slower than two.

@@ -46,6 +46,15 @@ class Batch : public detail::Array<Batch<T>, T, Rank::batch> {
   [[nodiscard]] MatrixView<const T> operator[](Index k) const {
     return MatrixView<const T>(this->region().member(k));
   }
+
+  template <Expression I>
+  [[nodiscard]] auto operator[](const I& idx) {
+    return Base::operator[](idx);
+  }
+  template <Expression I>
+  [[nodiscard]] auto operator[](const I& idx) const {
+    return Base::operator[](idx);
+  }
 };
 
 template <ViewElement T>
@@ -57,6 +66,17 @@ template <ViewElement T>
                                       Layout layout = col_major) {
   return BatchView<T>(detail::Region::borrow_batch(
       data, detail::element_type_of<std::remove_const_t<T>>, {rows, cols, count}, layout));
+}
+
+// Each member has a leading dimension, and starts `stride` elements after the one before. So they
+// may have gaps, or interleave.
+template <ViewElement T>
+[[nodiscard]] BatchView<T> batch_view(T* data, Index count, Index rows, Index cols, Layout layout,
+                                      Index ld, Index stride) {
+  constexpr auto access = std::is_const_v<T> ? detail::Access::read_only : detail::Access::writable;
+  return BatchView<T>(
+      detail::Region::borrow_batch(data, detail::element_type_of<std::remove_const_t<T>>,
+                                   {rows, cols, count}, layout, ld, stride, access));
 }
 
 // A = L*U for each member, where U is L.h().

@@ -27,6 +27,7 @@
 #include <lazuli/neighbours.hpp>
 #include <lazuli/print.hpp>
 #include <lazuli/scalar.hpp>
+#include <lazuli/selections.hpp>
 #include <lazuli/sparse.hpp>
 #include <lazuli/vector.hpp>
 #include <lazuli/view.hpp>

@@ -1,8 +1,7 @@
 // What arrays and views have beyond other expressions: their elements are in memory.
 #pragma once
 
-#include <lazuli/lazy/evaluate.hpp>
-#include <lazuli/lazy/operators.hpp>
+#include <lazuli/lazy/indexing.hpp>
 
 #include <utility>
 
@@ -101,17 +100,26 @@ class StoredBase : public ExpressionBase<Derived, T, R> {
 
 }  // namespace detail
 
-// `A op= e` is `A = A op e`, so `A *= B` is a matrix product.
+// `A op= e` is `A = A op e`, so `A *= B` is a matrix product. But `+=` and `-=` take in every
+// repeat of an index.
 template <detail::Destination D, class E>
   requires detail::Operands<D, E>
 decltype(auto) operator+=(D&& destination, E&& e) {
-  return destination = destination + std::forward<E>(e);
+  if constexpr (detail::Picked<D>) {
+    return destination.template accumulate<detail::Function::add>(e);
+  } else {
+    return destination = destination + std::forward<E>(e);
+  }
 }
 
 template <detail::Destination D, class E>
   requires detail::Operands<D, E>
 decltype(auto) operator-=(D&& destination, E&& e) {
-  return destination = destination - std::forward<E>(e);
+  if constexpr (detail::Picked<D>) {
+    return destination.template accumulate<detail::Function::subtract>(e);
+  } else {
+    return destination = destination - std::forward<E>(e);
+  }
 }
 
 template <detail::Destination D, class E>

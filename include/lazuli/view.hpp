@@ -91,6 +91,11 @@ class View : public detail::StoredBase<View<T, R>, std::remove_const_t<T>, R> {
     return View<T, Rank::matrix>(this->region().member(k));
   }
 
+  template <Expression I>
+  [[nodiscard]] auto operator[](const I& idx) const {
+    return Base::operator[](idx);
+  }
+
   // Exchanges the elements. Nothing in its types tells that it was called by an algorithm, such as
   // std::reverse, that means to exchange two views in a container; only the caller's name does.
   friend void swap(const View& a, const View& b, std::string_view caller = __builtin_FUNCTION()) {

@@ -18,6 +18,15 @@ using lazuli::Axis, lazuli::BasicVector, lazuli::Batch, lazuli::BatchCholesky,
     lazuli::VectorExpression, lazuli::VectorView, lazuli::View, lazuli::ViewElement,
     lazuli::bfloat16, lazuli::float16;
 
+using lazuli::AcrossMembers, lazuli::Conv, lazuli::Direction, lazuli::Edge, lazuli::TopK;
+
+using lazuli::across_members, lazuli::arange, lazuli::argsort, lazuli::ascending, lazuli::bincount,
+    lazuli::conv2, lazuli::cumprod, lazuli::descending, lazuli::each_member, lazuli::fftfreq,
+    lazuli::find, lazuli::histogram, lazuli::irdft2, lazuli::kron, lazuli::median, lazuli::pad,
+    lazuli::quantile, lazuli::randi, lazuli::randperm, lazuli::rdft2, lazuli::repmat, lazuli::roll,
+    lazuli::searchsorted, lazuli::shift, lazuli::sort, lazuli::sqdist, lazuli::sum_by,
+    lazuli::take_along, lazuli::topk, lazuli::unique;
+
 using lazuli::abs, lazuli::acos, lazuli::acosh, lazuli::all_of, lazuli::any_of, lazuli::arg,
     lazuli::argmax, lazuli::argmin, lazuli::asin, lazuli::asinh, lazuli::assign, lazuli::atan,
     lazuli::atan2, lazuli::atanh, lazuli::batch_view, lazuli::capture, lazuli::cast, lazuli::cbrt,

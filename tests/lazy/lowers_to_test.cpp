@@ -107,7 +107,7 @@ TEST_CASE("the planner does what the schedule says, where no shape gives it a be
   agrees<chain>(A * B * x, {gemv, gemv});
   agrees<chain>(A * diagmat(x) * B, {fused, gemm});
   agrees<Routine::copy, geam, Routine::stack>(hstack(A, 2 * B), {Routine::copy, geam});
-  agrees<Routine::solve>(inv(A) * B, {Routine::lu, Routine::copy, Routine::solve});
+  agrees<Routine::solve>(inv(A) * B, {Routine::lu, fused, Routine::solve});
   agrees<Routine::solve>(lazuli::solve(spd(A), x), {Routine::copy, Routine::chol, Routine::copy,
                                                     Routine::solve, Routine::solve});
   agrees<Routine::det>(lazuli::det(A), {Routine::lu, Routine::reduce});

@@ -50,8 +50,16 @@ void mistakes([[maybe_unused]] Matrix<float>& A, [[maybe_unused]] const Matrix<d
   A = cumsum(A);
 #elif defined(DIFF_OF_MATRIX)  // a matrix and an axis
   A = diff(A);
-#elif defined(SOFTMAX_OF_BATCH)  // take no batch
-  eval(softmax(Batch<float>(2, 2, 2))).fill(0);
+#elif defined(SORT_OF_MATRIX)  // a matrix and an axis
+  A = sort(A);
+#elif defined(SORT_OF_COMPLEX)  // this needs real elements
+  x = real(sort(dft(x)));
+#elif defined(FLOAT_INDICES)  // indices are a column of Index
+  x = x[x];
+#elif defined(INDEX_OF_MATRIX)  // write rows(idx) or cols(idx)
+  A = A[Vector<Index>(2)];
+#elif defined(ROLL_OF_MATRIX)  // a matrix moves two ways
+  A = roll(A, 1);
 #elif defined(RDFT_OF_COMPLEX)  // rdft takes real elements
   eval(rdft(dft(x))).fill(0);
 #elif defined(IRDFT_WITHOUT_LENGTH)  // irdft needs the signal's length
@@ -84,8 +92,10 @@ void mistakes([[maybe_unused]] Matrix<float>& A, [[maybe_unused]] const Matrix<d
   x = solve(A, x.t());
 #elif defined(ASSIGN_TO_CONST)  // assign takes an array or a view that can be written
   fuse(assign(D, 2 * D));
-#elif defined(AXIS_OF_BATCH)  // a reduction of a batch takes no axis
-  x = sum(Batch<float>(), per_row);
+#elif defined(MEMBER_OF_FORMULA)  // write eval(e)[k]
+  (void)(2 * Batch<float>(2, 2, 2))[1];
+#elif defined(VECTOR_BESIDE_BATCH)  // write each_member(v)
+  eval(Batch<float>() / sum(Batch<float>())).fill(0);
 #elif defined(DET_OF_BATCH)  // a batch has solve, inv and chol
   A = det(Batch<float>()) * A;
 #elif defined(BATCH_TO_MATRIX)  // the two sides of this assignment differ in rank

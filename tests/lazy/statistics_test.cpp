@@ -108,4 +108,15 @@ TEST_CASE("they do not overflow, and minus infinity counts as 0") {
   CHECK_ERROR(softmax(Vector<float>(0)), ShapeError, "softmax", "no elements");
 }
 
+TEST_CASE("squared distances are accurate far from the origin") {
+  const Matrix<float> X{{1e7F, 1}, {1e7F + 3, 5}, {-1e7F, 0}};
+  const Matrix<float> Y{{1e7F, 1}, {1e7F + 1, 0}};
+  Matrix<float> D;
+  run(D, sqdist(X, Y));
+  CHECK(listed(D.block(0, 0, 2, 2)) == std::vector<float>{0, 2, 25, 29});
+  CHECK(sqdist(Matrix<cfloat>{{cfloat{0, 3}}}, Matrix<float>{{4}}).at(0, 0) == 25);
+  CHECK(listed(sqdist(Matrix<float>(1, 0), Matrix<float>(2, 0))) == std::vector<float>{0, 0});
+  CHECK_ERROR(sqdist(X, Y.t() * X.t().block(0, 0, 2, 1)), ShapeError, "[sqdist]", "columns differ");
+}
+
 }  // TEST_SUITE("statistics")

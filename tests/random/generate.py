@@ -6,6 +6,7 @@ from pathlib import Path
 
 import algebra_rules
 import elementwise_rules  # noqa: F401 (it registers its rules)
+import indexing_rules
 import range_rules  # noqa: F401 (it registers its rules)
 from shapes import ONE, SCALAR, TYPES, Type, batch, column, matrix, packed, plus, stacked
 from writer import Writer, for_lazuli, for_oracle
@@ -57,6 +58,20 @@ class Statement(Writer):
         e = self.pick(f"{new} + {old}", f"{old} - {new}", f"{new} - {old}", f"-({new}) + {old}")
         self.old_values = f"unless_zero({for_oracle(beta)}, general)"
         return f"{d} = {e};", self.stores(d, e)
+
+    def scattered(self):
+        shape, sign, count = self.array_shape(), self.pick("", "+", "-"), self.size()
+        d = self.destination(shape)
+        self.written += [(shape, self.kind, d)] * 2
+        by_cols = shape.rank != "column" and self.chance(0.5)
+        flip = ".t()" if by_cols else ""
+        idx = indexing_rules.indices(self, count, shape.cols if by_cols else shape.rows)
+        sizes = (shape.rows, count) if by_cols else (count, shape.cols)
+        e = self.right_side(shape.resized(*sizes))
+        how = f"$Scattered::{'added' if sign else 'written'}"
+        terms = f"cast<{self.kind}>({sign.strip('+')}({e})){flip}"
+        oracle = f"{d} = with_rows({d}{flip}, {idx}, {terms}, {how}){flip};"
+        return f"{d}.{'cols' if by_cols else 'rows'}({idx}) {sign}= {e};", oracle
 
     def captured(self):
         text, oracle = self.assignment()
@@ -159,7 +174,7 @@ class Statement(Writer):
 
     def source(self):
         self.old_values, self.verdict = None, "check"
-        kinds = [self.assignment] * 8 + [self.update, self.triangle, self.fused] * 2
+        kinds = [self.assignment] * 8 + [self.update, self.triangle, self.fused, self.scattered] * 2
         kinds += [self.kept_view, self.replayed, self.singular]
         text, oracle = self.pick(*kinds, self.captured, self.own_array, self.scalar)()
 

@@ -143,6 +143,17 @@ Trial::Placed& Trial::add_operand(ElementType type, Rank rank, Sizes sizes,
   return operands_.emplace_back(Placed{memory, placement, exact_of(*memory, placement)});
 }
 
+Operand<lazuli::Vector<Index>> Trial::indices(Index count, Index bound) {
+  lazuli::Vector<Index> drawn =
+      lazuli::randi(0, bound, count, lazuli::Seed(dice_.among({1, 2, 3, 4})));
+  const std::vector<Index> values = drawn.to_host();
+  const auto element = [&](Index i, Index /*j*/) {
+    return exact::Element::exactly(static_cast<long double>(values[i]));
+  };
+  return {std::move(drawn), others_.emplace_back(exact::array_of(
+                                exact::Bounded::of(count, 1, element), exact::unrounded))};
+}
+
 Contents Trial::rank_deficient() {
   return [this](Sizes sizes) -> Elements {
     const auto whole = [&](Index, Index) {

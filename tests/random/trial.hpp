@@ -86,6 +86,9 @@ class Trial {
     return {lazuli::Scalar<T>(drawn.value), drawn.exact};
   }
 
+  // With repeats.
+  Operand<lazuli::Vector<Index>> indices(Index count, Index bound);
+
   // Often 0 or 1.
   Number coefficient();
 

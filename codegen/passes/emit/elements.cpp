@@ -23,6 +23,19 @@ std::optional<Layout> layout_of_batch(Expr x, Emitter& emitter) {
 // Whether it is the divisors of a diagonal solve.
 bool is_checked(Expr x) { return x.is(Operation::piece) || (x.is(Role::view) && is_checked(x[0])); }
 
+struct Indexing {
+  Operation operation;
+  Value (*emit)(Expr x, LoopBuilder& loop, Emitter& emitter);
+};
+
+constexpr std::array indexings{
+    Indexing{Operation::remap, emit_remap},
+    Indexing{Operation::pick, emit_pick},
+    Indexing{Operation::search, emit_search},
+    Indexing{Operation::joined_members, emit_joined_members},
+    Indexing{Operation::tap_sum, emit_tap_sum},
+};
+
 class ElementEmitter {
  public:
   ElementEmitter(LoopBuilder& loop, Spare& spare, Emitter& emitter)
@@ -90,7 +103,7 @@ class ElementEmitter {
     if (x.is(outer_product)) {
       return outer(x);
     }
-    if (x.is(tiled_product)) {
+    if (x.is(tiled_product) || x.is(scan)) {
       return builder_.reduced(0, computed_type(x->type));
     }
     if (x.is(reduce)) {
@@ -107,6 +120,10 @@ class ElementEmitter {
     }
     if (x.is(piece)) {
       return flipped([&] { return emit_piece(x, loop_, spare(), emitter_); });
+    }
+    const auto* const indexing = std::ranges::find(indexings, x->operation, &Indexing::operation);
+    if (indexing != indexings.end()) {
+      return flipped([&] { return indexing->emit(x.unflipped(), loop_, emitter_); });
     }
     if (x.is(pivot_term)) {
       return emit_pivot_term(x, loop_, emitter_);
@@ -199,11 +216,12 @@ class ElementEmitter {
       // Only a position depends on the order in which a member is read.
       const Flip flip{.transposed = !finds_position(reducer) &&
                                     layout_of_batch(child, emitter_) == row_major};
-      return terms.through(
-          [&](const ArrayRef& array) {
-            return members_as_columns(array.flipped(flip), emitter_.plan);
-          },
-          [&] { return emit_element(child, terms, emitter_); });
+      const Joining joining{child.flipped(flip).shape(), terms.builder.shape(),
+                            way_with_members(child)};
+      return with_members_joined(joining, terms, emitter_.plan, [&] {
+        return terms.through([&](const ArrayRef& array) { return array.flipped(flip); },
+                             [&] { return emit_element(child, terms, emitter_); });
+      });
     };
     const auto [own, to, label] = x.get<Reduction>();
     return loop_.reduce(fold_of(x), {reducer, to, label}, x->working, [&](LoopBuilder& terms) {

@@ -40,6 +40,8 @@ void Emitter::emit_group(Expr root, const ArrayRef& target) {
       return emit_product(root, target, *this);
     case RunAs::tiles:
       return emit_tiles(root, target, spare);
+    case RunAs::scan:
+      return emit_scan(root, target, spare);
     case RunAs::copy:
       return copy(emit_array(root, spare), target, plan);
     case RunAs::sum:
@@ -66,18 +68,35 @@ void Emitter::emit_sum(Expr root, const ArrayRef& target) {
 void Emitter::emit_loop(Expr root, const ArrayRef& target, Label label, Spare spare) {
   if (target.shape().count > 1) {
     return write_members([&](LoopBuilder& loop) { return emit_element(root, loop, *this); }, target,
-                         plan);
+                         way_with_members(root), plan);
   }
   LoopBuilder loop(target.shape(), label);
   loop.close(emit_result(root, target, loop, spare), target, plan);
 }
 
 void Emitter::emit_tiles(Expr root, const ArrayRef& target, Spare spare) {
-  TiledFactors factors = emit_tiled_factors(tiled_product_in(root).value(), *this);
+  TiledFactors factors = emit_tiled_factors(core_in(root, Operation::tiled_product).value(), *this);
   factors.work.has_half_the_results |= target.write_mask.has_value();
   LoopBuilder epilogue(target.shape());
   epilogue.builder.store(emit_result(root, target, epilogue, spare), target);
   plan_tiled_product(std::move(factors), epilogue.builder.stage(), plan);
+}
+
+void Emitter::emit_scan(Expr root, const ArrayRef& target, Spare spare) {
+  const Expr core = core_in(root, Operation::scan).value();
+  const auto [reducer, lines, label] = core.get<Reduction>();
+  const Stage terms = emit_source(core[0]).as_stage(computed_type(core->type));
+  LoopBuilder epilogue(target.shape());
+  epilogue.builder.store(emit_result(root, target, epilogue, spare), target);
+  // The inner loop follows the target through memory.
+  const bool turns_loop = target.layout() == row_major;
+  const bool turns_terms = turns_loop != core.flip().transposed;
+  const Stage& finish = epilogue.builder.stage();
+  plan.add(
+      {Routine::scan},
+      Scan{turns_loop ? target.shape().transposed() : target.shape(), reducer,
+           (lines == ReduceTo::per_col) != turns_terms ? ReduceTo::per_col : ReduceTo::per_row,
+           turns_terms ? terms.transposed() : terms, turns_loop ? finish.transposed() : finish});
 }
 
 Value Emitter::emit_result(Expr root, const ArrayRef& target, LoopBuilder& loop, Spare& spare) {
@@ -102,7 +121,10 @@ ArrayRef Emitter::emit_array(Expr x, Spare& spare) {
   const Expr node = x.unflipped();
   if (!arrays_.contains(node)) {
     Spare none;  // for a value with other readers, since the spare is written over
-    arrays_.emplace(node, emit_new_array(node, graph.shared.contains(node) ? none : spare));
+    arrays_.emplace(node, emit_new_array(node, graph.shared.contains(node) ||
+                                                       (x.is(Operation::as_members) && x != node)
+                                                   ? none
+                                                   : spare));
   }
   return arrays_.at(node).flipped(x.flip());
 }
@@ -128,10 +150,11 @@ ArrayRef Emitter::emit_new_array(Expr x, Spare& spare) {
     return wide;
   }
   if (x.is(Operation::as_members)) {
-    ArrayRef batch = emit_array(x[0]);
-    batch.strided.shape = x.shape();
-    batch.strided.batch_stride = x.shape().cols * batch.strided.col_stride;
-    return batch;
+    return emit_members(x, spare);
+  }
+  if (!x.is(Operation::stored)) {
+    throw Error(
+        text("[plan] internal error: a ", entry_of(x->operation).name, " is not in memory"));
   }
   if (x[0].is(Operation::matmul) || kind_of(x[0]) == FactorKind::inverse) {
     return emit_solve(x[0], std::exchange(spare, std::nullopt), *this);
@@ -139,6 +162,32 @@ ArrayRef Emitter::emit_new_array(Expr x, Spare& spare) {
   ArrayRef room = room_for(x->type, x.shape(), spare);
   emit_group(x[0], room);
   return room;
+}
+
+// Its child is the wide matrix, or all of that in one column.
+ArrayRef Emitter::emit_members(Expr x, Spare& spare) {
+  Spare room;
+  if (spare && spare->shape() == x.shape() && is_tight(spare->strided, col_major)) {
+    spare->strided = tight(x[0].shape(), col_major);
+    room = std::exchange(spare, std::nullopt);
+  }
+  const Shape wide{x.shape().rows, x.shape().cols * x.shape().count};
+  ArrayRef batch = emit_array(x[0], room);
+  batch = batch.shape() == wide ? batch : batch.reshaped(wide);
+  batch.strided.shape = x.shape();
+  batch.strided.batch_stride = x.shape().cols * batch.strided.col_stride;
+  return batch;
+}
+
+bool Emitter::emit_index_check(Expr x) {
+  const bool is_checked = x.get<Picking>().indices == Indices::checked;
+  if (is_checked && checked_.insert(x->children.back()).second) {
+    const Findings stray{.non_finite = emit_array(x->children.back()),
+                         .if_counted = Cause::stray_index};
+    plan.add({Routine::check},
+             Check{Method::diagonal, stray, plan.temporary(ElementType::boolean, {1, 1})});
+  }
+  return is_checked;
 }
 
 ArrayRef Emitter::emit_view(Expr view, const ArrayRef& child) {

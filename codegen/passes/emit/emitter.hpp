@@ -5,6 +5,7 @@
 #include <lazuli/codegen/graph/graph.hpp>
 #include <lazuli/codegen/routines/solver/factorise.hpp>
 #include <lazuli/codegen/routines/tiled/tiled_product.hpp>
+#include <lazuli/codegen/steps/members.hpp>
 #include <lazuli/codegen/steps/source.hpp>
 
 #include <map>
@@ -26,6 +27,7 @@ class Emitter {
   void emit_sum(Expr root, const ArrayRef& target);
   void emit_loop(Expr root, const ArrayRef& target, Label label, Spare spare);
   void emit_tiles(Expr root, const ArrayRef& target, Spare spare);
+  void emit_scan(Expr root, const ArrayRef& target, Spare spare);
 
   // These add a value's steps the first time that it is asked for.
   ArrayRef emit_array(Expr x, Spare& spare);
@@ -35,6 +37,8 @@ class Emitter {
   // The loop that reads an inverse transform divides it by n, unless that is done already.
   const Source& emit_transform(Expr x, Spare& spare);
   Factors& emit_factors(Expr x, Spare& spare);
+  // For a pick or a scatter. Returns whether it has indices to check.
+  bool emit_index_check(Expr x);
 
   // The spare if it fits, which is then taken, or else a temporary.
   ArrayRef room_for(ElementType type, Shape shape, Spare& spare);
@@ -47,12 +51,14 @@ class Emitter {
  private:
   Value emit_result(Expr root, const ArrayRef& target, LoopBuilder& loop, Spare& spare);
   ArrayRef emit_new_array(Expr x, Spare& spare);
+  ArrayRef emit_members(Expr x, Spare& spare);
   [[nodiscard]] Spare spare_in(const ArrayRef& target) const;
 
   const Store* store_ = nullptr;
   std::map<Expr, ArrayRef> arrays_;
   std::map<Expr, Source> transforms_;
   std::map<Expr, Factors> factors_;
+  std::set<Expr> checked_;
 };
 
 // elements.cpp: an element of x, in a loop that may store one of its inputs in the spare.
@@ -62,6 +68,15 @@ Value emit_element(Expr x, LoopBuilder& loop, Emitter& emitter);
 // generators.cpp and wrappers.cpp: the same, without the conjugation.
 Value emit_generator(Expr x, Timing timing, LoopBuilder& loop);
 Value emit_wrapper(Expr x, LoopBuilder& loop, Emitter& emitter);
+
+// indexing.cpp: the same, without any flip.
+Value emit_remap(Expr x, LoopBuilder& loop, Emitter& emitter);
+Value emit_pick(Expr x, LoopBuilder& loop, Emitter& emitter);
+Value emit_search(Expr x, LoopBuilder& loop, Emitter& emitter);
+Value emit_joined_members(Expr x, LoopBuilder& loop, Emitter& emitter);
+Value emit_tap_sum(Expr x, LoopBuilder& loop, Emitter& emitter);
+// Any formula that gathers has no use for copies of its batches.
+Uneven way_with_members(Expr formula);
 
 // products.cpp
 void emit_product(Expr call, const ArrayRef& target, Emitter& emitter);

@@ -28,6 +28,11 @@ class GeneratorEmitter {
         return parameter(0);
       case Generator::identity:
         return builder_.apply(Function::equal, index, {counter(0, 1, -1), constant(0, index)});
+      case Generator::position:
+        return counter(0, 1, 0);
+      case Generator::bits:
+        return builder_.apply(Function::random_bits, index,
+                              {key(), counter(0, 1, shape_.rows), constant(63, index)});
       case Generator::linspace:
         return linspace();
       case Generator::uniform:

@@ -2,7 +2,10 @@
 #include <lazuli/codegen/passes/emit/emitter.hpp>
 #include <lazuli/codegen/routines/batched/batch.hpp>
 #include <lazuli/codegen/routines/fft/transform.hpp>
+#include <lazuli/codegen/routines/scatter/scatter.hpp>
+#include <lazuli/codegen/routines/sort/sort.hpp>
 #include <lazuli/codegen/steps/arrays.hpp>
+#include <lazuli/codegen/steps/loops.hpp>
 
 namespace lazuli::detail {
 namespace {
@@ -67,29 +70,70 @@ void emit_band_storage(Expr x, const ArrayRef& target, Emitter& emitter) {
   }
 }
 
-void emit_cumsum(Expr x, const ArrayRef& target, Emitter& emitter) {
-  const ElementType type = computed_type(x->type);
-  const Flip flip{.transposed = x.get<ReduceTo>() == ReduceTo::per_row};
-  ArrayRef terms = emitter.emit_array(x[0]);
-  const ArrayRef sums =
-      target.type == type ? target : emitter.plan.temporary(type, x.shape(), target.layout());
-  if (terms.type != type || terms.conjugated) {
-    Source(std::exchange(terms, sums)).write_padded(sums, 0, emitter.plan);
-  }
-  emitter.plan.add({Routine::scan}, Scan{terms.flipped(flip), sums.flipped(flip)});
-  if (target.type != type) {
-    Source(sums).write_padded(target, 0, emitter.plan);
-  }
+void emit_sort(Expr x, const ArrayRef& target, Emitter& emitter) {
+  plan_sort(emitter.emit_source(x[0]), x.get<Sorting>(), target, emitter.plan);
 }
 
-void emit_convolution(Expr x, const ArrayRef& target, Emitter& emitter) {
+// Indices that pick rows or columns run down a wide matrix, and those that pick members across one.
+void scatter_over_members(Expr x, const Source& labels, const ArrayRef& target, Emitter& emitter) {
+  const auto& picking = x.get<Picking>();
+  PlanData& plan = emitter.plan;
+  const bool picks_members = picking.dimension == Dimension::members;
+  const Flip turn{.transposed = picks_members ? target.layout() == row_major
+                                              : picking.dimension == Dimension::cols};
+  const auto joined = [&](Shape members) {
+    return picks_members ? Shape{members.rows * members.cols, members.count}
+                         : Shape{members.rows, members.cols * members.count};
+  };
+  const Expr members = x[2].flipped(turn);
+  const Joining joining{members.shape(), joined(members.shape()), Uneven::gathered};
+  const Source terms(joining.matrix, computed_type(members->type), [&](LoopBuilder& loop) {
+    return with_members_joined(joining, loop, plan,
+                               [&] { return emit_element(members, loop, emitter); });
+  });
+  const ArrayRef turned = target.flipped(turn);
+  const Shape whole = joined(turned.shape());
+  const ArrayRef room =
+      as_matrix(turned, whole) ? turned : plan.temporary(target.type, turned.shape());
+  copy(emitter.emit_array(x[0]).flipped(turn), room, plan);
+  plan_scatter(picking.combine, labels, picks_members ? terms.transposed() : terms,
+               as_matrix(room, whole).value().flipped({.transposed = picks_members}), plan);
+  copy(room, turned, plan);
+}
+
+// The target gets the first child, and then the rows that are scattered over that.
+void emit_scatter(Expr x, const ArrayRef& target, Emitter& emitter) {
+  const auto& picking = x.get<Picking>();
+  emitter.emit_index_check(x);
+  const Source labels = emitter.emit_source(x[1]);
+  if (x.rank() == Rank::batch) {
+    return scatter_over_members(x, labels, target, emitter);
+  }
+  const Source terms = emitter.emit_source(x[2]);
+  const bool has_rows = picking.dimension == Dimension::rows;
+  emitter.emit_group(x[0], target);
+  plan_scatter(picking.combine, labels, has_rows ? terms : terms.transposed(),
+               target.flipped({.transposed = !has_rows}), emitter.plan);
+}
+
+Terms terms_of(Expr convolution) {
   const auto is_whole = [](Expr child) {
     return is_integer((child.is(Operation::stored) ? child[0] : child)->type);
   };
+  return std::ranges::all_of(convolution->children, is_whole) ? Terms::whole_numbers
+                                                              : Terms::fractions;
+}
+
+void emit_plane_convolution(Expr x, const ArrayRef& target, Emitter& emitter) {
+  const ArrayRef signal = emitter.emit_array(x[0]);
+  plan_plane_convolution(signal, emitter.emit_array(x[1]), terms_of(x), x.get<Remap>(), target,
+                         emitter.plan);
+}
+
+void emit_convolution(Expr x, const ArrayRef& target, Emitter& emitter) {
   const Source a(emitter.emit_array(x[0]).as_column());
   const Source b(emitter.emit_array(x[1]).as_column());
-  plan_convolution(a, b, is_whole(x[0]) && is_whole(x[1]) ? Terms::whole_numbers : Terms::fractions,
-                   target.as_column(), emitter.plan);
+  plan_convolution(a, b, terms_of(x), target.as_column(), emitter.plan);
 }
 
 // target = inverse*b
@@ -144,7 +188,9 @@ constexpr std::array routine_emitters{
     RoutineEmitter{Operation::pack, emit_pack},
     RoutineEmitter{Operation::shift, emit_shift},
     RoutineEmitter{Operation::band_storage, emit_band_storage},
-    RoutineEmitter{Operation::cumsum, emit_cumsum},
+    RoutineEmitter{Operation::sort, emit_sort},
+    RoutineEmitter{Operation::scatter, emit_scatter},
+    RoutineEmitter{Operation::convolve2, emit_plane_convolution},
     RoutineEmitter{Operation::convolve, emit_convolution},
     RoutineEmitter{Operation::orthogonal_factor, emit_orthogonal_factor},
     RoutineEmitter{Operation::batch_product, emit_batch_product},

@@ -34,7 +34,8 @@ Expr Grouper::as_root(Expr x, const ArrayRef& target) {
   if (const std::optional<Expr> call = product_call_for(x, target, *this)) {
     return *call;
   }
-  if (x.is(Role::routine) && x->type == target.type && !x.flip().conjugated) {
+  if (x.is(Role::routine) && x->type == target.type && !x.flip().conjugated &&
+      !find_stored(x, x->type)) {
     return as_routine(x, target);
   }
   const bool is_copy = x.is(Role::routine) || (x.is(Role::view) && !is_formula(x));
@@ -127,6 +128,9 @@ Expr Grouper::in_loop(Expr x, LoopSoFar& loop) {
   if (x.is(Operation::reduce)) {
     return as_reduction(x, loop);
   }
+  if (x.is(Operation::scan)) {
+    return as_scan(x, loop);
+  }
   if (x.is(Operation::transform)) {
     return as_transform(x);
   }
@@ -166,6 +170,14 @@ Expr Grouper::as_reduction(Expr x, LoopSoFar& loop) {
     return as_array(x, computed_type(x->type));
   }
   return map_children(x, [&](Expr child) { return in_other_loop(child); });
+}
+
+Expr Grouper::as_scan(Expr x, LoopSoFar& loop) {
+  if (!loop.can_follow(x) || loop.triangle) {
+    return as_array(x, computed_type(x->type));
+  }
+  loop.core = x;
+  return x.with_children({as_prologue(x[0])});
 }
 
 Expr Grouper::as_prologue(Expr x) {

@@ -50,6 +50,7 @@ class Grouper {
   Expr as_root_loop(Expr x, const ArrayRef& target);
   Expr as_operand(Expr x, LoopSoFar& loop);
   Expr as_reduction(Expr x, LoopSoFar& loop);
+  Expr as_scan(Expr x, LoopSoFar& loop);
   Expr as_transform(Expr x);
 
   std::optional<Expr> stored_again(Expr x, ElementType type);

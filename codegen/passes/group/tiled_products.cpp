@@ -48,7 +48,7 @@ Expr tiles_in_loop(Expr term, LoopSoFar& loop, Grouper& grouper) {
   if (!loop.can_follow(term)) {
     return grouper.as_array(term, computed_type(term->type));
   }
-  loop.product = term;
+  loop.core = term;
   return term.make({Operation::tiled_product,
                     term->type,
                     term.rank(),

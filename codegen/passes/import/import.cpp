@@ -41,6 +41,10 @@ class Importer {
     for (const NodeId child : from.children()) {
       node.children.push_back(imported(child, from));
     }
+    if (auto* picking = std::get_if<Picking>(&node.parameter);
+        picking != nullptr && std::exchange(picking->is_turned, false)) {
+      node.children.front() = node.children.front().flipped(transposing);
+    }
     if (from.origin == Origin::cut && parent.origin != Origin::cut &&
         argument<const Shape*>(from)->size() != node.shape.size()) {
       graph_.note(Rewrite::Kind::part,
@@ -100,8 +104,8 @@ class Importer {
         return node.made;
       case ParameterRule::triangle:
         return argument<Triangle>(node);
-      case ParameterRule::axis:
-        return argument<ReduceTo>(node);
+      case ParameterRule::own:
+        return with_own_parameter<Parameter>(formula_, node, [](const auto& own) { return own; });
       case ParameterRule::none:
         break;
     }

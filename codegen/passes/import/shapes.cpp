@@ -48,18 +48,24 @@ class Shapes {
         return a.transposed();
       case ShapeRule::diagonal:
         return {a.size(), a.size()};
+      case ShapeRule::own:
+        return own_shape(node);
+      case ShapeRule::first:
+      case ShapeRule::scattered:
+        return a;
       case ShapeRule::each_row:
-        return {any_size, a.size()};
+        return spread_shape(per_col, a);
       case ShapeRule::each_col:
-        return {a.size(), any_size};
+        return spread_shape(per_row, a);
       case ShapeRule::each_line:
-        return argument<ReduceTo>(node) == ReduceTo::per_row ? Shape{a.size(), any_size}
-                                                             : Shape{any_size, a.size()};
+        return spread_shape(argument<ReduceTo>(node) == ReduceTo::per_row ? per_row : per_col, a);
+      case ShapeRule::each_member:
+        return {any_size, any_size, a.size()};
       case ShapeRule::reduced:
-        if (is_batch(node.child[0])) {
+        if (argument<ReduceTo>(node) == ReduceTo::scalar) {
           return {a.count, 1};
         }
-        return {argument<ReduceTo>(node) == ReduceTo::per_row ? a.rows : a.cols, 1};
+        return {argument<ReduceTo>(node) == ReduceTo::per_row ? a.rows : a.cols, 1, a.count};
       case ShapeRule::product:
         return {product_shape(a, b).rows, product_shape(a, b).cols,
                 is_batch(node.child[0]) ? a.count : b.count};
@@ -84,6 +90,10 @@ class Shapes {
         break;
     }
     return shared_by_children(node);
+  }
+
+  [[nodiscard]] Shape own_shape(const TreeNode& node) const {
+    return with_own_parameter<Shape>(formula_, node, [](const auto& own) { return own.shape; });
   }
 
   [[nodiscard]] Shape shared_by_children(const TreeNode& node) const {
@@ -111,7 +121,8 @@ class Shapes {
              {window.top + own.rows, window.left + own.cols + window.shear * (own.rows - 1)});
     } else {
       for (const NodeId child : node.children()) {
-        settle(child, own);
+        settle(child,
+               entry_of(node.operation).shape == ShapeRule::scattered ? own_shape(node) : own);
       }
     }
   }

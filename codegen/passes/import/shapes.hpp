@@ -15,4 +15,15 @@ std::vector<Shape> shapes_of(const Assignment& assignment);
 // formed. It saturates.
 Index flops_as_written(Job job);
 
+// Returns use(parameter), for a node whose ParameterRule is `own`.
+template <class Result, class Use>
+Result with_own_parameter(const Formula& formula, const TreeNode& node, const Use& use) {
+  const Argument& argument = formula.arguments[node.slot];
+  if (const auto* remap = std::get_if<const Remap*>(&argument)) {
+    return use(**remap);
+  }
+  const auto* picking = std::get_if<const Picking*>(&argument);
+  return picking != nullptr ? Result(use(**picking)) : use(*std::get<const Sorting*>(argument));
+}
+
 }  // namespace lazuli::detail

@@ -17,6 +17,23 @@ Expr with_guarded_batches(Expr root);
 // sum(A, per_row) = A*ones for a band or a sparse matrix, and norm(A) is that of what it stores.
 std::optional<Expr> over_nonzeros(Expr x);
 
+// Gives a user's indices one more child, which tells of one that is out of range.
+std::optional<Expr> with_index_check(Expr x);
+
+// A search reads its sorted elements many times. A scatter that reads what it writes would else go
+// through a copy of its whole destination.
+std::optional<Expr> with_stored_operands(Expr x, const Graph& graph, const Store& store);
+
+// kron(A, B)*x = vec(B*X*A'). Any other Kronecker product is computed element by element.
+std::optional<Expr> kron_times_vector(Expr x);
+std::optional<Expr> kron_by_elements(Expr x);
+
+// A convolution of matrices with few taps is a formula.
+std::optional<Expr> as_stencil(Expr x);
+
+// Leaves no work along the lines of a batch, and no sort along rows.
+std::optional<Expr> down_columns(Expr x);
+
 // A[:, :] = A, where A has a structure that the part would hide.
 std::optional<Expr> whole_factor(Expr x);
 

@@ -19,6 +19,18 @@ Graph simplify(Graph graph, Order order) {
       x = with_products_last(graph, store);
     }
     x = with_flat_products(x, order);
+    if (const Expr written = x; order == Order::cheapest) {
+      x = rewritten_from_leaves(x, kron_times_vector);
+      if (x != written) {
+        graph.note(Rewrite::Kind::structure, "a Kronecker product is applied a factor at a time");
+        x = with_flat_products(x, order);
+      }
+    }
+    x = rewritten_from_leaves(x,
+                              [&](Expr node) { return with_stored_operands(node, graph, store); });
+    for (const auto rule : {with_index_check, kron_by_elements, as_stencil, down_columns}) {
+      x = rewritten_from_leaves(x, rule);
+    }
     x = rewritten_from_leaves(x, [&](Expr node) { return factorisations.for_solve(node); });
     x = rewritten_from_leaves(x, [&](Expr node) { return factorisations.for_determinant(node); });
     x = rewritten_from_leaves(x, over_nonzeros);

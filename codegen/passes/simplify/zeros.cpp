@@ -21,10 +21,6 @@ Term term_with_members(Expr x) {
   return all;
 }
 
-Expr scalar(double value, ElementType type, Expr beside) {
-  return beside.make({Operation::constant, type, Rank::scalar, {1, 1}, {}, value});
-}
-
 // A reduction that is refused for no terms comes here only with an empty result.
 double value_of(ReducerEntry::OfNothing result) {
   if (result == ReducerEntry::OfNothing::nan) {
@@ -37,8 +33,8 @@ double value_of(ReducerEntry::OfNothing result) {
 Expr weighted_sum(Expr sum, double weight) {
   const ReduceTo to = sum.get<Reduction>().to;
   const Expr matrix = sum[0].flipped({.transposed = to == ReduceTo::per_col});
-  const Expr weights = spread(stored_node(scalar(weight, sum->working, sum), sum->working), per_row,
-                              Rank::column, {matrix.shape().cols, 1});
+  const Expr weights = spread(stored_node(scalar_beside(sum, weight, sum->working), sum->working),
+                              per_row, Rank::column, {matrix.shape().cols, 1});
   const Expr sums = product_of(Operation::matmul, sum->working, {matrix, weights}, Symmetries{});
   return to == ReduceTo::scalar
              ? reduction_of({sums}, {Reducer::sum, to}, sum->working, Rank::scalar, {1, 1})
@@ -52,7 +48,7 @@ Expr mean_of_nonzeros(Expr mean) {
   const auto with = [&](double weight) {
     return applied(Function::divide, type,
                    {weighted_sum(mean, weight),
-                    scalar(weight * static_cast<double>(count), real_type(type), mean)});
+                    scalar_beside(mean, weight * static_cast<double>(count), real_type(type))});
   };
   if (mean[0]->type == ElementType::float16) {
     return with(1);
@@ -88,7 +84,15 @@ std::optional<Expr> without_zero_term(Expr x) {
   if ((x.is(Operation::det) || x.is(Operation::logdet)) && is_empty(x[0])) {
     return constant_like(x, x.is(Operation::det) ? 1 : 0);
   }
-  bool vanishes = x.is(Operation::transform) && is_empty(x[0]);
+  if (x.is(Operation::sort) && is_empty(x[0])) {
+    return constant_like(x, value_of(ReducerEntry::OfNothing::nan));  // for a bracket
+  }
+  if (x.is(Operation::scatter) && x.get<Picking>().shape.empty()) {
+    return x[0];
+  }
+  const bool needs_elements = x.is(Operation::transform) || x.is(Operation::remap) ||
+                              x.is(Operation::search) || x.is(Operation::convolve2);
+  bool vanishes = needs_elements && std::ranges::any_of(x->children, is_empty);
   const Expr whole = x.is(Operation::product_diagonal) ? x[0] : x;
   if (is_scaling(whole) || whole.is(Operation::product) || whole.is(Operation::batch_product)) {
     const Term term = term_with_members(whole);

@@ -19,6 +19,24 @@ LoopBuilder::View framing(Shape frames, Index start, Index hop) {
   };
 }
 
+Source filtered(const Source& spectra, const Source& response) {
+  const Shape shape = spectra.shape();
+  const Source each =
+      response.viewed(shape, [=](const ArrayRef& ref) { return ref.repeated_over(shape); });
+  return {shape, spectra.type(), [spectra = spectra, each = each](LoopBuilder& loop) {
+            return loop.builder.apply(Function::multiply, spectra.type(),
+                                      {spectra.emit(loop), each.emit(loop)});
+          }};
+}
+
+Transform transform_of(ElementType signal) {
+  return is_complex(signal) ? Transform::forward : Transform::from_real;
+}
+
+Transform transform_to(ElementType signal) {
+  return is_complex(signal) ? Transform::inverse : Transform::to_real;
+}
+
 class Convolution {
  public:
   Convolution(Source signal, Source taps, ArrayRef target, PlanData& plan)
@@ -53,33 +71,18 @@ class Convolution {
 
  private:
   [[nodiscard]] Index length() const { return target_.shape().rows; }
-  [[nodiscard]] Transform there() const {
-    return is_complex(target_.type) ? Transform::forward : Transform::from_real;
-  }
-  [[nodiscard]] Transform back() const {
-    return is_complex(target_.type) ? Transform::inverse : Transform::to_real;
-  }
 
   Source response(Index n) {
-    return plan_transform(there(), {{n, 1}, Axes::cols}, taps_, {}, plan_);
-  }
-
-  static Source filtered(const Source& spectra, const Source& response) {
-    const Shape shape = spectra.shape();
-    const Source each =
-        response.viewed(shape, [=](const ArrayRef& ref) { return ref.repeated_over(shape); });
-    return {shape, spectra.type(), [spectra = spectra, each = each](LoopBuilder& loop) {
-              return loop.builder.apply(Function::multiply, spectra.type(),
-                                        {spectra.emit(loop), each.emit(loop)});
-            }};
+    return plan_transform(transform_of(target_.type), {{n, 1}, Axes::cols}, taps_, {}, plan_);
   }
 
   Source round_trip(const Source& columns, Index n) {
     const Signals signals{{n, columns.shape().cols}, Axes::cols};
     const Source filter = response(n);
-    const Source spectra = plan_transform(there(), signals, columns, {}, plan_);
+    const Source spectra = plan_transform(transform_of(target_.type), signals, columns, {}, plan_);
     // A complex spectrum is filtered and transformed where it lies.
-    return plan_transform(back(), signals, filtered(spectra, filter), *spectra.stored(), plan_);
+    return plan_transform(transform_to(target_.type), signals, filtered(spectra, filter),
+                          *spectra.stored(), plan_);
   }
 
   void in_fused_frames(Shape frames, Index hop) {
@@ -87,12 +90,13 @@ class Convolution {
     const LoopBuilder::View view = framing(frames, hop - n, hop);
     const Source filter = response(n);
     const ArrayRef spectra =
-        plan_.temporary(complex_type(target_.type), Signals{frames, Axes::cols}.given_by(there()));
+        plan_.temporary(complex_type(target_.type),
+                        Signals{frames, Axes::cols}.given_by(transform_of(target_.type)));
     const device::ValidRange bins{0, spectra.shape().rows};
-    plan_fused(there(), n,
+    plan_fused(transform_of(target_.type), n,
                {signal_.viewed(frames, view), {0, n, signal_.shape().rows, hop - n, hop}},
                {spectra, bins}, plan_);
-    plan_fused(back(), n, {filtered(Source(spectra), filter), bins},
+    plan_fused(transform_to(target_.type), n, {filtered(Source(spectra), filter), bins},
                {view(target_), {n - hop, n, length(), hop - n, hop}}, plan_);
   }
 
@@ -167,6 +171,41 @@ void plan_convolution(const Source& a, const Source& b, Terms terms, const Array
   // A run lies within one frame, and is short enough to share out the work of a long one.
   const Index run = hop <= longest_fused ? hop : std::gcd(hop == n ? 0 : hop, Index{1024});
   plan.add({Routine::check}, MendConvolution{signal, taps, target, run});
+}
+
+void plan_plane_convolution(const ArrayRef& a, const ArrayRef& b, Terms terms, const Remap& kept,
+                            const ArrayRef& target, PlanData& plan) {
+  const ElementType type = target.type;
+  const ArrayRef signal = plainly_stored(Source(a), type, plan);
+  const ArrayRef taps = plainly_stored(Source(b), type, plan);
+  const auto smooth_size = [](Index least) {
+    while (least % 2 != 0 || !has_no_factor_above(7, least)) {
+      ++least;
+    }
+    return least;
+  };
+  const Shape padded{smooth_size(a.shape().rows + b.shape().rows - 1),
+                     smooth_size(a.shape().cols + b.shape().cols - 1)};
+  const Signals along{Signals{padded, Axes::cols}.given_by(transform_of(type)), Axes::rows};
+  const auto spectrum_of = [&](const ArrayRef& matrix) {
+    const Source columns =
+        plan_transform(transform_of(type), {{padded.rows, matrix.shape().cols}, Axes::cols},
+                       Source(matrix), {}, plan);
+    return plan_transform(Transform::forward, along, columns, {}, plan);
+  };
+  const Source response = spectrum_of(taps);
+  const Source columns =
+      plan_transform(Transform::inverse, along, filtered(spectrum_of(signal), response), {}, plan);
+  const Window window{target.shape(), kept.down.offset, kept.across.offset};
+  plan_transform(transform_to(type), {padded, Axes::cols}, columns, {}, plan)
+      .viewed(window.shape, [&](const ArrayRef& ref) { return ref.part(window); })
+      .write_padded(target, 0, plan);
+  plan.note(Rewrite::Kind::convolution, text("by transforms of ", padded, " points"));
+  if (terms == Terms::whole_numbers) {
+    round_or_spoil(signal, taps, target, plan);
+  }
+  constexpr Index run = 1024;
+  plan.add({Routine::check}, MendConvolution{signal, taps, target, run, window.top, window.left});
 }
 
 }  // namespace lazuli::detail

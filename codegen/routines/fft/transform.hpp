@@ -29,4 +29,8 @@ enum class Terms : std::uint8_t { fractions, whole_numbers };
 void plan_convolution(const Source& a, const Source& b, Terms terms, const ArrayRef& target,
                       PlanData& plan);
 
+// Convolves two matrices by one pair of transforms. `kept` has the target's place in the whole.
+void plan_plane_convolution(const ArrayRef& a, const ArrayRef& b, Terms terms, const Remap& kept,
+                            const ArrayRef& target, PlanData& plan);
+
 }  // namespace lazuli::detail

@@ -12,15 +12,8 @@ using matmul::Part;
 
 constexpr ElementType single = ElementType::float32;
 
-Stage transposed(Stage stage) {
-  for (std::vector<ArrayRef>* arrays : {&stage.inputs, &stage.outputs}) {
-    std::ranges::transform(*arrays, arrays->begin(), &ArrayRef::transposed);
-  }
-  return stage;
-}
-
-TiledFactor transposed(const TiledFactor& factor) {
-  return {transposed(factor.elements),
+TiledFactor transposed_factor(const TiledFactor& factor) {
+  return {factor.elements.transposed(),
           factor.triangle ? std::optional(opposite(*factor.triangle)) : std::nullopt};
 }
 
@@ -166,13 +159,13 @@ Index alignment_of_lines(const ArrayRef& array) {
 void plan_tiled_product(TiledFactors factors, Stage finish, PlanData& plan) {
   auto& [work, a, b, symmetry] = factors;
   if (finish.outputs.front().layout() == row_major) {  // (AB)' = B'A'
-    a = transposed(std::exchange(b, transposed(a)));
-    finish = transposed(finish);
+    a = transposed_factor(std::exchange(b, transposed_factor(a)));
+    finish = finish.transposed();
     work.size.result = work.size.result.transposed();
   }
   const auto [result, depth] = work.size;
   const std::optional<Triangular> mask = finish.outputs.front().write_mask;
-  const TiledFactor left = transposed(a);
+  const TiledFactor left = transposed_factor(a);
   TiledProduct call{work.type,
                     work.size,
                     fastest_tiling(work, plan.planning),

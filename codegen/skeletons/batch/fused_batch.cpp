@@ -152,7 +152,8 @@ std::optional<BatchWork> any_batch_work(const StepData& step) {
     return copy_of(step.inputs.front(), step.outputs.front());
   }
   const auto* loop = std::get_if<LoopKernel>(&step.call);
-  if (loop == nullptr || loop->columns != LoopKernel::Columns::members) {
+  if (loop == nullptr || loop->columns != LoopKernel::Columns::members ||
+      !loop->body.tables.empty()) {
     return std::nullopt;
   }
   BatchWork work{loop->body, {}, columns_as_members(step.outputs.front()), step.flops()};

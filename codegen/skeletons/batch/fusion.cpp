@@ -5,9 +5,16 @@
 namespace lazuli::detail {
 namespace {
 
+// Members that interleave are not.
+bool are_apart(const ArrayRef& members) {
+  const auto [shape, down, across, batch_stride] = members.strided;
+  return (shape.rows - 1) * std::abs(down) + (shape.cols - 1) * std::abs(across) < batch_stride;
+}
+
 // A block reads all of its members before it writes any, but knows nothing of other blocks'.
 bool is_same_member(const ArrayRef& target, const ArrayRef& other) {
-  return member_stride(target) != 0 && other.overlap_with(target) == Overlap::same_start &&
+  return (other.coincides_with(target) || (are_apart(target) && are_apart(other))) &&
+         member_stride(target) != 0 && other.overlap_with(target) == Overlap::same_start &&
          other.address.offset == 0 &&
          member_stride(other) * size_of(other.type) == member_stride(target) * size_of(target.type);
 }

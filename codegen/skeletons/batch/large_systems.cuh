@@ -149,8 +149,9 @@ struct LargeSystems {
   __device__ void for_each(Index cols, const Visit& visit) const {
     // A member has fewer than 2^31 elements, and dividing 64 bits is slow.
     const auto rows = static_cast<unsigned>(n);
+    const auto size = static_cast<unsigned>(n * cols);
 #pragma unroll 4
-    for (unsigned e = threadIdx.x; e < static_cast<unsigned>(n * cols); e += blockDim.x) {
+    for (unsigned e = threadIdx.x; e < size; e += blockDim.x) {
       visit(e % rows, e / rows);
     }
   }

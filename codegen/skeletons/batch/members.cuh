@@ -99,11 +99,12 @@ class Members {
       SmallSystem<T> system{Method, n, factors, pivots, columns, scales};
       system.factorise(elements_of<T>(a, member));
       failures.report(index_of(member), code, system.outcome);
-#pragma unroll unrolled
-      for (int j = part; j < Cols; j += parts) {
-        system.write_column(
-            j, elements_of<T>(a, member), elements_of<T>(b, member),
-            [&](Index i, Index /*col*/) -> T& { return x(member, static_cast<int>(i), j); });
+      // The usual case has a loop of its own, which needs fewer registers.
+      if (const auto right = elements_of<T>(b, member); system.has_scaled_rows) {
+        write_columns<Cols, parts, unrolled>(
+            system, system.scaled_like(elements_of<T>(a, member), right), x, member, part);
+      } else {
+        write_columns<Cols, parts, unrolled>(system, right, x, member, part);
       }
     });
     __syncthreads();
@@ -121,6 +122,16 @@ class Members {
     return [=](Index i, Index j) {
       return T{matrix.read(member, static_cast<int>(i), static_cast<int>(j))};
     };
+  }
+
+  template <int Cols, int Parts, int Unrolled, class T, class B, class X>
+  __device__ static void write_columns(SmallSystem<T>& system, const B& b, const X& x, int member,
+                                       int part) {
+#pragma unroll Unrolled
+    for (int j = part; j < Cols; j += Parts) {
+      system.write_column(
+          j, b, [&](Index i, Index /*col*/) -> T& { return x(member, static_cast<int>(i), j); });
+    }
   }
 
   // Calls work(member, item) on each of the members' items.

@@ -75,7 +75,7 @@ std::vector<Launch> launches_of(const Check& call, const Machine& machine) {
   const Findings& findings = call.findings;
   LaunchBuilder launch("check");
   launch.add("Finding<Index>", "non_finite",
-             {pointer_to(findings.non_finite), call.code_of(Cause::not_finite)});
+             {pointer_to(findings.non_finite), call.code_of(findings.if_counted)});
   launch.add("Finding<int>", "info", {pointer_to(findings.info), call.code_of(findings.if_info)});
   launch.add("Finding<Index>", "dependent",
              {pointer_to(findings.dependent), call.code_of(Cause::singular)});
@@ -94,10 +94,11 @@ std::vector<Launch> launches_of(const MendConvolution& call, const Machine& mach
   const Index most_blocks = 4 * machine.blocks_in_a_wave();
   const Index runs_per_block = std::min<Index>(divide_up(call.runs(), most_blocks), threads);
   std::vector<Field> fields;
-  for (const ArrayRef& column : {call.signal, call.taps, call.result}) {
-    fields.insert(fields.end(), {column.address, column.strided.row_stride, column.shape().rows});
+  for (const ArrayRef& array : {call.signal, call.taps, call.result}) {
+    const auto [shape, down, across, batch_stride] = array.strided;
+    fields.insert(fields.end(), {array.address, down, across, shape.rows, shape.cols});
   }
-  fields.emplace_back(call.run);
+  fields.insert(fields.end(), {call.run, call.top, call.left});
   LaunchBuilder launch("mend");
   launch.add(text("Convolved<", type_name(call.result.type), '>'), "convolved", fields);
   launch.add("runs", call.runs());

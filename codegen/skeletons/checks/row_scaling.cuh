@@ -39,7 +39,7 @@ struct RowScaling {
 
   __device__ void choose() const {
     const Index strips = divide_up(n, warp_size);
-    if (blockIdx.x < strips) {
+    if (Index{blockIdx.x} < strips) {
       measure_strip();
     } else if (const Index j = (blockIdx.x - strips) * warps + warp(); j < n) {
       scales[n + j] =
@@ -88,6 +88,7 @@ struct RowScaling {
 #pragma unroll 8
       for (Index k = last; k >= 0; --k) {
         const Index other = swaps[k] - 1;
+        // NOLINTNEXTLINE(readability-avoid-nested-conditional-operator): it exchanges the two
         i = i == k ? other : (i == other ? k : i);
       }
       scales[n + own_row()] = scales[i];

@@ -17,6 +17,20 @@ __device__ T* shared_memory() {
   return reinterpret_cast<T*>(aligned_words);
 }
 
+// For any type of whole words. The lane counts modulo the warp's size.
+template <class T>
+__device__ T from_any_lane(const T& own, int source) {
+  int words[sizeof(T) / sizeof(int)];
+  memcpy(words, &own, sizeof words);
+#pragma unroll
+  for (int& word : words) {
+    word = __shfl_sync(~0U, word, source);
+  }
+  T received;
+  memcpy(&received, words, sizeof words);
+  return received;
+}
+
 // To shared memory, or else a zero. Nothing waits for it before finish_copies().
 template <class T>
 __device__ void start_copy(T& to, const T* from, bool exists) {

@@ -41,6 +41,15 @@ std::string printed(Accessor accessor, const ArrayRef& array, const std::string&
   return name;
 }
 
+// Strides of 0 and 1 are written out, so that elements of a row or a column share their arithmetic.
+std::string strides_of(const ArrayRef& array, const std::string& parameter) {
+  const auto stride = [&](Index known, const char* member) {
+    return known == 0 || known == 1 ? text(", ", known) : text(", ", parameter, member);
+  };
+  return stride(array.strided.row_stride, ".row_stride") +
+         stride(array.strided.col_stride, ".col_stride");
+}
+
 std::string masked(Triangular mask, const std::string& accessor) {
   return text("held<", triangle_name(mask.triangle), ", ", mask.diag == Diag::unit ? 1 : 0, ">(",
               accessor, ')');
@@ -72,7 +81,24 @@ void StagePrinter::add_parameters(LaunchBuilder& launch) const {
   };
   add(stage_.inputs, "input");
   add(stage_.outputs, "output");
+  add(stage_.tables, "table");
+  add_tables(launch);
   add_numbers(launch);
+}
+
+void StagePrinter::add_tables(LaunchBuilder& launch) const {
+  for (std::size_t k = 0; k < stage_.tables.size(); ++k) {
+    const auto [shape, down, across, batch_stride] = stage_.tables[k].strided;
+    launch.include("gather");
+    launch.add("TableBounds", name("bounds", k),
+               {shape.rows, shape.cols, shape.count, down, across, batch_stride});
+  }
+  for (std::size_t k = 0; k < stage_.inputs.size() && !stage_.tables.empty(); ++k) {
+    if (const std::string input = name("input", k); !stage_.inputs[k].lookup) {
+      launch.write("  ", input, " = with_strides(", input, strides_of(stage_.inputs[k], input),
+                   ");\n");
+    }
+  }
 }
 
 void StagePrinter::add_numbers(LaunchBuilder& launch) const {
@@ -90,9 +116,15 @@ void StagePrinter::add_numbers(LaunchBuilder& launch) const {
 
 std::string StagePrinter::line(Value value, const char* indent, const std::string& loaded) const {
   const Instruction& instruction = stage_.program[value];
-  return text(instruction.kind == Kind::call ? text(indent, user_function(value)) : "", indent,
-              "const ", type_name(instruction.type), ' ', name("v", value), " = ",
-              instruction.kind == Kind::load ? loaded : computed(value), ";\n");
+  return text(instruction.kind == Kind::call ? text(indent, user_function(value)) : "",
+              definition(value, indent, instruction.kind == Kind::load ? loaded : computed(value)));
+}
+
+std::string StagePrinter::definition(Value value, const char* indent, const std::string& as) const {
+  // A stencil leaves the positions of its gathers unused.
+  const bool may_be_unused = !stage_.tables.empty() && is_integer(stage_.program[value].type);
+  return text(indent, may_be_unused ? "[[maybe_unused]] const " : "const ",
+              type_name(stage_.program[value].type), ' ', name("v", value), " = ", as, ";\n");
 }
 
 std::string StagePrinter::lines(const char* indices) const {
@@ -127,6 +159,12 @@ std::string StagePrinter::computed(Value value) const {
   switch (instruction.kind) {
     case Kind::reduced:
       return reduced_[instruction.source];
+    case Kind::gather: {
+      const std::string bounds = name("bounds", instruction.source);
+      return call(text("table_of(", name("table", instruction.source), ", with_strides(", bounds,
+                       strides_of(stage_.tables[instruction.source], bounds), "))"),
+                  instruction.operands);
+    }
     case Kind::convert:
       return call(convert, instruction.operands);
     case Kind::apply:
@@ -148,6 +186,18 @@ std::string StagePrinter::user_function(Value value) const {
   return text("struct ", name("User", value), " : BuiltIns { __device__ static auto of(", type,
               boost::replace_all_copy(names, ",", ", " + type), ") { return ",
               instruction.user->body, "; } };\n");
+}
+
+void write_lambda(const std::string& name, const Stage& stage, LaunchBuilder& launch) {
+  const StagePrinter printer(stage, name + '_');
+  printer.add_parameters(launch);
+  launch.write("  const auto ", name, " = [=](Index i, Index j) {\n", printer.lines("i, j"),
+               "    return ", printer.name("v", stage.results.front()), ";\n  };\n");
+}
+
+std::string state_type(Reducer reducer, ElementType type) {
+  return text(entry_of(reducer).name, "_state<", type_name(type), ", ", type_name(real_type(type)),
+              '>');
 }
 
 }  // namespace lazuli::detail

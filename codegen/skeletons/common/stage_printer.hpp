@@ -21,6 +21,8 @@ class StagePrinter {
   void add_parameters(LaunchBuilder& launch) const;
   void add_numbers(LaunchBuilder& launch) const;
 
+  [[nodiscard]] std::string definition(Value value, const char* indent,
+                                       const std::string& as) const;
   // Defines the value. If it comes from an array, `loaded` is what it is.
   [[nodiscard]] std::string line(Value value, const char* indent, const std::string& loaded) const;
   // Defines all the values, for the element with these indices.
@@ -34,11 +36,18 @@ class StagePrinter {
 
  private:
   [[nodiscard]] std::string computed(Value value) const;
+  void add_tables(LaunchBuilder& launch) const;
   [[nodiscard]] std::string user_function(Value value) const;
 
   const Stage& stage_;
   std::string prefix_;
   std::vector<std::string> reduced_;
 };
+
+// Adds a stage's parameters, and defines a lambda that gives its one result for the element (i, j).
+void write_lambda(const std::string& name, const Stage& stage, LaunchBuilder& launch);
+
+// The state of a reducer, for terms of this type.
+std::string state_type(Reducer reducer, ElementType type);
 
 }  // namespace lazuli::detail

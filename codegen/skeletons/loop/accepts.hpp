@@ -18,18 +18,18 @@ struct LoopSoFar {
   std::optional<Fold> fold = {};
   std::set<Expr> reductions = {};
   std::size_t accumulators = 0;
-  // A loop that writes its group's target can become the epilogue of one product instead.
+  // A loop that writes its group's target can become the epilogue of one product or scan instead.
   bool is_root = false;
-  std::optional<Expr> product = {};
+  std::optional<Expr> core = {};
 
   [[nodiscard]] bool accepts(const Fold& next, std::size_t its_accumulators = 1) const {
-    return !is_closed && !triangle && !product && next.result == shape &&
+    return !is_closed && !triangle && !core && next.result == shape &&
            accumulators + its_accumulators <= most_accumulators &&
            (!fold || (fold->terms == next.terms && fold->simplest() == next.simplest()));
   }
 
-  [[nodiscard]] bool can_follow(Expr matmul) const {
-    return is_root && !is_closed && !fold && (!product || product == matmul);
+  [[nodiscard]] bool can_follow(Expr next) const {
+    return is_root && !is_closed && !fold && (!core || core == next);
   }
 
   // Returns whether the loop has the reduction now.

@@ -1,14 +1,12 @@
 // Fills map.cuh with a loop, or reduce.cuh if it has accumulators.
-#include <lazuli/codegen/skeletons/common/stage_printer.hpp>
-#include <lazuli/codegen/skeletons/loop/tuning.hpp>
+#include <lazuli/codegen/skeletons/loop/patch_printer.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
 
 namespace lazuli::detail {
 namespace {
 
-std::string state_type(const Accumulator& accumulator) {
-  return text(entry_of(accumulator.reducer).name, "_state<", type_name(accumulator.type), ", ",
-              type_name(real_type(accumulator.type)), '>');
+std::string state_of(const Accumulator& accumulator) {
+  return state_type(accumulator.reducer, accumulator.type);
 }
 
 // For the accumulators a, b and c it gives: open a, open b, c close close
@@ -19,43 +17,6 @@ std::string nested(const LoopKernel& loop, const char* open, const char* close, 
     joint = text(open, print(loop.accumulators[k]), ", ", joint, close);
   }
   return joint;
-}
-
-// Such an array is read once by each thread.
-bool is_uniform(const ArrayRef& input) { return input.distinct_shape().size() == 1; }
-
-// Defines the lambda `formula`. What is the same for every element is computed outside it.
-void write_formula(const LoopKernel& loop, const StagePrinter& printer, LaunchBuilder& launch) {
-  const Stage& body = loop.body;
-  std::string for_each;
-  std::vector<bool> uniform;
-  for (Value value = 0; value < body.program.size(); ++value) {
-    const Instruction& instruction = body.program[value];
-    uniform.push_back(instruction.kind == Instruction::Kind::load
-                          ? is_uniform(body.inputs[instruction.source])
-                          : std::ranges::all_of(instruction.operands,
-                                                [&](Value v) -> bool { return uniform[v]; }));
-    if (uniform.back()) {
-      launch.write(printer.line(value, "  ", printer.element(value, "0, 0")));
-    } else {
-      for_each += printer.line(value, "    ", text("element", instruction.source));
-    }
-  }
-  std::string parameters;
-  for (std::size_t k = 0; k < body.inputs.size(); ++k) {
-    if (!is_uniform(body.inputs[k])) {
-      parameters += text(", ", type_name(body.inputs[k].type), " element", k);
-    }
-  }
-  for (std::size_t k = 0; k < body.outputs.size(); ++k) {
-    parameters += text(", ", type_name(body.outputs[k].type), "& result", k);
-    for_each += text("    result", k, " = v", body.results[k], ";\n");
-  }
-  const auto term = [&](const Accumulator& accumulator) {
-    return printer.call(state_type(accumulator) + "::of", accumulator.operands);
-  };
-  launch.write("  const auto formula = [=](", parameters.erase(0, 2), ") -> State {\n", for_each,
-               "    return ", loop.reduces() ? nested(loop, "{", "}", term) : "{}", ";\n  };\n");
 }
 
 // Defines the lambda `finish`, which writes result k.
@@ -75,33 +36,21 @@ void write_finish(const LoopKernel& loop, LaunchBuilder& launch) {
   launch.write("  };\n");
 }
 
-// They match the parameters of `formula`.
-void write_accessors(const Stage& body, const StagePrinter& printer, LaunchBuilder& launch) {
-  for (std::size_t k = 0; k < body.inputs.size(); ++k) {
-    if (!is_uniform(body.inputs[k])) {
-      launch.write(",\n      ", printer.input(k));
-    }
-  }
-  for (std::size_t k = 0; k < body.outputs.size(); ++k) {
-    launch.write(",\n      written(", printer.output(k), ')');
-  }
-}
-
 }  // namespace
 
 std::vector<Launch> launches_of(const LoopKernel& call, const Machine& machine) {
   const LoopVariant variant = tune(call, machine);
-  const auto& [down, across, width, runs_down, runs_across] = variant.patch;
-  const std::string patch =
-      text("Patch<", down, ", ", across, ", ", width, ", ", runs_down, ", ", runs_across, '>');
-  const StagePrinter printer(call.body, "");
+  const std::string patch = patch_type(variant.patch);
+  const PatchPrinter printer(call.body, "", variant.stencils);
   LaunchBuilder launch(call.reduces() ? "reduce" : "map");
   launch.add("rows", call.shape.rows);
   launch.add("cols", call.shape.cols);
-  printer.add_parameters(launch);
   launch.write("  using State = ",
-               call.reduces() ? nested(call, "Both<", ">", state_type) : "NoReducer", ";\n");
-  write_formula(call, printer, launch);
+               call.reduces() ? nested(call, "Both<", ">", state_of) : "NoReducer", ";\n");
+  const auto term = [&](const Accumulator& accumulator) {
+    return printer.names().call(state_of(accumulator) + "::of", accumulator.operands);
+  };
+  printer.write_formula("State", call.reduces() ? nested(call, "{", "}", term) : "{}", launch);
   if (call.reduces()) {
     using enum ScratchArea::Kind;
     constexpr std::array targets{"scalar", "per_row", "per_col"};
@@ -117,7 +66,7 @@ std::vector<Launch> launches_of(const LoopKernel& call, const Machine& machine) 
   } else {
     launch.write("  map<", patch, ">(rows, cols, formula");
   }
-  write_accessors(call.body, printer, launch);
+  printer.write_arrays(call.shape.rows, variant.patch.width, launch);
   launch.write(");\n");
   return {launch.finish(
       {.blocks = variant.blocks(),

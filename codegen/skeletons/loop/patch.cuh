@@ -3,20 +3,36 @@
 #pragma once
 #include <lazuli/codegen/skeletons/common/access.cuh>
 #include <lazuli/codegen/skeletons/common/cooperation.cuh>
+#include <lazuli/codegen/skeletons/loop/stencil.cuh>
 
 namespace lazuli::detail::device {
 
+// Whether a thread's columns lie between those of the others, or next to each other.
+enum class Columns : unsigned char { interleaved, adjacent };
+
+// A formula that gathers is computed for all of a thread's elements before any is stored, so that
+// its loads are in flight together. Outside the loop its inputs are 0.
+enum class Evaluation : unsigned char { run_by_run, all_first };
+
 // The threads stand `Down` by `Across`. Each has `RunsDown` by `RunsAcross` runs, which are `Width`
 // neighbours in a column. `Width` divides the number of rows.
-template <int Down, int Across, int Width, int RunsDown, int RunsAcross>
+template <int Down, int Across, int Width, int RunsDown, int RunsAcross,
+          Columns Order = Columns::interleaved, Evaluation When = Evaluation::run_by_run>
 class Patch {
  public:
+  static constexpr int width = Width;
   static constexpr int threads_down = Down;
   static constexpr int threads = Down * Across;
   static constexpr int rows_per_thread = RunsDown * Width;
   static constexpr int cols_per_thread = RunsAcross;
   static constexpr int height = Down * rows_per_thread;
   static constexpr int breadth = Across * cols_per_thread;
+
+  // A thread's elements. It can stand in for an array.
+  template <class T>
+  struct Fragment {
+    Run<T, Width> runs[RunsAcross][RunsDown];
+  };
 
   // The one that is `down` patches from the top and `across` from the left.
   __device__ Patch(Index rows, Index cols, Index down, Index across)
@@ -29,7 +45,10 @@ class Patch {
   __device__ static int row(int r) {
     return (r / Width * Down + thread() % Down) * Width + r % Width;
   }
-  __device__ static int col(int c) { return c * Across + thread() / Down; }
+  __device__ static int col(int c) {
+    return Order == Columns::adjacent ? thread() / Down * RunsAcross + c
+                                      : c * Across + thread() / Down;
+  }
 
   // Calls sink(r, c, formula(an element of each array...)) on this thread's elements. The formula
   // writes those of the outputs.
@@ -38,16 +57,24 @@ class Patch {
     turn_and_compute(formula, sink, open(arrays)...);
   }
 
+  // Asks for the patch's part of an array to be brought into the L2 cache.
+  template <class T>
+  __device__ void prefetch(const Contiguous<T>& input) const {
+    if (thread() % Down * (Width * sizeof(T)) % 128 == 0) {
+      for_each_run([&](int d, int c) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(&input(top + row(d * Width), left + col(c))));
+      });
+    }
+  }
+
+  template <class Input>
+  __device__ void prefetch(const Input& /*input*/) const {}
+
   Index top;
   Index left;
 
  private:
   static constexpr int share = rows_per_thread * cols_per_thread;
-
-  template <class T>
-  struct Fragment {
-    Run<T, Width> runs[RunsAcross][RunsDown];
-  };
 
   // As it was read: neighbouring threads hold neighbours in a row.
   template <class T>
@@ -60,13 +87,22 @@ class Patch {
     Accessor accessor;
   };
 
-  template <class Visit>
+  template <class Window>
+  struct Windows {
+    Window of_run[RunsDown];
+  };
+
+  [[nodiscard]] __device__ bool is_inside(int d, int c) const {
+    return row(d * Width) < rows_ && col(c) < cols_;
+  }
+
+  template <Bounds Which = Bounds::checked, class Visit>
   __device__ void for_each_run(const Visit& visit) const {
 #pragma unroll
     for (int c = 0; c < RunsAcross; ++c) {
 #pragma unroll
       for (int d = 0; d < RunsDown; ++d) {
-        if (row(d * Width) < rows_ && col(c) < cols_) {
+        if (Which == Bounds::inside || is_inside(d, c)) {
           visit(d, c);
         }
       }
@@ -78,10 +114,35 @@ class Patch {
     return load(input);
   }
 
-  template <class Input>
+  template <class T>
+  __device__ static auto open(const Fragment<T>& given) {
+    return given;
+  }
+
+  // Without a branch, the compiler sees that a row's positions are the same in every column.
+  __device__ auto open(const Counter& counter) const {
+    return load<When == Evaluation::all_first ? Bounds::inside : Bounds::checked>(counter);
+  }
+
+  template <class T, class Rows, class Cols, int Aligned>
+  __device__ auto open(const Stencil<T, Rows, Cols, Aligned>& stencil) const {
+    static_assert(Order == Columns::adjacent);
+    Windows<StencilWindow<T, Rows, Cols, Width, RunsAcross>> windows;
+#pragma unroll
+    for (int d = 0; d < RunsDown; ++d) {
+      windows.of_run[d] = stencil.template window<Width, RunsAcross>(
+          top + min(row(d * Width), rows_ - Width), left + col(0));
+    }
+    return windows;
+  }
+
+  template <Bounds Which = Bounds::checked, class Input>
   __device__ auto load(const Input& input) const {
     Fragment<typename Input::Element> fragment;
-    for_each_run([&](int d, int c) {
+    if constexpr (When == Evaluation::all_first) {
+      fragment = {};
+    }
+    for_each_run<Which>([&](int d, int c) {
       fragment.runs[c][d] = load_run<Width>(input, top + row(d * Width), left + col(c));
     });
     return fragment;
@@ -171,17 +232,44 @@ class Patch {
 
   template <class Formula, class Sink, class... Fragments>
   __device__ void compute(const Formula& formula, const Sink& sink, Fragments... fragments) const {
-    for_each_run([&](int d, int c) {
+    if constexpr (When == Evaluation::run_by_run) {
+      for_each_run([&](int d, int c) {
 #pragma unroll
-      for (int k = 0; k < Width; ++k) {
-        sink(d * Width + k, c, formula(fragments.runs[c][d].at[k]...));
-      }
-      (close(fragments, d, c), ...);
-    });
+        for (int k = 0; k < Width; ++k) {
+          sink(d * Width + k, c, formula(element(fragments, d, c, k)...));
+        }
+        (close(fragments, d, c), ...);
+      });
+    } else {
+      decltype(formula(element(fragments, 0, 0, 0)...)) terms[RunsAcross][rows_per_thread];
+      for_each_run<Bounds::inside>([&](int d, int c) {
+#pragma unroll
+        for (int k = 0; k < Width; ++k) {
+          terms[c][d * Width + k] = formula(element(fragments, d, c, k)...);
+        }
+      });
+      for_each_run([&](int d, int c) {
+#pragma unroll
+        for (int k = 0; k < Width; ++k) {
+          sink(d * Width + k, c, terms[c][d * Width + k]);
+        }
+        (close(fragments, d, c), ...);
+      });
+    }
   }
 
   template <class T>
-  __device__ static void close(const Fragment<T>& /*input*/, int /*d*/, int /*c*/) {}
+  __device__ static T& element(Fragment<T>& fragment, int d, int c, int k) {
+    return fragment.runs[c][d].at[k];
+  }
+
+  template <class Window>
+  __device__ static auto element(const Windows<Window>& windows, int d, int c, int k) {
+    return windows.of_run[d].around(k, c);
+  }
+
+  template <class Input>
+  __device__ static void close(const Input& /*input*/, int /*d*/, int /*c*/) {}
 
   template <class Accessor>
   __device__ void close(const Unwritten<Accessor>& output, int d, int c) const {

@@ -4,76 +4,15 @@
 #include <lazuli/codegen/element/reducer_states.hpp>
 
 #include <algorithm>
-#include <bit>
 
 namespace lazuli::detail {
 namespace {
 
 using device::divide_up;
 
-Index power_of_two_from(Index size) {
-  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(size)));
-}
-
-Layout layout_of(const Stage& body) {
-  if (!body.outputs.empty()) {
-    return body.outputs.front().layout();
-  }
-  Index by_rows = 0;
-  for (const ArrayRef& input : body.inputs) {
-    const Shape distinct = input.distinct_shape();
-    const bool is_row_major =
-        distinct.rows == 1 || (distinct.cols > 1 && input.layout() == row_major);
-    by_rows += is_row_major ? input.bytes() : -input.bytes();
-  }
-  return by_rows > 0 ? row_major : col_major;
-}
-
-// What the choice of a patch depends on.
-struct Traffic {
-  Index arrays = 0;  // that are as large as the loop
-  Index widest_element = 1;
-  bool transposes = false;
-  bool is_packed = false;
-  Index width = 1;  // the most neighbours that every array can move at once
-};
-
 bool allows_width(const ArrayRef& ref, Index width) {
   const bool columns_stay_aligned = ref.shape().cols == 1 || ref.strided.col_stride % width == 0;
   return ref.alignment % (width * size_of(ref.type)) == 0 && columns_stay_aligned;
-}
-
-Traffic traffic_of(const LoopKernel& loop) {
-  Traffic traffic;
-  std::vector<ArrayRef> contiguous;
-  bool scatters = false;
-  for (const std::vector<ArrayRef>* refs : {&loop.body.inputs, &loop.body.outputs}) {
-    for (const ArrayRef& ref : *refs) {
-      const Accessor accessor = accessor_in(loop.body, ref);
-      if (accessor == Accessor::counter || ref.distinct_shape().size() == 1) {
-        continue;
-      }
-      traffic.arrays += ref.distinct_shape() == loop.shape ? 1 : 0;
-      traffic.widest_element = std::max(traffic.widest_element, size_of(ref.type));
-      traffic.transposes =
-          traffic.transposes || accessor == Accessor::transposed || accessor == Accessor::mirrored;
-      traffic.is_packed = traffic.is_packed || ref.packed;
-      if (accessor == Accessor::contiguous) {
-        contiguous.push_back(ref);
-      } else if (refs == &loop.body.outputs) {
-        scatters = true;
-      }
-    }
-  }
-  if (traffic.arrays == 0) {  // generated terms take registers too
-    traffic.widest_element = std::max<Index>(traffic.widest_element, sizeof(Index));
-  }
-  traffic.width = scatters || contiguous.empty() ? 1 : widest_access / traffic.widest_element;
-  const auto allows = [&](const ArrayRef& ref) { return allows_width(ref, traffic.width); };
-  if (loop.shape.rows % traffic.width != 0 || !std::ranges::all_of(contiguous, allows)) {
-    traffic.width = 1;
-  }
-  return traffic;
 }
 
 // The patch that would be best for a large, square loop. All are powers of two.
@@ -83,6 +22,7 @@ struct Ideal {
   Index share;  // elements for each thread
   Index height;
   Index tallest_for_one_thread = 1;
+  Index most_down = threads;
 };
 
 // The bytes of each array that a thread has in flight. A reduction of few arrays needs more to fill
@@ -143,6 +83,46 @@ Ideal ideal_for(const LoopKernel& loop, const Traffic& traffic) {
           loop.body.outputs.empty() ? std::min<Index>(share, 8) : 1};
 }
 
+// A thread's window should be much larger than its neighbourhood, and still fit its registers.
+Ideal ideal_for_stencils(const std::vector<Stencil>& stencils, const Traffic& traffic) {
+  const Index width = std::min<Index>(traffic.width, 4);
+  const bool is_wide = std::ranges::any_of(
+      stencils, [](const Stencil& stencil) { return stencil.across.reach >= 4; });
+  Index columns = is_wide ? 8 : 4;
+  const auto window_bytes = [&] {
+    Index bytes = 0;
+    for (const auto& [array, down, across, gathers] : stencils) {
+      bytes += (width + down.reach) * (columns + across.reach) * size_of(computed_type(array.type));
+    }
+    return bytes;
+  };
+  while (columns > 1 && window_bytes() > 640) {
+    columns /= 2;
+  }
+  return {128, width, width * columns, 64 * width};
+}
+
+// A gather comes after the load of its position, so more of them have to be in flight.
+Ideal ideal_for_gathers(const LoopKernel& loop, const Traffic& traffic, const Machine& machine) {
+  const Stage& body = loop.body;
+  const Index share = std::clamp<Index>(
+      64 / traffic.widest_element / power_of_two_up_to(std::max<Index>(traffic.arrays / 2, 1)),
+      traffic.width, 16);
+  const bool goes_across = std::ranges::any_of(body.program, [&](const Instruction& instruction) {
+    return instruction.kind == Instruction::Kind::gather &&
+           body.layout_of(instruction) == row_major;
+  });
+  if (goes_across) {
+    // A warp covers whole sectors both ways.
+    return {256, 1, std::max<Index>(share, 4), 32, 1, 8};
+  }
+  if (loop.reduce_to == ReduceTo::per_row && loop.shape.rows >= 1024 * machine.blocks_in_a_wave()) {
+    return {256, 1, share, 256};  // each thread has its results to itself
+  }
+  return {256, traffic.width, share,
+          loop.reduce_to == ReduceTo::per_col ? 256 * share : 64 * traffic.width};
+}
+
 PatchShape fitted(const Ideal& ideal, Shape shape) {
   const Index elements = ideal.threads * ideal.share;
   Index height = shape.cols == 1 ? elements : ideal.height;
@@ -153,23 +133,43 @@ PatchShape fitted(const Ideal& ideal, Shape shape) {
   }
   height = std::clamp(height, ideal.width, elements);
   const Index down =
-      height <= ideal.tallest_for_one_thread ? 1 : std::min(height / ideal.width, ideal.threads);
+      height <= ideal.tallest_for_one_thread
+          ? 1
+          : std::min(height / ideal.width, height > ideal.height ? ideal.threads : ideal.most_down);
   const Index across = ideal.threads / down;
   return {static_cast<int>(down), static_cast<int>(across), static_cast<int>(ideal.width),
           static_cast<int>(height / down / ideal.width),
           static_cast<int>(elements / height / across)};
 }
 
-Index state_bytes_of(const LoopKernel& loop) {
+Index joint_state_bytes(const LoopKernel& loop) {
   Index total = 0;
   for (const auto& [reducer, type, operands] : loop.accumulators) {
-    const auto size = with_state<Index>(
-        reducer, type, [](auto state, auto /*term*/) { return Index{sizeof state}; });
-    // A GPU aligns complex numbers more strictly than the host does.
-    const bool may_be_padded = loop.accumulators.size() > 1 || size > widest_access;
-    total += may_be_padded ? divide_up(size, widest_access) * widest_access : size;
+    const Index size = state_bytes_of(reducer, type);
+    total += loop.accumulators.size() > 1 ? divide_up(size, widest_access) * widest_access : size;
   }
   return total;
+}
+
+PatchShape patch_for(const LoopKernel& loop, const std::vector<Stencil>& stencils,
+                     const Machine& machine) {
+  const Traffic traffic = traffic_of(loop.shape, loop.body);
+  if (loop.body.tables.empty()) {
+    return fitted(ideal_for(loop, traffic), loop.shape);
+  }
+  const auto ideal = [&] {
+    if (traffic.transposes) {
+      return ideal_for_transposing(loop, traffic);
+    }
+    return stencils.empty() ? ideal_for_gathers(loop, traffic, machine)
+                            : ideal_for_stencils(stencils, traffic);
+  };
+  PatchShape patch = fitted(ideal(), loop.shape);
+  patch.evaluation = PatchShape::Evaluation::all_first;
+  if (!stencils.empty()) {
+    patch.columns = PatchShape::Columns::adjacent;
+  }
+  return patch;
 }
 
 void share_out_reduction(const LoopKernel& loop, const Machine& machine, LoopVariant& variant) {
@@ -194,8 +194,66 @@ void share_out_reduction(const LoopKernel& loop, const Machine& machine, LoopVar
 
 }  // namespace
 
+Traffic traffic_of(Shape shape, const Stage& stage) {
+  Traffic traffic;
+  std::vector<ArrayRef> contiguous;
+  bool scatters = false;
+  for (const std::vector<ArrayRef>* refs : {&stage.inputs, &stage.outputs}) {
+    for (const ArrayRef& ref : *refs) {
+      const Accessor accessor = accessor_in(stage, ref);
+      const bool is_index_of_a_column = accessor == Accessor::repeated && !stage.tables.empty();
+      if (accessor == Accessor::counter || is_index_of_a_column ||
+          ref.distinct_shape().size() == 1) {
+        continue;
+      }
+      traffic.arrays += ref.distinct_shape() == shape ? 1 : 0;
+      traffic.widest_element = std::max(traffic.widest_element, size_of(ref.type));
+      traffic.transposes =
+          traffic.transposes || accessor == Accessor::transposed || accessor == Accessor::mirrored;
+      traffic.is_packed = traffic.is_packed || ref.packed;
+      if (accessor == Accessor::contiguous) {
+        contiguous.push_back(ref);
+      } else if (refs == &stage.outputs) {
+        scatters = true;
+      }
+    }
+  }
+  for (const ArrayRef& table : stage.tables) {
+    if (!table.is_counter()) {
+      ++traffic.arrays;
+      traffic.widest_element = std::max(traffic.widest_element, size_of(table.type));
+    }
+  }
+  if (traffic.arrays == 0) {  // generated terms take registers too
+    traffic.widest_element = std::max<Index>(traffic.widest_element, sizeof(Index));
+  }
+  traffic.width = scatters || contiguous.empty() ? 1 : widest_access / traffic.widest_element;
+  const auto allows = [&](const ArrayRef& ref) { return allows_width(ref, traffic.width); };
+  if (shape.rows % traffic.width != 0 || !std::ranges::all_of(contiguous, allows)) {
+    traffic.width = 1;
+  }
+  return traffic;
+}
+
+Index bytes_to_turn(const Stage& stage, const PatchShape& patch) {
+  Index bytes = 0;
+  for (const ArrayRef& input : stage.inputs) {
+    const Accessor accessor = accessor_in(stage, input);
+    if (accessor == Accessor::transposed || accessor == Accessor::mirrored) {
+      bytes = std::max(bytes, patch.height() * (patch.breadth() + 1) * size_of(input.type));
+    }
+  }
+  return bytes;
+}
+
+Index state_bytes_of(Reducer reducer, ElementType type) {
+  const auto size = with_state<Index>(
+      reducer, type, [](auto state, auto /*term*/) { return Index{sizeof state}; });
+  return size > widest_access ? divide_up(size, widest_access) * widest_access : size;
+}
+
 void order_loops(LoopKernel& loop) {
-  if (loop.shape.cols > 1 && (loop.shape.rows == 1 || layout_of(loop.body) == row_major)) {
+  if (loop.shape.cols > 1 && (loop.shape.rows == 1 || loop.body.layout() == row_major)) {
     loop = loop.transposed();
   }
   Stage& body = loop.body;
@@ -212,19 +270,17 @@ void order_loops(LoopKernel& loop) {
 }
 
 LoopVariant tune(const LoopKernel& loop, const Machine& machine) {
-  const PatchShape patch = fitted(ideal_for(loop, traffic_of(loop)), loop.shape);
-  LoopVariant variant{.patch = patch, .state_bytes = state_bytes_of(loop)};
-  variant.shared_bytes = patch.threads() * variant.state_bytes;
-  for (const ArrayRef& input : loop.body.inputs) {
-    const Accessor accessor = accessor_in(loop.body, input);
-    if (accessor == Accessor::transposed || accessor == Accessor::mirrored) {
-      variant.shared_bytes = std::max(variant.shared_bytes,
-                                      patch.height() * (patch.breadth() + 1) * size_of(input.type));
-    }
-    if (accessor == Accessor::mirrored && !loop.reduces()) {
-      variant.goes_in_pairs = std::max(patch.height(), patch.breadth()) <= paired_side;
-    }
-  }
+  std::vector<Stencil> stencils = stencils_in(loop.body);
+  const PatchShape patch = patch_for(loop, stencils, machine);
+  LoopVariant variant{
+      .patch = patch, .stencils = std::move(stencils), .state_bytes = joint_state_bytes(loop)};
+  variant.shared_bytes =
+      std::max(patch.threads() * variant.state_bytes, bytes_to_turn(loop.body, patch));
+  const auto is_mirrored = [&](const ArrayRef& input) {
+    return accessor_in(loop.body, input) == Accessor::mirrored;
+  };
+  variant.goes_in_pairs = !loop.reduces() && std::ranges::any_of(loop.body.inputs, is_mirrored) &&
+                          std::max(patch.height(), patch.breadth()) <= paired_side;
   const Index paired = divide_up(loop.shape.rows, paired_side) * paired_side;
   const Shape covered = variant.goes_in_pairs ? Shape{paired, paired} : loop.shape;
   variant.groups =

@@ -1,6 +1,7 @@
 // Picks a loop kernel's variant from the shapes, strides and alignment of its arrays.
 #pragma once
 
+#include <lazuli/codegen/skeletons/loop/stencils.hpp>
 #include <lazuli/codegen/target/machine.hpp>
 
 namespace lazuli::detail {
@@ -11,16 +12,38 @@ void order_loops(LoopKernel& loop);
 
 // The arguments of patch.cuh.
 struct PatchShape {
+  enum class Columns : std::uint8_t { interleaved, adjacent };
+  enum class Evaluation : std::uint8_t { run_by_run, all_first };
+
   int down;
   int across;
   int width;
   int runs_down;
   int runs_across;
+  Columns columns = Columns::interleaved;
+  Evaluation evaluation = Evaluation::run_by_run;
 
   [[nodiscard]] int threads() const { return down * across; }
   [[nodiscard]] Index height() const { return Index{down} * width * runs_down; }
   [[nodiscard]] Index breadth() const { return Index{across} * runs_across; }
 };
+
+// What the choice of a patch depends on.
+struct Traffic {
+  Index arrays = 0;  // that are as large as the loop
+  Index widest_element = 1;
+  bool transposes = false;
+  bool is_packed = false;
+  Index width = 1;  // the most neighbours that every array can move at once
+};
+
+Traffic traffic_of(Shape shape, const Stage& stage);
+
+// The shared memory in which a patch turns the stage's inputs.
+Index bytes_to_turn(const Stage& stage, const PatchShape& patch);
+
+// On a GPU, which aligns complex numbers more strictly than the host does.
+Index state_bytes_of(Reducer reducer, ElementType type);
 
 // The side of the squares that map_in_pairs fills.
 inline constexpr int paired_side = 512;
@@ -29,6 +52,7 @@ inline constexpr int paired_side = 512;
 // each patch is a group and a block.
 struct LoopVariant {
   PatchShape patch;
+  std::vector<Stencil> stencils;
   bool goes_in_pairs = false;
   Index groups = 0;
   int blocks_per_group = 1;

@@ -2,8 +2,6 @@
 #include <lazuli/codegen/skeletons/common/stage_printer.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
 
-#include <bit>
-
 namespace lazuli::detail {
 namespace {
 
@@ -11,17 +9,10 @@ using device::divide_up;
 
 constexpr int thin_threads = 256;
 
-Index power_of_two_up_to(Index size) {
-  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(size)));
-}
-
 // Defines a lambda for each tall factor.
 void write_factors(const ThinProduct& call, LaunchBuilder& launch) {
   for (std::size_t k = 0; k < call.factors.size(); ++k) {
-    const StagePrinter printer(call.factors[k], text("factor", k, '_'));
-    printer.add_parameters(launch);
-    launch.write("  const auto factor", k, " = [=](Index i, Index j) {\n", printer.lines("i, j"),
-                 "    return ", printer.name("v", call.factors[k].results.front()), ";\n  };\n");
+    write_lambda(text("factor", k), call.factors[k], launch);
   }
 }
 

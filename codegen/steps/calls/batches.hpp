@@ -67,6 +67,9 @@ constexpr Index code_before_outcomes(device::BatchMethod method) {
          1;
 }
 
+// The members of a batch stay on chip up to so many rows and columns.
+inline constexpr Index largest_fused_member = 16;
+
 // Steps on small members, in one kernel. They work in buffers of shared memory, in which each
 // member lies column by column.
 struct FusedBatch {

@@ -41,6 +41,7 @@ std::vector<ArrayRef> those_present(std::initializer_list<std::optional<ArrayRef
 void Accesses::add(const Stage& stage) {
   outputs.insert(outputs.end(), stage.outputs.begin(), stage.outputs.end());
   inputs.insert(inputs.end(), stage.inputs.begin(), stage.inputs.end());
+  inputs.insert(inputs.end(), stage.tables.begin(), stage.tables.end());
 }
 
 }  // namespace lazuli::detail

@@ -4,6 +4,7 @@
 #include <lazuli/codegen/front/plan.hpp>
 #include <lazuli/codegen/steps/stage.hpp>
 
+#include <bit>
 #include <concepts>
 #include <string>
 #include <vector>
@@ -48,6 +49,13 @@ std::string own_name(Target target, std::string_view on_cpu = "loops");
 
 // The letter of a BLAS type: S, D, C or Z.
 char letter_of(ElementType type);
+
+constexpr Index power_of_two_from(Index size) {
+  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(size)));
+}
+constexpr Index power_of_two_up_to(Index size) {
+  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(size)));
+}
 
 std::vector<ArrayRef> those_present(std::initializer_list<std::optional<ArrayRef>> arrays);
 

@@ -14,9 +14,7 @@ Index LoopKernel::result_count() const {
 LoopKernel LoopKernel::transposed() const {
   LoopKernel loop = *this;
   loop.shape = shape.transposed();
-  for (std::vector<ArrayRef>* arrays : {&loop.body.inputs, &loop.body.outputs}) {
-    std::ranges::transform(*arrays, arrays->begin(), &ArrayRef::transposed);
-  }
+  loop.body = body.transposed();
   if (reduce_to != ReduceTo::scalar) {
     loop.reduce_to = reduce_to == ReduceTo::per_row ? ReduceTo::per_col : ReduceTo::per_row;
   }

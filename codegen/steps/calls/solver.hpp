@@ -101,6 +101,7 @@ struct Findings {
   std::optional<Cause> if_info = {};       // what a positive one means, if it is a failure
   std::optional<ArrayRef> dependent = {};  // as TestPivots gives it; `no_zero` means none too
   std::optional<ArrayRef> failed_before = {};
+  Cause if_counted = Cause::not_finite;  // what the first number means
 
   [[nodiscard]] std::vector<ArrayRef> arrays() const {
     return those_present({non_finite, info, dependent, failed_before});

@@ -54,7 +54,7 @@ struct FusedFft {
 };
 
 // Sums the terms of each run of the result that its transform has left non-finite. All three are
-// plain columns of one type.
+// plain arrays of one type.
 struct MendConvolution {
   static constexpr OnGpu on_gpu = OnGpu::kernel;
 
@@ -62,8 +62,10 @@ struct MendConvolution {
   ArrayRef taps;
   ArrayRef result;
   Index run;
+  Index top = 0;  // these two say where the result lies in the full convolution
+  Index left = 0;
 
-  [[nodiscard]] Index runs() const { return (result.shape().rows + run - 1) / run; }
+  [[nodiscard]] Index runs() const { return (result.shape().size() + run - 1) / run; }
   // Unless something is spoilt, it reads one element of each run.
   [[nodiscard]] Index bytes() const { return runs() * size_of(result.type); }
   [[nodiscard]] Accesses accesses() const { return {{result}, {signal, taps, result}}; }

@@ -7,42 +7,53 @@
 namespace lazuli::detail::device {
 
 template <class T>
-struct Line {
+struct Plane {
   T* first;
-  Index step;
-  Index size;
+  Index row_stride;
+  Index col_stride;
+  Index rows;
+  Index cols;
 
-  LAZULI_SHARED T& operator[](Index k) const { return first[k * step]; }
+  LAZULI_SHARED T& operator()(Index i, Index j) const {
+    return first[i * row_stride + j * col_stride];
+  }
 };
 
 template <class T>
 struct Convolved {
-  Line<T> signal;
-  Line<T> taps;
-  Line<T> result;
+  Plane<T> signal;
+  Plane<T> taps;
+  Plane<T> result;
   Index run;  // so many elements in a row come from one transform
+  Index top;  // these two say where the result lies in the full convolution
+  Index left;
 
   // One element tells for all the others.
   [[nodiscard]] LAZULI_SHARED bool is_spoilt(Index which_run) const {
-    return !is_finite(result[which_run * run]);
+    const Index first = which_run * run;
+    return !is_finite(result(first % result.rows, first / result.rows));
   }
 
   // Threads may share a run, each from its own first element.
   LAZULI_SHARED void mend(Index which_run, Index first, Index step) const {
-    const Index end = lesser((which_run + 1) * run, result.size);
-    for (Index i = which_run * run + first; i < end; i += step) {
-      result[i] = Convert<T>::from(sum_at(i));
+    const Index end = lesser((which_run + 1) * run, result.rows * result.cols);
+    for (Index k = which_run * run + first; k < end; k += step) {
+      const Index i = k % result.rows;
+      const Index j = k / result.rows;
+      result(i, j) = Convert<T>::from(sum_at(top + i, left + j));
     }
   }
 
  private:
   // In double, because a long running sum of floats would be less accurate than the transforms.
-  [[nodiscard]] LAZULI_SHARED auto sum_at(Index i) const {
+  [[nodiscard]] LAZULI_SHARED auto sum_at(Index i, Index j) const {
     using Wide = decltype(widened(T{}));
-    const Index end = lesser(i + 1, taps.size);
+    const Index end = lesser(i + 1, taps.rows);
     Wide sum{};
-    for (Index j = greater(i + 1 - signal.size, Index{0}); j < end && !is_nan(real(sum)); ++j) {
-      sum = sum + widened(taps[j]) * widened(signal[i - j]);
+    for (Index q = greater(j + 1 - signal.cols, Index{0}); q < lesser(j + 1, taps.cols); ++q) {
+      for (Index p = greater(i + 1 - signal.rows, Index{0}); p < end && !is_nan(real(sum)); ++p) {
+        sum = sum + widened(taps(p, q)) * widened(signal(i - p, j - q));
+      }
     }
     return sum;
   }

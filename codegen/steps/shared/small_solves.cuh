@@ -271,19 +271,22 @@ struct SmallSystem {
     }
   }
 
+  // B, with its rows scaled as A's were. The scales are found again, because keeping them would
+  // take registers from every member.
+  template <class A, class B>
+  [[nodiscard]] LAZULI_SHARED auto scaled_like(const A& a, const B& b) const {
+    return [a, b, this](Index i, Index j) {
+      const auto row = [&](Index k) { return a(i, k); };
+      return has_scaled_rows ? b(i, j) * (1 / binade(size_of_line(n, row))) : b(i, j);
+    };
+  }
+
   // Column j of X, or NaN if the factorisation failed.
-  template <class A, class B, class X>
-  LAZULI_SHARED void write_column(Index j, const A& a, const B& b, const X& x) {
+  template <class B, class X>
+  LAZULI_SHARED void write_column(Index j, const B& b, const X& x) {
     LAZULI_UNROLL
     for (Index i = 0; i < n; ++i) {
       column[i] = method == BatchMethod::cholesky ? factors[i + j * n] : b(i, j);
-    }
-    // The scales are found again, because keeping them would take registers from every member.
-    if (has_scaled_rows) {
-      LAZULI_UNROLL
-      for (Index i = 0; i < n; ++i) {
-        column[i] = column[i] * (1 / binade(size_of_line(n, [&](Index k) { return a(i, k); })));
-      }
     }
     if (method == BatchMethod::lu) {
       solve_lu(n, factors, pivots, column);

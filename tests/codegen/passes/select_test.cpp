@@ -30,7 +30,8 @@ TEST_CASE_FIXTURE(Operands, "the first row that applies is taken") {
   CHECK(selection_for(Statement(C, A.t())).how == RunAs::sum);
   CHECK(selection_for(Statement(C, A % B)).how == RunAs::loop);
   CHECK(selection_for(Statement(C, A * B + D)).how == RunAs::product);
-  CHECK(selection_for(Statement(y, cumsum(x))).how == RunAs::routine);
+  CHECK(selection_for(Statement(y, cumsum(x))).how == RunAs::scan);
+  CHECK(selection_for(Statement(y, sort(x))).how == RunAs::routine);
   CHECK(selection_for(Statement(trimat(C, lower), A + B)).routine == Routine::pack);
 }
 

@@ -224,4 +224,15 @@ TEST_CASE("empty signals, and lengths that make no sense") {
   CHECK_ERROR(irdft(bins, 6), ShapeError, "[irdft]", "3×1", "6 real points", "4×1");
 }
 
+TEST_CASE("rdft2 is the top half of dft2, and fftfreq names the bins") {
+  for (const Index rows : {6, 7}) {
+    const Matrix<double> X = randn<double>(rows, 5, Seed{1});
+    CHECK(norm(rdft2(X) - dft2(X).block(0, 0, 4, 5)).value() < 1e-13);
+    CHECK(norm(irdft2(rdft2(X), rows, 5) - X).value() < 1e-13);
+    CHECK_ERROR(irdft2(rdft2(X), rows, 6), ShapeError, "[irdft2]", "4×6");
+  }
+  CHECK(listed(fftfreq<float>(4)) == std::vector<float>{0, 0.25, -0.5, -0.25});
+  CHECK(listed(fftfreq<double>(5, 0.1)) == std::vector<double>{0, 2, 4, -4, -2});
+}
+
 }  // TEST_SUITE("dft")

@@ -49,6 +49,44 @@ TEST_CASE("a vector needs no axis, and formulas go in and out") {
   CHECK(listed(x) == Floats{1, 2, 5, 11});
 }
 
+TEST_CASE("a formula on each side shares the scan's kernel") {
+  const Matrix<float> A = cast<float>(randi(-4, 5, 700, 300, Seed{1}));
+  for (const Axis axis : {per_row, per_col}) {
+    const Matrix<float> sums = cumsum(eval(2 * A), axis);
+    Matrix<float> B;
+    CHECK(routines_of(run(B, abs(cumsum(2 * A, axis)).t() - A.t())) == Routines{Routine::scan});
+    CHECK(all_of(B == abs(sums.t()) - A.t()).value());
+    CHECK(all_of(cumsum(roll(A, 1, 1), axis) == eval(cumsum(eval(roll(A, 1, 1)), axis))).value());
+  }
+}
+
+TEST_CASE("long lines, whose patches meet on several levels") {
+  for (const auto [rows, cols] :
+       {std::array<Index, 2>{2200000, 1}, {600001, 2}, {8, 300000}, {64, 40000}}) {
+    INFO(rows, "×", cols);
+    const Axis axis = rows > cols ? per_col : per_row;
+    const auto counted = [&] {
+      return eval(
+          where(axis == per_col, each_col(arange<float>(rows)), each_row(arange<float>(cols))) + 1);
+    };
+    CHECK(all_of(eval(cumsum(eval(ones<float>(rows, cols)), axis)) == counted()).value());
+    const Matrix<double> noise = randn<double>(rows, cols, Seed{1});
+    CHECK(all_of(eval(cumsum(noise, axis)) == eval(cumsum(noise, axis))).value());
+  }
+}
+
+TEST_CASE("a running product overflows only where its result does") {
+  Vector<double> x;
+  run(x, cumprod(Vector<double>{2, -3, 0.5, 0, 7}));
+  CHECK(listed(x) == std::vector<double>{2, -6, -3, 0, 0});
+  CHECK(listed(cumprod(Matrix<Index>{{2, 3}, {4, 5}}, per_row)) == std::vector<Index>{2, 6, 4, 20});
+  CHECK(listed(cumprod(Vector<cfloat>{{0, 1}, {0, 2}})) == std::vector<cfloat>{{0, 1}, -2});
+  x = ones<double>(30000);
+  x.set(0, 0x1p-1000);
+  x.segment(20000, 2) = 0x1p900;
+  CHECK(eval(cumprod(x)).at(29999) == 0x1p800);
+}
+
 TEST_CASE("diff undoes a running sum") {
   using Floats = std::vector<float>;
   const Vector<float> x{1, 4, 9, 16};

@@ -54,8 +54,26 @@ TEST_CASE("passes") {
 }
 
 TEST_CASE("scans") {
-  check_skeleton({"lazuli_scan_", "write_total"}, [] { return cumsum(drawn(2500, 3), per_col); });
-  check_skeleton({"lazuli_scan_"}, [] { return cumsum(drawn(45, 70), per_row); });
+  check_skeleton({"lazuli_scan_", "clear_board"}, [] { return cumsum(drawn(2500, 3), per_col); });
+  check_skeleton({"clear_board"}, [] { return cumsum(drawn(45, 170), per_row); }, {75, 120});
+}
+
+TEST_CASE("indices, stencils and selections") {
+  const std::vector<int> ends{75, 120};  // for kernels that have nothing of any one card
+  const auto labels = [](Index bins) { return eval(randi(0, bins, 700, Seed{1})); };
+  check_skeleton({"table_of"}, [&] { return drawn(9, 20).rows(labels(9)); }, ends);
+  check_skeleton({"stencil0"}, [] { return conv2(drawn(70, 41), drawn(3, 2)); }, ends);
+  check_skeleton({"add_in_bins"}, [&] { return sum_by(drawn(700, 3), labels(9), 9); }, ends);
+  check_skeleton({"add_in_runs"}, [&] { return sum_by(drawn(700, 3), labels(900), 900); }, ends);
+  check_skeleton({"count_rows"}, [&] { return bincount(labels(9), 9) * 1.0; }, ends);
+  check_skeleton({"RadixSelect"}, [] { return median(real(drawn(40000, 2)), per_col); }, ends);
+  // Only statements reach these two.
+  const Matrix<T> rows = drawn(700, 5);
+  Matrix<T> few(9, 5, row_major);
+  run(few.rows(labels(9)), rows);
+  CHECK(listed(few.row(labels(9).at(699))) == listed(rows.row(699)));
+  CHECK(listed(topk(real(rows), 3, per_col).values) ==
+        listed(sort(real(rows), per_col, descending).block(0, 0, 3, 5)));
 }
 
 TEST_CASE("structured products") {

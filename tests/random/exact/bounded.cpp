@@ -114,6 +114,13 @@ Exact each_member(const Exact& a, const Exact& b,
                       [&](Index k) { return function(a.member(k), b.member(k)); });
 }
 
+Exact along(Axis axis, const Exact& a, const std::function<Exact(const Exact&)>& on_columns) {
+  const Exact results = each_member(axis == lazuli::per_col ? a : a.t(), [&](const Bounded& x) {
+    return on_columns(array_of(x, a.type())).member();
+  });
+  return axis == lazuli::per_col ? results : results.t();
+}
+
 Exact each_element(const Exact& a, const std::function<Element(const Element&)>& function) {
   return each_member(a, [&](const Bounded& x) {
     return Bounded::of(x.rows(), x.cols(), [&](Index i, Index j) { return function(x(i, j)); });

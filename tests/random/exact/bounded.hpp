@@ -55,6 +55,9 @@ Exact each_member(const Exact& a, const std::function<Bounded(const Bounded&)>& 
 Exact each_member(const Exact& a, const Exact& b,
                   const std::function<Bounded(const Bounded&, const Bounded&)>& function);
 
+// The function gets each member as a matrix whose columns are its lines.
+Exact along(Axis axis, const Exact& a, const std::function<Exact(const Exact&)>& on_columns);
+
 Exact each_element(const Exact& a, const std::function<Element(const Element&)>& function);
 
 // The same elements, said to be of that type.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <lazuli/core/element.hpp>
-#include <lazuli/core/shape.hpp>
+#include <lazuli/core/indexing.hpp>
 
 #include <complex>
 #include <memory>
@@ -13,6 +13,8 @@ namespace exact {
 
 using lazuli::Axis;
 using lazuli::Diag;
+using lazuli::Direction;
+using lazuli::Edge;
 using lazuli::Index;
 using lazuli::Triangle;
 using lazuli::detail::element_type_of;
@@ -46,6 +48,9 @@ class Exact {
   [[nodiscard]] Exact diag() const;
   [[nodiscard]] Exact segment(Index first, Index size) const;
   [[nodiscard]] Exact reversed() const;
+  [[nodiscard]] Exact rows(const Exact& indices) const;
+  [[nodiscard]] Exact cols(const Exact& indices) const;
+  Exact operator[](const Exact& indices) const;
 
  private:
   Kind kind_;
@@ -126,6 +131,48 @@ Exact vstack(const Exact& a, const Exact& b);
 Exact fftshift(const Exact& a);
 Exact ifftshift(const Exact& a);
 Exact eval(const Exact& a);
+
+// indexing.cpp
+enum class Scattered : std::uint8_t { written, added };
+Exact with_rows(const Exact& old, const Exact& indices, const Exact& fresh, Scattered how);
+Exact take_along(const Exact& a, const Exact& indices, Axis axis);
+Exact sum_by(const Exact& terms, const Exact& labels, Index bins);
+Exact bincount(const Exact& labels, Index bins);
+Exact roll(const Exact& a, Index down, Index right = 0);
+Exact shift(const Exact& column, Index down, Edge edge);
+Exact shift(const Exact& a, Index down, Index right, Edge edge);
+Exact pad(const Exact& a, Index top, Index bottom, Index left, Index right, Edge edge);
+Exact repmat(const Exact& a, Index down, Index across);
+Exact kron(const Exact& a, const Exact& b);
+Exact sqdist(const Exact& x, const Exact& y);
+Exact conv2(const Exact& a, const Exact& h, lazuli::Conv same);
+Exact each_member(const Exact& column);
+Exact sum(const Exact& batch, lazuli::AcrossMembers axis);
+
+// lines.cpp
+Exact cumsum(const Exact& a, Axis axis = lazuli::per_col);
+Exact cumprod(const Exact& a, Axis axis = lazuli::per_col);
+Exact diff(const Exact& a, Axis axis = lazuli::per_col);
+Exact sort(const Exact& a, Axis axis, Direction direction);
+Exact argsort(const Exact& a, Axis axis, Direction direction);
+Exact quantile(const Exact& a, double q, Axis axis);
+Exact var(const Exact& a, Axis axis);
+Exact softmax(const Exact& a, Axis axis = lazuli::per_col);
+Exact searchsorted(const Exact& sorted, const Exact& v);
+
+inline Exact sort(const Exact& column, Direction direction = lazuli::ascending) {
+  return sort(column, lazuli::per_col, direction);
+}
+inline Exact argsort(const Exact& column, Direction direction) {
+  return argsort(column, lazuli::per_col, direction);
+}
+inline Exact median(const Exact& a, Axis axis) { return quantile(a, 0.5, axis); }
+
+// Of whole lines.
+struct TopK {
+  Exact values;
+};
+TopK topk(const Exact& a, Index /*length*/, auto... options) { return {sort(a, options...)}; }
 
 // structure.cpp
 Exact diagmat(const Exact& column);

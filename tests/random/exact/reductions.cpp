@@ -58,9 +58,10 @@ Exact reduced(const Exact& a, Reducer reducer) {
 }
 
 Exact reduced(const Exact& a, Axis axis, Reducer reducer) {
-  const Exact columns = axis == lazuli::per_col ? a : a.t();
-  return column_of(columns.member().cols(), a.type(),
-                   [&](Index j) { return reducer(columns.col(j).member(), a.type()); });
+  return along(lazuli::per_col, axis == lazuli::per_col ? a : a.t(), [&](const Exact& columns) {
+    return column_of(columns.member().cols(), a.type(),
+                     [&](Index j) { return reducer(columns.col(j).member(), a.type()); });
+  });
 }
 
 }  // namespace

@@ -67,10 +67,12 @@ Exact hermat(const Exact& a, Triangle triangle) {
 }
 
 Exact trimat(const Exact& a, Triangle triangle, Diag diag) {
-  const Exact identity = matrix_of(a, a.member().rows(), a.member().cols(), [](Index i, Index j) {
-    return Element::exactly(i == j ? 1 : 0);
+  return along(lazuli::per_col, a, [&](const Exact& x) {
+    const Exact identity = matrix_of(x, x.member().rows(), x.member().cols(), [](Index i, Index j) {
+      return Element::exactly(i == j ? 1 : 0);
+    });
+    return with_triangle(identity, x, triangle, diag);
   });
-  return with_triangle(identity, a, triangle, diag);
 }
 
 Exact spmat(const Exact& packed, Triangle triangle) {

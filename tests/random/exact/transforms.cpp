@@ -12,10 +12,6 @@ double transform_error(Index size, ElementType type) {
   return 4 * epsilon(type) * std::log2(2 * static_cast<double>(size));
 }
 
-Exact along(Axis axis, const Exact& a, const std::function<Exact(const Exact&)>& on_columns) {
-  return axis == lazuli::per_col ? on_columns(a) : on_columns(a.t()).t();
-}
-
 Exact dft_of_columns(const Exact& a) {
   const Bounded& x = a.member();
   const Index n = x.rows();
