@@ -1,7 +1,7 @@
 // A block of memory that lazuli owns, or keeps alive for another library.
 #pragma once
 
-#include <lazuli/core/queue.hpp>
+#include <lazuli/core/devices/queue.hpp>
 #include <lazuli/core/region.hpp>
 #include <lazuli/core/tenancy.hpp>
 

@@ -1,6 +1,6 @@
 #include <lazuli/core/caches.hpp>
 
-#include <lazuli/core/gpu.hpp>
+#include <lazuli/core/devices/gpu.hpp>
 #include <lazuli/core/immortal.hpp>
 
 #include <mutex>

@@ -2,7 +2,7 @@
 // word in host memory, and the thread that asked for it looks there after each wait.
 #pragma once
 
-#include <lazuli/core/device.hpp>
+#include <lazuli/core/devices/device.hpp>
 #include <lazuli/core/method.hpp>
 #include <lazuli/core/shape.hpp>
 

@@ -1,8 +1,8 @@
 // Who looks at which log, and when.
 #include <lazuli/core/failure.hpp>
 
+#include <lazuli/core/devices/gpu.hpp>
 #include <lazuli/core/error.hpp>
-#include <lazuli/core/gpu.hpp>
 #include <lazuli/core/immortal.hpp>
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 #include <lazuli/core/region.hpp>
 
 #include <lazuli/core/buffer.hpp>
+#include <lazuli/core/devices/gpu.hpp>
 #include <lazuli/core/error.hpp>
-#include <lazuli/core/gpu.hpp>
 #include <lazuli/core/overlap.hpp>
 #include <lazuli/core/text.hpp>
 

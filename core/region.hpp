@@ -1,7 +1,7 @@
 // Strided elements in memory, with the element type erased. Every array and view holds one.
 #pragma once
 
-#include <lazuli/core/device.hpp>
+#include <lazuli/core/devices/device.hpp>
 #include <lazuli/core/element.hpp>
 #include <lazuli/core/shape.hpp>
 #include <lazuli/core/tenancy.hpp>

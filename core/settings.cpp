@@ -1,6 +1,6 @@
 #include <lazuli/core/settings.hpp>
 
-#include <lazuli/core/queue.hpp>
+#include <lazuli/core/devices/queue.hpp>
 
 namespace lazuli {
 namespace {

@@ -1,7 +1,7 @@
 // Per-thread choices that steer allocation and planning.
 #pragma once
 
-#include <lazuli/core/stream.hpp>
+#include <lazuli/core/devices/stream.hpp>
 
 #include <cstdint>
 #include <optional>

@@ -1,6 +1,6 @@
 #include <lazuli/codegen/cpu/routines.hpp>
+#include <lazuli/core/devices/gpu.hpp>
 #include <lazuli/core/error.hpp>
-#include <lazuli/core/gpu.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <cstring>

@@ -1,7 +1,7 @@
 // Stands in for this folder in a build without the CUDA toolkit.
 #include <lazuli/codegen/cuda/backend.hpp>
+#include <lazuli/core/devices/gpu.hpp>
 #include <lazuli/core/error.hpp>
-#include <lazuli/core/gpu.hpp>
 
 namespace lazuli::detail::cuda_backend {
 

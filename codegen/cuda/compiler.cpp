@@ -1,7 +1,7 @@
 #include <lazuli/codegen/cuda/compiler.hpp>
 
 #include <lazuli/codegen/cuda/disk_cache.hpp>
-#include <lazuli/core/cuda_runtime.hpp>
+#include <lazuli/core/devices/cuda_runtime.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 

@@ -1,6 +1,6 @@
 #include <lazuli/codegen/cuda/handles.hpp>
 
-#include <lazuli/core/cuda_runtime.hpp>
+#include <lazuli/core/devices/cuda_runtime.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 

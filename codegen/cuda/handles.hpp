@@ -1,7 +1,7 @@
 // The handles of the vendor's libraries.
 #pragma once
 
-#include <lazuli/core/device.hpp>
+#include <lazuli/core/devices/device.hpp>
 #include <lazuli/core/element.hpp>
 
 #include <cublas_v2.h>

@@ -1,9 +1,9 @@
 #include <lazuli/codegen/cuda/kernel_library.hpp>
 
 #include <lazuli/codegen/cuda/compiler.hpp>
-#include <lazuli/core/cuda_runtime.hpp>
+#include <lazuli/core/devices/cuda_runtime.hpp>
+#include <lazuli/core/devices/gpu.hpp>
 #include <lazuli/core/error.hpp>
-#include <lazuli/core/gpu.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <cuda.h>

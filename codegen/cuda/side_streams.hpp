@@ -3,7 +3,7 @@
 #pragma once
 
 #include <lazuli/codegen/cuda/handles.hpp>
-#include <lazuli/core/cuda_runtime.hpp>
+#include <lazuli/core/devices/cuda_runtime.hpp>
 
 #include <list>
 #include <mutex>

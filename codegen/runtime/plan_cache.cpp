@@ -3,9 +3,9 @@
 #include <lazuli/codegen/cpu/routines.hpp>
 #include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/core/caches.hpp>
+#include <lazuli/core/devices/queue.hpp>
 #include <lazuli/core/immortal.hpp>
 #include <lazuli/core/lru_cache.hpp>
-#include <lazuli/core/queue.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <algorithm>

@@ -4,7 +4,7 @@
 
 #include <lazuli/core/standard.hpp>
 
-#include <lazuli/core/gpu.hpp>
+#include <lazuli/core/devices/gpu.hpp>
 #include <lazuli/core/text.hpp>
 #include <lazuli/lazuli.hpp>
 

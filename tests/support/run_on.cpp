@@ -1,7 +1,7 @@
 // run_on <cpu|gpu> <program> [arguments]: runs the program on that device, or skips it.
 #include "exit_skipped.hpp"
 
-#include <lazuli/core/device.hpp>
+#include <lazuli/core/devices/device.hpp>
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include <lazuli/core/queue.hpp>
+#include <lazuli/core/devices/queue.hpp>
 
 #include <lazuli/core/immortal.hpp>
 #include <lazuli/core/settings.hpp>

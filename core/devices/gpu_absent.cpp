@@ -1,5 +1,5 @@
+#include <lazuli/core/devices/gpu.hpp>
 #include <lazuli/core/error.hpp>
-#include <lazuli/core/gpu.hpp>
 
 namespace lazuli::detail::gpu {
 namespace {

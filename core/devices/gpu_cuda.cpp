@@ -1,6 +1,6 @@
-#include <lazuli/core/cuda_runtime.hpp>
+#include <lazuli/core/devices/cuda_runtime.hpp>
+#include <lazuli/core/devices/gpu.hpp>
 #include <lazuli/core/error.hpp>
-#include <lazuli/core/gpu.hpp>
 #include <lazuli/core/immortal.hpp>
 #include <lazuli/core/text.hpp>
 

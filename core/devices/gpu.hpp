@@ -1,8 +1,8 @@
 // What the core needs from a GPU. gpu_cuda.cpp provides it, or gpu_absent.cpp without a toolkit.
 #pragma once
 
+#include <lazuli/core/devices/stream.hpp>
 #include <lazuli/core/shape.hpp>
-#include <lazuli/core/stream.hpp>
 
 #include <memory>
 #include <string>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lazuli/core/device.hpp>
+#include <lazuli/core/devices/device.hpp>
 
 #include <memory>
 

@@ -1,7 +1,7 @@
 // Checked use of the CUDA runtime. Only compiled sources include this.
 #pragma once
 
-#include <lazuli/core/device.hpp>
+#include <lazuli/core/devices/device.hpp>
 
 #include <cuda_runtime_api.h>
 

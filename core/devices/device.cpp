@@ -1,8 +1,8 @@
-#include <lazuli/core/device.hpp>
+#include <lazuli/core/devices/device.hpp>
 
+#include <lazuli/core/devices/gpu.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/failure.hpp>
-#include <lazuli/core/gpu.hpp>
 #include <lazuli/core/settings.hpp>
 #include <lazuli/core/text.hpp>
 

@@ -1,7 +1,7 @@
 // A stream, with the means to order other streams after it.
 #pragma once
 
-#include <lazuli/core/gpu.hpp>
+#include <lazuli/core/devices/gpu.hpp>
 
 #include <cstdint>
 #include <mutex>

@@ -1,7 +1,7 @@
-#include <lazuli/core/stream.hpp>
+#include <lazuli/core/devices/stream.hpp>
 
+#include <lazuli/core/devices/queue.hpp>
 #include <lazuli/core/failure.hpp>
-#include <lazuli/core/queue.hpp>
 
 namespace lazuli {
 
