@@ -210,6 +210,10 @@ bool Region::is_newer_than(std::uint64_t serial) const {
   return owner_ && owner_->data() != nullptr && owner_->serial() > serial;
 }
 
+bool Region::is_whole_buffer() const {
+  return owner_ && shape().size() * size_of(type_) == owner_->bytes();
+}
+
 bool Region::is_unwritten() const { return owner_ && owner_->contents == Contents::unwritten; }
 
 bool Region::is_known_zero() const { return owner_ && owner_->contents == Contents::zero; }
@@ -219,8 +223,7 @@ void Region::note_unwritten() const { owner_->contents = Contents::unwritten; }
 void Region::note_zero() const { owner_->contents = Contents::zero; }
 
 void Region::note_written() const {
-  if (owner_ && owner_->contents != Contents::unknown &&
-      shape().size() * size_of(type_) == owner_->bytes()) {
+  if (owner_ && owner_->contents != Contents::unknown && is_whole_buffer()) {
     owner_->contents = Contents::unknown;
   }
 }

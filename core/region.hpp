@@ -100,7 +100,8 @@ class Region {
 
   // For the region of an array: whether a view, a formula or a graph has its buffer too, and the
   // means to tell them that the array has gone.
-  [[nodiscard]] bool is_shared() const { return owner_.use_count() > 1; }
+  [[nodiscard]] bool is_shared() const { return sharers() > 1; }
+  [[nodiscard]] long sharers() const { return owner_.use_count(); }
   void leave(Departure why) const;
 
   // A buffer that has moved to another array. What was made from the first one follows it, until
@@ -115,6 +116,7 @@ class Region {
 
   // Whether it has a buffer that was made after the one with this serial number.
   [[nodiscard]] bool is_newer_than(std::uint64_t serial) const;
+  [[nodiscard]] bool is_whole_buffer() const;
   [[nodiscard]] bool is_unwritten() const;
   [[nodiscard]] bool is_known_zero() const;
   // These tell what the whole buffer holds. The last does nothing if this is only a part of it.
@@ -128,6 +130,8 @@ class Region {
   [[nodiscard]] Region seen_as(const Strided& strided, Layout layout) const;
   // Of borrowed memory. The lender is let go once the device has finished with the last copy.
   [[nodiscard]] Region kept_by(std::shared_ptr<void> lender) const;
+  // It does not keep the memory alive.
+  [[nodiscard]] Region unowned() const { return {first_, strided_, type_, layout_, device_}; }
 
  private:
   Region(const void* first, const Strided& strided, ElementType type, Layout layout, Device device);

@@ -116,13 +116,18 @@ const Machine& machine_of(Device gpu) { return context_of(gpu).machine; }
 Loaded load(std::span<const StepData> steps, Device gpu) {
   const gpu::CurrentDevice current(gpu);
   Context& context = context_of(gpu);
-  Loaded loaded(steps.size());
+  // All go to the compiler at once, so that it has work for every core.
+  std::vector<Launch> launches;
+  std::vector<std::size_t> step_of;
   for (std::size_t k = 0; k < steps.size(); ++k) {
-    const std::vector<Launch> launches = all_launches_of(steps[k].call, context.machine);
-    const auto kernels = context.kernels.load(launches);
-    for (std::size_t n = 0; n < launches.size(); ++n) {
-      loaded[k].push_back(std::make_shared<const ReadyLaunch>(launches[n], kernels[n]));
-    }
+    std::ranges::move(all_launches_of(steps[k].call, context.machine),
+                      std::back_inserter(launches));
+    step_of.resize(launches.size(), k);
+  }
+  const auto kernels = context.kernels.load(launches);
+  Loaded loaded(steps.size());
+  for (std::size_t n = 0; n < launches.size(); ++n) {
+    loaded[step_of[n]].push_back(std::make_shared<const ReadyLaunch>(launches[n], kernels[n]));
   }
   return loaded;
 }

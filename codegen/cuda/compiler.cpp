@@ -12,7 +12,10 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <future>
 #include <memory>
+#include <thread>
 #include <vector>
 
 namespace lazuli::detail::cuda_backend {
@@ -113,6 +116,24 @@ std::string cached_cubin(const std::string& source, int architecture) {
   std::string cubin = compile(source, architecture);
   cache.store(key, cubin);
   return cubin;
+}
+
+std::vector<std::string> cached_cubins(std::span<const std::string> sources, int architecture) {
+  std::vector<std::string> cubins(sources.size());
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t k = next++; k < sources.size(); k = next++) {
+      cubins[k] = cached_cubin(sources[k], architecture);
+    }
+  };
+  const auto threads = std::min<std::size_t>(sources.size(), std::thread::hardware_concurrency());
+  std::vector<std::future<void>> helpers;
+  while (helpers.size() + 1 < threads) {
+    helpers.push_back(std::async(std::launch::async, work));
+  }
+  work();
+  std::ranges::for_each(helpers, &std::future<void>::get);
+  return cubins;
 }
 
 }  // namespace lazuli::detail::cuda_backend

@@ -8,8 +8,8 @@
 
 #include <cuda.h>
 
-#include <future>
 #include <limits>
+#include <set>
 
 namespace lazuli::detail::cuda_backend {
 
@@ -79,26 +79,25 @@ void Kernel::launch(const Grid& size, void** arguments, cudaStream_t stream) con
 
 std::vector<std::shared_ptr<const Kernel>> KernelLibrary::load(std::span<const Launch> launches) {
   const std::scoped_lock lock(mutex_);
-  std::map<std::string_view, std::future<std::string>> cubins;
+  std::set<std::string_view> seen;
+  std::vector<const Launch*> missing;
+  std::vector<std::string> sources;
   for (const Launch& launch : launches) {
     const std::string& definition = launch.kernel.definition;
-    if (!by_definition_.contains(definition) && !cubins.contains(definition)) {
-      // The first is compiled in this thread.
-      cubins.emplace(
-          definition,
-          std::async(cubins.empty() ? std::launch::deferred : std::launch::async, cached_cubin,
-                     translation_unit({&launch.kernel, 1}), architecture_of(device_)));
+    if (!by_definition_.contains(definition) && seen.insert(definition).second) {
+      missing.push_back(&launch);
+      sources.push_back(translation_unit({&launch.kernel, 1}));
     }
+  }
+  const std::vector<std::string> cubins = cached_cubins(sources, architecture_of(device_));
+  for (std::size_t k = 0; k < missing.size(); ++k) {
+    by_definition_.emplace(missing[k]->kernel.definition,
+                           std::make_shared<Kernel>(cubins[k], *missing[k], device_));
   }
   std::vector<std::shared_ptr<const Kernel>> kernels;
-  for (const Launch& launch : launches) {
-    const std::string& definition = launch.kernel.definition;
-    if (!by_definition_.contains(definition)) {
-      by_definition_.emplace(
-          definition, std::make_shared<Kernel>(cubins.at(definition).get(), launch, device_));
-    }
-    kernels.push_back(by_definition_.at(definition));
-  }
+  std::ranges::transform(launches, std::back_inserter(kernels), [&](const Launch& launch) {
+    return by_definition_.at(launch.kernel.definition);
+  });
   return kernels;
 }
 

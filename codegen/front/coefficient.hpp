@@ -37,6 +37,9 @@ inline constexpr int most_ordinary_weight = 2;
 // A coefficient's size, in steps of 2^8 in float and 2^18 in double, from -3 to 3.
 int weight_of(const TreeNode& number, const Formula& formula);
 
+// A positive multiple of a definite matrix is definite. Only a job that solves is planned by that.
+inline bool is_positive(Number number) { return number.real() > 0 && number.imag() == 0; }
+
 // The exponent of a power, if it is one for which plain arithmetic is much faster.
 std::optional<double> simple_exponent(const TreeNode& exponent, const Formula& formula);
 

@@ -21,12 +21,20 @@ struct Formula {
   Extent extent;
 };
 
+// Nothing but its own job ever reads a transient array, and never before it has written it.
+enum class Lifetime : std::uint8_t { lasting, transient };
+
+// Whether later statements may be rewritten with the formula in place of its array.
+enum class Forwarding : std::uint8_t { allowed, barred };
+
 struct Assignment {
   const Region* destination;
   Formula formula;
+  Lifetime lifetime = Lifetime::lasting;
+  Forwarding forwarding = Forwarding::allowed;
 };
 
-// What one plan carries out, in order: a single assignment, or those of a `fuse`.
+// What one plan carries out, in order: a single assignment, or those of a `fuse` or a `capture`.
 using Job = std::span<const Assignment>;
 
 struct Slot {

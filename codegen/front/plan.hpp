@@ -13,8 +13,8 @@ namespace lazuli {
 enum class Target : std::uint8_t { cpu, cuda };
 
 struct Step {
-  // `dst` (`dst0`, `dst1`, ... in a fuse), an operand (`in0`, `in1`, ... as they first appear) or a
-  // temporary (`tmp0`, ...).
+  // `dst` (`dst0`, `dst1`, ... in a fuse or a capture), an operand (`in0`, `in1`, ... as they first
+  // appear) or a temporary (`tmp0`, ...).
   struct Array {
     std::string name;
     Index rows;
@@ -44,6 +44,7 @@ struct Rewrite {
     structure,
     solve,
     convolution,
+    forwarding,
   };
 
   Kind kind;

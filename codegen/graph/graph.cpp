@@ -1,7 +1,6 @@
 #include <lazuli/codegen/graph/graph.hpp>
 
 #include <lazuli/codegen/front/find_or_append.hpp>
-#include <lazuli/core/overlap.hpp>
 
 namespace lazuli::detail {
 
@@ -10,10 +9,8 @@ void Graph::note(Rewrite::Kind kind, std::string detail) {
 }
 
 bool Graph::reads_destination(const Store& store, Expr x) const {
-  return std::ranges::any_of(nodes_of({&x, 1}), [&](Expr node) {
-    return node.is(Operation::operand) &&
-           overlap_of(*argument_at<const Region*>(job, node.get<Load>().slot),
-                      *job[store.assignment].destination) != Overlap::none;
+  return std::ranges::any_of(loads_in(x), [&](const Load& load) {
+    return aliases->is_written_by(store.assignment, load.region);
   });
 }
 
@@ -32,6 +29,16 @@ std::vector<Expr> nodes_of(std::span<const Expr> roots) {
     visit(visit, root);
   }
   return nodes;
+}
+
+std::set<Load> loads_in(Expr root) {
+  std::set<Load> loads;
+  for (const Expr x : nodes_of({&root, 1})) {
+    if (x.is(Operation::operand)) {
+      loads.insert(x.get<Load>());
+    }
+  }
+  return loads;
 }
 
 Expr rewritten_from_root(Expr root, const Rule& rule) {

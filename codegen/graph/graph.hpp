@@ -1,7 +1,8 @@
-// The form in which the planner sees a statement, or all those of a `fuse`.
+// The form in which the planner sees a statement, or all those of a `fuse` or a `capture`.
 #pragma once
 
 #include <lazuli/codegen/front/plan.hpp>
+#include <lazuli/codegen/graph/aliases.hpp>
 #include <lazuli/codegen/graph/node.hpp>
 
 #include <functional>
@@ -17,16 +18,23 @@ struct Store {
   std::size_t assignment;
   Expr value;
   std::optional<Wrapper> into = {};  // if the destination is one
+  Lifetime lifetime = Lifetime::lasting;
   Route route = Route::direct;
 };
 
 // A copy shares the nodes, so trying a rewrite costs little.
 struct Graph {
   Job job;
+  std::shared_ptr<const Aliases> aliases = std::make_shared<const Aliases>(job);
   std::shared_ptr<NodePool> pool = std::make_shared<NodePool>();
   std::vector<Store> stores = {};  // in order
   std::vector<Rewrite> rewrites = {};
   std::set<Expr> shared = {};  // the stored values that are read more than once, after `group`
+
+  // A rewrite is judged on the few stores that it changes, however many the job has.
+  [[nodiscard]] Graph with_only(std::vector<Store> some) const {
+    return {job, aliases, pool, std::move(some)};
+  }
 
   void note(Rewrite::Kind kind, std::string detail);
   // Whether x loads elements that the store writes.
@@ -35,6 +43,9 @@ struct Graph {
 
 // Each node once, children first.
 std::vector<Expr> nodes_of(std::span<const Expr> roots);
+
+// Each load once.
+std::set<Load> loads_in(Expr root);
 
 // The same node, with map(child) for each child in turn.
 template <class Map>

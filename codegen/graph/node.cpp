@@ -2,6 +2,8 @@
 
 #include <lazuli/codegen/graph/facts.hpp>
 
+#include <boost/container_hash/hash.hpp>
+
 namespace lazuli::detail {
 namespace {
 
@@ -113,7 +115,9 @@ std::size_t NodePool::Hash::operator()(const GraphNode* node) const {
     hash += value_key(child) * value_key(child) * 31;  // in any order
   }
   if (const auto* load = std::get_if<Load>(&node->parameter)) {
-    hash += load->slot.index * 64;
+    boost::hash_combine(hash, std::pair{load->region, load->version});
+  } else if (const auto* number = std::get_if<GivenNumber>(&node->parameter)) {
+    boost::hash_combine(hash, std::pair{number->slot.assignment, number->slot.index});
   }
   return hash;
 }
@@ -142,12 +146,8 @@ Expr NodePool::add(GraphNode node) {
   added.facts = facts_of(Expr(added));
   // Each number keeps a slot of its own, or 2*A + 2*B would need another kernel than 2*A + 3*B.
   if (const auto* number = std::get_if<GivenNumber>(&added.parameter)) {
-    numbers_.push_back(&added);
-    added.value_id =
-        (*std::ranges::find_if(numbers_, [&](const GraphNode* other) {
-          return std::get<GivenNumber>(other->parameter).first_equal == number->first_equal &&
-                 other->operation == added.operation && other->type == added.type;
-        }))->id;
+    const std::tuple value{number->first_equal, added.operation, added.type};
+    added.value_id = numbers_.try_emplace(value, added.id).first->second;
   }
   known_.insert(&added);
   return Expr(added);

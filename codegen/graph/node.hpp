@@ -19,6 +19,7 @@
 #include <lazuli/codegen/graph/parameters.hpp>
 
 #include <deque>
+#include <map>
 #include <unordered_set>
 
 namespace lazuli::detail {
@@ -125,7 +126,7 @@ class NodePool {
 
   std::deque<GraphNode> nodes_;
   std::unordered_set<const GraphNode*, Hash, SameValue> known_;
-  std::vector<const GraphNode*> numbers_;
+  std::map<std::tuple<Slot, Operation, ElementType>, std::size_t> numbers_;
 };
 
 template <class P>

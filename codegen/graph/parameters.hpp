@@ -9,13 +9,16 @@
 
 namespace lazuli::detail {
 
+// Numbers the distinct arrays and views of a job.
+using RegionId = std::size_t;
+
 // An operand's elements, as they are after so many of the job's assignments have written them.
 struct Load {
-  Slot slot;  // the first that has these elements
-  Index version;
+  RegionId region;
+  std::size_t version;
   bool is_known_zero;
 
-  bool operator==(const Load&) const = default;
+  auto operator<=>(const Load&) const = default;
 };
 
 // All that a plan may know of one of the statement's numbers.
@@ -23,6 +26,7 @@ struct GivenNumber {
   Slot slot;
   Slot first_equal;
   bool is_zero;
+  bool is_positive;  // only where the job has an inverse
   int weight;
   std::optional<double> simple_exponent;
 
@@ -72,6 +76,7 @@ struct Factorisation {
   Cause unless_definite = Cause::indefinite;
   Index depth = 0;  // of the product that the matrix is, whose rounding errors it has
   Triangle triangle = lower;
+  std::size_t serial = 0;  // tells kept ones apart, since their arrays may be written over
 
   bool operator==(const Factorisation&) const = default;
 };

@@ -8,7 +8,7 @@ namespace lazuli::detail {
 namespace {
 
 // Most parameters say little that the operation and the shape do not.
-std::string name_of(Expr x, const std::map<Slot, std::size_t>& operands) {
+std::string name_of(Expr x, const std::map<RegionId, std::size_t>& operands) {
   const std::string_view operation = entry_of(x->operation).name;
   if (const auto* function = std::get_if<Function>(&x->parameter)) {
     return std::string(entry_of(*function).name);
@@ -17,7 +17,7 @@ std::string name_of(Expr x, const std::map<Slot, std::size_t>& operands) {
     return std::string(entry_of(reduction->reducer).name);
   }
   if (const auto* load = std::get_if<Load>(&x->parameter)) {
-    return text("in", operands.at(load->slot), load->version > 0 ? text('.', load->version) : "");
+    return text("in", operands.at(load->region), load->version > 0 ? text('.', load->version) : "");
   }
   if (const auto* factorisation = std::get_if<Factorisation>(&x->parameter)) {
     return text(operation, '_', routine_of(factorisation->method));
@@ -63,7 +63,7 @@ std::ostream& operator<<(std::ostream& out, const Graph& graph) {
   std::vector<Expr> roots;
   std::ranges::transform(graph.stores, std::back_inserter(roots), &Store::value);
   std::map<Expr, std::size_t> numbers;
-  std::map<Slot, std::size_t> operands;
+  std::map<RegionId, std::size_t> operands;
   const auto use_of = [&](Expr x) {
     return text('%', numbers.at(x.unflipped()), x.flip().conjugated ? "*" : "",
                 x.flip().transposed ? "'" : "");
@@ -71,7 +71,7 @@ std::ostream& operator<<(std::ostream& out, const Graph& graph) {
   for (const Expr x : nodes_of(roots)) {
     numbers.emplace(x, numbers.size());
     if (const auto* load = std::get_if<Load>(&x->parameter)) {
-      operands.emplace(load->slot, operands.size());
+      operands.emplace(load->region, operands.size());
     }
     out << use_of(x) << " = " << name_of(x, operands);
     for (const Expr child : x->children) {

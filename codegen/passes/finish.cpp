@@ -1,6 +1,5 @@
 #include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/codegen/skeletons/loop/tuning.hpp>
-#include <lazuli/codegen/steps/conflicts.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 
@@ -9,43 +8,43 @@
 namespace lazuli::detail {
 namespace {
 
-struct Lifetime {
+struct LiveRange {
   std::size_t first_step;
   std::size_t last_step;
 };
 
-std::map<std::size_t, Lifetime> lifetimes_in(const std::vector<StepData>& steps) {
-  std::map<std::size_t, Lifetime> lifetimes;
+std::map<std::size_t, LiveRange> live_ranges_in(const std::vector<StepData>& steps) {
+  std::map<std::size_t, LiveRange> live;
   for (std::size_t k = 0; k < steps.size(); ++k) {
     if (const auto workspace = steps[k].workspace()) {
-      lifetimes.emplace(*workspace, Lifetime{k, k});
+      live.emplace(*workspace, LiveRange{k, k});
     }
     for (const std::vector<ArrayRef>* refs : {&steps[k].inputs, &steps[k].outputs}) {
       for (const ArrayRef& ref : *refs) {
         if (ref.address.home == BufferKind::temporary) {
-          lifetimes.try_emplace(ref.address.slot.index, Lifetime{k, k}).first->second.last_step = k;
+          live.try_emplace(ref.address.slot.index, LiveRange{k, k}).first->second.last_step = k;
         }
       }
     }
   }
-  return lifetimes;
+  return live;
 }
 
 void lay_out_temporaries(PlanData& plan) {
   constexpr Index vendor_alignment = 256;
   const std::vector<Index>& sizes = plan.temporary_sizes;
-  const auto lifetimes = lifetimes_in(plan.steps);
+  const auto live = live_ranges_in(plan.steps);
   // The largest go first, so that small ones fill gaps instead of making them.
-  std::vector<std::pair<std::size_t, Lifetime>> by_size(lifetimes.begin(), lifetimes.end());
+  std::vector<std::pair<std::size_t, LiveRange>> by_size(live.begin(), live.end());
   std::ranges::sort(by_size, {},
                     [&](const auto& entry) { return std::pair{-sizes[entry.first], entry.first}; });
 
   plan.temporary_offsets.resize(sizes.size());
-  std::multimap<Index, std::size_t> by_offset;
+  std::multimap<Index, std::pair<std::size_t, LiveRange>> by_offset;
   for (const auto& [temporary, life] : by_size) {
     Index offset = 0;
-    for (const auto& [start, other] : by_offset) {
-      const Lifetime& other_life = lifetimes.at(other);
+    for (const auto& [start, placed] : by_offset) {
+      const auto& [other, other_life] = placed;
       const bool coexist =
           life.first_step <= other_life.last_step && other_life.first_step <= life.last_step;
       if (coexist && start < offset + sizes[temporary]) {
@@ -53,7 +52,7 @@ void lay_out_temporaries(PlanData& plan) {
             offset, device::divide_up(start + sizes[other], vendor_alignment) * vendor_alignment);
       }
     }
-    by_offset.emplace(offset, temporary);
+    by_offset.emplace(offset, std::pair{temporary, life});
     plan.temporary_offsets[temporary] = offset;
     plan.temporary_bytes = std::max(plan.temporary_bytes, offset + sizes[temporary]);
   }
@@ -70,26 +69,10 @@ void refuse_endless_lookups(const LoopKernel& loop) {
   }
 }
 
-// A check is there for the failure that it logs, and the host may wait for a step.
-void drop_dead_steps(std::vector<StepData>& steps) {
-  for (std::size_t k = steps.size(); k-- > 0;) {
-    const StepData& step = steps[k];
-    const auto is_needed = [&](const ArrayRef& output) {
-      return output.address.home != BufferKind::temporary ||
-             std::ranges::any_of(std::span(steps).subspan(k + 1),
-                                 [&](const StepData& later) { return uses(later, output); });
-    };
-    if (!step.can_fail() && !step.stop && std::ranges::none_of(step.outputs, is_needed)) {
-      steps.erase(steps.begin() + static_cast<std::ptrdiff_t>(k));
-    }
-  }
-}
-
 }  // namespace
 
 void finish(PlanData& plan) {
   const Machine& machine = plan.planning.machine;
-  drop_dead_steps(plan.steps);
   for (StepData& step : plan.steps) {
     // Only the vendor knows how much its routines need.
     if (const auto workspace = step.workspace();

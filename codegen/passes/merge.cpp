@@ -47,6 +47,27 @@ bool is_worth_it(const LoopKernel& loop) {
          loop.body.inputs.size() + outputs.size() <= most_merged_arrays;
 }
 
+Index size_of_loop(const StepData& step) {
+  const auto* loop = std::get_if<LoopKernel>(&step.call);
+  return loop != nullptr ? loop->shape.size() : step.outputs.front().shape().size();
+}
+
+// A quick test, which spares most pairs of steps the splicing.
+bool may_merge(const StepData& first, const StepData& second) {
+  std::size_t instructions = 0;
+  bool reduces = false;
+  for (const StepData* step : {&first, &second}) {
+    const auto* loop = std::get_if<LoopKernel>(&step->call);
+    if (step->stop || (loop == nullptr && !std::holds_alternative<Copy>(step->call))) {
+      return false;
+    }
+    instructions += loop != nullptr ? loop->body.program.size() + loop->finish.program.size() : 1;
+    reduces = reduces || (loop != nullptr && loop->reduces());
+  }
+  return instructions <= most_merged_instructions &&
+         (reduces || size_of_loop(first) == size_of_loop(second));
+}
+
 std::optional<LoopKernel> spliced(const LoopKernel& earlier, const LoopKernel& later) {
   const ReduceTo reduce_to = earlier.reduces() ? earlier.reduce_to : later.reduce_to;
   if (earlier.shape != later.shape || (later.reduces() && later.reduce_to != reduce_to) ||
@@ -83,7 +104,7 @@ std::vector<LoopKernel> forms_of(const LoopKernel& loop, const LoopKernel& host)
 std::optional<LoopKernel> merged(const StepData& first, const StepData& second) {
   const auto earlier = loop_of(first);
   const auto later = loop_of(second);
-  if (!earlier || !later || first.stop || second.stop) {
+  if (!earlier || !later) {
     return std::nullopt;
   }
   for (const LoopKernel& form : forms_of(*later, *earlier)) {
@@ -101,11 +122,15 @@ std::optional<LoopKernel> merged(const StepData& first, const StepData& second) 
 
 // One of the two moves to the other.
 bool merge_pair(std::vector<StepData>& steps, std::size_t earlier, std::size_t later) {
+  if (!may_merge(steps[earlier], steps[later])) {
+    return false;
+  }
   const auto can_move = [&](std::size_t which) {
     return can_move_past(std::span(steps).subspan(earlier + 1, later - earlier - 1), steps[which]);
   };
   const std::size_t moved = can_move(later) ? later : earlier;
-  auto loop = can_move(moved) ? merged(steps[earlier], steps[later]) : std::nullopt;
+  auto loop =
+      moved == later || can_move(earlier) ? merged(steps[earlier], steps[later]) : std::nullopt;
   if (!loop) {
     return false;
   }
@@ -118,15 +143,17 @@ bool merge_pair(std::vector<StepData>& steps, std::size_t earlier, std::size_t l
   return true;
 }
 
-bool merge_any(std::vector<StepData>& steps) {
-  for (std::size_t later = 1; later < steps.size(); ++later) {
-    for (std::size_t earlier = later; earlier-- > 0;) {
+// No two of the steps before the last can be merged. Afterwards that holds for all of them.
+void merge_last(std::vector<StepData>& steps) {
+  // So that a long capture is planned in linear time.
+  constexpr std::size_t farthest = 24;
+  for (std::size_t later = steps.size() - 1; later < steps.size(); ++later) {
+    for (std::size_t earlier = later; earlier-- > 0 && later - earlier <= farthest;) {
       if (merge_pair(steps, earlier, later)) {
-        return true;
+        later = earlier;  // from where on the steps have changed
       }
     }
   }
-  return false;
 }
 
 }  // namespace
@@ -136,7 +163,9 @@ void merge(PlanData& plan) {
     fuse_members(plan.steps);
     fuse_transforms(plan.steps);
   }
-  while (merge_any(plan.steps)) {
+  for (StepData& step : std::exchange(plan.steps, {})) {
+    plan.steps.push_back(std::move(step));
+    merge_last(plan.steps);
   }
 }
 

@@ -13,6 +13,13 @@ PlanData make_plan(Job job, const Planning& planning, std::ostream* trace = null
 // Makes one graph of a job's trees. An assignment to an empty array has no store.
 Graph import_job(Job job);
 
+// Runs the later passes on a candidate, and says what it would cost.
+using Judge = Estimate (*)(const Graph& graph, const Planning& planning);
+
+// Puts a store's value in place of its later loads, where that pays. A store that nothing can read
+// any more is then dropped.
+Graph forward(Graph graph, const Planning& planning, Judge judge);
+
 // Applies the identities that always pay. Afterwards no term vanishes, each product is a flat list
 // of factors with its coefficients outside, and whatever solves with a matrix reads its
 // `factorise`.
@@ -21,9 +28,7 @@ Graph simplify(Graph graph, Order order);
 Expr with_flat_products(Expr x, Order order);
 
 // Leaves no product with more than two factors. Whether to share one, or to multiply a sum out,
-// depends on the whole job. So each such rewrite is tried, and the judge runs the later passes on
-// it.
-using Judge = Estimate (*)(const Graph& graph, const Planning& planning);
+// depends on the other statements too. So each such rewrite is tried, and judged.
 Graph order(Graph graph, const Planning& planning, Judge judge);
 
 // Decides what is stored. It starts from each store, and takes producers in for as long as a
@@ -48,8 +53,11 @@ void add_waits(Emitted& emitted, const Graph& graph);
 // that run side by side, the steps around a transform, and those on small members.
 void merge(PlanData& plan);
 
-// Drops the steps whose results nothing reads, orders each loop, and gives the temporaries their
-// offsets in one block. Two share memory unless some step has both alive.
+// Drops what nothing reads: whole steps, and single outputs of loops.
+void prune(Steps& plan);
+
+// Orders each loop, and gives the temporaries their offsets in one block. Two share memory unless
+// some step has both alive.
 void finish(PlanData& plan);
 
 }  // namespace lazuli::detail

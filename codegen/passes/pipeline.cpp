@@ -1,4 +1,3 @@
-
 #include <lazuli/codegen/passes/passes.hpp>
 
 namespace lazuli::detail {
@@ -27,17 +26,28 @@ PlanData steps_for(Graph graph, const Planning& planning, std::ostream* trace) {
   }
 }
 
-Estimate estimate(const Graph& graph, const Planning& planning) {
+Estimate cost_of_ordered(const Graph& graph, const Planning& planning) {
   return {steps_for(graph, planning, nullptr), planning.machine};
+}
+
+PlanData pruned_steps_for(Graph graph, const Planning& planning, std::ostream* trace) {
+  graph = after("simplify", simplify(graph, planning.order), trace);
+  graph = after("order", order(graph, planning, cost_of_ordered), trace);
+  PlanData plan = steps_for(graph, planning, trace);
+  prune(plan);
+  return after("prune", std::move(plan), trace);
+}
+
+Estimate cost_of_imported(const Graph& graph, const Planning& planning) {
+  return {pruned_steps_for(graph, planning, nullptr), planning.machine};
 }
 
 }  // namespace
 
 PlanData make_plan(Job job, const Planning& planning, std::ostream* trace) {
   Graph graph = after("import", import_job(job), trace);
-  graph = after("simplify", simplify(graph, planning.order), trace);
-  graph = after("order", order(graph, planning, estimate), trace);
-  PlanData plan = steps_for(graph, planning, trace);
+  graph = after("forward", forward(graph, planning, cost_of_imported), trace);
+  PlanData plan = pruned_steps_for(graph, planning, trace);
   finish(plan);
   return after("finish", std::move(plan), trace);
 }

@@ -66,7 +66,7 @@ bool place(const Emitted& emitted, Graph& graph) {
     const bool must_survive =
         emitted.plan.planning.checks == Checks::immediate && !store.value.is(Operation::piece);
     if (store.route == Store::Route::direct &&
-        (overwrites_an_unread_operand(steps, destination_array(graph.job, store)) ||
+        (overwrites_an_unread_operand(steps, destination_array(graph, store)) ||
          (must_survive && writes_before_a_check(steps)))) {
       store.route = Store::Route::through_a_temporary;
       all_stay = false;

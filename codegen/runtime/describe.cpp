@@ -1,3 +1,4 @@
+#include <lazuli/codegen/front/find_or_append.hpp>
 #include <lazuli/codegen/passes/import/shapes.hpp>
 #include <lazuli/codegen/runtime/plan_cache.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
@@ -7,40 +8,70 @@
 namespace lazuli::detail {
 namespace {
 
-std::string name_of(const Address& address, Job job) {
-  if (address.home == BufferKind::destination) {
-    return job.size() == 1 ? "dst" : text("dst", address.slot.assignment);
-  }
-  if (address.home == BufferKind::temporary) {
-    return text("tmp", address.slot.index);
-  }
-  int distinct = 0;
-  std::string name;
-  for_each_argument<Argument>(job, [&](Slot slot, const Argument& argument) {
-    if (slot == address.slot) {
-      name = text("in", distinct);
+// Numbers the arrays through all the parts of a plan.
+class Names {
+ public:
+  explicit Names(std::span<const PlanOfJob> parts) {
+    for (const PlanOfJob& part : parts) {
+      assignments_ += part.job.size();
+      for_each_argument<Argument>(part.job, [&](Slot /*slot*/, const Argument& argument) {
+        if (const auto start = start_of(argument)) {
+          operands_.try_emplace(*start, operands_.size());
+        }
+      });
     }
-    if (const auto* region = std::get_if<const Region*>(&argument)) {
-      distinct += first_slot_like(job, **region) == slot ? 1 : 0;
-    } else if (const auto* matrix = std::get_if<const SparseOperand*>(&argument)) {
-      distinct += first_slot_like(job, **matrix) == slot ? 1 : 0;
-    }
-  });
-  return name;
-}
+  }
 
-std::vector<Step::Array> arrays_of(const std::vector<ArrayRef>& refs, Job job) {
-  std::vector<Step::Array> arrays;
-  for (const ArrayRef& ref : refs) {
-    if (!ref.is_counter() && ref.address.home != BufferKind::replays) {
-      const Shape shape = ref.distinct_shape();
-      arrays.push_back({name_of(ref.address, job), shape.rows, shape.cols, shape.count});
+  [[nodiscard]] std::vector<Step::Array> of(const std::vector<ArrayRef>& refs, Job job) const {
+    std::vector<Step::Array> arrays;
+    for (const ArrayRef& ref : refs) {
+      if (!ref.is_counter() && ref.address.home != BufferKind::replays) {
+        const Shape shape = ref.distinct_shape();
+        arrays.push_back({of(ref.address, job), shape.rows, shape.cols, shape.count});
+      }
     }
+    return arrays;
   }
-  return arrays;
-}
+
+  void pass(const PlanOfJob& part) {
+    first_assignment_ += part.job.size();
+    first_temporary_ += part.plan.temporary_sizes.size();
+  }
+
+ private:
+  static std::optional<const void*> start_of(const Argument& argument) {
+    if (const auto* region = std::get_if<const Region*>(&argument)) {
+      return (*region)->first();
+    }
+    const auto* sparse = std::get_if<const SparseOperand*>(&argument);
+    return sparse != nullptr ? std::optional<const void*>((*sparse)->matrix.get()) : std::nullopt;
+  }
+
+  [[nodiscard]] std::string of(const Address& address, Job job) const {
+    const auto [assignment, index] = address.slot;
+    if (address.home == BufferKind::destination) {
+      return assignments_ == 1 ? "dst" : text("dst", first_assignment_ + assignment);
+    }
+    if (address.home == BufferKind::temporary) {
+      return text("tmp", first_temporary_ + index);
+    }
+    return text("in", operands_.at(start_of(job[assignment].formula.arguments[index]).value()));
+  }
+
+  std::map<const void*, std::size_t> operands_;
+  std::size_t assignments_ = 0;
+  std::size_t first_assignment_ = 0;
+  std::size_t first_temporary_ = 0;
+};
 
 }  // namespace
+
+Machine machine_for(Target target, Device device) {
+  if (target == Target::cpu) {
+    return cpu_machine();
+  }
+  return device.is_gpu() ? cuda_backend::machine_of(device) : nominal_gpu();
+}
 
 std::string largest_temporary(const PlanData& plan) {
   Index most = 0;
@@ -72,27 +103,40 @@ std::string largest_temporary(const PlanData& plan) {
   return words;
 }
 
-Plan describe(const PlanData& plan, Job job) {
-  const Target target = plan.planning.machine.target;
-  const bool is_cuda = target == Target::cuda;
+Plan describe(std::span<const PlanOfJob> parts) {
+  Names names(parts);
   std::vector<Step> steps;
+  std::vector<Rewrite> rewrites;
   std::vector<KernelText> kernels;
-  for (const StepData& step : plan.steps) {
-    steps.push_back(
-        {.routine = step.label.routine,
-         .provider = std::visit([&](const auto& call) { return call.provider(target); }, step.call),
-         .reason = std::string(is_cuda ? step.label.reason : ""),
-         .outputs = arrays_of(step.outputs, job),
-         .inputs = arrays_of(step.inputs, job),
-         .flops = step.flops(),
-         .bytes = step.bytes()});
-    if (is_cuda) {
-      std::ranges::transform(all_launches_of(step.call, plan.planning.machine),
-                             std::back_inserter(kernels), &Launch::kernel);
+  double as_written = 0;
+  Index temporary_bytes = 0;
+  for (const PlanOfJob& part : parts) {
+    const auto& [plan, job] = part;
+    const Machine& machine = plan.planning.machine;
+    for (const StepData& step : plan.steps) {
+      steps.push_back(
+          {.routine = step.label.routine,
+           .provider = std::visit([&](const auto& call) { return call.provider(machine.target); },
+                                  step.call),
+           .reason = std::string(machine.is_gpu() ? step.label.reason : ""),
+           .outputs = names.of(step.outputs, job),
+           .inputs = names.of(step.inputs, job),
+           .flops = step.flops(),
+           .bytes = step.bytes()});
+      if (machine.is_gpu()) {
+        std::ranges::transform(all_launches_of(step.call, machine), std::back_inserter(kernels),
+                               &Launch::kernel);
+      }
     }
+    for (const Rewrite& rewrite : plan.rewrites) {
+      find_or_append(rewrites, rewrite);
+    }
+    as_written += flops_as_written(job);
+    temporary_bytes = std::max(temporary_bytes, plan.temporary_bytes);
+    names.pass(part);
   }
-  return {std::move(steps), plan.rewrites, flops_as_written(job), plan.temporary_bytes,
-          translation_unit(kernels)};
+  return {std::move(steps), std::move(rewrites), device::Convert<Index>::from(as_written),
+          temporary_bytes, translation_unit(kernels)};
 }
 
 }  // namespace lazuli::detail

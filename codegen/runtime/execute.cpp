@@ -1,7 +1,7 @@
 #include <lazuli/codegen/runtime/execute.hpp>
 
 #include <lazuli/codegen/passes/passes.hpp>
-#include <lazuli/codegen/runtime/recording.hpp>
+#include <lazuli/codegen/runtime/submit.hpp>
 #include <lazuli/codegen/runtime/transfer.hpp>
 #include <lazuli/core/text.hpp>
 
@@ -156,11 +156,9 @@ void execute(std::span<const Request> requests) {
 Plan explain(std::span<const Request> requests, std::optional<Target> target) {
   const Checked checked(requests, Region::unallocated);
   Planning planning = current_planning();
-  if (target.value_or(checked.uses_gpu() ? Target::cuda : Target::cpu) == Target::cuda) {
-    const Device device = checked.job().front().destination->device();
-    planning.machine = device.is_gpu() ? cuda_backend::machine_of(device) : nominal_gpu();
-  }
-  return describe(make_plan(checked.job(), planning), checked.job());
+  planning.machine = machine_for(target.value_or(checked.uses_gpu() ? Target::cuda : Target::cpu),
+                                 checked.job().front().destination->device());
+  return describe({{PlanOfJob{make_plan(checked.job(), planning), checked.job()}}});
 }
 
 }  // namespace lazuli::detail

@@ -1,4 +1,4 @@
-#include <lazuli/codegen/runtime/recording.hpp>
+#include <lazuli/codegen/runtime/submit.hpp>
 
 namespace lazuli::detail {
 namespace {

@@ -18,6 +18,9 @@ namespace lazuli::detail {
 namespace {
 
 constexpr std::size_t most_plans = 1024;
+// A signature grows with the square of its job, and a long one counts as several plans.
+constexpr std::size_t longest_cached_job = 256;
+constexpr std::size_t facts_of_a_plan = 4096;
 
 // A general-purpose hash of a signature takes as long as all the rest of a lookup.
 struct QuickHash {
@@ -68,6 +71,7 @@ std::shared_ptr<const ReadyPlan> prepare(Job job, const Planning& planning) {
   ready.has_tiled_product = std::ranges::any_of(plan.steps, [](const StepData& step) {
     return std::holds_alternative<TiledProduct>(step.call);
   });
+  ready.room = planning.room;
   ready.largest_temporary = largest_temporary(plan);
   if (!plan.steps.empty()) {
     if (device.is_gpu()) {
@@ -76,7 +80,7 @@ std::shared_ptr<const ReadyPlan> prepare(Job job, const Planning& planning) {
       cpu_backend::check(plan.steps);
     }
     if (log_level() != "0") {
-      ready.log = text("lazuli on ", device, ":\n", describe(plan, job));
+      ready.log = text("lazuli on ", device, ":\n", describe({{PlanOfJob{plan, job}}}));
     }
   }
   return std::make_shared<const ReadyPlan>(std::move(ready));
@@ -145,6 +149,9 @@ void ReadyPlan::run(const Bindings& bindings) const {
 }
 
 std::shared_ptr<const ReadyPlan> ready_plan(Job job, const Planning& planning) {
+  if (job.size() > longest_cached_job) {
+    return prepare(job, planning);
+  }
   auto& cache = immortal<PlanCache>();
   std::unique_lock lock(cache.mutex);
   write_signature(job, planning, cache.signature);
@@ -158,7 +165,7 @@ std::shared_ptr<const ReadyPlan> ready_plan(Job job, const Planning& planning) {
   auto plan = prepare(job, planning);
   lock.lock();
   if (cache.plans.find(signature) == nullptr) {
-    cache.plans.insert(signature, plan, 1);
+    cache.plans.insert(signature, plan, 1 + signature.size() / facts_of_a_plan);
   }
   return plan;
 }

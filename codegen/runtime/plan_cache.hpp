@@ -28,6 +28,7 @@ struct ReadyPlan {
   bool can_fail = false;
   bool has_tiled_product = false;      // whose workspace cuBLAS would not need
   std::string largest_temporary = {};  // in words
+  Room room = Room::ample;
 
   // Throws an OutOfMemory that says what they are for.
   [[noreturn]] void refuse_temporaries() const;
@@ -45,7 +46,16 @@ std::shared_ptr<const ReadyPlan> ready_plan(Job job, const Planning& planning);
 using Signature = std::vector<Index>;
 void write_signature(Job job, const Planning& planning, Signature& signature);
 
-Plan describe(const PlanData& plan, Job job);
+// What `explain` plans for. Without a GPU, it assumes the nominal one.
+Machine machine_for(Target target, Device device);
+
+struct PlanOfJob {
+  PlanData plan;
+  Job job;
+};
+
+// One after the other.
+Plan describe(std::span<const PlanOfJob> parts);
 
 // Such as "the 8×8 result of a gemm step". It is empty if there are no temporaries.
 std::string largest_temporary(const PlanData& plan);

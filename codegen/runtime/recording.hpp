@@ -1,7 +1,7 @@
-// Planned statements, kept with everything that they use, to be run again and again.
+// Statements that are kept with everything that they use, to be run again and again.
 #pragma once
 
-#include <lazuli/codegen/runtime/plan_cache.hpp>
+#include <lazuli/codegen/runtime/recorded_job.hpp>
 #include <lazuli/codegen/runtime/recorder.hpp>
 #include <lazuli/core/buffer.hpp>
 
@@ -18,50 +18,45 @@ class Recording {
 
   [[nodiscard]] RecordingId id() const { return id_; }
 
-  void add(std::shared_ptr<const ReadyPlan> plan, Job job);
+  void add(Job job, const Planning& planning);
   void add(const Recording& inner);
+  void bar_forwarding_of(const Region& array);
   // For a mistake that is found where nothing may throw.
   void fail_at_end(const std::exception_ptr& failure);
+  // Plans the statements.
   void finish();
 
   void run() const;
+  [[nodiscard]] Plan explain(std::optional<Target> target) const;
 
  private:
-  class Entry;
-
-  void add(std::shared_ptr<const Entry> entry);
+  void keep_to(Device device);
+  void plan_jobs();
+  void list_arrays();
+  void prepare_runs();
   void require_current() const;
-  [[nodiscard]] Bindings bindings_of(const Entry& entry) const;
 
   RecordingId id_;
-  std::vector<std::shared_ptr<const Entry>> entries_;
   std::uint64_t first_buffer_ = Buffer::next_serial();
-  // A replay first looks whether any of these is stale.
-  std::vector<Region> read_;
-  std::vector<Region> written_;
-  std::vector<SparseOperand> sparse_;
-  std::vector<Region> made_;       // during the capture, so a replay gives them their first values
-  std::vector<Region> inputs_;     // that wait for the first replay of another graph
-  std::optional<Region> replays_;  // which moves unseeded random numbers on
+  std::optional<Device> device_;
+  // A new one begins where the settings change, and on both sides of another graph's.
+  std::vector<std::shared_ptr<RecordedJob>> jobs_;
   std::exception_ptr failure_;
+
+  // A replay first looks whether any of these is stale.
+  std::vector<const Region*> arrays_;
+  std::vector<const SparseOperand*> sparse_;
+  std::vector<const Region*> inputs_;  // that wait for the first replay of another graph
+
+  struct Run {
+    const ReadyPlan* plan;
+    Bindings bindings;
+  };
+
+  std::vector<Run> runs_;
   std::optional<FailureLog> log_;        // if it has checks
-  std::unique_ptr<Buffer> temporaries_;  // the entries take turns
+  std::unique_ptr<Buffer> temporaries_;  // the runs take turns
   std::function<void()> launch_graph_;
 };
-
-// The settings in force.
-Planning current_planning();
-
-// Throws if the job has a stale view or formula, or would read an array that has no value yet.
-void require_current(Job job);
-
-// Runs a job whose arrays are all on one device, or records it inside a capture.
-void submit(Job job);
-
-// The statements that the library itself needs. Their arrays are on one device.
-void submit_copy(const Region& from, const Region& to);
-void submit_clear(const Region& region);
-// Of one Index.
-void submit_increment(const Region& counter);
 
 }  // namespace lazuli::detail

@@ -10,7 +10,8 @@ class SignatureWriter {
   void write(const Planning& planning) {
     constexpr std::size_t most_facts_of_a_slot = 11;
     std::size_t most_facts = 0;
-    for (const auto& [destination, formula] : job_) {
+    for (const Assignment& assignment : job_) {
+      const Formula& formula = assignment.formula;
       most_facts += (formula.arguments.size() + 2) * (most_facts_of_a_slot + job_.size()) +
                     formula.tree.nodes.size();
     }
@@ -18,11 +19,15 @@ class SignatureWriter {
     next_ = signature_.data();
     add(planning.kernels, planning.order, planning.checks, planning.timing, planning.precision,
         planning.room, job_.size());
-    for (const auto& [destination, formula] : job_) {
+    for (const auto& [destination, formula, lifetime, forwarding] : job_) {
       add(reinterpret_cast<std::intptr_t>(formula.tree.nodes.data()), destination->device().index(),
-          destination->type());
+          destination->type(), lifetime, forwarding);
       add_layout(*destination);
       add_formula(formula);
+    }
+    if (solves_) {
+      for_each_argument<Number>(job_,
+                                [&](Slot /*slot*/, Number number) { add(is_positive(number)); });
     }
     signature_.resize(static_cast<std::size_t>(next_ - signature_.data()));
   }
@@ -42,6 +47,7 @@ class SignatureWriter {
   void add_formula(const Formula& formula) {
     const auto nodes = formula.tree.nodes;
     for (NodeId id = 0; id < nodes.size(); ++id) {
+      solves_ = solves_ || nodes[id].operation == Operation::inverse;
       if (nodes[id].is(Function::pow)) {
         add(2 * simple_exponent(nodes[nodes[id].child[1]], formula).value_or(0));
       } else if (const auto coefficient = formula.tree.coefficient_of(id);
@@ -102,6 +108,7 @@ class SignatureWriter {
   Job job_;
   Signature& signature_;
   Index* next_ = nullptr;
+  bool solves_ = false;
 };
 
 }  // namespace

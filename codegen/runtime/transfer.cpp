@@ -1,6 +1,7 @@
 #include <lazuli/codegen/runtime/transfer.hpp>
 
 #include <lazuli/codegen/runtime/recording.hpp>
+#include <lazuli/codegen/runtime/submit.hpp>
 #include <lazuli/core/text.hpp>
 
 namespace lazuli::detail {

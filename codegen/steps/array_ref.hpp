@@ -1,9 +1,8 @@
 // Where a plan finds a value. Plans hold no pointers, so one serves many statements.
 #pragma once
 
-#include <lazuli/codegen/front/formula.hpp>
+#include <lazuli/codegen/graph/aliases.hpp>
 #include <lazuli/codegen/steps/shared/mapped.cuh>
-#include <lazuli/core/overlap.hpp>
 
 #include <boost/container/small_vector.hpp>
 
@@ -56,8 +55,9 @@ struct ArrayRef {
   // A symmetric matrix in packed storage. Its row stride is then the packed vector's increment.
   std::optional<Triangle> packed = std::nullopt;
   bool conjugated = false;
-  boost::container::small_vector<Overlap, 8> overlaps =
-      {};  // of an operand or a destination, with each destination
+  boost::container::small_vector<OverlapWith, 2> overlaps = {};  // of an operand or a destination
+  RegionId region = 0;                                           // these two are of a destination
+  Lifetime lifetime = Lifetime::lasting;
   std::optional<Lookup> lookup = {};
   std::optional<Triangular> write_mask = {};  // of a target: no other elements are written
   bool is_gathered = false;                   // a stage reads it at positions that it computes

@@ -5,28 +5,26 @@
 namespace lazuli::detail {
 namespace {
 
-ArrayRef array_of(Job job, const Region& region, Address address) {
+ArrayRef array_of(const Region& region, const Aliases::Entry& entry, Address address) {
   ArrayRef array{address, region.type(), region.strided(), alignment_of(region)};
-  for (const Assignment& assignment : job) {
-    // explain() plans for a destination that has no memory yet.
-    array.overlaps.push_back(&region == assignment.destination
-                                 ? Overlap::same_start
-                                 : overlap_of(region, *assignment.destination));
-  }
+  array.overlaps.assign(entry.overlaps.begin(), entry.overlaps.end());
   return array;
 }
 
 }  // namespace
 
-ArrayRef operand_array(Job job, Expr operand) {
-  const Region& region = *argument_at<const Region*>(job, operand.get<Load>().slot);
-  return array_of(job, region, {BufferKind::operand, first_slot_like(job, region)})
+ArrayRef operand_array(const Graph& graph, Expr operand) {
+  const Aliases::Entry& entry = (*graph.aliases)[operand.get<Load>().region];
+  return array_of(*entry.region, entry, {BufferKind::operand, entry.first_slot})
       .flipped(operand.flip());
 }
 
-ArrayRef destination_array(Job job, const Store& store) {
-  ArrayRef storage = array_of(job, *job[store.assignment].destination,
+ArrayRef destination_array(const Graph& graph, const Store& store) {
+  const RegionId region = graph.aliases->destination_of(store.assignment);
+  ArrayRef storage = array_of(*graph.job[store.assignment].destination, (*graph.aliases)[region],
                               {BufferKind::destination, {store.assignment}});
+  storage.region = region;
+  storage.lifetime = store.lifetime;
   if (!store.into) {
     return storage;
   }

@@ -6,10 +6,10 @@
 
 namespace lazuli::detail {
 
-ArrayRef operand_array(Job job, Expr operand);
+ArrayRef operand_array(const Graph& graph, Expr operand);
 
 // With its write mask, if it is a wrapper.
-ArrayRef destination_array(Job job, const Store& store);
+ArrayRef destination_array(const Graph& graph, const Store& store);
 
 // Where a view finds its elements, given where its child's are. A reshape needs them in one line.
 ArrayRef viewed(Expr view, const ArrayRef& child);

@@ -32,7 +32,8 @@ inline bool is_same_element(const ArrayRef& target, const ArrayRef& other) {
 }
 
 inline bool mentions(const std::vector<ArrayRef>& refs, const ArrayRef& temporary) {
-  return !every_overlap({temporary}, refs, never);
+  return std::ranges::any_of(
+      refs, [&](const ArrayRef& ref) { return ref.overlap_with(temporary) != Overlap::none; });
 }
 
 inline bool uses(const StepData& step, const ArrayRef& temporary) {

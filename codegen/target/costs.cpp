@@ -36,6 +36,19 @@ Cost cost_in(Frames frames, const ConvolutionWork& work, const Planning& plannin
                   (1 + for_each) * sweep_of(frames.n, work.type)};
 }
 
+// How fast a step's arithmetic is, beside that in float.
+double relative_rate(const StepData& step, const Machine& machine) {
+  const ElementType type = (step.inputs.empty() ? step.outputs : step.inputs).back().type;
+  const bool is_tiled = std::holds_alternative<TiledProduct>(step.call);
+  if (machine.is_gpu() && (is_tiled || step.label.routine == Routine::gemm)) {
+    if (is_half(type)) {
+      return tensor_core_gain;
+    }
+    return is_tiled ? tiled_float_gain : 1;  // the tensor cores make double as fast as float
+  }
+  return is_double_precision(type) ? 0.5 : 1;
+}
+
 // The least even length from there on whose prime factors are at most 7, which are the fast ones.
 Index smooth_length(Index least) {
   auto best =
@@ -56,8 +69,9 @@ Index smooth_length(Index least) {
 
 Estimate::Estimate(const Steps& plan, const Machine& machine) : noise(machine.launch_micros / 4) {
   for (const StepData& step : plan.steps) {
-    const Cost cost{1, static_cast<double>(step.bytes()), static_cast<double>(step.flops())};
-    flops += cost.flops;
+    const auto own = static_cast<double>(step.flops());
+    const Cost cost{1, static_cast<double>(step.bytes()), own / relative_rate(step, machine)};
+    flops += own;
     micros += cost.micros_on(machine);
   }
 }

@@ -3,13 +3,14 @@
 
 #include <lazuli/codegen/graph/facts.hpp>
 #include <lazuli/codegen/target/machine.hpp>
+#include <lazuli/core/error.hpp>
 
 namespace lazuli::detail {
 
 struct Cost {
   double launches = 0;
   double bytes = 0;
-  double flops = 0;
+  double flops = 0;  // or as many in float as take the same time
 
   // Memory and arithmetic overlap, so the slower of them counts.
   [[nodiscard]] double micros_on(const Machine& machine) const {
@@ -30,7 +31,22 @@ struct Estimate {
   [[nodiscard]] bool improves_on(const Estimate& other, double by_factor) const {
     return flops * by_factor < other.flops && micros <= other.micros + noise;
   }
+  [[nodiscard]] bool is_faster_than(const Estimate& other) const {
+    return micros + noise < other.micros;
+  }
 };
+
+// Nothing for a candidate that is past one of the limits.
+template <class Judge>
+std::optional<Estimate> if_feasible(const Judge& judge) {
+  try {
+    return judge();
+  } catch (const OutOfMemory&) {
+    return std::nullopt;
+  } catch (const ShapeError&) {
+    return std::nullopt;
+  }
+}
 
 // Chooses how a convolution is computed.
 struct ConvolutionWork {

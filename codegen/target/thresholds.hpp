@@ -67,6 +67,8 @@ inline constexpr Index least_gain_by_groups = 16;
 // slower than two.
 inline constexpr std::size_t most_accumulators = 4;
 inline constexpr std::size_t most_merged_arrays = 24;
+// An unrolled iteration could else become one kernel that takes minutes to compile.
+inline constexpr std::size_t most_merged_instructions = 256;
 // Each phase of a fused transform adds to the time that it takes to compile.
 inline constexpr std::size_t most_fft_phases = 5;
 
@@ -78,8 +80,14 @@ constexpr bool is_worth_band_storage(Shape shape, Index diagonals) {
   return diagonals <= shape.rows / 4 && diagonals <= shape.size() >> 14;
 }
 
-// float16 on the tensor cores takes about so many times less time than float.
+// On the tensor cores, a product of 16-bit elements and one of floats take about so many times less
+// time than cuBLAS's of floats.
 inline constexpr double tensor_core_gain = 16;
+inline constexpr double tiled_float_gain = 2;
+
+// A formula is tried in place of an array of at least so many elements. Work on a smaller one takes
+// about as long as a launch.
+inline constexpr Index least_elements_to_recompute = 4096;
 
 // Multiplying a sum out changes rounding, so it has to save more than a trifle.
 inline constexpr double least_gain_by_distribution = 1.02;

@@ -115,7 +115,9 @@ class Array : public StoredBase<Derived, T, R> {
 // Computes `e` now, into a new array. No rewrite crosses it.
 template <Expression E>
 [[nodiscard]] auto eval(const E& e) {
-  return typename detail::Owner<typename E::value_type, E::rank>::Type(e);
+  typename detail::Owner<typename E::value_type, E::rank>::Type result(e);
+  detail::bar_forwarding_of(result.region());
+  return result;
 }
 
 }  // namespace lazuli

@@ -21,11 +21,18 @@ class Graph {
   void operator()() const { detail::replay(*recording_); }
 
  private:
+  friend Plan explain(const Graph& graph, std::optional<Target> target);
+
   std::shared_ptr<const detail::Recording> recording_;
 };
 
-// Calls the function once, and records its statements instead of running them. Numbers and buffers
-// are frozen; arrays and Scalars are read at each replay.
+// The plan that a replay runs. Target::cuda needs no GPU.
+[[nodiscard]] inline Plan explain(const Graph& graph, std::optional<Target> target = std::nullopt) {
+  return detail::explain(*graph.recording_, target);
+}
+
+// Calls the function once, and records its statements instead of running them. They are planned
+// together. Numbers and buffers are frozen; arrays and Scalars are read at each replay.
 template <std::invocable Statements>
 [[nodiscard]] Graph capture(Statements&& statements) {
   detail::Recorder recorder;

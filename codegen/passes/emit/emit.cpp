@@ -22,7 +22,7 @@ Label label_of(Expr root, Routine routine) {
 
 void Emitter::emit_store(const Store& store) {
   store_ = &store;
-  const ArrayRef destination = destination_array(graph.job, store);
+  const ArrayRef destination = destination_array(graph, store);
   const ArrayRef target =
       store.route == Store::Route::direct ? destination : temporary_like(destination, plan);
   emit_group(store.value, target);
@@ -131,7 +131,7 @@ ArrayRef Emitter::emit_array(Expr x, Spare& spare) {
 
 ArrayRef Emitter::emit_new_array(Expr x, Spare& spare) {
   if (x.is(Operation::operand)) {
-    return operand_array(graph.job, x);
+    return operand_array(graph, x);
   }
   if (x.is(Role::view)) {
     return emit_view(x, emit_array(x[0]));

@@ -225,7 +225,7 @@ Expr Grouper::as_factors(Expr x) {
 
 ArrayRef Grouper::expected_array(Expr x) const {
   if (x.is(Operation::operand)) {
-    return operand_array(graph.job, x);
+    return operand_array(graph, x);
   }
   if (x.is(Operation::stored)) {
     return expected_array(x[0]).flipped(x.flip());
@@ -277,7 +277,7 @@ Graph group(Graph graph, const Planning& planning) {
   Grouper grouper(graph, planning);
   Steps unused;
   for (Store& store : graph.stores) {
-    const ArrayRef destination = destination_array(graph.job, store);
+    const ArrayRef destination = destination_array(graph, store);
     const ArrayRef target =
         store.route == Store::Route::direct ? destination : temporary_like(destination, unused);
     const std::optional<Expr> update =

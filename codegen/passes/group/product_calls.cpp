@@ -115,7 +115,7 @@ bool needs_a_loop(Expr term, const ArrayRef& target, Beta beta, const Planning& 
 
 // The beta for which the term is beta times the target, or times the wrapper that a store writes.
 std::optional<Coefficient> multiple_of(const ArrayRef& target, const std::optional<Wrapper>& into,
-                                       Expr x, Job job) {
+                                       Expr x, const Graph& graph) {
   const Expr core = core_of(x);
   if (is_zero(core)) {
     return Coefficient{0};
@@ -128,7 +128,7 @@ std::optional<Coefficient> multiple_of(const ArrayRef& target, const std::option
   if (!storage.is(Operation::operand)) {
     return std::nullopt;
   }
-  const ArrayRef array = operand_array(job, storage);
+  const ArrayRef array = operand_array(graph, storage);
   const auto [flipped, half] =
       into ? structured(core, array).triangle() : std::pair{array, Triangular{}};
   const bool is_target =
@@ -190,8 +190,7 @@ std::optional<Expr> product_call_for(Expr x, const ArrayRef& target, Grouper& gr
     return product_call(core_of(product), term, grouper);
   }
   const Expr addend = x[1 - *side];
-  const std::optional<Coefficient> beta =
-      multiple_of(target, std::nullopt, addend, grouper.graph.job);
+  const std::optional<Coefficient> beta = multiple_of(target, std::nullopt, addend, grouper.graph);
   term.beta = beta.value_or(Coefficient{1});
   (*side == 1 ? term.alpha : term.beta).constant *= x.is(Function::subtract) ? -1 : 1;
   const Expr call = product_call(core_of(product), term, grouper);
@@ -219,7 +218,7 @@ std::optional<Expr> rank_update_for(const Store& store, const ArrayRef& target, 
   const std::array signs{1.0, store.value.is(Function::subtract) ? -1.0 : 1.0};
   for (std::size_t k = 0; k < 2 && summands.size() == 2; ++k) {
     if (std::optional<Coefficient> beta =
-            multiple_of(target, store.into, summands[k], grouper.graph.job)) {
+            multiple_of(target, store.into, summands[k], grouper.graph)) {
       beta->constant *= signs.at(k);
       return as_syrk(summands[1 - k], signs.at(1 - k), *beta, target, grouper, is_wanted);
     }

@@ -60,12 +60,12 @@ double flops_under(const Formula& formula, std::span<const Shape> shapes, NodeId
 
 }  // namespace
 
-Index flops_as_written(Job job) {
+double flops_as_written(Job job) {
   double flops = 0;
   for (const Assignment& assignment : job) {
     flops += flops_under(assignment.formula, shapes_of(assignment), assignment.formula.tree.root);
   }
-  return device::Convert<Index>::from(flops);
+  return flops;
 }
 
 }  // namespace lazuli::detail

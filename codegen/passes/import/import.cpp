@@ -75,13 +75,12 @@ class Importer {
   [[nodiscard]] Parameter parameter_of(const TreeNode& node, Shape shape) const {
     switch (entry_of(node.operation).parameter) {
       case ParameterRule::load:
-        return load_of(*argument<const Region*>(node));
+        return graph_.aliases->load_of(assignment_, *argument<const Region*>(node));
       case ParameterRule::number:
-        return GivenNumber{{assignment_, node.slot},
-                           first_slot_like(graph_.job, argument<Number>(node)),
-                           argument<Number>(node) == 0.0,
-                           weight_of(node, formula_),
-                           simple_exponent(node, formula_)};
+        return GivenNumber{
+            {assignment_, node.slot},      first_slot_like(graph_.job, argument<Number>(node)),
+            argument<Number>(node) == 0.0, is_positive(argument<Number>(node)),
+            weight_of(node, formula_),     simple_exponent(node, formula_)};
       case ParameterRule::generator:
         return node.generator;
       case ParameterRule::function:
@@ -112,23 +111,6 @@ class Importer {
     return {};
   }
 
-  // Elements are the same if they lie in the same place, and no statement has written them between.
-  [[nodiscard]] Load load_of(const Region& region) const {
-    std::optional<Slot> first;
-    for_each_operand(graph_.job, [&](Slot slot, const Region& other) {
-      if (!first && other.first() == region.first() && other.type() == region.type() &&
-          other.strided().walks_like(region.strided())) {
-        first = slot;
-      }
-    });
-    const auto writes_it = [&](const Assignment& earlier) {
-      return &region == earlier.destination ||
-             overlap_of(region, *earlier.destination) != Overlap::none;
-    };
-    return {first.value(), std::ranges::count_if(graph_.job.first(assignment_), writes_it),
-            region.is_known_zero()};
-  }
-
   [[nodiscard]] Wrapper wrapper_of(const TreeNode& node, Shape shape) const {
     if (node.kind.scheme == StorageScheme::sparse) {
       const SparseOperand& sparse = *argument<const SparseOperand*>(node);
@@ -151,7 +133,7 @@ Graph import_job(Job job) {
   Graph graph{job};
   for (std::size_t k = 0; k < job.size(); ++k) {
     if (!job[k].destination->shape().empty()) {
-      graph.stores.push_back(Importer(graph, k).store());
+      graph.stores.emplace_back(Importer(graph, k).store()).lifetime = job[k].lifetime;
     }
   }
   return graph;

@@ -12,8 +12,8 @@ namespace lazuli::detail {
 std::vector<Shape> shapes_of(const Assignment& assignment);
 
 // The operations of computing every node of a job on its own, in full and dense, with inverses
-// formed. It saturates.
-Index flops_as_written(Job job);
+// formed.
+double flops_as_written(Job job);
 
 // Returns use(parameter), for a node whose ParameterRule is `own`.
 template <class Result, class Use>

@@ -6,10 +6,11 @@
 
 namespace lazuli::detail {
 
-// Runs of factors that a job has more than once, flipped or not. Keeping one for its later uses
-// forces an order on their chains, which may or may not pay.
+// Runs of factors, flipped or not. Keeping one that a job has more than once forces an order on
+// its chains, which may or may not pay.
 using Runs = std::set<Expr>;
-Runs repeated_runs(const Graph& graph, Order order);
+// A run that the value repeats is there more than once.
+std::multiset<Expr> runs_in(Expr value, Order order);
 
 // Afterwards each product is a `matmul`, or elementwise work where a factor is diagonal.
 Graph with_multiplications(Graph graph, const Runs& kept, Order order);

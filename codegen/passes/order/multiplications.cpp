@@ -212,9 +212,8 @@ class Multiplier {
 
 }  // namespace
 
-Runs repeated_runs(const Graph& graph, Order order) {
-  Runs seen;
-  Runs repeated;
+std::multiset<Expr> runs_in(Expr value, Order order) {
+  std::multiset<Expr> runs;
   std::map<Expr, int> visits;
   const auto visit = [&](const auto& self, Expr x) -> void {
     if (++visits[x] > 2) {
@@ -227,10 +226,9 @@ Runs repeated_runs(const Graph& graph, Order order) {
       bool has_dense = kind_of(links[first].value) == FactorKind::dense;
       for (std::size_t last = first + 1; last < links.size(); ++last) {
         has_dense = has_dense || kind_of(links[last].value) == FactorKind::dense;
-        const Expr run = up_to_flips(
-            value_of(std::span(links).subspan(first, last - first + 1), x->type, order));
-        if (has_dense && !seen.insert(run).second) {
-          repeated.insert(run);
+        if (has_dense) {
+          runs.insert(up_to_flips(
+              value_of(std::span(links).subspan(first, last - first + 1), x->type, order)));
         }
       }
     }
@@ -238,10 +236,8 @@ Runs repeated_runs(const Graph& graph, Order order) {
       self(self, child);
     }
   };
-  for (const Store& store : graph.stores) {
-    visit(visit, store.value);
-  }
-  return repeated;
+  visit(visit, value);
+  return runs;
 }
 
 Graph with_multiplications(Graph graph, const Runs& kept, Order order) {

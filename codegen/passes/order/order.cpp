@@ -1,62 +1,74 @@
 #include <lazuli/codegen/passes/order/candidates.hpp>
 #include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
-#include <lazuli/core/error.hpp>
 
 namespace lazuli::detail {
 namespace {
 
-// It is greedy, and takes the best single change until none helps.
+// A store's value, and the runs of the job that are kept.
+struct Candidate {
+  Expr value;
+  Runs kept;
+  int distributions = 0;
+  std::optional<Estimate> estimate = {};  // most stores have no rival, and never need it
+};
+
+// Finds the best form of one store among its neighbours. It is greedy, and takes the best single
+// change until none helps.
 class Search {
  public:
-  Search(const Planning& planning, Judge judge) : planning_(planning), judge_(judge) {}
+  // `settled` has the runs that an earlier store's search has decided on.
+  Search(Graph neighbourhood, std::size_t own, const Runs& settled, const Planning& planning,
+         Judge judge)
+      : graph_(std::move(neighbourhood)),
+        own_(own),
+        settled_(settled),
+        planning_(planning),
+        judge_(judge) {
+    for (std::size_t k = 0; k < graph_.stores.size(); ++k) {
+      if (k != own) {
+        elsewhere_.merge(runs_in(graph_.stores[k].value, planning.order));
+      }
+    }
+  }
 
-  Graph best_of(Graph graph) {
-    Candidate best = with_sharing({std::move(graph)});
-    int distributions = 0;
-    for (; planning_.order == Order::cheapest; ++distributions) {
+  Candidate best_given(const Runs& kept) {
+    Candidate best = with_sharing({graph_.stores[own_].value, kept});
+    while (planning_.order == Order::cheapest) {
       std::optional<Candidate> next;
-      for (std::size_t k = 0; k < best.graph.stores.size(); ++k) {
-        for (const Expr value : distributions_of(best.graph.stores[k].value)) {
-          Candidate changed{best.graph};
-          changed.graph.stores[k].value = value;
-          consider(next, best, least_gain_by_distribution, [&] { return with_sharing(changed); });
-        }
+      for (const Expr value : distributions_of(best.value)) {
+        consider(next, best, least_gain_by_distribution,
+                 [&] { return with_sharing({value, kept, best.distributions + 1}); });
       }
       if (!next) {
         break;
       }
       best = std::move(*next);
     }
-    Graph ordered = with_multiplications(best.graph, best.kept, planning_.order);
-    if (distributions > 0) {
-      ordered.note(Rewrite::Kind::distribution, distributions == 1
-                                                    ? "a product with a sum is multiplied out"
-                                                    : "products with sums are multiplied out");
-    }
-    return ordered;
+    return best;
   }
 
  private:
-  struct Candidate {
-    Graph graph;
-    Runs kept = {};
-    std::optional<Estimate> estimate = {};  // most jobs have no rival, and never need it
-  };
-
-  const Estimate& estimate_of(Candidate& candidate) const {
+  const Estimate& estimate_of(Candidate& candidate) {
     if (!candidate.estimate) {
+      graph_.stores[own_].value = candidate.value;
       candidate.estimate =
-          judge_(with_multiplications(candidate.graph, candidate.kept, planning_.order), planning_);
+          judge_(with_multiplications(graph_, candidate.kept, planning_.order), planning_);
     }
     return *candidate.estimate;
   }
 
   Candidate with_sharing(Candidate best) {
-    for (const Runs repeated = repeated_runs(best.graph, planning_.order);;) {
+    const std::multiset<Expr> own = runs_in(best.value, planning_.order);
+    Runs repeated;
+    std::ranges::copy_if(own, std::inserter(repeated, repeated.end()), [&](Expr run) {
+      return own.count(run) + elsewhere_.count(run) > 1 &&
+             (best.distributions > 0 || !settled_.contains(run));
+    });
+    for (;;) {
       std::optional<Candidate> next;
       for (const Expr run : repeated) {
-        Candidate more{best.graph, best.kept};
+        Candidate more{best.value, best.kept, best.distributions};
         if (more.kept.insert(run).second) {
           consider(next, best, 1, [&] { return more; });
         }
@@ -68,7 +80,7 @@ class Search {
     }
   }
 
-  // Makes it the next if it is the best change so far. One that is past a limit is no candidate.
+  // Makes it the next if it is the best change so far.
   template <class Make>
   void consider(std::optional<Candidate>& next, Candidate& best, double by_factor,
                 const Make& make) {
@@ -77,27 +89,111 @@ class Search {
       return;
     }
     const Estimate& to_beat = estimate_of(best);
-    try {
-      Candidate tried = make();
-      const Estimate& estimate = estimate_of(tried);
-      if (estimate.improves_on(to_beat, by_factor) &&
-          (!next || estimate.flops < estimate_of(*next).flops)) {
-        next = std::move(tried);
-      }
-    } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch)
-    } catch (const ShapeError&) {   // NOLINT(bugprone-empty-catch)
+    std::optional<Candidate> tried;
+    const auto estimate = if_feasible([&] { return estimate_of(tried.emplace(make())); });
+    if (estimate && estimate->improves_on(to_beat, by_factor) &&
+        (!next || estimate->flops < estimate_of(*next).flops)) {
+      next = std::move(tried);
     }
   }
 
+  Graph graph_;
+  std::size_t own_;
+  const Runs& settled_;
   const Planning& planning_;
   Judge judge_;
+  std::multiset<Expr> elsewhere_;
   int attempts_ = 0;
 };
+
+// Which stores have which runs.
+class RunIndex {
+ public:
+  void add(std::size_t store, const std::multiset<Expr>& runs) {
+    for (const Expr run : runs) {
+      stores_[run].insert(store);
+    }
+  }
+
+  // The store, and the few nearest ones that have any of these runs. So the time that a search
+  // takes does not grow with the job.
+  [[nodiscard]] std::vector<std::size_t> around(std::size_t store,
+                                                const std::multiset<Expr>& runs) const {
+    constexpr std::size_t most = 4;
+    std::set<std::pair<std::size_t, std::size_t>> by_distance{{0, store}};
+    for (const Expr run : runs) {
+      if (const auto found = stores_.find(run); found != stores_.end()) {
+        const std::set<std::size_t>& all = found->second;
+        if (const auto next = all.upper_bound(store); next != all.end()) {
+          by_distance.emplace(*next - store, *next);
+        }
+        if (const auto own = all.lower_bound(store); own != all.begin()) {
+          by_distance.emplace(store - *std::prev(own), *std::prev(own));
+        }
+      }
+    }
+    std::vector<std::size_t> nearest;
+    for (const auto& [distance, other] : by_distance) {
+      if (nearest.size() < most) {
+        nearest.push_back(other);
+      }
+    }
+    std::ranges::sort(nearest);
+    return nearest;
+  }
+
+ private:
+  std::map<Expr, std::set<std::size_t>> stores_;
+};
+
+// Those that it has as it stands, or with one sum multiplied out.
+std::multiset<Expr> possible_runs_in(Expr value, Order order) {
+  std::multiset<Expr> runs = runs_in(value, order);
+  for (const Expr other :
+       order == Order::cheapest ? distributions_of(value) : std::vector<Expr>{}) {
+    runs.merge(runs_in(other, order));
+  }
+  return runs;
+}
 
 }  // namespace
 
 Graph order(Graph graph, const Planning& planning, Judge judge) {
-  return Search(planning, judge).best_of(std::move(graph));
+  RunIndex index;
+  for (std::size_t k = 0; k < graph.stores.size(); ++k) {
+    index.add(k, runs_in(graph.stores[k].value, planning.order));
+  }
+  Runs kept;
+  Runs settled;
+  int distributions = 0;
+  for (std::size_t k = 0; k < graph.stores.size(); ++k) {
+    Expr& value = graph.stores[k].value;
+    std::multiset<Expr> runs = possible_runs_in(value, planning.order);
+    const std::vector<std::size_t> near = index.around(k, runs);
+    Graph neighbourhood = graph.with_only({});
+    for (const std::size_t other : near) {
+      runs.merge(
+          runs_in(neighbourhood.stores.emplace_back(graph.stores[other]).value, planning.order));
+    }
+    Runs kept_here;
+    std::ranges::copy_if(runs, std::inserter(kept_here, kept_here.end()),
+                         [&](Expr run) { return kept.contains(run); });
+    const auto own = static_cast<std::size_t>(std::ranges::find(near, k) - near.begin());
+    Candidate best = Search(neighbourhood, own, settled, planning, judge).best_given(kept_here);
+    value = best.value;
+    kept.merge(best.kept);
+    distributions += best.distributions;
+    runs = runs_in(value, planning.order);
+    index.add(k, runs);
+    settled.insert(runs.begin(), runs.end());
+  }
+  graph = with_multiplications(graph, kept, planning.order);
+  if (distributions > 0) {
+    graph.note(Rewrite::Kind::distribution, distributions == 1
+                                                ? "a product with a sum is multiplied out"
+                                                : "products with sums are multiplied out");
+  }
+  return graph;
 }
 
 }  // namespace lazuli::detail

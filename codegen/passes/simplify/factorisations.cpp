@@ -11,46 +11,6 @@ const char* in_words(Method method) {
   return words.at(static_cast<std::size_t>(method));
 }
 
-// So are Z'*Z, Z'*spd(A)*Z and their sums. If such a matrix has an inverse, it is definite.
-bool is_semidefinite(Expr x) {
-  if (x->promise == Promise::definite || kind_of(x) == FactorKind::identity) {
-    return true;
-  }
-  if (x.is(Function::add)) {
-    return is_semidefinite(x[0]) && is_semidefinite(x[1]);
-  }
-  if (x.is(Operation::inverse)) {
-    return x[0].get<Factorisation>().method == Method::cholesky;
-  }
-  if (x.is(Operation::kept_inverse)) {
-    return x.get<Method>() == Method::cholesky;
-  }
-  if (!x.is(Operation::product) || x.rank() != Rank::matrix) {
-    return false;
-  }
-  std::vector<Expr> factors = x->children;
-  std::erase_if(factors, [](Expr factor) { return kind_of(factor) == FactorKind::identity; });
-  for (std::size_t k = 0; k < factors.size() / 2; ++k) {
-    if (factors[k] != factors[factors.size() - 1 - k].flipped(adjoining)) {
-      return false;
-    }
-  }
-  return factors.size() % 2 == 0 || is_semidefinite(factors[factors.size() / 2]);
-}
-
-Method method_for(Expr matrix) {
-  if (matrix.shape().rows != matrix.shape().cols) {
-    return Method::qr;
-  }
-  if (is_diagonal(kind_of(matrix))) {
-    return Method::diagonal;
-  }
-  if (matrix.triangle()) {
-    return Method::triangular;
-  }
-  return is_semidefinite(matrix) ? Method::cholesky : Method::lu;
-}
-
 // Whether it is a band, a sparse or a packed matrix, or elementwise work on one.
 bool holds_compact_matrix(Expr x) {
   return (x.is(Operation::wrap) && x.get<Wrapper>().kind.scheme != StorageScheme::dense) ||
@@ -99,6 +59,19 @@ std::optional<Expr> with_batch_factors(Expr x) {
 }
 
 }  // namespace
+
+Method Factorisations::method_for(Expr matrix) const {
+  if (matrix.shape().rows != matrix.shape().cols) {
+    return Method::qr;
+  }
+  if (is_diagonal(kind_of(matrix))) {
+    return Method::diagonal;
+  }
+  if (matrix.triangle()) {
+    return Method::triangular;
+  }
+  return definiteness_.is_semidefinite(matrix) ? Method::cholesky : Method::lu;
+}
 
 std::optional<Expr> Factorisations::known(Expr matrix, Method method) const {
   for (const Flip flip : all_flips) {
@@ -160,8 +133,11 @@ Expr Factorisations::inverse_of(Expr x) {
 
 std::optional<Expr> Factorisations::for_solve(Expr x) {
   if (x.is(Operation::piece)) {
-    return x.with_children(
-        {factorise_node(x[0], {x.get<PieceOf>().method, Factorisation::Use::kept})});
+    // Each decomposition stores this piece first.
+    kept_ += x.get<PieceOf>().piece == FactorPart::left ? 1 : 0;
+    return x.with_children({factorise_node(
+        x[0],
+        {.method = x.get<PieceOf>().method, .use = Factorisation::Use::kept, .serial = kept_})});
   }
   if (x.is(Operation::batch_inverse)) {
     return with_batch_factors(x);

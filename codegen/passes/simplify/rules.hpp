@@ -66,11 +66,27 @@ struct Shares {
 };
 Shares shared_with(Expr factor, Expr scaling);
 
+// Z'*Z and Z'*spd(A)*Z are semidefinite. So are sums and positive multiples of such matrices, and
+// the arrays that earlier statements have stored them in. One that has an inverse is definite.
+class Definiteness {
+ public:
+  explicit Definiteness(const Graph& graph) : graph_(graph) {}
+
+  [[nodiscard]] bool is_semidefinite(Expr x) const;
+  // For each store in turn, once it is simplified.
+  void note(const Store& store);
+
+ private:
+  const Graph& graph_;
+  std::set<std::size_t> assignments_;
+};
+
 // Rules that give inverses, determinants and decompositions their factors. A matrix is factorised
 // once, however often and however flipped it is used.
 class Factorisations {
  public:
-  explicit Factorisations(Graph& graph) : graph_(graph) {}
+  Factorisations(Graph& graph, const Definiteness& definiteness)
+      : graph_(graph), definiteness_(definiteness) {}
 
   // For an inverse, or a piece of a decomposition.
   std::optional<Expr> for_solve(Expr x);
@@ -78,12 +94,15 @@ class Factorisations {
   std::optional<Expr> for_determinant(Expr x);
 
  private:
+  [[nodiscard]] Method method_for(Expr matrix) const;
   [[nodiscard]] std::optional<Expr> known(Expr matrix, Method method) const;
   Expr factors_of(Expr matrix, Method method);
   Expr inverse_of(Expr x);
 
   Graph& graph_;
+  const Definiteness& definiteness_;
   std::map<std::pair<Expr, Method>, Expr> known_;
+  std::size_t kept_ = 0;
 };
 
 }  // namespace lazuli::detail

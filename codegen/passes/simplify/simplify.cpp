@@ -9,7 +9,8 @@ Expr with_flat_products(Expr x, Order order) {
 }
 
 Graph simplify(Graph graph, Order order) {
-  Factorisations factorisations(graph);
+  Definiteness definiteness(graph);
+  Factorisations factorisations(graph, definiteness);
   for (Store& store : graph.stores) {
     Expr& x = store.value;
     x = rewritten_from_root(x, without_zero_term);
@@ -35,6 +36,9 @@ Graph simplify(Graph graph, Order order) {
     x = rewritten_from_leaves(x, [&](Expr node) { return factorisations.for_determinant(node); });
     x = rewritten_from_leaves(x, over_nonzeros);
     x = with_guarded_batches(x);
+    if (order == Order::cheapest) {
+      definiteness.note(store);
+    }
   }
   return graph;
 }

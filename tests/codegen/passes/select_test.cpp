@@ -13,7 +13,7 @@ namespace {
 
 detail::Selection selection_for(detail::Job job) {
   const detail::Graph graph = grouped(job);
-  return select_root(graph.stores.front().value, destination_array(job, graph.stores.front()));
+  return select_root(graph.stores.front().value, destination_array(graph, graph.stores.front()));
 }
 
 std::string_view objection_to_geam(detail::Job job) {

@@ -1,0 +1,78 @@
+#include <lazuli/codegen/graph/aliases.hpp>
+
+#include <ranges>
+
+namespace lazuli::detail {
+
+Aliases::Aliases(Job job) {
+  for_each_operand(job, [&](Slot /*slot*/, const Region& operand) {
+    if (!find(operand)) {
+      entries_[add(operand)].first_slot = first_slot_like(job, operand);
+    }
+  });
+  std::map<RegionId, std::vector<std::size_t>> assignments_to;
+  for (std::size_t k = 0; k < job.size(); ++k) {
+    const Region& destination = *job[k].destination;
+    // explain() plans for destinations that have no memory yet.
+    const auto known = destination.first() != nullptr ? find(destination) : std::nullopt;
+    assignments_to[destinations_.emplace_back(known ? *known : add(destination))].push_back(k);
+  }
+  for (const auto& [written, assignments] : assignments_to) {
+    for (RegionId id = 0; id < entries_.size(); ++id) {
+      Entry& entry = entries_[id];
+      const Overlap how = id == written ? Overlap::same_start
+                                        : overlap_of(*entry.region, *entries_[written].region);
+      if (how != Overlap::none) {
+        entry.overlaps.push_back({written, how});
+        std::ranges::copy(assignments, std::back_inserter(entry.writers));
+      }
+    }
+  }
+  for (Entry& entry : entries_) {
+    std::ranges::sort(entry.writers);
+  }
+}
+
+bool Aliases::is_written_by(std::size_t assignment, RegionId id) const {
+  return std::ranges::binary_search(entries_[id].writers, assignment);
+}
+
+Load Aliases::load_of(std::size_t assignment, const Region& operand) const {
+  const RegionId id = find(operand).value();
+  return {id, version_at(assignment, id), operand.is_known_zero() && entries_[id].writers.empty()};
+}
+
+bool Aliases::is_current_at(std::size_t assignment, const Load& load) const {
+  return version_at(assignment, load.region) == load.version;
+}
+
+std::optional<std::size_t> Aliases::definition_of(const Load& load) const {
+  if (load.version == 0) {
+    return std::nullopt;
+  }
+  const std::size_t last = entries_[load.region].writers[load.version - 1];
+  return destinations_[last] == load.region ? std::optional(last) : std::nullopt;
+}
+
+std::optional<RegionId> Aliases::find(const Region& region) const {
+  const auto [first, last] = by_address_.equal_range(region.first());
+  for (const auto& [address, id] : std::ranges::subrange(first, last)) {
+    const Region& known = *entries_[id].region;
+    if (known.type() == region.type() && known.strided().walks_like(region.strided())) {
+      return id;
+    }
+  }
+  return std::nullopt;
+}
+
+RegionId Aliases::add(const Region& region) {
+  entries_.push_back({&region});
+  return by_address_.emplace(region.first(), entries_.size() - 1)->second;
+}
+
+std::size_t Aliases::version_at(std::size_t assignment, RegionId id) const {
+  const std::vector<std::size_t>& writers = entries_[id].writers;
+  return static_cast<std::size_t>(std::ranges::lower_bound(writers, assignment) - writers.begin());
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,52 @@
+// Which of a job's arrays and views are the same elements, which overlap, and what writes them.
+#pragma once
+
+#include <lazuli/codegen/graph/parameters.hpp>
+#include <lazuli/core/overlap.hpp>
+
+#include <map>
+
+namespace lazuli::detail {
+
+struct OverlapWith {
+  RegionId destination;
+  Overlap how;
+
+  bool operator==(const OverlapWith&) const = default;
+};
+
+class Aliases {
+ public:
+  struct Entry {
+    const Region* region;
+    Slot first_slot = {};  // the first operand that starts at its address, if it is read
+    std::vector<OverlapWith> overlaps = {};  // sorted by destination
+    std::vector<std::size_t> writers = {};   // the assignments that write any of it, in order
+  };
+
+  explicit Aliases(Job job);
+
+  [[nodiscard]] const Entry& operator[](RegionId id) const { return entries_[id]; }
+  [[nodiscard]] RegionId destination_of(std::size_t assignment) const {
+    return destinations_[assignment];
+  }
+  [[nodiscard]] bool is_written_by(std::size_t assignment, RegionId id) const;
+
+  // What an assignment finds in one of its operands.
+  [[nodiscard]] Load load_of(std::size_t assignment, const Region& operand) const;
+  // Whether it would still find that.
+  [[nodiscard]] bool is_current_at(std::size_t assignment, const Load& load) const;
+  // The assignment that was the last to write those elements, if they are its whole destination.
+  [[nodiscard]] std::optional<std::size_t> definition_of(const Load& load) const;
+
+ private:
+  [[nodiscard]] std::optional<RegionId> find(const Region& region) const;
+  RegionId add(const Region& region);
+  [[nodiscard]] std::size_t version_at(std::size_t assignment, RegionId id) const;
+
+  std::vector<Entry> entries_;
+  std::vector<RegionId> destinations_;
+  std::multimap<const std::byte*, RegionId> by_address_;
+};
+
+}  // namespace lazuli::detail

@@ -1,0 +1,260 @@
+#include <lazuli/codegen/passes/passes.hpp>
+#include <lazuli/codegen/passes/simplify/rules.hpp>
+#include <lazuli/codegen/target/thresholds.hpp>
+#include <lazuli/core/text.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+// These bound the time that planning takes. A formula that grows without being judged stays small
+// enough for one loop's registers.
+constexpr std::size_t most_readers = 8;
+constexpr Index most_nodes_if_judged = 160;
+constexpr Index most_nodes_unjudged = 2 * most_merged_arrays;
+
+Index size_as_tree(Expr x) {
+  Index size = 1;
+  for (const Expr child : x->children) {
+    size += size_as_tree(child);
+  }
+  return size;
+}
+
+// Whether its factors, or its diagonal, take far less memory than it does.
+bool is_compact(Expr x) {
+  const auto is_thin_product = [&](Expr node) {
+    return node.is(Operation::product) &&
+           2 * node[0].shape().cols <= std::min(x.shape().rows, x.shape().cols);
+  };
+  return is_diagonal(kind_of(x)) || std::ranges::any_of(nodes_of({&x, 1}), is_thin_product);
+}
+
+// A reader's value, with the value of an earlier store in place of the loads of its array.
+struct Substitution {
+  Expr result;
+  int uses = 0;
+  bool is_a_factor = false;
+};
+
+// Under a view or an index an element may be read many times, and so may a routine's operand.
+bool can_take(Expr parent, Expr value) {
+  return parent.is(Role::pointwise) || parent.is(Operation::product) ||
+         parent.is(Operation::reduce) ||
+         (parent.is(Operation::inverse) && kind_of(value) == FactorKind::dense);
+}
+
+Substitution substitute(const Store& source, const Store& reader, const Aliases& aliases) {
+  Substitution change{reader.value};
+  const auto replaced = [&](const auto& self, Expr x, bool is_in_a_factor) -> Expr {
+    if (can_take(x, source.value)) {
+      const bool multiplies =
+          x.is(Operation::product) || (is_in_a_factor && !linear_operands(x).empty());
+      return map_children(x, [&](Expr child) { return self(self, child, multiplies); });
+    }
+    if (!x.is(Operation::operand) || x->rank != source.value.rank() ||
+        aliases.definition_of(x.get<Load>()) != source.assignment) {
+      return x;
+    }
+    ++change.uses;
+    change.is_a_factor = change.is_a_factor || is_in_a_factor;
+    return x.replaced_by(source.value);
+  };
+  change.result = replaced(replaced, reader.value, false);
+  return change;
+}
+
+class Forwarder {
+ public:
+  Forwarder(Graph& graph, const Planning& planning, Judge judge)
+      : graph_(graph), planning_(planning), judge_(judge), stores_(graph.stores) {
+    std::map<RegionId, std::size_t> latest;
+    for (std::size_t k = 0; k < stores_.size(); ++k) {
+      for (const Load& load : loads_in(stores_[k].value)) {
+        const auto [entry, is_new] = sources_.try_emplace(load);
+        for (const OverlapWith& overlap : aliases_[load.region].overlaps) {
+          if (const auto source = latest.find(overlap.destination);
+              is_new && source != latest.end()) {
+            entry->second.push_back(source->second);
+          }
+        }
+      }
+      note_reads_of(k);
+      if (!stores_[k].into) {
+        const auto [last, is_first] =
+            latest.try_emplace(aliases_.destination_of(stores_[k].assignment), k);
+        if (!is_first) {
+          uses_[std::exchange(last->second, k)].is_overwritten = true;
+        }
+      }
+    }
+  }
+
+  void run() {
+    for (std::size_t k = 0; k < stores_.size(); ++k) {
+      consider(k);
+    }
+    std::vector<Store> left;
+    for (std::size_t k = 0; k < stores_.size(); ++k) {
+      if (!uses_[k].is_dropped) {
+        left.push_back(stores_[k]);
+      }
+    }
+    stores_ = std::move(left);
+  }
+
+ private:
+  struct Uses {
+    std::set<std::size_t> readers;  // the stores that load any element that it has written
+    bool is_overwritten = false;
+    bool is_dropped = false;
+  };
+
+  // New values for some readers of a store.
+  using Changes = std::map<std::size_t, Expr>;
+  enum class Fate : std::uint8_t { kept, dropped };
+
+  [[nodiscard]] std::set<std::size_t> sources_of(Expr value) const {
+    std::set<std::size_t> sources;
+    for (const Load& load : loads_in(value)) {
+      sources.insert(sources_.at(load).begin(), sources_.at(load).end());
+    }
+    return sources;
+  }
+
+  void note_reads_of(std::size_t reader) {
+    for (const std::size_t source : sources_of(stores_[reader].value)) {
+      uses_[source].readers.insert(reader);
+    }
+  }
+
+  void forget_reads_of(std::size_t reader) {
+    for (const std::size_t source : sources_of(stores_[reader].value)) {
+      uses_[source].readers.erase(reader);
+    }
+  }
+
+  // Its array has to hold exactly its value, so storing must not round or repeat it. A number is
+  // left where the plan cache has seen it.
+  [[nodiscard]] bool is_forwardable(const Store& store) const {
+    const Assignment& assignment = graph_.job[store.assignment];
+    const Expr value = store.value;
+    return assignment.forwarding == Forwarding::allowed && !store.into &&
+           value->type == assignment.destination->type() && !is_half(value->type) &&
+           value.shape() == assignment.destination->shape() && !value.is(Operation::number) &&
+           !value.is(Operation::piece);
+  }
+
+  // After a failure that ends the job, the host could see an array that was to be overwritten.
+  [[nodiscard]] bool has_no_other_readers(std::size_t k) const {
+    return stores_[k].lifetime == Lifetime::transient ||
+           (uses_[k].is_overwritten && planning_.checks == Checks::deferred);
+  }
+
+  // A term that vanishes would take the checks of the value with it.
+  [[nodiscard]] bool is_sound(std::size_t source, std::size_t reader, Expr changed) const {
+    const auto is_current = [&](const Load& load) {
+      return aliases_.is_current_at(stores_[reader].assignment, load);
+    };
+    return std::ranges::all_of(loads_in(stores_[source].value), is_current) &&
+           size_as_tree(changed) <= most_nodes_if_judged &&
+           rewritten_from_root(changed, without_zero_term) == changed;
+  }
+
+  void consider(std::size_t k) {
+    const Store& source = stores_[k];
+    const std::set<std::size_t> readers = uses_[k].readers;
+    const bool is_large = source.value.shape().size() >= least_elements_to_recompute;
+    const bool is_worth_keeping_thin = is_large && is_compact(source.value);
+    if (readers.empty() || !is_forwardable(source)) {
+      return;
+    }
+    if (has_no_other_readers(k) && readers.size() <= most_readers && try_to_drop(k, is_large)) {
+      return;
+    }
+    for (const std::size_t reader : is_worth_keeping_thin ? readers : std::set<std::size_t>{}) {
+      const Substitution change = substitute(source, stores_[reader], aliases_);
+      if (change.is_a_factor && is_sound(k, reader, change.result) &&
+          pays(k, {{reader, change.result}}, Fate::kept)) {
+        apply(k, {{reader, change.result}}, Fate::kept);
+      }
+    }
+  }
+
+  bool try_to_drop(std::size_t k, bool is_large) {
+    Changes changes;
+    bool is_plain_gain = uses_[k].readers.size() == 1;
+    for (const std::size_t reader : uses_[k].readers) {
+      const Substitution change = substitute(stores_[k], stores_[reader], aliases_);
+      if (sources_of(change.result).contains(k) || !is_sound(k, reader, change.result)) {
+        return false;
+      }
+      changes.emplace(reader, change.result);
+      // One use is what the two statements would have been as one formula.
+      is_plain_gain = is_plain_gain && change.uses == 1 && !change.is_a_factor &&
+                      size_as_tree(change.result) <= most_nodes_unjudged;
+    }
+    if (!is_plain_gain && !(is_large && pays(k, changes, Fate::dropped))) {
+      return false;
+    }
+    apply(k, changes, Fate::dropped);
+    if (!is_plain_gain) {
+      // In `T = A*B; U = T*C; y = U*x`, T gains only now that it meets x.
+      for (const std::size_t earlier : sources_of(stores_[k].value)) {
+        consider(earlier);
+      }
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool pays(std::size_t k, const Changes& changes, Fate fate) const {
+    std::vector before{stores_[k]};
+    before.front().lifetime = fate == Fate::dropped ? Lifetime::transient : Lifetime::lasting;
+    std::vector<Store> after = fate == Fate::dropped ? std::vector<Store>{} : before;
+    for (const auto& [reader, value] : changes) {
+      before.emplace_back(stores_[reader]).lifetime = Lifetime::lasting;
+      after.emplace_back(before.back()).value = value;
+    }
+    const auto cost_of = [&](const std::vector<Store>& some) {
+      return if_feasible([&] { return judge_(graph_.with_only(some), planning_); });
+    };
+    const auto changed = cost_of(after);
+    const auto written = changed ? cost_of(before) : std::nullopt;
+    return changed && written &&
+           (changed->is_faster_than(*written) ||
+            changed->improves_on(*written, least_gain_by_distribution));
+  }
+
+  void apply(std::size_t k, const Changes& changes, Fate fate) {
+    for (const auto& [reader, value] : changes) {
+      forget_reads_of(reader);
+      stores_[reader].value = value;
+      note_reads_of(reader);
+    }
+    if (fate == Fate::dropped) {
+      forget_reads_of(k);
+      uses_[k].is_dropped = true;
+    }
+    graph_.note(Rewrite::Kind::forwarding,
+                text("a ", stores_[k].value.shape(), " array is ",
+                     fate == Fate::dropped ? "never stored" : "applied as its factors"));
+  }
+
+  Graph& graph_;
+  const Planning& planning_;
+  Judge judge_;
+  std::vector<Store>& stores_;
+  const Aliases& aliases_ = *graph_.aliases;
+  std::vector<Uses> uses_ = std::vector<Uses>(stores_.size());
+  std::map<Load, std::vector<std::size_t>> sources_;  // the stores whose elements it may find
+};
+
+}  // namespace
+
+Graph forward(Graph graph, const Planning& planning, Judge judge) {
+  if (planning.order == Order::cheapest && graph.stores.size() > 1) {
+    Forwarder(graph, planning, judge).run();
+  }
+  return graph;
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,76 @@
+#include <lazuli/codegen/passes/passes.hpp>
+
+#include <ranges>
+
+namespace lazuli::detail {
+namespace {
+
+// The arrays that the steps after some point use. One that a step writes counts too, because the
+// step may write only a part of it.
+class Liveness {
+ public:
+  void add(const StepData& step) {
+    for (const std::vector<ArrayRef>* refs : {&step.inputs, &step.outputs}) {
+      for (const ArrayRef& ref : *refs) {
+        if (ref.address.home == BufferKind::temporary) {
+          temporaries_.insert(ref.address.slot.index);
+        }
+        for (const OverlapWith& overlap : ref.overlaps) {
+          destinations_.insert(overlap.destination);
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] bool needs(const ArrayRef& output) const {
+    if (output.address.home == BufferKind::temporary) {
+      return temporaries_.contains(output.address.slot.index);
+    }
+    return output.lifetime == Lifetime::lasting || destinations_.contains(output.region);
+  }
+
+  // A check is there for the failure that it logs, and the host may wait for a step.
+  [[nodiscard]] bool needs(const StepData& step) const {
+    return step.can_fail() || step.stop ||
+           std::ranges::any_of(step.outputs, [&](const ArrayRef& output) { return needs(output); });
+  }
+
+ private:
+  std::set<std::size_t> temporaries_;
+  std::set<RegionId> destinations_;
+};
+
+// A merged loop hands its results on in registers, so it may have been their only reader.
+void drop_dead_outputs(StepData& step, const Liveness& later) {
+  auto* loop = std::get_if<LoopKernel>(&step.call);
+  if (loop == nullptr || step.stop) {
+    return;
+  }
+  const auto drop_from = [&](Stage& stage, std::size_t fewest) {
+    for (auto k = std::ssize(stage.outputs); k-- > 0 && stage.outputs.size() > fewest;) {
+      if (!later.needs(stage.outputs[k])) {
+        stage.outputs.erase(stage.outputs.begin() + k);
+        stage.results.erase(stage.results.begin() + k);
+      }
+    }
+  };
+  drop_from(loop->body, 0);
+  drop_from(loop->finish, 1);  // a reduction has to end in a store
+  step.outputs = loop->accesses().outputs;
+}
+
+}  // namespace
+
+void prune(Steps& plan) {
+  Liveness later;
+  std::vector<StepData> kept;
+  for (StepData& step : std::views::reverse(plan.steps)) {
+    if (later.needs(step)) {
+      drop_dead_outputs(step, later);
+      later.add(kept.emplace_back(std::move(step)));
+    }
+  }
+  plan.steps.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,231 @@
+// What the statements of a capture gain by being planned together.
+#include "support/support.hpp"
+
+using namespace lazuli;
+using namespace support;
+
+TEST_SUITE("whole_loops") {
+
+namespace {
+
+constexpr Index n = 256;
+constexpr Index matrix_bytes = n * n * Index{sizeof(double)};
+
+struct Arrays {
+  Matrix<double> A = randn<double>(n, n, Seed{1}) / 16;
+  Matrix<double> B = randn<double>(n, n, Seed{2}) / 16;
+  Matrix<double> C{n, n};
+  Matrix<double> U = randn<double>(n, 4, Seed{3});
+  Vector<double> x = randn<double>(n, Seed{4});
+  Vector<double> y = Vector<double>(n);
+};
+
+// Replays it once, and returns its plan for a GPU.
+Plan replayed(const Graph& graph) {
+  Plan plan = explain(graph, Target::cuda);
+  check_kernels_compile(plan);
+  graph();
+  return plan;
+}
+
+bool is_close(const auto& actual, const auto& expected) {
+  return (norm(actual - expected) <= 1e-11 * norm(expected)).value();
+}
+
+}  // namespace
+
+TEST_CASE("a step of Adam is one kernel, which stores no array that is made inside") {
+  Vector<float> w = ones<float>(n);
+  Vector<float> m(n);
+  Vector<float> v(n);
+  const Vector<float> g = 2 * w;
+  const Plan plan = replayed(capture([&] {
+    m = 0.5 * m + 0.5 * g;
+    v = 0.75 * v + 0.25 * g % g;
+    const Vector<float> step = m / sqrt(v);
+    w -= 0.25 * step;
+  }));
+  CHECK(routines_of(plan) == Routines{Routine::fused});
+  CHECK(plan.bytes() == 7 * n * 4);
+  CHECK(all_of(w == 0.75));
+}
+
+TEST_CASE_FIXTURE(Arrays, "conjugate gradients need no fuse") {
+  Vector<double> p = x;
+  Vector<double> r = x;
+  Scalar<double> rr = dot(r, r);
+  Scalar<double> alpha;
+  Scalar<double> beta;
+  const auto iteration = [&](const auto& updates) {
+    return explain(capture([&] {
+                     y = A * p;
+                     alpha = rr / dot(p, y);
+                     updates();
+                     p = r + beta * p;
+                   }),
+                   Target::cuda);
+  };
+  const Plan plain = iteration([&] {
+    x += alpha * p;
+    r -= alpha * y;
+    beta = dot(r, r) / rr;
+    rr = dot(r, r);
+  });
+  const Plan fused = iteration([&] {
+    fuse(assign(x, x + alpha * p), assign(r, r - alpha * y), assign(beta, dot(r, r) / rr),
+         assign(rr, dot(r, r)));
+  });
+  CHECK(plain.steps().size() == 4);
+  CHECK(plain.source() == fused.source());
+}
+
+TEST_CASE_FIXTURE(Arrays, "a matrix is factorised once, until it is written") {
+  A += 3 * eye();
+  const Matrix<double> first = A;
+  const Plan plan = replayed(capture([&] {
+    for (Index k = 0; k < 60; ++k) {
+      C.col(k) = solve(A, B.col(k));
+    }
+    A *= 2;
+    y = solve(A, x);
+  }));
+  CHECK(count_of(Routine::lu, plan) == 2);
+  CHECK(is_close(first * C.block(0, 0, n, 60), B.block(0, 0, n, 60)));
+  CHECK(is_close(A * y, x));
+}
+
+TEST_CASE_FIXTURE(Arrays, "a product that many statements have is computed once") {
+  std::vector<Matrix<double>> sums(12, C);
+  const Plan plan = replayed(capture([&] {
+    for (double k = 0; Matrix<double>& sum : sums) {
+      sum = A * B + ++k * A;
+    }
+  }));
+  CHECK(count_of(Routine::gemm, plan) == 1);
+  CHECK(is_close(sums.back(), A * B + 12 * A));
+}
+
+TEST_CASE_FIXTURE(Arrays, "an array that is made inside is stored only if that pays") {
+  const Plan chain = replayed(capture([&] {
+    const Matrix<double> T = A * B;
+    const Matrix<double> S = T * A;
+    y = S * x;
+  }));
+  CHECK(chain.flops() == 3 * 2 * n * n);
+  CHECK(is_close(y, eval(eval(A * B) * A) * x));
+
+  const Plan recomputed = explain(capture([&] {
+                                    const Matrix<double> T = A % A;
+                                    C = T / norm(T);
+                                  }),
+                                  Target::cpu);
+  const Plan stored = explain(capture([&] {
+    const Matrix<double> T = A * B;
+    C = T / norm(T);
+  }));
+  CHECK(recomputed.bytes() < 4 * matrix_bytes);
+  CHECK(count_of(Routine::gemm, stored) == 1);
+}
+
+TEST_CASE_FIXTURE(Arrays, "a low-rank product is applied as its factors") {
+  Matrix<double> D(n, n);
+  const Graph graph = capture([&] {
+    C = U * U.t();
+    D = A * C * B;
+  });
+  graph();
+  // At this size a GPU would lose more by another launch.
+  CHECK(explain(graph, Target::cpu).flops() < n * n * n / 4);
+  CHECK(is_close(C, U * U.t()));
+  CHECK(is_close(D, A * C * B));
+}
+
+TEST_CASE_FIXTURE(Arrays, "no rewrite crosses eval, or a statement under Order::as_written") {
+  const auto flops_of = [](const auto& statements) { return explain(capture(statements)).flops(); };
+  CHECK(flops_of([&] { y = eval(A * B) * x; }) > n * n * n);
+  CHECK(flops_of([&] {
+          const Scope scope{Order::as_written};
+          const Matrix<double> T = A * B;
+          y = T * x;
+        }) > n * n * n);
+}
+
+TEST_CASE_FIXTURE(Arrays, "a formula is not put off past a write to its operands") {
+  const Vector<double> expected = (A + B) * x;
+  capture([&] {
+    const Matrix<double> T = A + B;
+    A.col(3) = x;
+    y = T * x;
+  })();
+  CHECK(is_close(y, expected));
+}
+
+TEST_CASE_FIXTURE(Arrays, "an array that anything else can still see is stored") {
+  std::optional<MatrixView<const double>> view;
+  std::optional<Graph> reader;
+  capture([&] {
+    const Matrix<double> seen = A + B;
+    const Matrix<double> read = A - B;
+    view.emplace(seen);
+    reader = capture([&] { C = 2 * read; });
+    y = seen * x + read * x;
+  })();
+  reader.value()();
+  CHECK(all_of(view.value() == A + B));
+  CHECK(all_of(C == 2 * (A - B)));
+}
+
+TEST_CASE_FIXTURE(Arrays, "a solve fails even if nothing needs its result") {
+  const auto replay = [&](double weight) {
+    capture([&] {
+      const Vector<double> solution = solve(C, x);
+      y = x + weight * solution;
+    })();
+    synchronize();
+  };
+  CHECK_ERROR(replay(0), NumericalError, "singular");
+  CHECK_ERROR(replay(1), NumericalError, "singular");
+}
+
+TEST_CASE_FIXTURE(Arrays, "a stored matrix is known to be definite") {
+  const Plan plan = replayed(capture([&] {
+    C = A * spd(B.t() * B) * A.t() + 0.5 * eye();
+    y = solve(C, x);
+  }));
+  CHECK(count_of(Routine::chol, plan) == 1);
+  CHECK(is_close(C * y, x));
+}
+
+TEST_CASE_FIXTURE(Arrays, "only a positive multiple of the identity keeps a Gram matrix definite") {
+  for (const double shift : {0.5, -0.5}) {
+    const Plan plan = run(y, solve(U * U.t() / 4 + shift * eye(), x));
+    CHECK(count_of(shift > 0 ? Routine::chol : Routine::lu, plan) == 1);
+    CHECK(is_close(U * U.t() * y / 4 + shift * y, x));
+  }
+}
+
+TEST_CASE_FIXTURE(Arrays, "a long iteration is cut into kernels of bounded size") {
+  const Graph graph = capture([&] {
+    for (int k = 0; k < 5000; ++k) {
+      y += 1;
+    }
+  });
+  graph();
+  CHECK(all_of(y == 5000));
+  CHECK(explain(graph).steps().size() > 20);
+  CHECK(explain(graph).steps().size() < 100);
+}
+
+TEST_CASE_FIXTURE(Arrays, "a plan numbers the arrays through all the parts of a graph") {
+  const Graph inner = capture([&] { y = A * x; });
+  const Plan plan = explain(capture([&] {
+    inner();
+    x = B * y;
+  }));
+  REQUIRE(plan.steps().size() == 2);
+  CHECK(plan.steps()[1].outputs.front().name == "dst1");
+  CHECK(plan.steps()[1].inputs.front().name == "in2");
+  CHECK(explain(capture([] {})).steps().empty());
+}
+
+}  // TEST_SUITE("whole_loops")
