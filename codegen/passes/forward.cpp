@@ -1,3 +1,4 @@
+#include <lazuli/codegen/passes/estimates.hpp>
 #include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/codegen/passes/simplify/rules.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
@@ -20,13 +21,19 @@ Index size_as_tree(Expr x) {
   return size;
 }
 
-// Whether its factors, or its diagonal, take far less memory than it does.
+// Whether it is a product through half its smaller size or less, or a sum of such.
+bool has_low_rank(Expr x, Index order) {
+  const auto is_low = [&](Expr child) { return has_low_rank(child, order); };
+  if (x.is(Operation::product)) {
+    return 2 * x[0].shape().cols <= order || std::ranges::any_of(x->children, is_low);
+  }
+  return !linear_operands(x).empty() && std::ranges::all_of(linear_operands(x), is_low);
+}
+
+// Whether a product with its formula could take fewer operations than one with its array.
 bool is_compact(Expr x) {
-  const auto is_thin_product = [&](Expr node) {
-    return node.is(Operation::product) &&
-           2 * node[0].shape().cols <= std::min(x.shape().rows, x.shape().cols);
-  };
-  return is_diagonal(kind_of(x)) || std::ranges::any_of(nodes_of({&x, 1}), is_thin_product);
+  return is_diagonal(kind_of(x)) || has_low_rank(x, std::min(x.shape().rows, x.shape().cols)) ||
+         (!linear_operands(x).empty() && std::ranges::all_of(linear_operands(x), is_compact));
 }
 
 // A reader's value, with the value of an earlier store in place of the loads of its array.
@@ -67,19 +74,16 @@ class Forwarder {
  public:
   Forwarder(Graph& graph, const Planning& planning, Judge judge)
       : graph_(graph), planning_(planning), judge_(judge), stores_(graph.stores) {
-    std::map<RegionId, std::size_t> latest;
+    std::map<RegionId, std::size_t> latest;  // the last store to all of each destination
     for (std::size_t k = 0; k < stores_.size(); ++k) {
       for (const Load& load : loads_in(stores_[k].value)) {
-        const auto [entry, is_new] = sources_.try_emplace(load);
-        for (const OverlapWith& overlap : aliases_[load.region].overlaps) {
-          if (const auto source = latest.find(overlap.destination);
-              is_new && source != latest.end()) {
-            entry->second.push_back(source->second);
-          }
+        if (!source_of(load)) {
+          note_mixed_read(load, latest);
         }
       }
       note_reads_of(k);
       if (!stores_[k].into) {
+        store_of_.emplace(stores_[k].assignment, k);
         const auto [last, is_first] =
             latest.try_emplace(aliases_.destination_of(stores_[k].assignment), k);
         if (!is_first) {
@@ -104,7 +108,8 @@ class Forwarder {
 
  private:
   struct Uses {
-    std::set<std::size_t> readers;  // the stores that load any element that it has written
+    std::set<std::size_t> readers;   // the stores that load its array as it has left it
+    bool is_read_otherwise = false;  // through another view, or after a part has changed
     bool is_overwritten = false;
     bool is_dropped = false;
   };
@@ -113,12 +118,29 @@ class Forwarder {
   using Changes = std::map<std::size_t, Expr>;
   enum class Fate : std::uint8_t { kept, dropped };
 
+  // The store that has written all of these elements, and no others.
+  [[nodiscard]] std::optional<std::size_t> source_of(const Load& load) const {
+    const auto definition = aliases_.definition_of(load);
+    const auto store = definition ? store_of_.find(*definition) : store_of_.end();
+    return store != store_of_.end() ? std::optional(store->second) : std::nullopt;
+  }
+
   [[nodiscard]] std::set<std::size_t> sources_of(Expr value) const {
     std::set<std::size_t> sources;
     for (const Load& load : loads_in(value)) {
-      sources.insert(sources_.at(load).begin(), sources_.at(load).end());
+      if (const auto source = source_of(load)) {
+        sources.insert(*source);
+      }
     }
     return sources;
+  }
+
+  void note_mixed_read(const Load& load, const std::map<RegionId, std::size_t>& latest) {
+    for (const OverlapWith& overlap : aliases_[load.region].overlaps) {
+      if (const auto source = latest.find(overlap.destination); source != latest.end()) {
+        uses_[source->second].is_read_otherwise = true;
+      }
+    }
   }
 
   void note_reads_of(std::size_t reader) {
@@ -146,8 +168,9 @@ class Forwarder {
 
   // After a failure that ends the job, the host could see an array that was to be overwritten.
   [[nodiscard]] bool has_no_other_readers(std::size_t k) const {
-    return stores_[k].lifetime == Lifetime::transient ||
-           (uses_[k].is_overwritten && planning_.checks == Checks::deferred);
+    return !uses_[k].is_read_otherwise &&
+           (stores_[k].lifetime == Lifetime::transient ||
+            (uses_[k].is_overwritten && planning_.checks == Checks::deferred));
   }
 
   // A term that vanishes would take the checks of the value with it.
@@ -206,7 +229,7 @@ class Forwarder {
     return true;
   }
 
-  [[nodiscard]] bool pays(std::size_t k, const Changes& changes, Fate fate) const {
+  [[nodiscard]] bool pays(std::size_t k, const Changes& changes, Fate fate) {
     std::vector before{stores_[k]};
     before.front().lifetime = fate == Fate::dropped ? Lifetime::transient : Lifetime::lasting;
     std::vector<Store> after = fate == Fate::dropped ? std::vector<Store>{} : before;
@@ -215,7 +238,8 @@ class Forwarder {
       after.emplace_back(before.back()).value = value;
     }
     const auto cost_of = [&](const std::vector<Store>& some) {
-      return if_feasible([&] { return judge_(graph_.with_only(some), planning_); });
+      const Graph part = graph_.with_only(some);
+      return estimates_.of(part, {}, [&] { return judge_(part, planning_); });
     };
     const auto changed = cost_of(after);
     const auto written = changed ? cost_of(before) : std::nullopt;
@@ -242,10 +266,11 @@ class Forwarder {
   Graph& graph_;
   const Planning& planning_;
   Judge judge_;
+  Estimates estimates_;
   std::vector<Store>& stores_;
   const Aliases& aliases_ = *graph_.aliases;
   std::vector<Uses> uses_ = std::vector<Uses>(stores_.size());
-  std::map<Load, std::vector<std::size_t>> sources_;  // the stores whose elements it may find
+  std::map<std::size_t, std::size_t> store_of_;  // each assignment that has no write mask
 };
 
 }  // namespace

@@ -120,10 +120,12 @@ std::optional<LoopKernel> merged(const StepData& first, const StepData& second) 
   return std::nullopt;
 }
 
-// One of the two moves to the other.
-bool merge_pair(std::vector<StepData>& steps, std::size_t earlier, std::size_t later) {
+// One of the two moves to the other. Returns the first step that may merge now and could not
+// before.
+std::optional<std::size_t> merge_pair(std::vector<StepData>& steps, std::size_t earlier,
+                                      std::size_t later) {
   if (!may_merge(steps[earlier], steps[later])) {
-    return false;
+    return std::nullopt;
   }
   const auto can_move = [&](std::size_t which) {
     return can_move_past(std::span(steps).subspan(earlier + 1, later - earlier - 1), steps[which]);
@@ -132,27 +134,31 @@ bool merge_pair(std::vector<StepData>& steps, std::size_t earlier, std::size_t l
   auto loop =
       moved == later || can_move(earlier) ? merged(steps[earlier], steps[later]) : std::nullopt;
   if (!loop) {
-    return false;
+    return std::nullopt;
   }
+  // A loop that has only grown gets no new partner.
+  const auto* before = std::get_if<LoopKernel>(&steps[earlier].call);
+  const bool has_only_grown =
+      moved == later && before != nullptr && before->reduces() == loop->reduces();
   const bool checks = steps[earlier].label.routine == Routine::check ||
                       steps[later].label.routine == Routine::check;
   const Routine kind = loop->reduces() ? Routine::reduce : Routine::fused;
   const Label label{checks ? Routine::check : kind};
   steps[earlier + later - moved] = StepData(label, std::move(*loop));
   steps.erase(steps.begin() + static_cast<std::ptrdiff_t>(moved));
-  return true;
+  return has_only_grown ? later : earlier;
 }
 
 // No two of the steps before the last can be merged. Afterwards that holds for all of them.
 void merge_last(std::vector<StepData>& steps) {
   // So that a long capture is planned in linear time.
   constexpr std::size_t farthest = 24;
-  for (std::size_t later = steps.size() - 1; later < steps.size(); ++later) {
-    for (std::size_t earlier = later; earlier-- > 0 && later - earlier <= farthest;) {
-      if (merge_pair(steps, earlier, later)) {
-        later = earlier;  // from where on the steps have changed
-      }
+  for (std::size_t later = steps.size() - 1; later < steps.size();) {
+    std::optional<std::size_t> changed;
+    for (std::size_t back = 1; !changed && back <= std::min(later, farthest); ++back) {
+      changed = merge_pair(steps, later - back, later);
     }
+    later = changed.value_or(later + 1);
   }
 }
 

@@ -3,7 +3,6 @@
 
 #include <lazuli/codegen/graph/facts.hpp>
 #include <lazuli/codegen/target/machine.hpp>
-#include <lazuli/core/error.hpp>
 
 namespace lazuli::detail {
 
@@ -35,18 +34,6 @@ struct Estimate {
     return micros + noise < other.micros;
   }
 };
-
-// Nothing for a candidate that is past one of the limits.
-template <class Judge>
-std::optional<Estimate> if_feasible(const Judge& judge) {
-  try {
-    return judge();
-  } catch (const OutOfMemory&) {
-    return std::nullopt;
-  } catch (const ShapeError&) {
-    return std::nullopt;
-  }
-}
 
 // Chooses how a convolution is computed.
 struct ConvolutionWork {

@@ -150,6 +150,15 @@ ChainOrder::ChainOrder(std::span<const Link> factors, Order order, Wanted wanted
   }
 }
 
+bool ChainOrder::splits_like(const ChainOrder& other) const {
+  const auto in_run = [&](const auto& self, std::size_t first, std::size_t last) -> bool {
+    const std::size_t split = middle(first, last);
+    return first == last || (split == other.middle(first, last) && self(self, first, split) &&
+                             self(self, split + 1, last));
+  };
+  return in_run(in_run, 0, best_.size() - 1);
+}
+
 std::string ChainOrder::brackets(std::span<const Link> factors) const {
   const auto of_run = [&](const auto& self, std::size_t first, std::size_t last) -> std::string {
     if (first == last) {

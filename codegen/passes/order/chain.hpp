@@ -45,6 +45,8 @@ class ChainOrder {
 
   [[nodiscard]] double multiplications() const { return best_.front().back().cost.multiplications; }
 
+  [[nodiscard]] bool splits_like(const ChainOrder& other) const;
+
   // Such as "1*(2*3)", where the factors count as they were written.
   [[nodiscard]] std::string brackets(std::span<const Link> factors) const;
 

@@ -82,8 +82,7 @@ class Multiplier {
     };
     Chain chain{links, in(order_), product->type};
     const ChainOrder written = in(Order::as_written);
-    if (chain.precision == ElementType::float16 &&
-        chain.order.brackets(links) != written.brackets(links)) {
+    if (chain.precision == ElementType::float16 && !chain.order.splits_like(written)) {
       // Other intermediate results than the written ones may not fit float16, so they stay in
       // float. That gives up the tensor cores.
       if (product.rank() != Rank::matrix ||
@@ -96,7 +95,7 @@ class Multiplier {
     if (std::ranges::count(product->children, FactorKind::identity, kind_of) > 0) {
       graph_.note(Rewrite::Kind::scaling, "an identity drops out of a product");
     }
-    if (product->children.size() > 2 && chain.order.brackets(links) != written.brackets(links)) {
+    if (product->children.size() > 2 && !chain.order.splits_like(written)) {
       graph_.note(Rewrite::Kind::regrouping,
                   "factors are multiplied as " + chain.order.brackets(links));
     }

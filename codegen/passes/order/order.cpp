@@ -1,3 +1,4 @@
+#include <lazuli/codegen/passes/estimates.hpp>
 #include <lazuli/codegen/passes/order/candidates.hpp>
 #include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
@@ -13,28 +14,30 @@ struct Candidate {
   std::optional<Estimate> estimate = {};  // most stores have no rival, and never need it
 };
 
+// What the searches of one job have in common.
+struct Progress {
+  const Planning& planning;
+  Judge judge;
+  Estimates estimates = {};
+  Runs settled = {};  // an earlier store's search has decided whether to keep these
+};
+
 // Finds the best form of one store among its neighbours. It is greedy, and takes the best single
 // change until none helps.
 class Search {
  public:
-  // `settled` has the runs that an earlier store's search has decided on.
-  Search(Graph neighbourhood, std::size_t own, const Runs& settled, const Planning& planning,
-         Judge judge)
-      : graph_(std::move(neighbourhood)),
-        own_(own),
-        settled_(settled),
-        planning_(planning),
-        judge_(judge) {
+  Search(Graph neighbourhood, std::size_t own, Progress& progress)
+      : graph_(std::move(neighbourhood)), own_(own), progress_(progress) {
     for (std::size_t k = 0; k < graph_.stores.size(); ++k) {
       if (k != own) {
-        elsewhere_.merge(runs_in(graph_.stores[k].value, planning.order));
+        elsewhere_.merge(runs_in(graph_.stores[k].value, order_));
       }
     }
   }
 
   Candidate best_given(const Runs& kept) {
     Candidate best = with_sharing({graph_.stores[own_].value, kept});
-    while (planning_.order == Order::cheapest) {
+    while (order_ == Order::cheapest) {
       std::optional<Candidate> next;
       for (const Expr value : distributions_of(best.value)) {
         consider(next, best, least_gain_by_distribution,
@@ -49,21 +52,23 @@ class Search {
   }
 
  private:
-  const Estimate& estimate_of(Candidate& candidate) {
+  std::optional<Estimate> estimate_of(Candidate& candidate) {
     if (!candidate.estimate) {
       graph_.stores[own_].value = candidate.value;
-      candidate.estimate =
-          judge_(with_multiplications(graph_, candidate.kept, planning_.order), planning_);
+      candidate.estimate = progress_.estimates.of(graph_, candidate.kept, [&] {
+        return progress_.judge(with_multiplications(graph_, candidate.kept, order_),
+                               progress_.planning);
+      });
     }
-    return *candidate.estimate;
+    return candidate.estimate;
   }
 
   Candidate with_sharing(Candidate best) {
-    const std::multiset<Expr> own = runs_in(best.value, planning_.order);
+    const std::multiset<Expr> own = runs_in(best.value, order_);
     Runs repeated;
     std::ranges::copy_if(own, std::inserter(repeated, repeated.end()), [&](Expr run) {
       return own.count(run) + elsewhere_.count(run) > 1 &&
-             (best.distributions > 0 || !settled_.contains(run));
+             (best.distributions > 0 || !progress_.settled.contains(run));
     });
     for (;;) {
       std::optional<Candidate> next;
@@ -88,20 +93,19 @@ class Search {
     if (++attempts_ > most_attempts) {
       return;
     }
-    const Estimate& to_beat = estimate_of(best);
-    std::optional<Candidate> tried;
-    const auto estimate = if_feasible([&] { return estimate_of(tried.emplace(make())); });
-    if (estimate && estimate->improves_on(to_beat, by_factor) &&
-        (!next || estimate->flops < estimate_of(*next).flops)) {
+    Candidate tried = make();
+    const std::optional<Estimate> estimate = estimate_of(tried);
+    const std::optional<Estimate> to_beat = estimate_of(best);
+    if (estimate && (!to_beat || estimate->improves_on(*to_beat, by_factor)) &&
+        (!next || estimate->flops < next->estimate.value().flops)) {
       next = std::move(tried);
     }
   }
 
   Graph graph_;
   std::size_t own_;
-  const Runs& settled_;
-  const Planning& planning_;
-  Judge judge_;
+  Progress& progress_;
+  Order order_ = progress_.planning.order;
   std::multiset<Expr> elsewhere_;
   int attempts_ = 0;
 };
@@ -164,7 +168,7 @@ Graph order(Graph graph, const Planning& planning, Judge judge) {
     index.add(k, runs_in(graph.stores[k].value, planning.order));
   }
   Runs kept;
-  Runs settled;
+  Progress progress{planning, judge};
   int distributions = 0;
   for (std::size_t k = 0; k < graph.stores.size(); ++k) {
     Expr& value = graph.stores[k].value;
@@ -179,13 +183,13 @@ Graph order(Graph graph, const Planning& planning, Judge judge) {
     std::ranges::copy_if(runs, std::inserter(kept_here, kept_here.end()),
                          [&](Expr run) { return kept.contains(run); });
     const auto own = static_cast<std::size_t>(std::ranges::find(near, k) - near.begin());
-    Candidate best = Search(neighbourhood, own, settled, planning, judge).best_given(kept_here);
+    Candidate best = Search(neighbourhood, own, progress).best_given(kept_here);
     value = best.value;
     kept.merge(best.kept);
     distributions += best.distributions;
     runs = runs_in(value, planning.order);
     index.add(k, runs);
-    settled.insert(runs.begin(), runs.end());
+    progress.settled.insert(runs.begin(), runs.end());
   }
   graph = with_multiplications(graph, kept, planning.order);
   if (distributions > 0) {
