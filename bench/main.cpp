@@ -33,7 +33,9 @@ const std::vector<Group>& groups() {
       {"cpu", Needs::host, bench::run_cpu_rows},
       {"lapack", Needs::host, bench::run_lapack_rows},
       {"files", Needs::host, bench::run_file_rows},
-      {"compile", Needs::host, bench::run_compile_rows}};
+      {"compile", Needs::host, bench::run_compile_rows},
+      {"planning", Needs::host, bench::run_planning_rows},
+      {"linnea", Needs::host, bench::run_linnea_rows}};
   return all;
 }
 

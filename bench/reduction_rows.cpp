@@ -152,8 +152,10 @@ void iteration_row(const GpuBench& gpu) {
     Vector<float>& r = ours.r;
     ours.q = A * p;
     alpha = ours.rr / dot(p, ours.q);
-    fuse(assign(ours.x, ours.x + alpha * p), assign(r, r - alpha * ours.q),
-         assign(beta, dot(r, r) / ours.rr), assign(ours.rr, dot(r, r)));
+    ours.x += alpha * p;
+    r -= alpha * ours.q;
+    beta = dot(r, r) / ours.rr;
+    ours.rr = dot(r, r);
     p = r + beta * p;
   });
 

@@ -60,5 +60,7 @@ void run_cpu_rows();
 void run_lapack_rows();
 void run_file_rows();
 void run_compile_rows();
+void run_planning_rows();
+void run_linnea_rows();
 
 }  // namespace bench

@@ -27,8 +27,10 @@ Vector<double> conjugate_gradients(const Vector<double>& packed, const Vector<do
     q = spmat(packed, upper) * p;
     // An exact solution may come between two looks at the residual, and then the steps are 0.
     alpha = where(rr > 0, rr / dot(p, q), 0);
-    fuse(assign(x, x + alpha * p), assign(r, r - alpha * q),
-         assign(beta, where(rr > 0, dot(r, r) / rr, 0)), assign(rr, dot(r, r)));
+    x += alpha * p;
+    r -= alpha * q;
+    beta = where(rr > 0, dot(r, r) / rr, 0);
+    rr = dot(r, r);
     p = r + beta * p;
   });
 

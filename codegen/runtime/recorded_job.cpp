@@ -44,14 +44,15 @@ bool fills_its_array(const Assignment& assignment) {
 
 }  // namespace
 
-bool RecordedJob::can_take_more(const Planning& planning) const {
+bool RecordedJob::can_take_more(const Planning& planning, Device device) const {
   // A few questions about a job take time that grows with the square of its length.
   constexpr std::size_t longest = 4096;
   const auto settings = [](const Planning& of) {
     return std::tie(of.kernels, of.order, of.precision);
   };
   return planned_.empty() && assignments_.size() < longest &&
-         settings(planning) == settings(planning_);
+         settings(planning) == settings(planning_) &&
+         assignments_.front().destination->device() == device;
 }
 
 void RecordedJob::append(Job job) {

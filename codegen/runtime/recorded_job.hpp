@@ -20,7 +20,7 @@ class RecordedJob {
   RecordedJob& operator=(const RecordedJob&) = delete;
   ~RecordedJob() = default;
 
-  [[nodiscard]] bool can_take_more(const Planning& planning) const;
+  [[nodiscard]] bool can_take_more(const Planning& planning, Device device) const;
   void append(Job job);
   [[nodiscard]] std::span<Assignment> assignments() { return assignments_; }
   [[nodiscard]] Job job() const { return assignments_; }

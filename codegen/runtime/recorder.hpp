@@ -10,7 +10,6 @@
 namespace lazuli::detail {
 
 class Recording;
-class Region;
 
 using RecordingId = std::uint64_t;
 inline constexpr RecordingId no_recording = 0;
@@ -38,7 +37,7 @@ void replay(const Recording& recording);
 
 Plan explain(const Recording& recording, std::optional<Target> target);
 
-// The last statement has written this array. If that was recorded, no rewrite will cross it.
-void bar_forwarding_of(const Region& array);
+// If the last statement was recorded, no rewrite will cross the array that it has written.
+void bar_forwarding();
 
 }  // namespace lazuli::detail

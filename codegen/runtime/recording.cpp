@@ -28,11 +28,11 @@ Recording*& Recording::current() {
 
 void Recording::add(Job job, const Planning& planning) {
   const auto is_empty = [](const Assignment& one) { return one.destination->shape().empty(); };
-  if (std::ranges::all_of(job, is_empty)) {
-    return;
+  const Device device = job.front().destination->device();
+  if (!std::ranges::all_of(job, is_empty)) {
+    keep_to(device);
   }
-  keep_to(job.front().destination->device());
-  if (jobs_.empty() || !jobs_.back()->can_take_more(planning)) {
+  if (jobs_.empty() || !jobs_.back()->can_take_more(planning, device)) {
     jobs_.push_back(std::make_shared<RecordedJob>(planning));
   }
   jobs_.back()->append(job);
@@ -59,10 +59,8 @@ void Recording::keep_to(Device device) {
   device_ = device;
 }
 
-void Recording::bar_forwarding_of(const Region& array) {
-  if (!array.shape().empty()) {
-    jobs_.back()->assignments().back().forwarding = Forwarding::barred;
-  }
+void Recording::bar_forwarding() {
+  jobs_.back()->assignments().back().forwarding = Forwarding::barred;
 }
 
 void Recording::fail_at_end(const std::exception_ptr& failure) {
@@ -123,7 +121,7 @@ void Recording::list_arrays() {
 }
 
 void Recording::prepare_runs() {
-  const Device device = device_.value();
+  const Device device = device_.value_or(Device::cpu());
   for (const auto& recorded : jobs_) {
     std::byte* replays = recorded->replays ? recorded->replays->first() : nullptr;
     for (const auto& [job, plan] : recorded->planned()) {
@@ -221,9 +219,9 @@ void replay(const Recording& recording) {
   }
 }
 
-void bar_forwarding_of(const Region& array) {
+void bar_forwarding() {
   if (Recording* recording = Recording::current()) {
-    recording->bar_forwarding_of(array);
+    recording->bar_forwarding();
   }
 }
 

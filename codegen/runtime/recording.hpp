@@ -20,7 +20,7 @@ class Recording {
 
   void add(Job job, const Planning& planning);
   void add(const Recording& inner);
-  void bar_forwarding_of(const Region& array);
+  void bar_forwarding();
   // For a mistake that is found where nothing may throw.
   void fail_at_end(const std::exception_ptr& failure);
   // Plans the statements.

@@ -32,6 +32,11 @@ struct StructuredWork {
 // For syrk and syr2k.
 bool beats_gemm(Routine routine, const StructuredWork& work);
 
+// OpenBLAS halves the work only where one factor is a flip of the other.
+constexpr bool gram_beats_gemm_on_a_cpu(const StructuredWork& work) {
+  return is_blas_type(work.type) && work.order >= 256 && work.other >= 512;
+}
+
 // For a triangle times many columns: whether trmm or symm is faster than panels.cuh, and
 // whether unpacking for gemm is.
 bool beats_panels(const StructuredWork& work);

@@ -116,7 +116,7 @@ class Array : public StoredBase<Derived, T, R> {
 template <Expression E>
 [[nodiscard]] auto eval(const E& e) {
   typename detail::Owner<typename E::value_type, E::rank>::Type result(e);
-  detail::bar_forwarding_of(result.region());
+  detail::bar_forwarding();
   return result;
 }
 

@@ -45,11 +45,14 @@ inline detail::Graph simplified(detail::Job job) {
   return simplify(import_job(job), lazuli::Order::cheapest);
 }
 
-// Its judge knows nothing of overlap or of merging, so that only the passes up to here are tested.
+// It knows nothing of overlap or of merging, so that only the passes up to here are tested.
+inline detail::Estimate estimate_before_merging(const detail::Graph& graph,
+                                                const detail::Planning& planning) {
+  return {emit(group(graph, planning), planning).plan, planning.machine};
+}
+
 inline detail::Graph ordered(detail::Job job, const detail::Planning& planning = for_a_gpu) {
-  return order(simplified(job), planning, [](const detail::Graph& g, const detail::Planning& p) {
-    return detail::Estimate(emit(group(g, p), p).plan, p.machine);
-  });
+  return order(simplified(job), planning, estimate_before_merging);
 }
 
 inline detail::Graph grouped(detail::Job job, const detail::Planning& planning = for_a_gpu) {

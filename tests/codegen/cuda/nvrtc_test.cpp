@@ -14,6 +14,7 @@ using namespace support;
 TEST_SUITE("nvrtc") {
 
 using detail::cuda_backend::cached_cubin;
+using detail::cuda_backend::cached_cubins;
 using detail::cuda_backend::compile;
 
 TEST_CASE("a failure carries the compiler's log") {
@@ -30,6 +31,23 @@ TEST_CASE("the cache has an entry for each source and architecture") {
   CHECK(cached_cubin(source, 80) != cubin);
   CHECK(cached_cubin("__global__ void g() {}", 90) != cubin);
   CHECK(std::distance(std::filesystem::directory_iterator(directory), {}) == 3);
+  unsetenv("LAZULI_CACHE_DIR");
+}
+
+TEST_CASE("sources that compile side by side keep their order, and any one can fail") {
+  const ScratchDirectory scratch;
+  setenv("LAZULI_CACHE_DIR", scratch.path().c_str(), 1);
+  std::vector<std::string> sources;
+  for (const char name : {'a', 'b', 'c', 'd', 'e'}) {
+    sources.push_back(std::string("__global__ void ") + name + "() {}");
+  }
+  const std::vector<std::string> cubins = cached_cubins(sources, 90);
+  REQUIRE(cubins.size() == sources.size());
+  for (std::size_t k = 0; k < sources.size(); ++k) {
+    CHECK(cubins[k] == compile(sources[k], 90));
+  }
+  sources[1] = "undeclared x;";
+  CHECK_ERROR(cached_cubins(sources, 90), DeviceError, "undeclared");
   unsetenv("LAZULI_CACHE_DIR");
 }
 

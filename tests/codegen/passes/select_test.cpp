@@ -19,7 +19,7 @@ detail::Selection selection_for(detail::Job job) {
 std::string_view objection_to_geam(detail::Job job) {
   const detail::Graph graph = grouped(job);
   const detail::Store& store = graph.stores.front();
-  return reason_against_geam(store.value, destination_array(job, store), job).value_or("none");
+  return reason_against_geam(store.value, destination_array(graph, store), job).value_or("none");
 }
 
 }  // namespace

@@ -104,6 +104,14 @@ TEST_CASE("a graph keeps its buffers alive") {
   CHECK(all_of(y == 3));
 }
 
+TEST_CASE("a graph of empty arrays is stale once they have grown") {
+  Vector<float> x(0);
+  const Graph step = capture([&] { x *= 2; });
+  step();
+  x = ones<float>(3);
+  CHECK_ERROR(step(), Error, "[stale]");
+}
+
 TEST_CASE("random numbers move on at each replay, unless they have a seed") {
   Matrix<float> draws(4, 2);
   const Graph step = capture([&] {

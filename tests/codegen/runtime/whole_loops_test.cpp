@@ -56,27 +56,20 @@ TEST_CASE_FIXTURE(Arrays, "conjugate gradients need no fuse") {
   Scalar<double> rr = dot(r, r);
   Scalar<double> alpha;
   Scalar<double> beta;
-  const auto iteration = [&](const auto& updates) {
-    return explain(capture([&] {
-                     y = A * p;
-                     alpha = rr / dot(p, y);
-                     updates();
-                     p = r + beta * p;
-                   }),
-                   Target::cuda);
-  };
-  const Plan plain = iteration([&] {
+  const Graph iteration = capture([&] {
+    y = A * p;
+    alpha = rr / dot(p, y);
     x += alpha * p;
     r -= alpha * y;
     beta = dot(r, r) / rr;
     rr = dot(r, r);
+    p = r + beta * p;
   });
-  const Plan fused = iteration([&] {
-    fuse(assign(x, x + alpha * p), assign(r, r - alpha * y), assign(beta, dot(r, r) / rr),
-         assign(rr, dot(r, r)));
-  });
-  CHECK(plain.steps().size() == 4);
-  CHECK(plain.source() == fused.source());
+  const std::vector<Step> steps = explain(iteration, Target::cuda).steps();
+  const Plan by_hand = explain(Target::cuda, assign(x, x + alpha * p), assign(r, r - alpha * y),
+                               assign(beta, dot(r, r) / rr), assign(rr, dot(r, r)));
+  REQUIRE(steps.size() == 4);
+  CHECK(steps[2].bytes == by_hand.bytes());
 }
 
 TEST_CASE_FIXTURE(Arrays, "a matrix is factorised once, until it is written") {
@@ -202,6 +195,14 @@ TEST_CASE_FIXTURE(Arrays, "only a positive multiple of the identity keeps a Gram
     CHECK(count_of(shift > 0 ? Routine::chol : Routine::lu, plan) == 1);
     CHECK(is_close(U * U.t() * y / 4 + shift * y, x));
   }
+}
+
+TEST_CASE_FIXTURE(Arrays, "the CPU computes half of a deep Gram matrix") {
+  const Matrix<double> X = vstack(A, B);
+  CHECK(count_of(Routine::syrk, explain(C, X.t() * X + A, Target::cpu)) == 1);
+  CHECK(count_of(Routine::syrk, explain(C, A.t() * A, Target::cpu)) == 0);
+  C = X.t() * X + A;
+  CHECK(is_close(C, A.t() * A + B.t() * B + A));
 }
 
 TEST_CASE_FIXTURE(Arrays, "a long iteration is cut into kernels of bounded size") {
