@@ -74,11 +74,12 @@ Remap tiling(std::string_view operation, Shape source, Index down, Index across)
   return {{rows * down, cols * across, count}, {0, Edge::wrap}, {0, Edge::wrap}};
 }
 
-Remap pairing(Shape first, Shape second) {
+Shape pairing(Shape first, Shape second) {
   if (known("sqdist", first).cols != known("sqdist", second).cols) {
     throw ShapeError(text("[sqdist] ", first, " and ", second, ": the numbers of columns differ"));
   }
-  return tiling("sqdist", first, second.rows, 1);
+  tiling("sqdist", first, second.rows, 1);  // which checks that all the differences can be counted
+  return {first.rows, second.rows};
 }
 
 Remap convolving(std::string_view operation, Shape signal, Shape taps, Conv mode) {

@@ -46,8 +46,8 @@ struct Margins {
 Remap shifting(std::string_view operation, Shape source, Index down, Index right, Edge edge);
 Remap padding(Shape source, Margins margins, Edge edge);
 Remap tiling(std::string_view operation, Shape source, Index down, Index across);
-// Repeats the rows of the first matrix once for each row of the second.
-Remap pairing(Shape first, Shape second);
+// It has an element for each row of the first matrix and each row of the second.
+Shape pairing(Shape first, Shape second);
 // Its offsets are those of the kept part in the full convolution.
 Remap convolving(std::string_view operation, Shape signal, Shape taps, Conv mode);
 

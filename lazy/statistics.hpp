@@ -107,11 +107,10 @@ template <Expression L, Expression R>
   using namespace detail;
   static_assert(MatrixExpression<L> && MatrixExpression<R>,
                 "lazuli: sqdist takes two matrices, with a point in each row");
-  const Remap each_of_x = pairing(X.extent().shape, Y.extent().shape);
-  const Remap each_of_y{each_of_x.shape, {0, Edge::wrap, X.rows()}, {0, Edge::wrap}};
-  const auto differences =
-      make_remap<Rank::matrix>(X, each_of_x) - make_remap<Rank::matrix>(Y, each_of_y);
-  return reshape(sum(pow(abs(differences), 2), per_row), X.rows(), Y.rows());
+  constexpr ElementType type = real_type(working_type<Domain::floats, common_of<L, R>().type>());
+  const Shape shape = pairing(X.extent().shape, Y.extent().shape);
+  return make_node<Tag<Operation::distances>, TypeOf<type>, Rank::matrix>(
+      joined_extent("sqdist", shape, X.extent(), Y.extent()), tree_of(X), tree_of(Y), shape);
 }
 
 }  // namespace lazuli

@@ -75,6 +75,7 @@
   ROW(reduce,            other,     none,          reduction, reduced,     reduction,    none,      fused) \
   ROW(scan,              other,     conjugation,   reduction, common,      per_element,  formulas,  scan) \
   ROW(product,           other,     both,          brackets,  product,     product,      none,      fused) \
+  ROW(distances,         other,     none,          none,      given,       distances,    formulas,  reduce) \
   ROW(product_diagonal,  other,     none,          window,    window,      none,         none,      fused) \
   ROW(transform,         other,     none,          signals,   transformed, transform,    stored,    fft) \
   ROW(inverse,           other,     none,          none,      inverse,     inverse,      none,      fused) \
@@ -193,6 +194,7 @@ enum class CostRule : std::uint8_t {
   per_element,
   reduction,
   product,
+  distances,
   transform,
   convolution,
   inverse,

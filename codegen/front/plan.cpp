@@ -84,7 +84,7 @@ std::string Plan::graphviz() const {
 std::ostream& operator<<(std::ostream& out, Rewrite::Kind kind) {
   constexpr std::array names{"regrouping", "sharing",     "distribution", "accumulation",
                              "part",       "scaling",     "symmetry",     "structure",
-                             "solve",      "convolution", "forwarding"};
+                             "solve",      "convolution", "forwarding",   "blocking"};
   return out << names.at(static_cast<std::size_t>(kind));
 }
 

@@ -45,6 +45,7 @@ struct Rewrite {
     solve,
     convolution,
     forwarding,
+    blocking,
   };
 
   Kind kind;

@@ -88,6 +88,12 @@ Expr Expr::promised(Promise promise) const {
   return Expr(make(std::move(node)).node(), flip_);
 }
 
+Expr Expr::with_serial(std::size_t serial) const {
+  GraphNode node = *node_;
+  node.serial = serial;
+  return Expr(make(std::move(node)).node(), flip_);
+}
+
 Expr Expr::with_children(std::vector<Expr> children) const {
   if (children == node_->children) {
     return *this;
@@ -110,7 +116,7 @@ std::strong_ordering Expr::operator<=>(const Expr& other) const {
 }
 
 std::size_t NodePool::Hash::operator()(const GraphNode* node) const {
-  auto hash = static_cast<std::size_t>(node->operation);
+  auto hash = static_cast<std::size_t>(node->operation) + 64 * node->serial;
   for (const Expr child : node->children) {
     hash += value_key(child) * value_key(child) * 31;  // in any order
   }
@@ -125,7 +131,7 @@ std::size_t NodePool::Hash::operator()(const GraphNode* node) const {
 bool NodePool::SameValue::operator()(const GraphNode* a, const GraphNode* b) const {
   const auto own = [](const GraphNode* node) {
     return std::tie(node->operation, node->type, node->rank, node->shape, node->parameter,
-                    node->working, node->promise);
+                    node->working, node->promise, node->serial);
   };
   const auto has_children = [&](const auto& children) {
     return std::ranges::equal(a->children, children, {}, value_key, value_key);

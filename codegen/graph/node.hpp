@@ -63,6 +63,7 @@ class Expr {
   [[nodiscard]] Expr unflipped() const { return Expr(*node_); }
   [[nodiscard]] Expr flipped(Flip by) const;
   [[nodiscard]] Expr promised(Promise promise) const;
+  [[nodiscard]] Expr with_serial(std::size_t serial) const;
   [[nodiscard]] Expr with_children(std::vector<Expr> children) const;
   // `other` has the value of the node. It gets this flip and the node's promise.
   [[nodiscard]] Expr replaced_by(Expr other) const;
@@ -96,6 +97,7 @@ struct GraphNode {
   Parameter parameter = {};
   ElementType working{};  // what a function or a reduction computes in
   Promise promise = Promise::none;
+  std::size_t serial = 0;  // tells equal values apart, where each has to be computed by itself
 
   // The pool fills in the rest.
   Facts facts = {};

@@ -76,7 +76,6 @@ struct Factorisation {
   Cause unless_definite = Cause::indefinite;
   Index depth = 0;  // of the product that the matrix is, whose rounding errors it has
   Triangle triangle = lower;
-  std::size_t serial = 0;  // tells kept ones apart, since their arrays may be written over
 
   bool operator==(const Factorisation&) const = default;
 };

@@ -120,10 +120,18 @@ std::optional<LoopKernel> merged(const StepData& first, const StepData& second) 
   return std::nullopt;
 }
 
+// The loops on two blocks of a product would need both at once, and would save only a launch.
+bool only_takes_more_memory(const StepData& first, const StepData& second, const StepData& both,
+                            const Machine& machine) {
+  const Index smaller = std::min(first.largest_temporary(), second.largest_temporary());
+  return smaller >= machine.block_bytes / 4 &&
+         first.bytes() + second.bytes() - both.bytes() < smaller / 2;
+}
+
 // One of the two moves to the other. Returns the first step that may merge now and could not
 // before.
 std::optional<std::size_t> merge_pair(std::vector<StepData>& steps, std::size_t earlier,
-                                      std::size_t later) {
+                                      std::size_t later, const Machine& machine) {
   if (!may_merge(steps[earlier], steps[later])) {
     return std::nullopt;
   }
@@ -144,19 +152,23 @@ std::optional<std::size_t> merge_pair(std::vector<StepData>& steps, std::size_t 
                       steps[later].label.routine == Routine::check;
   const Routine kind = loop->reduces() ? Routine::reduce : Routine::fused;
   const Label label{checks ? Routine::check : kind};
-  steps[earlier + later - moved] = StepData(label, std::move(*loop));
+  StepData both(label, std::move(*loop));
+  if (only_takes_more_memory(steps[earlier], steps[later], both, machine)) {
+    return std::nullopt;
+  }
+  steps[earlier + later - moved] = std::move(both);
   steps.erase(steps.begin() + static_cast<std::ptrdiff_t>(moved));
   return has_only_grown ? later : earlier;
 }
 
 // No two of the steps before the last can be merged. Afterwards that holds for all of them.
-void merge_last(std::vector<StepData>& steps) {
+void merge_last(std::vector<StepData>& steps, const Machine& machine) {
   // So that a long capture is planned in linear time.
   constexpr std::size_t farthest = 24;
   for (std::size_t later = steps.size() - 1; later < steps.size();) {
     std::optional<std::size_t> changed;
     for (std::size_t back = 1; !changed && back <= std::min(later, farthest); ++back) {
-      changed = merge_pair(steps, later - back, later);
+      changed = merge_pair(steps, later - back, later, machine);
     }
     later = changed.value_or(later + 1);
   }
@@ -171,7 +183,7 @@ void merge(PlanData& plan) {
   }
   for (StepData& step : std::exchange(plan.steps, {})) {
     plan.steps.push_back(std::move(step));
-    merge_last(plan.steps);
+    merge_last(plan.steps, plan.planning.machine);
   }
 }
 

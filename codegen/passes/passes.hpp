@@ -31,6 +31,10 @@ Expr with_flat_products(Expr x, Order order);
 // depends on the other statements too. So each such rewrite is tried, and judged.
 Graph order(Graph graph, const Planning& planning, Judge judge);
 
+// Computes a huge product a block at a time, where all that is wanted of it is small: a reduction,
+// the best of each line, or another product.
+Graph block(Graph graph, const Planning& planning, Judge judge);
+
 // Decides what is stored. It starts from each store, and takes producers in for as long as a
 // skeleton or a vendor's call accepts them. Where none does, it puts a `stored` node.
 Graph group(Graph graph, const Planning& planning);

@@ -2,6 +2,7 @@
 
 #include <lazuli/codegen/cpu/routines.hpp>
 #include <lazuli/codegen/passes/passes.hpp>
+#include <lazuli/codegen/target/thresholds.hpp>
 #include <lazuli/core/caches.hpp>
 #include <lazuli/core/devices/queue.hpp>
 #include <lazuli/core/immortal.hpp>
@@ -68,9 +69,10 @@ std::shared_ptr<const ReadyPlan> prepare(Job job, const Planning& planning) {
   const PlanData plan = plan_for(device, job, planning);
   ReadyPlan ready{device, plan.steps, {}, plan.temporary_offsets, plan.temporary_bytes, {}};
   ready.can_fail = std::ranges::any_of(plan.steps, &StepData::can_fail);
-  ready.has_tiled_product = std::ranges::any_of(plan.steps, [](const StepData& step) {
-    return std::holds_alternative<TiledProduct>(step.call);
-  });
+  ready.may_need_less = plan.temporary_bytes > fewest_blocks * plan.planning.machine.block_bytes ||
+                        std::ranges::any_of(plan.steps, [](const StepData& step) {
+                          return std::holds_alternative<TiledProduct>(step.call);
+                        });
   ready.room = planning.room;
   ready.largest_temporary = largest_temporary(plan);
   if (!plan.steps.empty()) {

@@ -26,7 +26,7 @@ struct ReadyPlan {
   Index temporary_bytes;
   std::string log;  // empty unless LAZULI_LOG asks for it
   bool can_fail = false;
-  bool has_tiled_product = false;      // whose workspace cuBLAS would not need
+  bool may_need_less = false;          // memory, if it is planned again with Room::scarce
   std::string largest_temporary = {};  // in words
   Room room = Room::ample;
 

@@ -32,7 +32,7 @@ void require_current(Job job) {
 std::shared_ptr<const ReadyPlan> plan_that_fits(Job job, Planning planning,
                                                 std::optional<Buffer>& temporaries) {
   std::shared_ptr<const ReadyPlan> plan = ready_plan(job, planning);
-  if (plan->has_tiled_product) {
+  if (plan->may_need_less) {
     try {
       const Attempt attempt;  // which keeps the caches, since there is another way
       temporaries.emplace(plan->device, plan->temporary_bytes);

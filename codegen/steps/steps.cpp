@@ -31,6 +31,16 @@ Index StepData::bytes() const {
   return total;
 }
 
+Index StepData::largest_temporary() const {
+  Index most = 0;
+  for (const std::vector<ArrayRef>* refs : {&inputs, &outputs}) {
+    for (const ArrayRef& ref : *refs) {
+      most = ref.address.home == BufferKind::temporary ? std::max(most, ref.bytes()) : most;
+    }
+  }
+  return most;
+}
+
 bool StepData::fails_by_member() const {
   const auto* fused = std::get_if<FusedBatch>(&call);
   return fused != nullptr ? fused->can_fail() : std::holds_alternative<BatchSolve>(call);

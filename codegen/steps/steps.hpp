@@ -25,6 +25,8 @@ struct StepData {
   [[nodiscard]] Index flops() const;
   // The fewest that it can move: each input read once, and each output written once.
   [[nodiscard]] Index bytes() const;
+  // The bytes of the largest that it reads or writes.
+  [[nodiscard]] Index largest_temporary() const;
   // Whether it logs the first member of a batch that fails.
   [[nodiscard]] bool fails_by_member() const;
   [[nodiscard]] bool can_fail() const {

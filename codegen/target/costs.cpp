@@ -73,6 +73,7 @@ Estimate::Estimate(const Steps& plan, const Machine& machine) : noise(machine.la
     const Cost cost{1, static_cast<double>(step.bytes()), own / relative_rate(step, machine)};
     flops += own;
     micros += cost.micros_on(machine);
+    largest_temporary = std::max(largest_temporary, step.largest_temporary());
   }
 }
 

@@ -24,7 +24,8 @@ struct Estimate {
 
   double flops = 0;
   double micros = 0;
-  double noise;  // times that are this close count as equal
+  Index largest_temporary = 0;  // in bytes
+  double noise;                 // times that are this close count as equal
 
   // Fewer operations do not count if they take more launches or more traffic than they save.
   [[nodiscard]] bool improves_on(const Estimate& other, double by_factor) const {

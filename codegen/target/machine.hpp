@@ -11,6 +11,7 @@ struct Machine {
   double launch_micros;  // what any step costs
   double bytes_per_micro;
   double flops_per_micro;
+  Index block_bytes;  // of a product that is not stored whole
 
   // The rest is of a GPU.
   Index multiprocessors = 1;
@@ -29,8 +30,11 @@ struct Machine {
 
 // The rates only rank plans against each other, so rough ones do. These are of one core.
 constexpr Machine cpu_machine() {
-  return {
-      .target = Target::cpu, .launch_micros = 0.5, .bytes_per_micro = 1e4, .flops_per_micro = 7e4};
+  return {.target = Target::cpu,
+          .launch_micros = 0.5,
+          .bytes_per_micro = 1e4,
+          .flops_per_micro = 7e4,
+          .block_bytes = 8 << 20};
 }
 
 // An H100. The back end replaces what it can ask a card for, and `explain` uses this as it is where
@@ -40,6 +44,7 @@ constexpr Machine nominal_gpu() {
           .launch_micros = 4,
           .bytes_per_micro = 3e6,
           .flops_per_micro = 50e6,
+          .block_bytes = 256 << 20,
           .multiprocessors = 132,
           .shared_bytes = 227 << 10,
           .has_warpgroups = true};
@@ -47,7 +52,8 @@ constexpr Machine nominal_gpu() {
 
 // What a plan is made for, and the plan while it is being made.
 enum class Timing : std::uint8_t { now, recorded };
-// Whether a product may have a workspace for the pieces of its factors.
+// Whether a product may have a workspace for the pieces of its factors, or be stored only to save
+// time.
 enum class Room : std::uint8_t { ample, scarce };
 
 // The settings that change a plan.

@@ -90,6 +90,19 @@ constexpr bool is_worth_band_storage(Shape shape, Index diagonals) {
 inline constexpr double tensor_core_gain = 16;
 inline constexpr double tiled_float_gain = 2;
 
+// A product that is only reduced is computed in blocks, if it is as large as so many. It is stored
+// instead where blocks would take so much longer, unless it is larger than this or does not fit.
+inline constexpr Index fewest_blocks = 4;
+inline constexpr double most_loss_by_blocks = 1.1;
+inline constexpr Index largest_product_to_store = Index{32} << 30;
+
+// Each block reads all of the other factor, so it has enough rows to make that worth it. They are
+// a multiple of what keeps every block aligned like the first.
+constexpr Index rows_of_a_block(Index bytes_of_a_row, Index block_bytes) {
+  constexpr Index fewest = 128;
+  return std::max<Index>(block_bytes / bytes_of_a_row / fewest, 1) * fewest;
+}
+
 // A formula is tried in place of an array of at least so many elements. Work on a smaller one takes
 // about as long as a launch.
 inline constexpr Index least_elements_to_recompute = 4096;

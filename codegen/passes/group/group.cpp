@@ -19,6 +19,24 @@ Flip flip_left_to_reader(Expr x) {
   return {.conjugated = x.is(Role::routine) && x.flip().conjugated};
 }
 
+// Row i + j*m of the differences is X[i] - Y[j].
+Expr by_differences(Expr distances) {
+  const Shape shape = distances->shape;
+  const Shape pairs{shape.size(), distances[0].shape().cols};
+  const ElementType type = distances->type;
+  const Expr size = applied(
+      Function::abs, type,
+      {applied(Function::subtract, type,
+               {remapped(distances[0], Rank::matrix, {pairs, {0, Edge::wrap}, {0, Edge::wrap}}),
+                remapped(distances[1], Rank::matrix,
+                         {pairs, {0, Edge::wrap, shape.rows}, {0, Edge::wrap}})})});
+  const Expr sums =
+      reduction_of({applied(Function::multiply, type, {size, size})},
+                   {Reducer::sum, ReduceTo::per_row}, type, Rank::column, {pairs.rows, 1});
+  return distances.make({Operation::reshape, type, Rank::matrix, shape, {sums}})
+      .flipped(distances.flip());
+}
+
 }  // namespace
 
 ArrayRef new_array(ElementType type, Shape shape) {
@@ -48,6 +66,9 @@ Expr Grouper::as_array(Expr x, ElementType type) {
   }
   if (x.is(Operation::stored)) {
     return as_array(x[0], x->type).flipped(x.flip());
+  }
+  if (x.is(Operation::distances)) {
+    return as_array(by_differences(x), type);
   }
   if (x.is(Operation::nonzeros)) {
     return x.with_children({as_structured(x[0])});

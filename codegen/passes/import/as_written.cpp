@@ -30,6 +30,8 @@ double own_flops(const Formula& formula, std::span<const Shape> shapes, NodeId i
              elements_of(node.origin == Origin::cut
                              ? *std::get<const Shape*>(formula.arguments[node.slot])
                              : shape);
+    case CostRule::distances:
+      return 3 * elements_of(shape) * static_cast<double>(first.cols);
     case CostRule::transform:
       return flops_of(node.transform, *std::get<const Signals*>(formula.arguments[node.slot]));
     case CostRule::convolution:

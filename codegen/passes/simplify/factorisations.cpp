@@ -133,11 +133,12 @@ Expr Factorisations::inverse_of(Expr x) {
 
 std::optional<Expr> Factorisations::for_solve(Expr x) {
   if (x.is(Operation::piece)) {
-    // Each decomposition stores this piece first.
-    kept_ += x.get<PieceOf>().piece == FactorPart::left ? 1 : 0;
-    return x.with_children({factorise_node(
-        x[0],
-        {.method = x.get<PieceOf>().method, .use = Factorisation::Use::kept, .serial = kept_})});
+    // Its factors may lie in an array that the program writes over, so two decompositions share
+    // none. Each stores this piece first.
+    const auto [method, piece] = x.get<PieceOf>();
+    kept_ += piece == FactorPart::left ? 1 : 0;
+    return x.with_children(
+        {factorise_node(x[0], {method, Factorisation::Use::kept}).with_serial(kept_)});
   }
   if (x.is(Operation::batch_inverse)) {
     return with_batch_factors(x);

@@ -91,7 +91,8 @@ std::optional<Expr> without_zero_term(Expr x) {
     return x[0];
   }
   const bool needs_elements = x.is(Operation::transform) || x.is(Operation::remap) ||
-                              x.is(Operation::search) || x.is(Operation::convolve2);
+                              x.is(Operation::search) || x.is(Operation::convolve2) ||
+                              x.is(Operation::distances);
   bool vanishes = needs_elements && std::ranges::any_of(x->children, is_empty);
   const Expr whole = x.is(Operation::product_diagonal) ? x[0] : x;
   if (is_scaling(whole) || whole.is(Operation::product) || whole.is(Operation::batch_product)) {

@@ -1,0 +1,163 @@
+#include <lazuli/codegen/graph/builders.hpp>
+#include <lazuli/codegen/passes/block/huge.hpp>
+#include <lazuli/codegen/passes/passes.hpp>
+#include <lazuli/codegen/target/thresholds.hpp>
+#include <lazuli/core/text.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+bool reduces_rows_of_a_huge_matrix(Expr root, HugeProducts& huge) {
+  return std::ranges::any_of(nodes_of({&root, 1}), [&](Expr x) {
+    return flip_to_reduced_rows(x) == Flip{} && huge.is_huge(x[0]);
+  });
+}
+
+class Blocker {
+ public:
+  Blocker(Graph& graph, Index block_bytes) : graph_(graph), block_bytes_(block_bytes) {}
+
+  // x as a stack of blocks, if each of its rows or columns comes from one line of a huge matrix.
+  std::optional<Expr> in_blocks(Expr x) {
+    if (!huge_.depends_on_one(x)) {
+      return std::nullopt;
+    }
+    if (!known_.contains(x)) {
+      known_.emplace(x, as_a_stack(x));
+    }
+    return known_.at(x);
+  }
+
+ private:
+  std::optional<Expr> as_a_stack(Expr x) {
+    if (x.is(Operation::sort) && huge_.is_huge(x[0]) && is_much_smaller(x, x[0])) {
+      return sorted_by_columns(x);
+    }
+    if (x.is(Operation::pick) && x->children.size() == 2 && x[1].is(Operation::sort) &&
+        x[1][0].flipped(x[1].flip()) == x[0]) {
+      return picked_from_sorted_blocks(x);
+    }
+    if (x.rank() == Rank::scalar) {
+      return x.is(Operation::reduce) && huge_.is_huge(x[0]) ? line_by_line(x) : std::nullopt;
+    }
+    for (const Flip flip : {Flip{}, transposing}) {
+      if (const auto behind = huge_.behind_rows_of(x.flipped(flip))) {
+        return stacked(x, flip, *behind, [&](Slice slice) {
+          const std::optional<Expr> rows = rows_of(x.flipped(flip), slice, huge_);
+          return rows ? std::optional(rows->flipped(flip)) : std::nullopt;
+        });
+      }
+    }
+    return std::nullopt;
+  }
+
+  // block_of(slice) gives the rows of the whole, or its columns if the flip transposes, that come
+  // from those rows of the huge matrix.
+  template <class BlockOf>
+  std::optional<Expr> stacked(Expr whole, Flip flip, Expr matrix, const BlockOf& block_of) {
+    const Index rows = matrix.shape().rows;
+    const Index step = rows_of_a_block(bytes_of_a_row(matrix), block_bytes_);
+    if (rows <= step) {
+      return std::nullopt;
+    }
+    std::vector<Expr> blocks;
+    for (Index top = 0; top < rows; top += step) {
+      const std::optional<Expr> block = block_of(Slice{top, std::min(step, rows - top), ++slices_});
+      // A part of the whole would still store the product.
+      if (!block || block->is(Operation::part)) {
+        return std::nullopt;
+      }
+      blocks.push_back(*block);
+    }
+    graph_.note(Rewrite::Kind::blocking,
+                text("a product of ", matrix.shape().size(), " elements is computed in ",
+                     blocks.size(), " blocks"));
+    // A long sum would overflow 16 bits on its way to a later formula.
+    return whole.make({flip.transposed ? Operation::hstack : Operation::vstack,
+                       computed_type(whole->type), whole.rank(), whole.shape(), std::move(blocks)});
+  }
+
+  // max(A) = max(max(A, per_col)), and the same for every reducer that finds no position. Columns
+  // lie along memory, but a tall matrix has too few, and a softmax along rows needs those whole.
+  std::optional<Expr> line_by_line(Expr x) {
+    const auto [reducer, to, label] = x.get<Reduction>();
+    if (finds_position(reducer)) {
+      return std::nullopt;
+    }
+    const auto [rows, cols, count] = x[0].shape();
+    const bool by_rows = rows > 2 * cols || reduces_rows_of_a_huge_matrix(x, huge_);
+    const Reduction each{reducer, by_rows ? ReduceTo::per_row : ReduceTo::per_col, label};
+    const auto stack = as_a_stack(x.make({Operation::reduce,
+                                          x->type,
+                                          Rank::column,
+                                          {by_rows ? rows : cols, 1},
+                                          x->children,
+                                          each,
+                                          x->working}));
+    return stack ? std::optional(
+                       reduction_of({*stack}, x.get<Reduction>(), x->type, Rank::scalar, {1, 1}))
+                 : std::nullopt;
+  }
+
+  // By now every sort goes down columns.
+  std::optional<Expr> sorted_by_columns(Expr x) {
+    const Expr lines = x[0].flipped(transposing);
+    return stacked(x, transposing, lines, [&](Slice slice) -> std::optional<Expr> {
+      const std::optional<Expr> rows = rows_of(lines, slice, huge_);
+      if (!rows) {
+        return std::nullopt;
+      }
+      GraphNode block = x.node();
+      block.shape.cols = std::get<Sorting>(block.parameter).shape.cols = slice.count;
+      block.children = {rows->flipped(transposing)};
+      return x.make(std::move(block));
+    });
+  }
+
+  // The best elements come from the same blocks as their positions, so each is computed once.
+  std::optional<Expr> picked_from_sorted_blocks(Expr x) {
+    const Flip flip = x[1].flip();
+    const std::optional<Expr> positions = in_blocks(x[1].unflipped());
+    if (!positions) {
+      return std::nullopt;
+    }
+    std::vector<Expr> blocks;
+    for (const Expr sorted : (*positions)->children) {
+      GraphNode block = x.node();
+      block.shape = std::get<Picking>(block.parameter).shape = sorted.flipped(flip).shape();
+      block.children = {sorted[0].flipped(flip), sorted.flipped(flip)};
+      blocks.push_back(x.make(std::move(block)));
+    }
+    return x.make({flip.transposed ? Operation::vstack : Operation::hstack, x->type, x.rank(),
+                   x.shape(), std::move(blocks)});
+  }
+
+  Graph& graph_;
+  Index block_bytes_;
+  HugeProducts huge_{fewest_blocks * block_bytes_};
+  std::map<Expr, std::optional<Expr>> known_;
+  std::size_t slices_ = 0;
+};
+
+}  // namespace
+
+Graph block(Graph graph, const Planning& planning, Judge judge) {
+  Graph blocked = graph;
+  Blocker blocker(blocked, planning.machine.block_bytes);
+  for (Store& store : blocked.stores) {
+    store.value = rewritten_from_root(store.value, [&](Expr x) { return blocker.in_blocks(x); });
+  }
+  if (std::ranges::equal(graph.stores, blocked.stores, {}, &Store::value, &Store::value)) {
+    return graph;
+  }
+  const Estimate whole = judge(graph, planning);
+  const Estimate in_blocks = judge(blocked, planning);
+  const bool must_shrink =
+      planning.room == Room::scarce || whole.largest_temporary > largest_product_to_store;
+  const bool shrinks = fewest_blocks * in_blocks.largest_temporary <= whole.largest_temporary;
+  return shrinks && (must_shrink || in_blocks.micros <= most_loss_by_blocks * whole.micros)
+             ? blocked
+             : graph;
+}
+
+}  // namespace lazuli::detail
