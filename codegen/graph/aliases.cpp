@@ -23,7 +23,7 @@ Aliases::Aliases(Job job) {
       const Overlap how = id == written ? Overlap::same_start
                                         : overlap_of(*entry.region, *entries_[written].region);
       if (how != Overlap::none) {
-        entry.overlaps.push_back({written, how});
+        entry.overlaps->emplace(written, how);
         std::ranges::copy(assignments, std::back_inserter(entry.writers));
       }
     }

@@ -4,24 +4,23 @@
 #include <lazuli/codegen/graph/parameters.hpp>
 #include <lazuli/core/overlap.hpp>
 
+#include <boost/container/flat_map.hpp>
+
 #include <map>
 
 namespace lazuli::detail {
 
-struct OverlapWith {
-  RegionId destination;
-  Overlap how;
-
-  bool operator==(const OverlapWith&) const = default;
-};
+// The destinations that an array has elements in common with. There may be thousands, and each
+// reference to the array shares this.
+using Overlaps = boost::container::flat_map<RegionId, Overlap>;
 
 class Aliases {
  public:
   struct Entry {
     const Region* region;
     Slot first_slot = {};  // the first operand that starts at its address, if it is read
-    std::vector<OverlapWith> overlaps = {};  // sorted by destination
-    std::vector<std::size_t> writers = {};   // the assignments that write any of it, in order
+    std::shared_ptr<Overlaps> overlaps = std::make_shared<Overlaps>();
+    std::vector<std::size_t> writers = {};  // the assignments that write any of it, in order
   };
 
   explicit Aliases(Job job);

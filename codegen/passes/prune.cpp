@@ -15,8 +15,10 @@ class Liveness {
         if (ref.address.home == BufferKind::temporary) {
           temporaries_.insert(ref.address.slot.index);
         }
-        for (const OverlapWith& overlap : ref.overlaps) {
-          destinations_.insert(overlap.destination);
+        if (ref.overlaps && seen_.insert(ref.overlaps).second) {
+          for (const auto& [destination, how] : *ref.overlaps) {
+            destinations_.insert(destination);
+          }
         }
       }
     }
@@ -38,6 +40,7 @@ class Liveness {
  private:
   std::set<std::size_t> temporaries_;
   std::set<RegionId> destinations_;
+  std::set<std::shared_ptr<const Overlaps>> seen_;
 };
 
 // A merged loop hands its results on in registers, so it may have been their only reader.

@@ -124,10 +124,8 @@ Layout ArrayRef::layout() const {
 
 Overlap ArrayRef::overlap_with(const ArrayRef& target) const {
   if (target.address.home == BufferKind::destination) {
-    const auto found =
-        std::ranges::lower_bound(overlaps, target.region, {}, &OverlapWith::destination);
-    return found != overlaps.end() && found->destination == target.region ? found->how
-                                                                          : Overlap::none;
+    return overlaps && overlaps->contains(target.region) ? overlaps->at(target.region)
+                                                         : Overlap::none;
   }
   const bool is_same = address.home == target.address.home && address.slot == target.address.slot;
   return is_same ? Overlap::same_start : Overlap::none;

@@ -4,8 +4,6 @@
 #include <lazuli/codegen/graph/aliases.hpp>
 #include <lazuli/codegen/steps/shared/mapped.cuh>
 
-#include <boost/container/small_vector.hpp>
-
 #include <optional>
 #include <vector>
 
@@ -55,8 +53,8 @@ struct ArrayRef {
   // A symmetric matrix in packed storage. Its row stride is then the packed vector's increment.
   std::optional<Triangle> packed = std::nullopt;
   bool conjugated = false;
-  boost::container::small_vector<OverlapWith, 2> overlaps = {};  // of an operand or a destination
-  RegionId region = 0;                                           // these two are of a destination
+  std::shared_ptr<const Overlaps> overlaps = {};  // of an operand or a destination
+  RegionId region = 0;                            // these two are of a destination
   Lifetime lifetime = Lifetime::lasting;
   std::optional<Lookup> lookup = {};
   std::optional<Triangular> write_mask = {};  // of a target: no other elements are written

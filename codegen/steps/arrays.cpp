@@ -7,7 +7,7 @@ namespace {
 
 ArrayRef array_of(const Region& region, const Aliases::Entry& entry, Address address) {
   ArrayRef array{address, region.type(), region.strided(), alignment_of(region)};
-  array.overlaps.assign(entry.overlaps.begin(), entry.overlaps.end());
+  array.overlaps = entry.overlaps;
   return array;
 }
 

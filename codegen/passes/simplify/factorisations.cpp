@@ -67,7 +67,8 @@ Method Factorisations::method_for(Expr matrix) const {
   if (is_diagonal(kind_of(matrix))) {
     return Method::diagonal;
   }
-  if (matrix.triangle()) {
+  // Under spd, a triangle stands for the symmetric matrix that it is half of.
+  if (matrix.triangle() && matrix->promise != Promise::definite) {
     return Method::triangular;
   }
   return definiteness_.is_semidefinite(matrix) ? Method::cholesky : Method::lu;

@@ -153,6 +153,52 @@ TEST_CASE_FIXTURE(Arrays, "a formula is not put off past a write to its operands
   CHECK(is_close(y, expected));
 }
 
+TEST_CASE_FIXTURE(Arrays, "a stored difference keeps its digits, and a stored scaling its range") {
+  const Vector<double> diagonal = 1e12 + x;
+  const std::vector<Index> positions = arange<Index>(n).to_host();
+  const Sparse<double> S(n, n, positions, positions, diagonal.to_host());
+  Vector<double> scaled(n);
+  A = 1e155;
+  capture([&] {
+    const Matrix<double> shifted = S - 1e12 * eye();
+    y = shifted * x;
+    const Matrix<double> small = 1e-12 * A;
+    scaled = small * A.col(0);
+  })();
+  CHECK(is_close(y, (diagonal - 1e12) % x));
+  CHECK(all_of(isfinite(scaled)));
+}
+
+TEST_CASE_FIXTURE(Arrays, "spd reads a triangle as half of a symmetric matrix") {
+  A = A.t() * A + eye();
+  capture([&] {
+    const Matrix<double> half = trimat(A, lower);
+    y = solve(spd(half), x);
+  })();
+  CHECK(is_close(A * y, x));
+  CHECK(is_close(A * solve(spd(trimat(A, lower)), x), x));
+}
+
+TEST_CASE_FIXTURE(Arrays, "a Scalar of 0 in one statement hides no NaN in the next") {
+  const Scalar<double> zero = 0;
+  x.set(0, not_a_number);
+  capture([&] {
+    const Matrix<double> T = zero * A;
+    y = T * x;
+  })();
+  CHECK(all_of(isnan(y)));
+}
+
+TEST_CASE("a formula is not computed again for each member of a batch") {
+  const Matrix<float> A(8, 8);
+  Batch<float> members(1000, 8, 8);
+  const Graph graph = capture([&] {
+    const Matrix<float> weights = exp(-A % A);
+    members %= weights;
+  });
+  CHECK(explain(graph, Target::cpu).flops() == (1000 + 3) * 64);
+}
+
 TEST_CASE_FIXTURE(Arrays, "an array that anything else can still see is stored") {
   std::optional<MatrixView<const double>> view;
   std::optional<Graph> reader;

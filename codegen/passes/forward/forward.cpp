@@ -1,4 +1,5 @@
 #include <lazuli/codegen/passes/estimates.hpp>
+#include <lazuli/codegen/passes/forward/substitution.hpp>
 #include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/codegen/passes/simplify/rules.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
@@ -10,6 +11,7 @@ namespace {
 // These bound the time that planning takes. A formula that grows without being judged stays small
 // enough for one loop's registers.
 constexpr std::size_t most_readers = 8;
+constexpr int most_judged_in_a_value = 4;
 constexpr Index most_nodes_if_judged = 160;
 constexpr Index most_nodes_unjudged = 2 * most_merged_arrays;
 
@@ -19,55 +21,6 @@ Index size_as_tree(Expr x) {
     size += size_as_tree(child);
   }
   return size;
-}
-
-// Whether it is a product through half its smaller size or less, or a sum of such.
-bool has_low_rank(Expr x, Index order) {
-  const auto is_low = [&](Expr child) { return has_low_rank(child, order); };
-  if (x.is(Operation::product)) {
-    return 2 * x[0].shape().cols <= order || std::ranges::any_of(x->children, is_low);
-  }
-  return !linear_operands(x).empty() && std::ranges::all_of(linear_operands(x), is_low);
-}
-
-// Whether a product with its formula could take fewer operations than one with its array.
-bool is_compact(Expr x) {
-  return is_diagonal(kind_of(x)) || has_low_rank(x, std::min(x.shape().rows, x.shape().cols)) ||
-         (!linear_operands(x).empty() && std::ranges::all_of(linear_operands(x), is_compact));
-}
-
-// A reader's value, with the value of an earlier store in place of the loads of its array.
-struct Substitution {
-  Expr result;
-  int uses = 0;
-  bool is_a_factor = false;
-};
-
-// Under a view or an index an element may be read many times, and so may a routine's operand.
-bool can_take(Expr parent, Expr value) {
-  return parent.is(Role::pointwise) || parent.is(Operation::product) ||
-         parent.is(Operation::reduce) ||
-         (parent.is(Operation::inverse) && kind_of(value) == FactorKind::dense);
-}
-
-Substitution substitute(const Store& source, const Store& reader, const Aliases& aliases) {
-  Substitution change{reader.value};
-  const auto replaced = [&](const auto& self, Expr x, bool is_in_a_factor) -> Expr {
-    if (can_take(x, source.value)) {
-      const bool multiplies =
-          x.is(Operation::product) || (is_in_a_factor && !linear_operands(x).empty());
-      return map_children(x, [&](Expr child) { return self(self, child, multiplies); });
-    }
-    if (!x.is(Operation::operand) || x->rank != source.value.rank() ||
-        aliases.definition_of(x.get<Load>()) != source.assignment) {
-      return x;
-    }
-    ++change.uses;
-    change.is_a_factor = change.is_a_factor || is_in_a_factor;
-    return x.replaced_by(source.value);
-  };
-  change.result = replaced(replaced, reader.value, false);
-  return change;
 }
 
 class Forwarder {
@@ -112,6 +65,7 @@ class Forwarder {
     bool is_read_otherwise = false;  // through another view, or after a part has changed
     bool is_overwritten = false;
     bool is_dropped = false;
+    int judged = 0;  // how many other values its own has taken in because that paid
   };
 
   // New values for some readers of a store.
@@ -136,8 +90,8 @@ class Forwarder {
   }
 
   void note_mixed_read(const Load& load, const std::map<RegionId, std::size_t>& latest) {
-    for (const OverlapWith& overlap : aliases_[load.region].overlaps) {
-      if (const auto source = latest.find(overlap.destination); source != latest.end()) {
+    for (const auto& [destination, how] : *aliases_[load.region].overlaps) {
+      if (const auto source = latest.find(destination); source != latest.end()) {
         uses_[source->second].is_read_otherwise = true;
       }
     }
@@ -156,14 +110,14 @@ class Forwarder {
   }
 
   // Its array has to hold exactly its value, so storing must not round or repeat it. A number is
-  // left where the plan cache has seen it.
+  // left where the plan cache has seen it. A Scalar coefficient of 0 would drop the reader's NaN.
   [[nodiscard]] bool is_forwardable(const Store& store) const {
     const Assignment& assignment = graph_.job[store.assignment];
     const Expr value = store.value;
     return assignment.forwarding == Forwarding::allowed && !store.into &&
            value->type == assignment.destination->type() && !is_half(value->type) &&
            value.shape() == assignment.destination->shape() && !value.is(Operation::number) &&
-           !value.is(Operation::piece);
+           !value.is(Operation::piece) && term_of(value).scalars.empty();
   }
 
   // After a failure that ends the job, the host could see an array that was to be overwritten.
@@ -195,7 +149,7 @@ class Forwarder {
       return;
     }
     for (const std::size_t reader : is_worth_keeping_thin ? readers : std::set<std::size_t>{}) {
-      const Substitution change = substitute(source, stores_[reader], aliases_);
+      const Forwarded change = substitute(source, stores_[reader], aliases_);
       if (change.is_a_factor && is_sound(k, reader, change.result) &&
           pays(k, {{reader, change.result}}, Fate::kept)) {
         apply(k, {{reader, change.result}}, Fate::kept);
@@ -207,7 +161,7 @@ class Forwarder {
     Changes changes;
     bool is_plain_gain = uses_[k].readers.size() == 1;
     for (const std::size_t reader : uses_[k].readers) {
-      const Substitution change = substitute(stores_[k], stores_[reader], aliases_);
+      const Forwarded change = substitute(stores_[k], stores_[reader], aliases_);
       if (sources_of(change.result).contains(k) || !is_sound(k, reader, change.result)) {
         return false;
       }
@@ -219,7 +173,7 @@ class Forwarder {
     if (!is_plain_gain && !(is_large && pays(k, changes, Fate::dropped))) {
       return false;
     }
-    apply(k, changes, Fate::dropped);
+    apply(k, changes, Fate::dropped, is_plain_gain ? 0 : 1);
     if (!is_plain_gain) {
       // In `T = A*B; U = T*C; y = U*x`, T gains only now that it meets x.
       for (const std::size_t earlier : sources_of(stores_[k].value)) {
@@ -230,6 +184,12 @@ class Forwarder {
   }
 
   [[nodiscard]] bool pays(std::size_t k, const Changes& changes, Fate fate) {
+    const auto is_full = [&](const auto& change) {
+      return uses_[change.first].judged + uses_[k].judged >= most_judged_in_a_value;
+    };
+    if (std::ranges::any_of(changes, is_full)) {
+      return false;
+    }
     std::vector before{stores_[k]};
     before.front().lifetime = fate == Fate::dropped ? Lifetime::transient : Lifetime::lasting;
     std::vector<Store> after = fate == Fate::dropped ? std::vector<Store>{} : before;
@@ -248,11 +208,12 @@ class Forwarder {
             changed->improves_on(*written, least_gain_by_distribution));
   }
 
-  void apply(std::size_t k, const Changes& changes, Fate fate) {
+  void apply(std::size_t k, const Changes& changes, Fate fate, int judged = 1) {
     for (const auto& [reader, value] : changes) {
       forget_reads_of(reader);
       stores_[reader].value = value;
       note_reads_of(reader);
+      uses_[reader].judged += uses_[k].judged + judged;
     }
     if (fate == Fate::dropped) {
       forget_reads_of(k);
