@@ -152,7 +152,7 @@ class Forwarder {
       const Forwarded change = substitute(source, stores_[reader], aliases_);
       if (change.is_a_factor && is_sound(k, reader, change.result) &&
           pays(k, {{reader, change.result}}, Fate::kept)) {
-        apply(k, {{reader, change.result}}, Fate::kept);
+        apply(k, {{reader, change.result}}, Fate::kept, 1);
       }
     }
   }
@@ -208,7 +208,7 @@ class Forwarder {
             changed->improves_on(*written, least_gain_by_distribution));
   }
 
-  void apply(std::size_t k, const Changes& changes, Fate fate, int judged = 1) {
+  void apply(std::size_t k, const Changes& changes, Fate fate, int judged) {
     for (const auto& [reader, value] : changes) {
       forget_reads_of(reader);
       stores_[reader].value = value;

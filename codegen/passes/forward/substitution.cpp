@@ -14,13 +14,14 @@ bool has_low_rank(Expr x, Index order) {
   return !linear_operands(x).empty() && std::ranges::all_of(linear_operands(x), is_low);
 }
 
-// Under a view, an index or a broadcast an element is read many times, and so is a routine's
-// operand. A promise is about the array as it is stored.
-bool can_take(Expr parent, Expr child, Expr value) {
-  return child->promise == Promise::none &&
-         ((parent.is(Role::pointwise) && child.rank() == parent.rank()) ||
-          parent.is(Operation::product) || parent.is(Operation::reduce) ||
-          (parent.is(Operation::inverse) && kind_of(value) == FactorKind::dense));
+// Under a view or an index an element may be read many times. A promise is about the array as it is
+// stored.
+bool can_take(Expr parent, Expr value) {
+  using enum Operation;
+  constexpr std::array read_once{product, batch_product, reduce, scan, transform};
+  return parent->promise == Promise::none &&
+         (parent.is(Role::pointwise) || std::ranges::count(read_once, parent->operation) > 0 ||
+          (parent.is(inverse) && kind_of(value) == FactorKind::dense));
 }
 
 void collect_summands(Expr x, std::vector<Expr>& summands) {
@@ -51,21 +52,26 @@ class Substituter {
  public:
   Substituter(const Store& source, const Aliases& aliases) : source_(source), aliases_(aliases) {}
 
-  [[nodiscard]] Forwarded in(Expr x) const {
+  // x is computed for each element of a loop of that rank. If its own is lower, that repeats it.
+  [[nodiscard]] Forwarded in(Expr x, Rank loop) const {
     if (x.is(Operation::operand)) {
-      const bool is_its_array = x->promise == Promise::none && x->rank == source_.value.rank() &&
+      const bool is_its_array = x->promise == Promise::none && x.rank() == loop &&
+                                x->rank == source_.value.rank() &&
                                 aliases_.definition_of(x.get<Load>()) == source_.assignment;
       return is_its_array ? Forwarded{x.replaced_by(source_.value), 1} : Forwarded{x};
     }
     Forwarded whole{x};
+    if (!can_take(x, source_.value)) {
+      return whole;
+    }
     whole.result = map_children(x, [&](Expr child) {
-      const Forwarded part = can_take(x, child, source_.value) ? in(child) : Forwarded{child};
-      const bool multiplies = x.is(Operation::product) && part.uses > 0;
-      if (multiplies && is_better_stored(part.result)) {
+      const Forwarded part = in(child, x.is(Role::pointwise) ? loop : child.rank());
+      const bool is_a_factor = x.is(Operation::product) && part.uses > 0;
+      if ((is_a_factor || x.is(Operation::batch_product)) && is_better_stored(part.result)) {
         return child;
       }
       whole.uses += part.uses;
-      whole.is_a_factor = whole.is_a_factor || part.is_a_factor || multiplies;
+      whole.is_a_factor = whole.is_a_factor || part.is_a_factor || is_a_factor;
       return part.result;
     });
     return whole;
@@ -79,7 +85,7 @@ class Substituter {
 }  // namespace
 
 Forwarded substitute(const Store& source, const Store& reader, const Aliases& aliases) {
-  return Substituter(source, aliases).in(reader.value);
+  return Substituter(source, aliases).in(reader.value, reader.value.rank());
 }
 
 bool is_compact(Expr x) {

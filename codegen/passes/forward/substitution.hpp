@@ -10,7 +10,7 @@ namespace lazuli::detail {
 struct Forwarded {
   Expr result;
   int uses = 0;
-  bool is_a_factor = false;
+  bool is_a_factor = false;  // of a product that may be regrouped
 };
 
 Forwarded substitute(const Store& source, const Store& reader, const Aliases& aliases);

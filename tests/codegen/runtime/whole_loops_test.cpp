@@ -189,6 +189,27 @@ TEST_CASE_FIXTURE(Arrays, "a Scalar of 0 in one statement hides no NaN in the ne
   CHECK(all_of(isnan(y)));
 }
 
+TEST_CASE("batches and signals stay on chip from one statement to the next") {
+  Batch<float> Q(100, 4, 4);
+  Q = 1;
+  Batch<float> cubes(100, 4, 4);
+  const Plan products = replayed(capture([&] {
+    const Batch<float> squares = Q * Q;
+    cubes = squares * Q;
+  }));
+  CHECK(routines_of(products) == Routines{Routine::batch});
+  CHECK(all_of(all_of(cubes == 16)));
+
+  Vector<cfloat> z = ones<cfloat>(n);
+  const Plan filter = replayed(capture([&] {
+    const Vector<cfloat> spectrum = dft(z);
+    const Vector<cfloat> filtered = spectrum % z;
+    z = idft(2 * filtered);
+  }));
+  CHECK(routines_of(filter) == Routines{Routine::fft});
+  CHECK(all_of(abs(z - 2) < 1e-5));
+}
+
 TEST_CASE("a formula is not computed again for each member of a batch") {
   const Matrix<float> A(8, 8);
   Batch<float> members(1000, 8, 8);
