@@ -11,7 +11,9 @@ struct Machine {
   double launch_micros;  // what any step costs
   double bytes_per_micro;
   double flops_per_micro;
-  Index block_bytes;  // of a product that is not stored whole
+  // Of a product that is not stored whole. A GPU needs long kernels. So does a CPU, where the idle
+  // threads of the BLAS spin for a while after each call.
+  Index block_bytes = 256 << 20;
 
   // The rest is of a GPU.
   Index multiprocessors = 1;
@@ -30,11 +32,8 @@ struct Machine {
 
 // The rates only rank plans against each other, so rough ones do. These are of one core.
 constexpr Machine cpu_machine() {
-  return {.target = Target::cpu,
-          .launch_micros = 0.5,
-          .bytes_per_micro = 1e4,
-          .flops_per_micro = 7e4,
-          .block_bytes = 8 << 20};
+  return {
+      .target = Target::cpu, .launch_micros = 0.5, .bytes_per_micro = 1e4, .flops_per_micro = 7e4};
 }
 
 // An H100. The back end replaces what it can ask a card for, and `explain` uses this as it is where
@@ -44,7 +43,6 @@ constexpr Machine nominal_gpu() {
           .launch_micros = 4,
           .bytes_per_micro = 3e6,
           .flops_per_micro = 50e6,
-          .block_bytes = 256 << 20,
           .multiprocessors = 132,
           .shared_bytes = 227 << 10,
           .has_warpgroups = true};

@@ -116,6 +116,8 @@ TEST_CASE("squared distances are accurate far from the origin") {
   CHECK(listed(D.block(0, 0, 2, 2)) == std::vector<float>{0, 2, 25, 29});
   CHECK(sqdist(Matrix<cfloat>{{cfloat{0, 3}}}, Matrix<float>{{4}}).at(0, 0) == 25);
   CHECK(listed(sqdist(Matrix<float>(1, 0), Matrix<float>(2, 0))) == std::vector<float>{0, 0});
+  constexpr Index far = Index{1} << 60;
+  CHECK(sqdist(Matrix<Index>{{far + 3}}, Matrix<Index>{{far}}).at(0, 0) == 9);
   CHECK_ERROR(sqdist(X, Y.t() * X.t().block(0, 0, 2, 1)), ShapeError, "[sqdist]", "columns differ");
 }
 

@@ -38,11 +38,12 @@ class Blocker {
       return picked_from_sorted_blocks(x);
     }
     if (x.rank() == Rank::scalar) {
-      return x.is(Operation::reduce) && huge_.is_huge(x[0]) ? line_by_line(x) : std::nullopt;
+      return x.is(Operation::reduce) && huge_.is_huge(x[0]) ? from_partial_results(x)
+                                                            : std::nullopt;
     }
     for (const Flip flip : {Flip{}, transposing}) {
       if (const auto behind = huge_.behind_rows_of(x.flipped(flip))) {
-        return stacked(x, flip, *behind, [&](Slice slice) {
+        return stacked(flip, x.rank(), *behind, [&](Slice slice) {
           const std::optional<Expr> rows = rows_of(x.flipped(flip), slice, huge_);
           return rows ? std::optional(rows->flipped(flip)) : std::nullopt;
         });
@@ -51,58 +52,69 @@ class Blocker {
     return std::nullopt;
   }
 
-  // block_of(slice) gives the rows of the whole, or its columns if the flip transposes, that come
-  // from those rows of the huge matrix.
+  // Stacks what block_of(slice) gives for each slice of the matrix's rows: side by side if the flip
+  // transposes, and else one above the other.
   template <class BlockOf>
-  std::optional<Expr> stacked(Expr whole, Flip flip, Expr matrix, const BlockOf& block_of) {
+  std::optional<Expr> stacked(Flip flip, Rank rank, Expr matrix, const BlockOf& block_of) {
     const Index rows = matrix.shape().rows;
     const Index step = rows_of_a_block(bytes_of_a_row(matrix), block_bytes_);
     if (rows <= step) {
       return std::nullopt;
     }
     std::vector<Expr> blocks;
+    Index length = 0;
     for (Index top = 0; top < rows; top += step) {
       const std::optional<Expr> block = block_of(Slice{top, std::min(step, rows - top), ++slices_});
       // A part of the whole would still store the product.
       if (!block || block->is(Operation::part)) {
         return std::nullopt;
       }
-      blocks.push_back(*block);
+      length += blocks.emplace_back(*block).flipped(flip).shape().rows;
     }
     graph_.note(Rewrite::Kind::blocking,
                 text("a product of ", matrix.shape().size(), " elements is computed in ",
                      blocks.size(), " blocks"));
+    Shape shape = blocks.front().shape();
+    (flip.transposed ? shape.cols : shape.rows) = length;
     // A long sum would overflow 16 bits on its way to a later formula.
-    return whole.make({flip.transposed ? Operation::hstack : Operation::vstack,
-                       computed_type(whole->type), whole.rank(), whole.shape(), std::move(blocks)});
+    const ElementType type = computed_type(blocks.front()->type);
+    return matrix.make({flip.transposed ? Operation::hstack : Operation::vstack, type, rank, shape,
+                        std::move(blocks)});
   }
 
-  // max(A) = max(max(A, per_col)), and the same for every reducer that finds no position. Columns
-  // lie along memory, but a tall matrix has too few, and a softmax along rows needs those whole.
-  std::optional<Expr> line_by_line(Expr x) {
-    const auto [reducer, to, label] = x.get<Reduction>();
-    if (finds_position(reducer)) {
+  // The reducer combines the results of the blocks, and a mean weighs them. Columns lie along
+  // memory, but a tall matrix has too few, and a softmax along rows needs those whole.
+  std::optional<Expr> from_partial_results(Expr x) {
+    const Reduction reduction = x.get<Reduction>();
+    if (finds_position(reduction.reducer)) {
       return std::nullopt;
     }
+    const bool is_mean = reduction.reducer == Reducer::mean;
     const auto [rows, cols, count] = x[0].shape();
-    const bool by_rows = rows > 2 * cols || reduces_rows_of_a_huge_matrix(x, huge_);
-    const Reduction each{reducer, by_rows ? ReduceTo::per_row : ReduceTo::per_col, label};
-    const auto stack = as_a_stack(x.make({Operation::reduce,
-                                          x->type,
-                                          Rank::column,
-                                          {by_rows ? rows : cols, 1},
-                                          x->children,
-                                          each,
-                                          x->working}));
-    return stack ? std::optional(
-                       reduction_of({*stack}, x.get<Reduction>(), x->type, Rank::scalar, {1, 1}))
+    const Flip flip{.transposed = rows <= 2 * cols && !reduces_rows_of_a_huge_matrix(x, huge_)};
+    const Expr matrix = x[0].flipped(flip);
+    const auto stack = stacked({}, Rank::column, matrix, [&](Slice slice) -> std::optional<Expr> {
+      const std::optional<Expr> lines = rows_of(matrix, slice, huge_);
+      if (!lines) {
+        return std::nullopt;
+      }
+      const Expr partial = x.with_children({lines->flipped(flip)});
+      const double share =
+          static_cast<double>(slice.count) / static_cast<double>(matrix.shape().rows);
+      return is_mean ? applied(Function::multiply, x->type,
+                               {partial, scalar_beside(x, share, real_type(x->type))})
+                     : partial;
+    });
+    const Reduction outer{is_mean ? Reducer::sum : reduction.reducer, ReduceTo::scalar,
+                          reduction.label};
+    return stack ? std::optional(reduction_of({*stack}, outer, x->type, Rank::scalar, {1, 1}))
                  : std::nullopt;
   }
 
   // By now every sort goes down columns.
   std::optional<Expr> sorted_by_columns(Expr x) {
     const Expr lines = x[0].flipped(transposing);
-    return stacked(x, transposing, lines, [&](Slice slice) -> std::optional<Expr> {
+    return stacked(transposing, x.rank(), lines, [&](Slice slice) -> std::optional<Expr> {
       const std::optional<Expr> rows = rows_of(lines, slice, huge_);
       if (!rows) {
         return std::nullopt;

@@ -24,9 +24,12 @@ Expr by_differences(Expr distances) {
   const Shape shape = distances->shape;
   const Shape pairs{shape.size(), distances[0].shape().cols};
   const ElementType type = distances->type;
+  // Whole numbers are subtracted as they are, since a double could not hold them.
+  const bool is_whole = is_integer(distances[0]->type) && is_integer(distances[1]->type);
+  const ElementType exact = is_whole ? ElementType::index : type;
   const Expr size = applied(
-      Function::abs, type,
-      {applied(Function::subtract, type,
+      Function::abs, exact,
+      {applied(Function::subtract, exact,
                {remapped(distances[0], Rank::matrix, {pairs, {0, Edge::wrap}, {0, Edge::wrap}}),
                 remapped(distances[1], Rank::matrix,
                          {pairs, {0, Edge::wrap, shape.rows}, {0, Edge::wrap}})})});

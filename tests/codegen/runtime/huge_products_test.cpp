@@ -1,0 +1,48 @@
+// Products that are too large to store, at their real sizes.
+#include "support/support.hpp"
+
+using namespace lazuli;
+using namespace support;
+
+TEST_SUITE("huge_products") {
+
+namespace {
+
+bool is_blocked(const Plan& plan) { return has_rewrite(Rewrite::Kind::blocking, plan); }
+
+}  // namespace
+
+TEST_CASE("the best matches come from the same blocks as their positions") {
+  // Points round a circle. The product is greatest for a point and itself.
+  constexpr Index n = 12000;
+  const Vector<double> angles = linspace<double>(0, 6, n);
+  const Matrix<double> X = hstack(cos(angles), sin(angles));
+  TopK<double, Rank::matrix> best{Matrix<double>(n, 1), Matrix<Index>(n, 1)};
+  const Graph search = capture([&] { best = topk(X * X.t(), 1, per_row); });
+  search();
+  CHECK(is_blocked(explain(search)));
+  CHECK(explain(search).temporary_bytes() < n * n * 8 / 2);
+  CHECK(all_of(best.indices.col(0) == arange<Index>(n)));
+  CHECK(all_of(abs(best.values - 1) < 1e-15));
+}
+
+TEST_CASE("a product that would be computed twice is stored, unless it is vast") {
+  const auto plan_for = [](Index points, Index depth) {
+    const Matrix<float> X(points, depth);
+    const auto K = exp(X * X.t());
+    return explain(Vector<float>(points), sum(K / each_row(sum(K, per_col)), per_row),
+                   Target::cuda);
+  };
+  CHECK(!is_blocked(plan_for(20000, 256)));
+  CHECK(is_blocked(plan_for(200000, 8)));
+}
+
+TEST_CASE("a Gaussian kernel on 200,000 points takes under 5% of its matrix") {
+  const Matrix<float> X(200000, 8);
+  const Vector<float> v(X.rows());
+  const Plan plan = explain(v, exp(-sqdist(X, X)) * v, Target::cuda);
+  CHECK(plan.temporary_bytes() < X.rows() * X.rows() * 4 / 20);
+  check_kernels_compile(plan);
+}
+
+}  // TEST_SUITE("huge_products")
