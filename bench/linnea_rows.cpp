@@ -26,7 +26,8 @@ void row(const char* problem, const auto&... statements) {
 }
 
 void least_squares() {
-  const M X(2500, 500), S(2500, 2500);
+  const M X(2500, 500);
+  const M S(2500, 2500);
   const V y(2500);
   V b(500);
   row("1, least squares", assign(b, inv(X.t() * X) * X.t() * y));
@@ -36,8 +37,12 @@ void least_squares() {
 
 void optimisation() {
   const M A(1000, 2000);
-  const V w(2000), b(1000), c(2000);
-  V x(2000), xf(2000), xo(2000);
+  const V w(2000);
+  const V b(1000);
+  const V c(2000);
+  V x(2000);
+  V xf(2000);
+  V xo(2000);
   const auto W = spd(diagmat(w));
   const auto inverse = inv(A * W * A.t());
   row("3, optimisation", assign(x, W * (A.t() * inverse * b - c)));
@@ -46,17 +51,27 @@ void optimisation() {
 }
 
 void signal_processing() {
-  const M A(2000, 2000), B(2000, 2000), R(1999, 2000);
-  const V l(1999), y(2000);
+  const M A(2000, 2000);
+  const M B(2000, 2000);
+  const M R(1999, 2000);
+  const V l(1999);
+  const V y(2000);
   V x(2000);
   const auto G = inv(A.t()) * B.t() * B * inv(A);
   row("5, signal processing", assign(x, inv(G + R.t() * diagmat(l) * R) * G * y));
 }
 
 void triangular_inversion() {
-  const M A(2000, 2000), B(200, 200), C(2000, 2000), L10(200, 2000), L20(2000, 2000),
-      L21(2000, 200);
-  M X10, X11, X20, X21;
+  const M A(2000, 2000);
+  const M B(200, 200);
+  const M C(2000, 2000);
+  const M L10(200, 2000);
+  const M L20(2000, 2000);
+  const M L21(2000, 200);
+  M X10;
+  M X11;
+  M X20;
+  M X21;
   const auto [L00, L11, L22] = std::tuple{trimat(A, lower), trimat(B, lower), trimat(C, lower)};
   row("6, triangular inversion", assign(X10, L10 * inv(L00)),
       assign(X20, L20 + inv(L22) * L21 * inv(L11) * L10), assign(X11, inv(L11)),
@@ -66,11 +81,19 @@ void triangular_inversion() {
 void ensemble_filters() {
   M X;
   {
-    const M B(2000, 2000), H(2000, 2000), R(2000, 2000), Y(2000, 200), Xb(2000, 200);
+    const M B(2000, 2000);
+    const M H(2000, 2000);
+    const M R(2000, 2000);
+    const M Y(2000, 200);
+    const M Xb(2000, 200);
     row("7, ensemble Kalman filter",
         assign(X, Xb + inv(inv(spd(B)) + H.t() * inv(spd(R)) * H) * (Y - H * Xb)));
   }
-  const M B(5000, 5000), H(1000, 5000), R(1000, 1000), Y(1000, 200), Xb(5000, 200);
+  const M B(5000, 5000);
+  const M H(1000, 5000);
+  const M R(1000, 1000);
+  const M Y(1000, 200);
+  const M Xb(5000, 200);
   const auto L = trimat(B, lower);
   row("8, ensemble Kalman filter",
       assign(X, inv(inv(spd(B)) + H.t() * inv(spd(R)) * H) * H.t() * inv(spd(R)) * (Y - H * Xb)));
@@ -80,7 +103,9 @@ void ensemble_filters() {
 
 void image_restoration() {
   const M H(1000, 5000);
-  const V u(5000), v(5000), y(1000);
+  const V u(5000);
+  const V v(5000);
+  const V y(1000);
   M pseudo(5000, 1000);
   V x(5000);
   row("10, image restoration",
@@ -91,8 +116,14 @@ void image_restoration() {
 
 void randomised_inversion() {
   constexpr Index n = 5000;
-  const M weights(n, n), S(n, 500), A(n, n), X(n, n);
-  M L(n, n), T(n, n), E(n, n), next(n, n);
+  const M weights(n, n);
+  const M S(n, 500);
+  const M A(n, n);
+  const M X(n, n);
+  M L(n, n);
+  M T(n, n);
+  M E(n, n);
+  M next(n, n);
   const auto W = spd(weights);
   row("12, randomised inversion", assign(L, S * inv(S.t() * A * W * A.t() * S) * S.t()),
       assign(next, X + W * A.t() * L * (eye() - A * X)));
@@ -110,7 +141,9 @@ void randomised_inversion() {
 
 void stochastic_newton() {
   constexpr double k = 5;
-  const M W(5000, 625), A(5000, 1000), last(1000, 1000);
+  const M W(5000, 625);
+  const M A(5000, 1000);
+  const M last(1000, 1000);
   M next;
   const auto B = spd(last);
   row("16, stochastic Newton",
@@ -124,8 +157,11 @@ void stochastic_newton() {
 }
 
 void tikhonov() {
-  const M A(3000, 200), G(200, 200), weights(3000, 3000);
-  const V b(3000), x0(200);
+  const M A(3000, 200);
+  const M G(200, 200);
+  const M weights(3000, 3000);
+  const V b(3000);
+  const V x0(200);
   V x(200);
   const auto P = spd(weights);
   const auto Q = spd(G);
@@ -137,17 +173,24 @@ void tikhonov() {
 }
 
 void kalman_update(const char* problem, Index states, Index measurements) {
-  const M H(measurements, states), P(states, states), R(measurements, measurements);
-  const V z(measurements), x(states);
-  M K(states, measurements), next_P;
+  const M H(measurements, states);
+  const M P(states, states);
+  const M R(measurements, measurements);
+  const V z(measurements);
+  const V x(states);
+  M K(states, measurements);
+  M next_P;
   V next_x;
   row(problem, assign(K, spd(P) * H.t() * inv(H * spd(P) * H.t() + spd(R))),
       assign(next_x, x + K * (z - H * x)), assign(next_P, (eye() - K * H) * spd(P)));
 }
 
 void estimators() {
-  const M A(1500, 2000), of_x(2000, 2000), of_z(1500, 1500);
-  const V y(1500), x(2000);
+  const M A(1500, 2000);
+  const M of_x(2000, 2000);
+  const M of_z(1500, 1500);
+  const V y(1500);
+  const V x(2000);
   V next;
   const auto Cx = spd(of_x);
   const auto Cz = spd(of_z);

@@ -22,7 +22,7 @@ struct Loops {
   void network(int /*turn*/) {
     const Matrix<double> hidden = tanh(F * A + each_col(x));
     const Matrix<double> error = Q * hidden - P;
-    const Matrix<double> blame = (Q.t() * error) % (1 - hidden % hidden);
+    const Matrix<double> blame = (Q.t() * error) % (1 - pow(hidden, 2));
     Q -= 0.1 * error * hidden.t();
     F -= 0.1 * blame * A.t();
   }

@@ -2,8 +2,6 @@
 
 #include <lazuli/codegen/graph/facts.hpp>
 
-#include <boost/container_hash/hash.hpp>
-
 namespace lazuli::detail {
 namespace {
 
@@ -116,14 +114,15 @@ std::strong_ordering Expr::operator<=>(const Expr& other) const {
 }
 
 std::size_t NodePool::Hash::operator()(const GraphNode* node) const {
+  constexpr std::size_t spacing = 8191;
   auto hash = static_cast<std::size_t>(node->operation) + 64 * node->serial;
   for (const Expr child : node->children) {
     hash += value_key(child) * value_key(child) * 31;  // in any order
   }
   if (const auto* load = std::get_if<Load>(&node->parameter)) {
-    boost::hash_combine(hash, std::pair{load->region, load->version});
+    hash += 64 * (load->region + spacing * load->version);
   } else if (const auto* number = std::get_if<GivenNumber>(&node->parameter)) {
-    boost::hash_combine(hash, std::pair{number->slot.assignment, number->slot.index});
+    hash += 64 * (number->slot.index + spacing * number->slot.assignment);
   }
   return hash;
 }

@@ -3,7 +3,6 @@
 #include "support/support.hpp"
 
 #include <deque>
-#include <functional>
 #include <random>
 
 using namespace lazuli;
@@ -126,7 +125,7 @@ struct Picked {
 
 // None has a jump or an ill-conditioned solve, so that other rounding stays a small difference.
 // clang-format off
-const std::vector<void (*)(Picked&)> statements{
+constexpr auto statements = std::to_array<void (*)(Picked&)>({
     [](Picked& o) { o.p.write(o.A); },
     [](Picked& o) { o.p.write(o.A.t()); },
     [](Picked& o) { o.p.write(0.5 * o.A - 0.25 * o.B.t()); },
@@ -188,13 +187,13 @@ const std::vector<void (*)(Picked&)> statements{
       const Scope scope{o.p.below(2) == 0 ? Order::as_written : Order::cheapest};
       o.p.write(o.A * o.B * o.x);
     },
-};
+});
 // clang-format on
 
 void run_program(Arrays& arrays, unsigned seed) {
   Program program(arrays, seed);
   for (std::size_t left = 2 + program.below(14); left > 0; --left) {
-    Picked operands(program);
+    Picked operands(program);  // NOLINT(misc-const-correctness): statements write its views
     statements[program.below(statements.size())](operands);
   }
 }

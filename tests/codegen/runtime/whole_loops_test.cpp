@@ -104,7 +104,7 @@ TEST_CASE_FIXTURE(Arrays, "an array that is made inside is stored only if that p
     const Matrix<double> S = T * A;
     y = S * x;
   }));
-  CHECK(chain.flops() == 3 * 2 * n * n);
+  CHECK(chain.flops() == 3 * (2 * n * n));
   CHECK(is_close(y, eval(eval(A * B) * A) * x));
 
   const Plan recomputed = explain(capture([&] {
