@@ -8,6 +8,12 @@ void Graph::note(Rewrite::Kind kind, std::string detail) {
   find_or_append(rewrites, {kind, std::move(detail)});
 }
 
+bool Graph::passes_value_on(const Store& store) const {
+  const Assignment& assignment = job[store.assignment];
+  return assignment.forwarding == Forwarding::allowed && !store.into &&
+         store.value->type == assignment.destination->type();
+}
+
 bool Graph::reads_destination(const Store& store, Expr x) const {
   return std::ranges::any_of(loads_in(x), [&](const Load& load) {
     return aliases->is_written_by(store.assignment, load.region);

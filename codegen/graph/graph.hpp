@@ -39,6 +39,9 @@ struct Graph {
   void note(Rewrite::Kind kind, std::string detail);
   // Whether x loads elements that the store writes.
   [[nodiscard]] bool reads_destination(const Store& store, Expr x) const;
+  // Whether later stores may take what is known of the value to hold for its array. Storing must
+  // then neither round it nor leave a part of it out.
+  [[nodiscard]] bool passes_value_on(const Store& store) const;
 };
 
 // Each node once, children first.

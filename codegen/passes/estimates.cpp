@@ -21,7 +21,10 @@ std::optional<Estimate> Estimates::of(const Graph& graph, const std::set<Expr>& 
                                       const std::function<Estimate()>& estimate) {
   const auto [entry, is_new] = known_.try_emplace(form_of(graph, marked));
   try {
-    return entry->second = is_new ? estimate() : entry->second;
+    if (is_new) {
+      entry->second = estimate();
+    }
+    return entry->second;
   } catch (const OutOfMemory&) {
     return std::nullopt;
   } catch (const ShapeError&) {

@@ -85,19 +85,20 @@ constexpr bool is_worth_band_storage(Shape shape, Index diagonals) {
   return diagonals <= shape.rows / 4 && diagonals <= shape.size() >> 14;
 }
 
-// On the tensor cores, a product of 16-bit elements and one of floats take about so many times less
-// time than cuBLAS's of floats.
+// How many times faster than cublasSgemm the cost model takes a product on the tensor cores to be:
+// one of 16-bit elements, and one of floats that are cut into pieces.
 inline constexpr double tensor_core_gain = 16;
 inline constexpr double tiled_float_gain = 2;
 
-// A product that is only reduced is computed in blocks, if it is as large as so many. It is stored
-// instead where blocks would take so much longer, unless it is larger than this or does not fit.
+// A product that is only reduced is computed in blocks of rows, if it fills `fewest_blocks` of
+// them. It is stored whole where blocks would take over `most_loss_by_blocks` times as long,
+// provided that it fits in memory and has at most `largest_product_to_store` bytes.
 inline constexpr Index fewest_blocks = 4;
 inline constexpr double most_loss_by_blocks = 1.1;
 inline constexpr Index largest_product_to_store = Index{32} << 30;
 
-// Each block reads all of the other factor, so it has enough rows to make that worth it. They are
-// a multiple of what keeps every block aligned like the first.
+// Each block reads all of the other factor, which takes 128 rows to pay off. A multiple of 128 also
+// keeps every block aligned like the first.
 constexpr Index rows_of_a_block(Index bytes_of_a_row, Index block_bytes) {
   constexpr Index fewest = 128;
   return std::max<Index>(block_bytes / bytes_of_a_row / fewest, 1) * fewest;

@@ -22,10 +22,7 @@ class Blocker {
     if (!huge_.depends_on_one(x)) {
       return std::nullopt;
     }
-    if (!known_.contains(x)) {
-      known_.emplace(x, as_a_stack(x));
-    }
-    return known_.at(x);
+    return remembered(known_, x, [&] { return as_a_stack(x); });
   }
 
  private:

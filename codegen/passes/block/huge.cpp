@@ -5,12 +5,6 @@ namespace {
 
 constexpr Index widest_element = size_of(ElementType::complex128);
 
-template <class Answer, class Find>
-Answer remembered(std::map<Expr, Answer>& known, Expr x, const Find& find) {
-  const auto found = known.find(x);
-  return found != known.end() ? found->second : known.emplace(x, find()).first->second;
-}
-
 }  // namespace
 
 bool HugeProducts::is_huge(Expr x) {

@@ -5,6 +5,13 @@
 
 namespace lazuli::detail {
 
+// Finds the answer for a node once, which keeps a walk linear where nodes are shared.
+template <class Answer, class Find>
+Answer remembered(std::map<Expr, Answer>& known, Expr x, const Find& find) {
+  const auto found = known.find(x);
+  return found != known.end() ? found->second : known.emplace(x, find()).first->second;
+}
+
 class HugeProducts {
  public:
   explicit HugeProducts(Index most_bytes) : most_bytes_(most_bytes) {}

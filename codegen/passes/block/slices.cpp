@@ -6,7 +6,7 @@ namespace lazuli::detail {
 namespace {
 
 // A block of its rows would be dense, or would need all of a solve.
-bool has_structure(Expr factor) {
+bool resists_slicing(Expr factor) {
   return factor.is(Operation::wrap) || kind_of(factor) != FactorKind::dense;
 }
 
@@ -19,14 +19,13 @@ class Slicer {
     if (x.rank() == Rank::scalar) {
       return x;
     }
-    if (!known_.contains(x)) {
+    return remembered(known_, x, [&] {
       std::optional<Expr> rows = huge_.depends_on_one(x) ? from_children(x) : std::nullopt;
       if (!rows && !huge_.is_huge(x)) {
         rows = part_of(x, x.rank(), {shape_of(x), slice_.top}).with_serial(slice_.serial);
       }
-      known_.emplace(x, rows);
-    }
-    return known_.at(x);
+      return rows;
+    });
   }
 
  private:
@@ -78,7 +77,7 @@ class Slicer {
     if (x.is(Operation::distances)) {
       return with_rows_of(x, turn.transposed ? 1 : 0);
     }
-    if (x.is(Operation::matmul) && !has_structure(x[0])) {
+    if (x.is(Operation::matmul) && !resists_slicing(x[0])) {
       return with_rows_of(x, 0);
     }
     const std::optional<Flip> flip = flip_to_reduced_rows(x);

@@ -112,12 +112,11 @@ class Forwarder {
   // Its array has to hold exactly its value, so storing must not round or repeat it. A number is
   // left where the plan cache has seen it. A Scalar coefficient of 0 would drop the reader's NaN.
   [[nodiscard]] bool is_forwardable(const Store& store) const {
-    const Assignment& assignment = graph_.job[store.assignment];
     const Expr value = store.value;
-    return assignment.forwarding == Forwarding::allowed && !store.into &&
-           value->type == assignment.destination->type() && !is_half(value->type) &&
-           value.shape() == assignment.destination->shape() && !value.is(Operation::number) &&
-           !value.is(Operation::piece) && term_of(value).scalars.empty();
+    return graph_.passes_value_on(store) && !is_half(value->type) &&
+           value.shape() == graph_.job[store.assignment].destination->shape() &&
+           !value.is(Operation::number) && !value.is(Operation::piece) &&
+           term_of(value).scalars.empty();
   }
 
   // After a failure that ends the job, the host could see an array that was to be overwritten.
@@ -140,15 +139,17 @@ class Forwarder {
   void consider(std::size_t k) {
     const Store& source = stores_[k];
     const std::set<std::size_t> readers = uses_[k].readers;
-    const bool is_large = source.value.shape().size() >= least_elements_to_recompute;
-    const bool is_worth_keeping_thin = is_large && is_compact(source.value);
     if (readers.empty() || !is_forwardable(source)) {
       return;
     }
+    const bool is_large = source.value.shape().size() >= least_elements_to_recompute;
     if (has_no_other_readers(k) && readers.size() <= most_readers && try_to_drop(k, is_large)) {
       return;
     }
-    for (const std::size_t reader : is_worth_keeping_thin ? readers : std::set<std::size_t>{}) {
+    if (!is_large || !is_compact(source.value)) {
+      return;
+    }
+    for (const std::size_t reader : readers) {
       const Forwarded change = substitute(source, stores_[reader], aliases_);
       if (change.is_a_factor && is_sound(k, reader, change.result) &&
           pays(k, {{reader, change.result}}, Fate::kept)) {

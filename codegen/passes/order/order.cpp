@@ -26,14 +26,12 @@ struct Progress {
 // change until none helps.
 class Search {
  public:
-  Search(Graph neighbourhood, std::size_t own, Progress& progress)
-      : graph_(std::move(neighbourhood)), own_(own), progress_(progress) {
-    for (std::size_t k = 0; k < graph_.stores.size(); ++k) {
-      if (k != own) {
-        elsewhere_.merge(runs_in(graph_.stores[k].value, order_));
-      }
-    }
-  }
+  // `elsewhere` has the runs of the other stores in the neighbourhood.
+  Search(Graph neighbourhood, std::size_t own, std::multiset<Expr> elsewhere, Progress& progress)
+      : graph_(std::move(neighbourhood)),
+        own_(own),
+        elsewhere_(std::move(elsewhere)),
+        progress_(progress) {}
 
   Candidate best_given(const Runs& kept) {
     Candidate best = with_sharing({graph_.stores[own_].value, kept});
@@ -104,19 +102,24 @@ class Search {
 
   Graph graph_;
   std::size_t own_;
+  std::multiset<Expr> elsewhere_;
   Progress& progress_;
   Order order_ = progress_.planning.order;
-  std::multiset<Expr> elsewhere_;
   int attempts_ = 0;
 };
 
 // Which stores have which runs.
 class RunIndex {
  public:
-  void add(std::size_t store, const std::multiset<Expr>& runs) {
+  void set(std::size_t store, std::multiset<Expr> runs) {
     for (const Expr run : runs) {
       stores_[run].insert(store);
     }
+    runs_[store] = std::move(runs);
+  }
+
+  [[nodiscard]] const std::multiset<Expr>& runs_of(std::size_t store) const {
+    return runs_.at(store);
   }
 
   // The store, and the few nearest ones that have any of these runs. So the time that a search
@@ -147,12 +150,13 @@ class RunIndex {
   }
 
  private:
-  std::map<Expr, std::set<std::size_t>> stores_;
+  std::map<std::size_t, std::multiset<Expr>> runs_;
+  std::map<Expr, std::set<std::size_t>> stores_;  // also those that had the run in an earlier form
 };
 
-// Those that it has as it stands, or with one sum multiplied out.
-std::multiset<Expr> possible_runs_in(Expr value, Order order) {
-  std::multiset<Expr> runs = runs_in(value, order);
+// The runs that it would have with any one sum multiplied out.
+std::multiset<Expr> runs_if_distributed(Expr value, Order order) {
+  std::multiset<Expr> runs;
   for (const Expr other :
        order == Order::cheapest ? distributions_of(value) : std::vector<Expr>{}) {
     runs.merge(runs_in(other, order));
@@ -165,31 +169,36 @@ std::multiset<Expr> possible_runs_in(Expr value, Order order) {
 Graph order(Graph graph, const Planning& planning, Judge judge) {
   RunIndex index;
   for (std::size_t k = 0; k < graph.stores.size(); ++k) {
-    index.add(k, runs_in(graph.stores[k].value, planning.order));
+    index.set(k, runs_in(graph.stores[k].value, planning.order));
   }
   Runs kept;
   Progress progress{planning, judge};
   int distributions = 0;
   for (std::size_t k = 0; k < graph.stores.size(); ++k) {
     Expr& value = graph.stores[k].value;
-    std::multiset<Expr> runs = possible_runs_in(value, planning.order);
+    std::multiset<Expr> runs = index.runs_of(k);
+    runs.merge(runs_if_distributed(value, planning.order));
     const std::vector<std::size_t> near = index.around(k, runs);
     Graph neighbourhood = graph.with_only({});
+    std::multiset<Expr> elsewhere;
     for (const std::size_t other : near) {
-      runs.merge(
-          runs_in(neighbourhood.stores.emplace_back(graph.stores[other]).value, planning.order));
+      neighbourhood.stores.push_back(graph.stores[other]);
+      if (other != k) {
+        elsewhere.insert(index.runs_of(other).begin(), index.runs_of(other).end());
+      }
     }
+    runs.insert(elsewhere.begin(), elsewhere.end());
     Runs kept_here;
     std::ranges::copy_if(runs, std::inserter(kept_here, kept_here.end()),
                          [&](Expr run) { return kept.contains(run); });
     const auto own = static_cast<std::size_t>(std::ranges::find(near, k) - near.begin());
-    Candidate best = Search(neighbourhood, own, progress).best_given(kept_here);
+    Candidate best =
+        Search(neighbourhood, own, std::move(elsewhere), progress).best_given(kept_here);
     value = best.value;
     kept.merge(best.kept);
     distributions += best.distributions;
-    runs = runs_in(value, planning.order);
-    index.add(k, runs);
-    progress.settled.insert(runs.begin(), runs.end());
+    index.set(k, runs_in(value, planning.order));
+    progress.settled.insert(index.runs_of(k).begin(), index.runs_of(k).end());
   }
   graph = with_multiplications(graph, kept, planning.order);
   if (distributions > 0) {

@@ -39,10 +39,8 @@ bool Definiteness::is_semidefinite(Expr x) const {
 
 // Rounding to a narrower type could make the array indefinite.
 void Definiteness::note(const Store& store) {
-  const Assignment& assignment = graph_.job[store.assignment];
-  const ElementType type = assignment.destination->type();
-  if (!store.into && assignment.forwarding == Forwarding::allowed && store.value->type == type &&
-      is_blas_type(type) && is_semidefinite(store.value)) {
+  if (graph_.passes_value_on(store) && is_blas_type(store.value->type) &&
+      is_semidefinite(store.value)) {
     assignments_.insert(store.assignment);
   }
 }

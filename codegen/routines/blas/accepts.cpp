@@ -75,13 +75,13 @@ std::optional<Side> Multiplication::triangle_side() const {
   return std::nullopt;
 }
 
-// On the tensor cores, a whole product is faster than half of one without them.
 bool Multiplication::suits_syrk(Beta beta) const {
   const StructuredWork work{type, shape().rows, depth(), beta};
   if (!planning_.machine.is_gpu() && symmetries.of_result && symmetries.between_factors &&
       gram_beats_gemm_on_a_cpu(work)) {
     return true;
   }
+  // On the tensor cores, a whole product is faster than half of one without them.
   return symmetries.of_result && !rounds_to_tf32(planning_.precision, type) &&
          beats_gemm(Routine::syrk, work);
 }
