@@ -67,6 +67,14 @@ void scan_rows(const GpuBench& gpu) {
   gpu.time({"`cumsum` of 2²⁶", [&] { y = cumsum(x); },
             [&] { return agree(y.segment(elements - 1, 1), sum(x) * ones<float>(1)); },
             2 * array_bytes, "0.70 of copy"});
+  const auto odd = x.segment(0, elements - 1);
+  gpu.time({"`cumsum` of 2²⁶ − 1", [&] { y = cumsum(odd); },
+            [&] { return agree(y.segment(elements - 2, 1), sum(odd) * ones<float>(1)); },
+            2 * array_bytes, "0.70 of copy"});
+  const Vector<float> near_one = exp((x - 0.5) / 4096);
+  gpu.time({"`cumprod` of 2²⁶", [&] { y = cumprod(near_one); },
+            [&] { return agree(cast<double>(y), exp(cumsum(log(cast<double>(near_one)))), 1e10); },
+            2 * array_bytes});
   const Matrix<float> A = reshape(x, side, side);
   Matrix<float> B;
   for (const Axis axis : {per_col, per_row}) {

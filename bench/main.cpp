@@ -22,6 +22,7 @@ const std::vector<Group>& groups() {
 #ifdef LAZULI_HAS_CUDA
       {"gpu", Needs::gpu, bench::run_gpu_rows},
       {"arrays", Needs::gpu, bench::run_array_rows},
+      {"loops", Needs::gpu, bench::run_loop_rows},
       {"matmul", Needs::gpu, bench::run_matmul_rows},
       {"products", Needs::gpu, bench::run_product_rows},
       {"rewrites", Needs::gpu, bench::run_rewrite_rows},

@@ -150,6 +150,19 @@ void half_batch_row(const GpuBench& gpu) {
        "ratio ≤ 1.05"});
 }
 
+void batch_epilogue_row(const GpuBench& gpu) {
+  const Batch<float16> A = 2 * randu<float16>(32, 2048, 64) - 1;
+  const Batch<float16> B = randu<float16>(32, 64, 2048);
+  Batch<float16> C;
+  Batch<float16> R;
+  gpu.compare({"`relu(A*B)`, 32 such products", [&] { C = relu(A * B); }, "`Kernels::vendor`",
+               [&] {
+                 const Scope scope{Kernels::vendor};
+                 R = relu(A * B);
+               },
+               [&] { return agree(cast<float>(C[31]), cast<float>(R[31]), 1e4); }});
+}
+
 // Each side is drawn evenly from the logarithms of 1 to 16384.
 template <class E>
 void random_shapes_row(const GpuBench& gpu, const char* type, std::mt19937& random) {
@@ -195,6 +208,7 @@ void run_matmul_rows() {
   epilogue_rows<float>(gpu, 8192, "float", "ratio ≤ 1.07");
   epilogue_rows<float16>(gpu, 4096, "float16", "ratio ≤ 1.15");
   half_batch_row(gpu);
+  batch_epilogue_row(gpu);
   print_heading("Products of random shapes");
   // NOLINTNEXTLINE(bugprone-random-generator-seed, cert-msc*): the same shapes on every run
   std::mt19937 random(1);

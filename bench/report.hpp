@@ -49,6 +49,7 @@ std::pair<double, double> in_turns(int rounds, const std::function<double()>& ou
 
 void run_gpu_rows();
 void run_array_rows();
+void run_loop_rows();
 void run_matmul_rows();
 void run_product_rows();
 void run_rewrite_rows();

@@ -37,6 +37,8 @@ std::string failure_message(Index word) {
     case Cause::stray_index:
       return text("[index] ", std::abs(number - stray_bias) < stray_bias - 1 ? "" : "one beyond ",
                   number - stray_bias, " is out of range: an index runs from 0 to the size less 1");
+    case Cause::index_overflow:
+      return "[Index] whole-number arithmetic has overflowed its 64 bits: work in cast<double>(e)";
     case Cause::refused:
       break;
   }

@@ -23,6 +23,7 @@ enum class Cause : std::uint8_t {
   member_singular,
   member_indefinite,
   stray_index,  // the number is the index plus `stray_bias`
+  index_overflow,
 };
 
 // The word is this code plus a number that the device finds, times `failure_codes`.

@@ -7,6 +7,8 @@ target_sources(lazuli_dense PRIVATE ${dense})
 
 lazuli_add_part(interpreter -O3)
 lazuli_add_folder(interpreter EXCEPT ${pattern})
+# The check for overflow of Index elements looks at what they have wrapped to.
+target_compile_options(lazuli_interpreter PRIVATE -fwrapv)
 # Their loops run from the first-level cache, where a branch for each vector halves the speed.
 set_source_files_properties(block_access.cpp operations.cpp reducers.cpp PROPERTIES
                             COMPILE_OPTIONS -funroll-loops)

@@ -18,15 +18,18 @@ CUtensorMap tensor_map_of(const BoxedMatrix& matrix, const Bindings& bindings) {
   static const auto encode = reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(
       gpu::driver_function("cuTensorMapEncodeTiled"));
   const std::array sizes{static_cast<cuuint64_t>(matrix.shape.rows),
-                         static_cast<cuuint64_t>(matrix.shape.cols)};
-  const cuuint64_t pitch = matrix.col_stride * sizeof(std::uint16_t);
-  constexpr std::array<cuuint32_t, 2> box{64, 64};
-  constexpr std::array<cuuint32_t, 2> steps{1, 1};
+                         static_cast<cuuint64_t>(matrix.shape.cols),
+                         static_cast<cuuint64_t>(matrix.shape.count)};
+  const std::array<cuuint64_t, 2> pitches{matrix.col_stride * sizeof(std::uint16_t),
+                                          matrix.member_stride * sizeof(std::uint16_t)};
+  constexpr std::array<cuuint32_t, 3> box{64, 64, 1};
+  constexpr std::array<cuuint32_t, 3> steps{1, 1, 1};
   CUtensorMap map{};
-  const CUresult status = encode(
-      &map, CU_TENSOR_MAP_DATA_TYPE_UINT16, 2, bindings.pointer(matrix.origin), sizes.data(),
-      &pitch, box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-      CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  const CUresult status =
+      encode(&map, CU_TENSOR_MAP_DATA_TYPE_UINT16, 3, bindings.pointer(matrix.origin), sizes.data(),
+             pitches.data(), box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+             CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+             CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status != CUDA_SUCCESS) {
     throw DeviceError(text("[cuTensorMapEncodeTiled] status ", static_cast<int>(status), " for a ",
                            matrix.shape, " matrix"));

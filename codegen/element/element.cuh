@@ -89,6 +89,54 @@ template <class R> LAZULI_SHARED R lesser(R a, R b) { return b < a || is_nan(b) 
 template <class R> LAZULI_SHARED R greater(R a, R b) { return b > a || is_nan(b) ? b : a; }
 // clang-format on
 
+template <class To, class From>
+LAZULI_SHARED To with_bits_of(From a) {
+  static_assert(sizeof(To) == sizeof(From));
+  To same;
+  memcpy(&same, &a, sizeof same);
+  return same;
+}
+
+// These two keep to the powers whose reciprocals are normal numbers too. They have no branches.
+template <class R>
+inline constexpr int highest_power = is_same<R, float> ? 126 : 1022;
+
+// Of the power of two at or below a size.
+template <class R>
+LAZULI_SHARED int binary_exponent(R size) {
+  int biased = 0;
+  if constexpr (is_same<R, float>) {
+    biased = with_bits_of<int>(size) >> 23 & 0xff;
+  } else {
+    biased = static_cast<int>(with_bits_of<Index>(size) >> 52) & 0x7ff;
+  }
+  return lesser(greater(biased - (highest_power<R> + 1), -highest_power<R>), highest_power<R>);
+}
+
+template <class R>
+LAZULI_SHARED R power_of_two(int exponent) {
+  if constexpr (is_same<R, float>) {
+    return with_bits_of<R>((exponent + highest_power<R> + 1) << 23);
+  } else {
+    return with_bits_of<R>(Index{exponent + highest_power<R> + 1} << 52);
+  }
+}
+
+// Of a number from 1 to 2^64. On a GPU a float's is one instruction, which may be out by a last
+// bit.
+template <class R>
+LAZULI_SHARED R rough_reciprocal(R a) {
+#ifdef LAZULI_KERNEL
+  if constexpr (is_same<R, float>) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(a));
+    return a;
+  } else
+#endif
+  {
+    return 1 / a;
+  }
+}
+
 // Kernels are compiled without contraction, so that formulas round as written; sums ask for it.
 template <class R>
 LAZULI_SHARED R multiply_add(R a, R b, R c) {

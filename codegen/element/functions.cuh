@@ -66,6 +66,7 @@
   ROW(where,     3, any,     same,  is_zero(a) ? c : b)
 
 // `scale` is a product whose first operand is a coefficient; `unless_zero` lets a 0 drop its term.
+// The second operand of `unless_overflow` is what a check looks at before the first is used.
 #define LAZULI_OPERATOR_FUNCTIONS(ROW)                                                    \
   ROW(negate,        1, numbers, same,  -a)                                               \
   ROW(conj,          1, numbers, same,  conj(a))                                          \
@@ -94,6 +95,7 @@
   ROW(mirror_edge,   2, indices, same,  mirrored_position(a, b))                          \
   ROW(wrap_edge,     2, indices, same,  wrapped_position(a, b))                           \
   ROW(stray_index,   2, indices, same,  stray_index(a, b))                                \
+  ROW(unless_overflow, 2, indices, same, a)                                               \
   ROW(sort_key,      1, ordered, index, sort_key(a))                                      \
   ROW(float_of_key,  1, indices, float32, float_of_key(a))                                \
   ROW(double_of_key, 1, indices, float64, double_of_key(a))                               \
@@ -124,18 +126,10 @@ LAZULI_SHARED A floored_remainder(A a, A b) {
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-// The power of two at or below a size, but such that it and its reciprocal are normal numbers.
-template <class R>
-LAZULI_SHARED int binary_exponent(R size) {
-  constexpr R limit = static_cast<R>(is_same<R, float> ? 0x1p126 : 0x1p1022);
-  int exponent = 0;
-  frexp(fmin(fmax(size, 1 / limit), limit), &exponent);
-  return exponent - 1;
-}
-
+// A NaN counts as the smallest size.
 template <class R>
 LAZULI_SHARED R binade(R size) {
-  return ldexp(R{1}, binary_exponent(size));
+  return power_of_two<R>(binary_exponent(fmax(size, R{0})));
 }
 
 // In c*(A*B), where c brings the product into range, this is the part of c that B can take first.
@@ -152,7 +146,7 @@ LAZULI_SHARED R early_share(R coefficient, R largest) {
 template <class R>
 LAZULI_SHARED R times_sigmoid(R factor, R x) {
   const R small = exp(-fabs(x));
-  const R share = (x < 0 ? small : R{1}) / (1 + small);
+  const R share = (x < 0 ? small : R{1}) * rough_reciprocal(1 + small);
   return share == 0 ? share : factor * share;
 }
 

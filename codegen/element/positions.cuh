@@ -23,14 +23,6 @@ LAZULI_SHARED inline Index stray_index(Index i, Index n) {
   return 0 <= i && i < n ? 0 : lesser(greater(i, 1 - stray_bias), stray_bias - 1) + stray_bias;
 }
 
-template <class To, class From>
-LAZULI_SHARED To with_bits_of(From a) {
-  static_assert(sizeof(To) == sizeof(From));
-  To same;
-  memcpy(&same, &a, sizeof same);
-  return same;
-}
-
 // Keys are whole numbers in the order of their elements, with NaN last. That of a float is in the
 // low 32 bits, which make a word. A plan keeps words in arrays of float.
 inline constexpr Index highest_key = 0x7fffffffffffffff;

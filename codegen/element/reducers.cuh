@@ -26,42 +26,26 @@ struct Sum {
 // The power of two is kept apart, so that only the result can overflow or underflow.
 template <class T>
 struct Product {
-  using Parts = Complex<decltype(real(T{}))>;
+  using R = decltype(real(T{}));
 
   T fraction;
   Index exponent;
 
   LAZULI_SHARED static Product none() { return {T{1}, 0}; }
   LAZULI_SHARED static Product of(T term) {
-    Parts parts = term;
-    // Two numbers of a moderate size can be multiplied as they are.
-    constexpr auto limit =
-        static_cast<decltype(parts.re)>(is_same<Parts, Complex<float>> ? 0x1p30 : 0x1p250);
-    if (const auto size = fabs(parts.re) + fabs(parts.im);
-        size < limit && (size > 1 / limit || size == 0)) {
-      return {term, 0};
-    }
-    const int power = parts.normalise();
-    return {joined(parts), power};
+    const int power =
+        binary_exponent(is_same<T, R> ? real(term) : fmax(fabs(real(term)), fabs(imag(term))));
+    return {term * power_of_two<R>(-power), power};
   }
   LAZULI_SHARED static Product merge(Product a, Product b) {
     const Product both = of(a.fraction * b.fraction);
     return {both.fraction, both.exponent + a.exponent + b.exponent};
   }
+  // Two factors reach past both ends of the range, and only the second can round.
   [[nodiscard]] LAZULI_SHARED T result() const {
-    constexpr Index past_any_range = 4096;
-    if (exponent == 0) {
-      return fraction;
-    }
-    return joined(Parts(fraction).scaled(
-        static_cast<int>(lesser(greater(exponent, -past_any_range), past_any_range))));
-  }
-  LAZULI_SHARED static T joined(Parts parts) {
-    if constexpr (is_same<T, Parts>) {
-      return parts;
-    } else {
-      return parts.re;
-    }
+    constexpr Index reach = 2 * highest_power<R>;
+    const auto power = static_cast<int>(lesser(greater(exponent, -reach), reach));
+    return fraction * power_of_two<R>(power / 2) * power_of_two<R>(power - power / 2);
   }
 };
 
@@ -92,7 +76,19 @@ struct Extreme {
   }
   LAZULI_SHARED static Extreme of(T term) { return {term}; }
   LAZULI_SHARED static Extreme merge(Extreme a, Extreme b) {
-    return {Which == End::lowest ? lesser(a.value, b.value) : greater(a.value, b.value)};
+#if defined(LAZULI_KERNEL) && __CUDA_ARCH__ >= 800
+    if constexpr (is_same<T, float>) {  // one instruction, in place of three
+      if constexpr (Which == End::lowest) {
+        asm("min.NaN.f32 %0, %0, %1;" : "+f"(a.value) : "f"(b.value));
+      } else {
+        asm("max.NaN.f32 %0, %0, %1;" : "+f"(a.value) : "f"(b.value));
+      }
+      return a;
+    } else
+#endif
+    {
+      return {Which == End::lowest ? lesser(a.value, b.value) : greater(a.value, b.value)};
+    }
   }
   [[nodiscard]] LAZULI_SHARED T result() const { return value; }
 };
@@ -150,6 +146,50 @@ struct Norm {
   }
 };
 
+// The sum of exp(term - largest), in one pass. An infinite largest term is not taken out.
+template <class R>
+struct Exponentials {
+  R largest;
+  R total;
+
+  LAZULI_SHARED static Exponentials none() { return {Extreme<R, End::highest>::none().value, 0}; }
+  LAZULI_SHARED static Exponentials of(R term) { return {term, 1}; }
+  LAZULI_SHARED static Exponentials merge(Exponentials a, Exponentials b) {
+    const R weight = exp(-fabs(a.largest - b.largest));
+    const bool is_first = a.largest >= b.largest;
+    // The difference of two equal infinities is NaN.
+    const R total =
+        fma(is_first ? b.total : a.total, fmin(weight, R{1}), is_first ? a.total : b.total);
+    return {Extreme<R, End::highest>::merge({a.largest}, {b.largest}).value, total};
+  }
+  [[nodiscard]] LAZULI_SHARED R result() const { return isfinite(largest) ? total : exp(largest); }
+};
+
+// The mean square of the deviations from the mean, in one pass, by the updates of Chan, Golub and
+// LeVeque. The mean is kept relative to the first term, so a large one costs no digits.
+template <class R>
+struct Variance {
+  R first;
+  R mean;
+  R count;
+  R variance;
+
+  LAZULI_SHARED static Variance none() { return {}; }
+  LAZULI_SHARED static Variance of(R term) { return {term, 0, 1, term * 0}; }
+  LAZULI_SHARED static Variance merge(Variance a, Variance b) {
+    const R first = a.count == 0 ? b.first : a.first;
+    const R count = a.count + b.count;
+    const R each = rough_reciprocal(fmax(count, R{1}));
+    const R step = b.first - first + (b.mean - a.mean);
+    const R shift = b.count * each * step;
+    return {
+        first, a.mean + shift, count,
+        fma(shift, a.count * each * step,
+            fma(b.count * each, b.variance - (isinf(a.variance) ? 0 : a.variance), a.variance))};
+  }
+  [[nodiscard]] LAZULI_SHARED R result() const { return variance; }
+};
+
 // For a loop that only stores.
 struct NoReducer {};
 
@@ -166,7 +206,8 @@ struct Both {
 };
 
 // Each row has a name, the Domain of its terms, what it yields, what it gives for no terms, and its
-// state for terms of type T, whose real type is R. The planner makes a mean of two sums.
+// state for terms of type T, whose real type is R. The planner makes a mean of two sums. The last
+// two rows are its own, for formulas that reduce the same terms twice.
 // clang-format off
 #define LAZULI_REDUCERS(ROW)                                                     \
   ROW(sum,     numbers, same,     zero,    Sum<T>)                               \
@@ -176,7 +217,9 @@ struct Both {
   ROW(argmin,  ordered, position, refused, PositionOfExtreme<T, End::lowest>)    \
   ROW(argmax,  ordered, position, refused, PositionOfExtreme<T, End::highest>)   \
   ROW(norm,    floats,  real,     zero,    Norm<R>)                              \
-  ROW(mean,    floats,  same,     nan,     Sum<T>)
+  ROW(mean,    floats,  same,     nan,     Sum<T>)                               \
+  ROW(exp_sum, reals,   same,     zero,    Exponentials<R>)                      \
+  ROW(variance, reals,   same,     nan,     Variance<R>)
 
 #define LAZULI_STATE(name, domain, yield, of_nothing, ...) \
   template <class T, class R> using name##_state = __VA_ARGS__;

@@ -34,6 +34,15 @@ int weight_of(const TreeNode& number, const Formula& formula) {
   return size == 0 ? 0 : std::clamp(std::ilogb(size) / binades, -most, most);
 }
 
+int bits_of(const TreeNode& number, const Formula& formula) {
+  constexpr int step = 16;
+  if (number.type != ElementType::index) {
+    return 0;
+  }
+  const double size = std::abs(std::get<Number>(formula.arguments[number.slot]).real());
+  return (std::ilogb(std::max(size, 1.0)) / step + 1) * step;
+}
+
 std::optional<double> simple_exponent(const TreeNode& exponent, const Formula& formula) {
   if (exponent.operation == Operation::number) {
     for (const double simple : {2.0, 3.0, 0.5, -1.0}) {

@@ -40,6 +40,9 @@ int weight_of(const TreeNode& number, const Formula& formula);
 // A positive multiple of a definite matrix is definite. Only a job that solves is planned by that.
 inline bool is_positive(Number number) { return number.real() > 0 && number.imag() == 0; }
 
+// The bits in the size of an Index, in steps of 16. Short ones may need no check for overflow.
+int bits_of(const TreeNode& number, const Formula& formula);
+
 // The exponent of a power, if it is one for which plain arithmetic is much faster.
 std::optional<double> simple_exponent(const TreeNode& exponent, const Formula& formula);
 

@@ -44,6 +44,15 @@ Expr reduction_of(std::vector<Expr> terms, const Reduction& reduction, ElementTy
                      std::move(terms), reduction, computed_type(type)});
 }
 
+Expr reduced_to_a_scalar(Expr terms, const Reduction& reduction) {
+  if (terms.rank() == Rank::batch) {
+    terms = reduction_of({terms}, reduction, terms->type, Rank::column, {terms.shape().count, 1});
+  }
+  return terms.rank() == Rank::scalar
+             ? terms
+             : reduction_of({terms}, reduction, terms->type, Rank::scalar, {1, 1});
+}
+
 Expr stored_node(Expr x, ElementType type) {
   return x.make({Operation::stored, type, x.rank(), x.shape(), {x}});
 }

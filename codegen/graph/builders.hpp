@@ -19,6 +19,8 @@ Expr part_of(Expr x, Rank rank, const Window& window);
 Expr spread(Expr vector, Axis varying, Rank rank, Shape shape);
 Expr reduction_of(std::vector<Expr> terms, const Reduction& reduction, ElementType type, Rank rank,
                   Shape shape);
+// Of all the elements, also of a batch. The reducer has to take its own results as terms.
+Expr reduced_to_a_scalar(Expr terms, const Reduction& reduction);
 Expr stored_node(Expr x, ElementType type);
 
 // The type of a product of these factors in that precision.

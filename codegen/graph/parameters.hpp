@@ -27,6 +27,7 @@ struct GivenNumber {
   Slot first_equal;
   bool is_zero;
   bool is_positive;  // only where the job has an inverse
+  int bits;
   int weight;
   std::optional<double> simple_exponent;
 

@@ -1,8 +1,8 @@
 #include <lazuli/codegen/front/find_or_append.hpp>
 #include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
-#include <lazuli/codegen/steps/conflicts.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
+#include <lazuli/codegen/steps/runs.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
 
 #include <algorithm>
@@ -163,27 +163,30 @@ std::optional<std::size_t> merge_pair(std::vector<StepData>& steps, std::size_t 
 
 // No two of the steps before the last can be merged. Afterwards that holds for all of them.
 void merge_last(std::vector<StepData>& steps, const Machine& machine) {
-  // So that a long capture is planned in linear time.
-  constexpr std::size_t farthest = 24;
   for (std::size_t later = steps.size() - 1; later < steps.size();) {
     std::optional<std::size_t> changed;
-    for (std::size_t back = 1; !changed && back <= std::min(later, farthest); ++back) {
+    for (std::size_t back = 1; !changed && back <= std::min(later, farthest_joined); ++back) {
       changed = merge_pair(steps, later - back, later, machine);
     }
     later = changed.value_or(later + 1);
   }
 }
 
-}  // namespace
-
-void merge(PlanData& plan) {
-  if (plan.planning.allows_gpu_kernels()) {
-    fuse_members(plan.steps);
-    fuse_transforms(plan.steps);
-  }
+void merge_loops(PlanData& plan) {
   for (StepData& step : std::exchange(plan.steps, {})) {
     plan.steps.push_back(std::move(step));
     merge_last(plan.steps, plan.planning.machine);
+  }
+}
+
+}  // namespace
+
+void merge(PlanData& plan) {
+  if (!plan.planning.allows_gpu_kernels()) {
+    return merge_loops(plan);
+  }
+  for (const auto join : {fuse_members, fuse_transforms, merge_loops, fuse_small, fuse_lines}) {
+    join(plan);
   }
 }
 

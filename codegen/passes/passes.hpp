@@ -54,10 +54,10 @@ bool place(const Emitted& emitted, Graph& graph);
 void add_waits(Emitted& emitted, const Graph& graph);
 
 // Joins finished steps into fewer kernels, whichever statements or routines they came from: loops
-// that run side by side, the steps around a transform, and those on small members.
+// that run side by side, and the runs of steps that a skeleton can keep on chip.
 void merge(PlanData& plan);
 
-// Drops what nothing reads: whole steps, and single outputs of loops.
+// Drops what nothing reads: whole steps, and single outputs of joint kernels.
 void prune(Steps& plan);
 
 // Orders each loop, and gives the temporaries their offsets in one block. Two share memory unless

@@ -43,12 +43,8 @@ class Liveness {
   std::set<std::shared_ptr<const Overlaps>> seen_;
 };
 
-// A merged loop hands its results on in registers, so it may have been their only reader.
+// A joint kernel hands its results on within the chip, so it may have been their only reader.
 void drop_dead_outputs(StepData& step, const Liveness& later) {
-  auto* loop = std::get_if<LoopKernel>(&step.call);
-  if (loop == nullptr || step.stop) {
-    return;
-  }
   const auto drop_from = [&](Stage& stage, std::size_t fewest) {
     for (auto k = std::ssize(stage.outputs); k-- > 0 && stage.outputs.size() > fewest;) {
       if (!later.needs(stage.outputs[k])) {
@@ -57,9 +53,21 @@ void drop_dead_outputs(StepData& step, const Liveness& later) {
       }
     }
   };
-  drop_from(loop->body, 0);
-  drop_from(loop->finish, 1);  // a reduction has to end in a store
-  step.outputs = loop->accesses().outputs;
+  if (step.stop) {
+    return;
+  }
+  if (auto* loop = std::get_if<LoopKernel>(&step.call)) {
+    drop_from(loop->body, 0);
+    drop_from(loop->finish, 1);  // a reduction has to end in a store
+    step.outputs = loop->accesses().outputs;
+  } else if (auto* lines = std::get_if<LineKernel>(&step.call)) {
+    drop_from(lines->body, 0);
+    step.outputs = lines->accesses().outputs;
+  } else if (auto* small = std::get_if<SmallKernel>(&step.call)) {
+    std::erase_if(small->stored_at_the_end,
+                  [&](const ArrayRef& output) { return !later.needs(output); });
+    step.outputs = small->accesses().outputs;
+  }
 }
 
 }  // namespace

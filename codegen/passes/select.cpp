@@ -128,7 +128,7 @@ std::optional<std::string_view> reason_against_geam(Expr sum, const ArrayRef& ta
       {[](Site s) { return s.terms.empty(); },
        "every term is dropped"},
       {[](Site s) { return s.any_term([](const Term& t) { return t.factors[0].is(Operation::transform); }); },
-       "so that it can share a kernel with a transform, or with its scaling"},
+       "so that it can share a kernel with a transform"},
       {[](Site s) { return s.any_term([](const Term& t) { return !t.scalars.empty(); }); },
        "cuBLAS keeps NaN under a Scalar coefficient of 0"},
       {[](Site s) { return s.any_term([](const Term& t) { return !t.merged; }); },

@@ -53,6 +53,8 @@ class SignatureWriter {
       } else if (const auto coefficient = formula.tree.coefficient_of(id);
                  coefficient && nodes[*coefficient].operation == Operation::number) {
         add(weight_of(nodes[*coefficient], formula));
+      } else if (nodes[id].operation == Operation::number) {
+        add(bits_of(nodes[id], formula));
       }
     }
     for (const Argument& argument : formula.arguments) {

@@ -27,9 +27,15 @@ inline std::vector<Launch> all_launches_of(const Call& call, const Machine& mach
 
 // Each fused transform takes over the loop or the transform that alone reads its result. One that
 // is then still nothing but a transform goes to the library.
-void fuse_transforms(std::vector<StepData>& steps);
+void fuse_transforms(PlanData& plan);
 
 // Each run of steps on small members becomes one kernel, unless it is all elementwise.
-void fuse_members(std::vector<StepData>& steps);
+void fuse_members(PlanData& plan);
+
+// So does each run of a capture's steps on small matrices.
+void fuse_small(PlanData& plan);
+
+// So do the reductions along the lines of a matrix, with the loops that use their results.
+void fuse_lines(PlanData& plan);
 
 }  // namespace lazuli::detail

@@ -6,6 +6,7 @@
 #include <lazuli/codegen/steps/calls/loop.hpp>
 #include <lazuli/codegen/steps/calls/products.hpp>
 #include <lazuli/codegen/steps/calls/scatter.hpp>
+#include <lazuli/codegen/steps/calls/small.hpp>
 #include <lazuli/codegen/steps/calls/solver.hpp>
 #include <lazuli/codegen/steps/calls/tiled.hpp>
 #include <lazuli/codegen/steps/calls/transforms.hpp>
@@ -37,7 +38,7 @@ struct Copy {
   X(Factorise) X(TestPivots) X(Getrs) X(Ormqr) X(Check) \
   X(Fft) X(FusedFft) X(MendConvolution) \
   X(BatchCopy) X(BatchGemm) X(BatchSolve) X(FusedBatch) \
-  X(LoopKernel) X(Scan) X(Sort) X(Select) X(Scatter)
+  X(LoopKernel) X(LineKernel) X(SmallKernel) X(Scan) X(Sort) X(Select) X(Scatter)
 // clang-format on
 
 template <IsCall... Calls>

@@ -12,6 +12,36 @@ bool is_one_block_with(const ArrayRef& from, const ArrayRef& to) {
          is_tight(to.strided, to.layout()) && from.strided.walks_like(to.strided);
 }
 
+// alpha*term + beta*addend, where a beta of 0 leaves the addend unread.
+Value scaled_sum(const Coefficient& alpha, Value term, const Coefficient& beta,
+                 const ArrayRef& addend, StageBuilder& builder) {
+  const ElementType type = builder.type_of(term);
+  const Value scaled = builder.multiply(alpha, type, term);
+  return beta.is_zero()
+             ? scaled
+             : builder.apply(Function::add, type,
+                             {scaled, builder.multiply(beta, type, builder.load(addend))});
+}
+
+LoopKernel loop_for(const Geam& call) {
+  StageBuilder body(call.c.array.shape());
+  body.store(scaled_sum(call.alpha, body.load(call.a.array), call.beta, call.b.array, body),
+             call.c.array);
+  return {body.shape(), body.stage()};
+}
+
+LoopKernel loop_for(const Gemv& call) {
+  const ArrayRef y = call.y.array.as_column();
+  StageBuilder body(call.a.array.shape());
+  const Accumulator sum{
+      Reducer::sum,
+      call.type,
+      {body.load(call.a.array), body.load(call.x.array.as_column().transposed())}};
+  StageBuilder finish(y.shape());
+  finish.store(scaled_sum(call.alpha, finish.reduced(0, call.type), call.beta, y, finish), y);
+  return {body.shape(), body.stage(), ReduceTo::per_row, {sum}, finish.stage()};
+}
+
 }  // namespace
 
 std::optional<LoopKernel> loop_of(const StepData& step) {
@@ -20,6 +50,14 @@ std::optional<LoopKernel> loop_of(const StepData& step) {
   }
   const auto* loop = std::get_if<LoopKernel>(&step.call);
   return loop != nullptr ? std::optional(*loop) : std::nullopt;
+}
+
+std::optional<LoopKernel> loop_in_place_of(const StepData& step) {
+  if (const auto* sum = std::get_if<Geam>(&step.call)) {
+    return loop_for(*sum);
+  }
+  const auto* product = std::get_if<Gemv>(&step.call);
+  return product != nullptr ? loop_for(*product) : loop_of(step);
 }
 
 void add_loop(Label label, LoopKernel loop, Steps& plan) {

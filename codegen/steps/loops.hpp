@@ -8,6 +8,9 @@ namespace lazuli::detail {
 // If it is a loop or a copy.
 std::optional<LoopKernel> loop_of(const StepData& step);
 
+// The same, or a loop that does the work of a geam or a gemv.
+std::optional<LoopKernel> loop_in_place_of(const StepData& step);
+
 // A loop that would change nothing is left out.
 void add_loop(Label label, LoopKernel loop, Steps& plan);
 

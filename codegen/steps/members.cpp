@@ -68,15 +68,19 @@ Value with_members_joined(const Joining& joining, LoopBuilder& loop, Steps& plan
   return loop.reading(read_members, emit);
 }
 
-void write_members(const Emit& formula, const ArrayRef& target, Uneven uneven, Steps& plan) {
+void write_members(const Emit& formula, const ArrayRef& target, Uneven uneven, Steps& plan,
+                   LoopColumns wanted) {
   const Flip turn{.transposed = target.layout() == row_major};
   const ArrayRef turned = target.flipped(turn);
   const ArrayRef room = turned.is_one_line() ? turned : plan.temporary(target.type, turned.shape());
-  const ArrayRef columns = members_as_columns(room, plan);
+  const auto [rows, cols, count] = room.shape();
+  const auto wide =
+      wanted == LoopColumns::of_members ? as_matrix(room, {rows, cols * count}) : std::nullopt;
+  const ArrayRef columns = wide ? *wide : members_as_columns(room, plan);
   LoopBuilder loop(columns.shape(), {Routine::batch});
-  loop.columns = LoopKernel::Columns::members;
-  const Value value =
-      with_members_joined({turned.shape(), columns.shape(), uneven}, loop, plan, [&] {
+  loop.columns = wide ? LoopKernel::Columns::of_a_matrix : LoopKernel::Columns::members;
+  const Value value = with_members_joined(
+      {turned.shape(), columns.shape(), wide ? Uneven::gathered : uneven}, loop, plan, [&] {
         return loop.through([&](const ArrayRef& ref) { return ref.flipped(turn); },
                             [&] { return formula(loop); });
       });

@@ -27,8 +27,11 @@ std::optional<ArrayRef> as_matrix(ArrayRef members, Shape matrix);
 Value with_members_joined(const Joining& joining, LoopBuilder& loop, Steps& plan,
                           const std::function<Value()>& emit);
 
-// The formula's loads are of batches, or of single matrices.
-void write_members(const Emit& formula, const ArrayRef& target, Uneven uneven, Steps& plan);
+// The formula's loads are of batches, or of single matrices. The loop's columns are those of the
+// members only if that is asked for, and the members stand side by side in the target.
+enum class LoopColumns : std::uint8_t { whole_members, of_members };
+void write_members(const Emit& formula, const ArrayRef& target, Uneven uneven, Steps& plan,
+                   LoopColumns wanted = LoopColumns::whole_members);
 void copy_members(const ArrayRef& from, const ArrayRef& to, Steps& plan);
 
 }  // namespace lazuli::detail

@@ -6,16 +6,34 @@
 
 namespace lazuli::detail {
 
+Index Instruction::flops() const {
+  if (kind == Kind::call) {
+    return is_complex(type) ? 2 : 1;
+  }
+  return kind == Kind::apply ? flops_of(function, type) : 0;
+}
+
 Index Stage::flops() const {
   Index count = 0;
   for (const Instruction& instruction : program) {
-    if (instruction.kind == Instruction::Kind::apply) {
-      count += flops_of(instruction.function, instruction.type);
-    } else if (instruction.kind == Instruction::Kind::call) {
-      count += is_complex(instruction.type) ? 2 : 1;
-    }
+    count += instruction.flops();
   }
   return count;
+}
+
+std::vector<Varying> Stage::varying() const {
+  std::vector<Varying> all;
+  for (const Instruction& instruction : program) {
+    const Shape own = instruction.kind == Instruction::Kind::load
+                          ? inputs[instruction.source].distinct_shape()
+                          : Shape{1, 1};
+    Varying axes{own.rows > 1, own.cols > 1 || instruction.kind == Instruction::Kind::reduced};
+    for (const Value operand : instruction.operands) {
+      axes = {axes.down || all[operand].down, axes.across || all[operand].across};
+    }
+    all.push_back(axes);
+  }
+  return all;
 }
 
 Stage Stage::transposed() const {
@@ -32,20 +50,8 @@ std::optional<Layout> Stage::layout_of(const Instruction& gather) const {
   if (table.is_counter() || distinct.rows * distinct.cols == 1) {
     return std::nullopt;
   }
-  // Whether each value changes down the loop, and across it.
-  std::vector<std::pair<bool, bool>> varies;
-  for (const Instruction& instruction : program) {
-    const Shape own = instruction.kind == Instruction::Kind::load
-                          ? inputs[instruction.source].distinct_shape()
-                          : Shape{1, 1};
-    std::pair axes{own.rows > 1, own.cols > 1};
-    for (const Value operand : instruction.operands) {
-      axes = {axes.first || varies[operand].first, axes.second || varies[operand].second};
-    }
-    varies.push_back(axes);
-  }
   const bool by_rows = distinct.rows == 1 || (distinct.cols > 1 && table.layout() == row_major);
-  const auto [down, across] = varies[gather.operands[by_rows ? 1 : 0]];
+  const auto [down, across] = varying()[gather.operands[by_rows ? 1 : 0]];
   if (down == across) {
     return std::nullopt;
   }

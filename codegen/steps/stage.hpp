@@ -29,6 +29,7 @@ struct Instruction {
   Function function{};
   const UserFunction* user = nullptr;
 
+  [[nodiscard]] Index flops() const;
   bool operator==(const Instruction&) const = default;
 };
 
@@ -41,6 +42,12 @@ struct Accumulator {
   std::vector<Value> operands;  // the term and its position, or the term, or a sum's two factors
 
   bool operator==(const Accumulator&) const = default;
+};
+
+// Whether a value changes down a loop, and across it.
+struct Varying {
+  bool down = false;
+  bool across = false;
 };
 
 // An element program with its arrays. All but the tables have one shape. Every input is read before
@@ -58,6 +65,8 @@ struct Stage {
   [[nodiscard]] ElementType result_type() const { return program[results.front()].type; }
   // The same work, with the two loops exchanged.
   [[nodiscard]] Stage transposed() const;
+  // For each value. The results of accumulators count as those of columns.
+  [[nodiscard]] std::vector<Varying> varying() const;
   // The order in which the loop should go to follow a gather through memory, if there is one.
   [[nodiscard]] std::optional<Layout> layout_of(const Instruction& gather) const;
   // That of the outputs, or else of most of what it reads.

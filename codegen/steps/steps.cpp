@@ -46,6 +46,12 @@ bool StepData::fails_by_member() const {
   return fused != nullptr ? fused->can_fail() : std::holds_alternative<BatchSolve>(call);
 }
 
+bool StepData::can_fail() const {
+  const auto* small = std::get_if<SmallKernel>(&call);
+  return small != nullptr ? small->can_fail()
+                          : std::holds_alternative<Check>(call) || fails_by_member();
+}
+
 std::optional<std::size_t> StepData::workspace() const {
   return std::visit(
       [](const auto& routine) -> std::optional<std::size_t> {

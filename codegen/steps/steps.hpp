@@ -29,9 +29,7 @@ struct StepData {
   [[nodiscard]] Index largest_temporary() const;
   // Whether it logs the first member of a batch that fails.
   [[nodiscard]] bool fails_by_member() const;
-  [[nodiscard]] bool can_fail() const {
-    return std::holds_alternative<Check>(call) || fails_by_member();
-  }
+  [[nodiscard]] bool can_fail() const;
 };
 
 struct Steps {

@@ -38,7 +38,8 @@ Cost cost_in(Frames frames, const ConvolutionWork& work, const Planning& plannin
 
 // How fast a step's arithmetic is, beside that in float.
 double relative_rate(const StepData& step, const Machine& machine) {
-  const ElementType type = (step.inputs.empty() ? step.outputs : step.inputs).back().type;
+  const std::vector<ArrayRef>& arrays = step.inputs.empty() ? step.outputs : step.inputs;
+  const ElementType type = arrays.empty() ? ElementType::float32 : arrays.back().type;
   const bool is_tiled = std::holds_alternative<TiledProduct>(step.call);
   if (machine.is_gpu() && (is_tiled || step.label.routine == Routine::gemm)) {
     if (is_half(type)) {

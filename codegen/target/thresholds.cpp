@@ -33,9 +33,13 @@ bool is_middling(const Work& work) {
   return work.shape.size() > (1 << 14) && work.shape.size() <= (1 << 18);
 }
 
-// Down the columns of a huge matrix, cuBLAS's lead is more than a small loop costs.
+// On a huge matrix, cuBLAS's lead is more than a small loop costs. It leads across memory, and
+// along it where many sums read a vector that is too long for the first-level cache.
 bool saves_a_kernel(const Work& work) {
-  return work.saves_a_kernel && (work.is_transposed || work.shape.size() < (1 << 25));
+  const bool rereads_a_long_vector =
+      work.depth * size_of(work.type) > 128 << 10 && work.shape.size() >= 256 * work.depth;
+  return work.saves_a_kernel &&
+         ((work.is_transposed && !rereads_a_long_vector) || work.shape.size() * size_of(work.type) < 64 << 20);
 }
 
 bool is_even(const Work& work) { return work.is_even; }
@@ -101,8 +105,8 @@ constexpr std::array large_leads{
 
 // cuBLAS has the tensor cores for these, and our kernel does not.
 bool is_large_and_double(const StructuredWork& work) {
-  return real_type(work.type) == ElementType::float64 && work.order >= 256 &&
-         work.order * work.other >= (1 << 16);
+  return real_type(work.type) == ElementType::float64 &&
+         work.order * work.other >= (work.order > 64 ? 1 << 16 : 1 << 22);
 }
 
 }  // namespace
@@ -120,7 +124,7 @@ bool beats_gemm(Routine routine, const StructuredWork& work) {
 
 bool beats_panels(const StructuredWork& work) {
   return is_blas_type(work.type) && work.other > most_columns_for_a_triangle(work.type) &&
-         (is_large_and_double(work) || (work.order >= 256 && work.order * work.other >= (1 << 22)));
+         (is_large_and_double(work) || (work.order > 64 && work.order * work.other >= (3 << 19)));
 }
 
 // A large triangular matrix saves more by its zeros than gemm gains.
@@ -148,6 +152,16 @@ bool is_thin_product(ElementType type, Shape result, Index depth, const Planning
   const auto [fewer, more] = std::minmax(result.rows, result.cols);
   return planning.allows_gpu_kernels() && is_blas_type(type) && is_thin(fewer) &&
          is_thin(std::min(more, depth)) && std::max(more, depth) >= least_rows;
+}
+
+// A cluster is slower than one pass, but faster than two.
+bool is_faster_online(const LineWork& work, const Machine& machine) {
+  const Index blocks = !work.is_only_reduced && machine.has_warpgroups ? 8 : 1;
+  if (work.runs_along_memory) {
+    return work.length > 16384 * blocks;
+  }
+  const Index unless_needed = work.online == Reducer::variance ? 16 : 256;
+  return work.length > (work.is_only_reduced ? unless_needed : 2048 * blocks);
 }
 
 bool is_fused_fft(Index n, const Planning& planning) {

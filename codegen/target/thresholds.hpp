@@ -12,6 +12,7 @@ struct Work {
   bool is_transposed = false;   // a gemv sums along its matrix's layout
   bool is_aligned = true;       // every column of every array starts on 16 bytes
   bool saves_a_kernel = false;  // our kernel would also do the elementwise work that follows
+  Index depth = 0;              // the length of a gemv's sums
   bool is_even = false;         // no row of a sparse matrix holds up the others
 };
 
@@ -76,6 +77,28 @@ inline constexpr std::size_t most_merged_arrays = 24;
 inline constexpr std::size_t most_merged_instructions = 256;
 // Each phase of a fused transform adds to the time that it takes to compile.
 inline constexpr std::size_t most_fft_phases = 5;
+
+// A capture's steps on matrices up to this order share a kernel, up to so many of them. Each number
+// among their instructions is a parameter, and a kernel has room for 32 KiB of those.
+inline constexpr Index largest_small_order = 32;
+inline constexpr std::size_t most_small_steps = 64;
+inline constexpr std::size_t most_small_instructions = 1024;
+
+// Lines that are reduced, and then reduced again with that result.
+struct LineWork {
+  Reducer online;  // the second reduction, in a form that can run beside the first
+  Index length;
+  bool runs_along_memory;
+  bool is_only_reduced;  // else the elements are needed once more
+};
+
+// Whether that form is faster than keeping the lines on chip.
+bool is_faster_online(const LineWork& work, const Machine& machine);
+
+// A last reduction across lines on chip takes a second kernel. It pays for a matrix of so many
+// bytes, with so many lines for each multiprocessor.
+inline constexpr Index least_bytes_to_reduce_across = Index{16} << 20;
+inline constexpr Index least_lines_to_reduce_across = 8;
 
 // A loop that writes one triangle computes a product of up to this depth itself.
 inline constexpr Index deepest_product_in_a_triangle = 4;

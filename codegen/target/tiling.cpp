@@ -163,9 +163,10 @@ bool kernels_accept(const ProductWork& work) {
     return real_type(work.type) == ElementType::float32;
   }
   // 16-bit factors have no panels, and skip no zeros. A single line has no layout to copy it by.
-  const bool copies_fit = work.alignment >= widest_access ||
-                          2 * (result.rows + result.cols + 16) * (depth + 8) <= most_piece_bytes;
-  return result.count == 1 && !work.has_triangular_factor && copies_fit &&
+  const bool copies_fit =
+      work.alignment >= widest_access ||
+      2 * (result.rows + result.cols + 16) * (depth + 8) <= most_piece_bytes / result.count;
+  return !work.has_triangular_factor && copies_fit &&
          std::min({result.rows, result.cols, depth}) > 1;
 }
 
@@ -174,7 +175,7 @@ bool may_gain(const ProductWork& work) {
   const auto [result, depth] = work.size;
   if (is_half(work.type)) {
     return depth > deepest_product_in_a_triangle &&
-           (work.bytes_saved > 0 || work.alignment < widest_access);
+           (work.bytes_saved > 0 || (work.alignment < widest_access && result.count == 1));
   }
   // The tensor cores' bias is below the rounding errors of a float sum of so many terms.
   constexpr Index least_depth = 160;

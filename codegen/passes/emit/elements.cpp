@@ -6,20 +6,6 @@
 namespace lazuli::detail {
 namespace {
 
-// The layout of the first operand that is a batch, in an elementwise formula.
-std::optional<Layout> layout_of_batch(Expr x, Emitter& emitter) {
-  if (x.is(Operation::operand) && x.rank() == Rank::batch) {
-    return emitter.emit_array(x).layout();
-  }
-  for (const Expr child : x->children) {
-    if (const auto layout =
-            x.is(Role::pointwise) ? layout_of_batch(child, emitter) : std::nullopt) {
-      return layout;
-    }
-  }
-  return std::nullopt;
-}
-
 // Whether it is the divisors of a diagonal solve.
 bool is_checked(Expr x) { return x.is(Operation::piece) || (x.is(Role::view) && is_checked(x[0])); }
 
@@ -134,6 +120,10 @@ class ElementEmitter {
   Value pointwise(Expr x) {
     if (const std::optional<Value> power = simple_power(x)) {
       return *power;
+    }
+    if (x.is(Function::unless_overflow)) {
+      emitter_.emit_check(x[1], Cause::index_overflow);
+      return emit(x[0]);
     }
     if (x.is(Function::divide) && is_checked(x[1])) {
       emit(x[1]);  // before anything is stored in the spare, which has to survive a failure
@@ -262,6 +252,19 @@ class ElementEmitter {
 };
 
 }  // namespace
+
+std::optional<Layout> layout_of_batch(Expr x, Emitter& emitter) {
+  if (x.is(Operation::operand) && x.rank() == Rank::batch) {
+    return emitter.emit_array(x).layout();
+  }
+  for (const Expr child : x->children) {
+    if (const auto layout =
+            x.is(Role::pointwise) ? layout_of_batch(child, emitter) : std::nullopt) {
+      return layout;
+    }
+  }
+  return std::nullopt;
+}
 
 Value emit_element(Expr x, LoopBuilder& loop, Spare& spare, Emitter& emitter) {
   return ElementEmitter(loop, spare, emitter).emit(x);

@@ -18,6 +18,19 @@ Label label_of(Expr root, Routine routine) {
   return {routine};
 }
 
+// Such a loop should have the shape of the reduction, so that the two can share a kernel. In a
+// row-major batch, rows take the place of columns.
+bool uses_results_of_columns(Expr x, Layout layout) {
+  const bool is_turned = x.flip().transposed != (layout == row_major);
+  if (x.is(is_turned ? Operation::each_col : Operation::each_row)) {
+    return std::ranges::any_of(nodes_of({&x, 1}),
+                               [](Expr node) { return node.is(Operation::as_members); });
+  }
+  return x.is(Role::pointwise) && std::ranges::any_of(x->children, [&](Expr child) {
+           return uses_results_of_columns(child, layout);
+         });
+}
+
 }  // namespace
 
 void Emitter::emit_store(const Store& store) {
@@ -67,8 +80,11 @@ void Emitter::emit_sum(Expr root, const ArrayRef& target) {
 
 void Emitter::emit_loop(Expr root, const ArrayRef& target, Label label, Spare spare) {
   if (target.shape().count > 1) {
+    const bool follows_lines = uses_results_of_columns(root, target.layout()) &&
+                               layout_of_batch(root, *this) == target.layout();
     return write_members([&](LoopBuilder& loop) { return emit_element(root, loop, *this); }, target,
-                         way_with_members(root), plan);
+                         way_with_members(root), plan,
+                         follows_lines ? LoopColumns::of_members : LoopColumns::whole_members);
   }
   LoopBuilder loop(target.shape(), label);
   loop.close(emit_result(root, target, loop, spare), target, plan);
@@ -179,13 +195,18 @@ ArrayRef Emitter::emit_members(Expr x, Spare& spare) {
   return batch;
 }
 
+void Emitter::emit_check(Expr count, Cause cause) {
+  if (checked_.insert(count).second) {
+    const Findings found{.non_finite = emit_array(count), .if_counted = cause};
+    plan.add({Routine::check},
+             Check{Method::diagonal, found, plan.temporary(ElementType::boolean, {1, 1})});
+  }
+}
+
 bool Emitter::emit_index_check(Expr x) {
   const bool is_checked = x.get<Picking>().indices == Indices::checked;
-  if (is_checked && checked_.insert(x->children.back()).second) {
-    const Findings stray{.non_finite = emit_array(x->children.back()),
-                         .if_counted = Cause::stray_index};
-    plan.add({Routine::check},
-             Check{Method::diagonal, stray, plan.temporary(ElementType::boolean, {1, 1})});
+  if (is_checked) {
+    emit_check(x->children.back(), Cause::stray_index);
   }
   return is_checked;
 }

@@ -34,9 +34,10 @@ class Emitter {
   ArrayRef emit_array(Expr x);
   StructuredRef emit_structured(Expr wrapper);
   Source emit_source(Expr x);
-  // The loop that reads an inverse transform divides it by n, unless that is done already.
   const Source& emit_transform(Expr x, Spare& spare);
   Factors& emit_factors(Expr x, Spare& spare);
+  // A failure with that cause, if the stored scalar is positive.
+  void emit_check(Expr count, Cause cause);
   // For a pick or a scatter. Returns whether it has indices to check.
   bool emit_index_check(Expr x);
 
@@ -64,6 +65,8 @@ class Emitter {
 // elements.cpp: an element of x, in a loop that may store one of its inputs in the spare.
 Value emit_element(Expr x, LoopBuilder& loop, Spare& spare, Emitter& emitter);
 Value emit_element(Expr x, LoopBuilder& loop, Emitter& emitter);
+// The layout of the first operand that is a batch, in an elementwise formula.
+std::optional<Layout> layout_of_batch(Expr x, Emitter& emitter);
 
 // generators.cpp and wrappers.cpp: the same, without the conjugation.
 Value emit_generator(Expr x, Timing timing, LoopBuilder& loop);

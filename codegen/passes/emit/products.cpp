@@ -78,7 +78,7 @@ TiledFactors emit_tiled_factors(Expr product, Emitter& emitter) {
   const ProductWork work = multiplication.work();
   const auto factor = [&](Expr x) -> TiledFactor {
     const Source source = emitter.emit_source(x);
-    return {source.as_stage(work.type), x.triangle()};
+    return {source.as_stage(work.type), x.triangle(), x.shape().count};
   };
   TiledFactor a = factor(product[0]);
   TiledFactor b = factor(product[1]);

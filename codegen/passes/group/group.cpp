@@ -14,6 +14,10 @@ bool is_sum_of_products(Expr x) {
 
 bool is_view_of_array(Expr x) { return x.is(Role::view) && !is_formula(x[0]); }
 
+bool is_tiled_batch(Expr x, const Grouper& grouper) {
+  return x.is(Operation::batch_product) && suits_tiles(x, grouper);
+}
+
 // A routine writes its result unconjugated, and whoever reads it conjugates.
 Flip flip_left_to_reader(Expr x) {
   return {.conjugated = x.is(Role::routine) && x.flip().conjugated};
@@ -49,7 +53,7 @@ ArrayRef new_array(ElementType type, Shape shape) {
 bool ends_in_own_kernel(Expr x) { return x->facts.ends_in_reduction || product_side(x); }
 
 Expr Grouper::as_root(Expr x, const ArrayRef& target) {
-  if (target.write_mask || is_scattered(target)) {
+  if (target.write_mask || is_scattered(target) || is_tiled_batch(x, *this)) {
     return as_root_loop(x, target);
   }
   if (const std::optional<Expr> call = product_call_for(x, target, *this)) {
@@ -86,7 +90,7 @@ Expr Grouper::as_array(Expr x, ElementType type) {
     type = computed_type(type);
   }
   const Expr stored = stored_once(x, type, [&] {
-    if (x.is(Role::routine)) {
+    if (x.is(Role::routine) && !is_tiled_batch(x, *this)) {
       return as_routine(x, new_array(type, x.shape()));
     }
     return is_solve(x) ? as_solve(x, *this) : as_root(x, new_array(type, x.shape()));
@@ -128,7 +132,7 @@ Expr Grouper::as_loop(Expr x, std::optional<Triangle> triangle) {
 }
 
 Expr Grouper::as_root_loop(Expr x, const ArrayRef& target) {
-  LoopSoFar loop{.shape = target.shape(), .is_closed = target.shape().count > 1, .is_root = true};
+  LoopSoFar loop{.shape = target.shape(), .is_closed = target.shape().count > 1, .root = x};
   if (target.write_mask) {
     loop.triangle = target.write_mask->triangle;
   }
@@ -301,6 +305,8 @@ Graph group(Graph graph, const Planning& planning) {
   Grouper grouper(graph, planning);
   Steps unused;
   for (Store& store : graph.stores) {
+    store.value =
+        rewritten_from_root(store.value, [&](Expr x) { return online_form(x, store, grouper); });
     const ArrayRef destination = destination_array(graph, store);
     const ArrayRef target =
         store.route == Store::Route::direct ? destination : temporary_like(destination, unused);

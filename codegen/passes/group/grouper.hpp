@@ -12,7 +12,9 @@ namespace lazuli::detail {
 
 class Grouper {
  public:
-  Grouper(Graph& of, const Planning& under) : graph(of), planning(under) {}
+  Grouper(Graph& of, const Planning& under) : graph(of), planning(under) {
+    std::ranges::transform(of.stores, std::back_inserter(roots), &Store::value);
+  }
 
   // The root of a group that writes the target.
   Expr as_root(Expr x, const ArrayRef& target);
@@ -43,6 +45,7 @@ class Grouper {
 
   Graph& graph;
   const Planning& planning;
+  std::vector<Expr> roots;  // as they were before this pass
 
  private:
   Expr as_routine(Expr x, const ArrayRef& target);
@@ -84,6 +87,9 @@ Expr tiles_in_loop(Expr term, LoopSoFar& loop, Grouper& grouper);
 
 // x in a loop, if it is a product, or a term that one call computes whole.
 std::optional<Expr> product_in_loop(Expr x, LoopSoFar& loop, Grouper& grouper);
+
+// A reduction in a form that needs no earlier one, if it has such a form and gains by it.
+std::optional<Expr> online_form(Expr x, const Store& store, const Grouper& grouper);
 
 // An inverse, or a product with one. It leaves its result wherever it has worked.
 bool is_solve(Expr x);

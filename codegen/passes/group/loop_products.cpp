@@ -39,7 +39,8 @@ Reason reason_to_fold_into(const LoopSoFar& loop, const Multiplication& product,
                   .shape = parts.matrix.shape(),
                   .is_transposed = (grouper.expected_array(parts.matrix).layout() == row_major) ==
                                    (product.shape().cols == 1),
-                  .saves_a_kernel = loop.accepts(parts.fold)};
+                  .saves_a_kernel = loop.accepts(parts.fold),
+                  .depth = product.depth()};
   return reason_for_own_kernel(Routine::gemv, work, grouper.planning);
 }
 

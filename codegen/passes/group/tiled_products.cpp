@@ -4,15 +4,46 @@
 #include <lazuli/codegen/routines/tiled/tiled_product.hpp>
 #include <lazuli/codegen/target/costs.hpp>
 
+#include <ranges>
+
 namespace lazuli::detail {
+namespace {
+
+// In how many places the stores read a node, as far as telling one from more.
+int uses_of(Expr node, const std::vector<Expr>& roots) {
+  std::map<Expr, int> uses;
+  for (const Expr root : roots) {
+    ++uses[root.unflipped()];
+  }
+  const std::vector<Expr> nodes = nodes_of(roots);
+  for (const Expr x : std::views::reverse(nodes)) {
+    for (const Expr child : x->children) {
+      uses[child.unflipped()] += std::min(uses[x], 2);
+    }
+  }
+  return uses[node.unflipped()];
+}
+
+// `order` has decided which products of matrices to store for several readers. One of batches is
+// always stored for them.
+bool can_take(const LoopSoFar& loop, Expr product, const Grouper& grouper) {
+  return loop.can_follow(product) && (!product.is(Operation::batch_product) ||
+                                      loop.root == product || uses_of(product, grouper.roots) < 2);
+}
+
+}  // namespace
 
 bool suits_tiles(Expr term, const Grouper& grouper, const LoopSoFar* epilogue) {
   const Expr core = core_of(term);
-  if (!core.is(Operation::matmul) || term.rank() != Rank::matrix) {
+  const bool has_members = core.is(Operation::batch_product);
+  if (!has_members && (!core.is(Operation::matmul) || term.rank() != Rank::matrix)) {
     return false;
   }
   const Multiplication product(core, grouper.planning);
-  const bool has_other_kernel = product.suits_thin() && !grouper.planning.machine.forced_kernel;
+  const auto [rows, cols, count] = product.shape();
+  const bool has_other_kernel =
+      has_members ? std::max({rows, cols, product.depth()}) <= largest_fused_member
+                  : product.suits_thin() && !grouper.planning.machine.forced_kernel;
   if (product.is_solve() || is_mostly_zeros(product.a) || is_mostly_zeros(product.b) ||
       has_other_kernel) {
     return false;
@@ -31,7 +62,7 @@ bool suits_tiles(Expr term, const Grouper& grouper, const LoopSoFar* epilogue) {
   if (tiling_beats_vendor(work, grouper.planning)) {
     return true;
   }
-  if (epilogue == nullptr || !epilogue->can_follow(core)) {
+  if (epilogue == nullptr || !can_take(*epilogue, core, grouper)) {
     return false;
   }
   save_a_pass_over(core);
@@ -45,16 +76,17 @@ Expr tiles_in_loop(Expr term, LoopSoFar& loop, Grouper& grouper) {
                                          : grouper.in_other_loop(child);
     });
   }
-  if (!loop.can_follow(term)) {
+  if (!can_take(loop, term, grouper)) {
     return grouper.as_array(term, computed_type(term->type));
   }
   loop.core = term;
+  const Multiplication product(term, grouper.planning);
   return term.make({Operation::tiled_product,
                     term->type,
                     term.rank(),
                     term.shape(),
-                    {grouper.as_prologue(term[0]), grouper.as_prologue(term[1])},
-                    term->parameter});
+                    {grouper.as_prologue(product.a), grouper.as_prologue(product.b)},
+                    product.symmetries});
 }
 
 }  // namespace lazuli::detail

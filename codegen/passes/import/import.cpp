@@ -78,9 +78,10 @@ class Importer {
         return graph_.aliases->load_of(assignment_, *argument<const Region*>(node));
       case ParameterRule::number:
         return GivenNumber{
-            {assignment_, node.slot},      first_slot_like(graph_.job, argument<Number>(node)),
-            argument<Number>(node) == 0.0, is_positive(argument<Number>(node)),
-            weight_of(node, formula_),     simple_exponent(node, formula_)};
+            {assignment_, node.slot},       first_slot_like(graph_.job, argument<Number>(node)),
+            argument<Number>(node) == 0.0,  is_positive(argument<Number>(node)),
+            bits_of(node, formula_),        weight_of(node, formula_),
+            simple_exponent(node, formula_)};
       case ParameterRule::generator:
         return node.generator;
       case ParameterRule::function:

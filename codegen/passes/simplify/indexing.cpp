@@ -9,13 +9,10 @@ namespace {
 // The largest of what stray_index gives for them, which is 0 if all are in range.
 Expr stray_among(Expr indices, Index size) {
   constexpr ElementType type = ElementType::index;
-  Expr strays = applied(Function::stray_index, type,
-                        {indices, scalar_beside(indices, static_cast<double>(size), type)});
-  const Reduction largest{Reducer::max, ReduceTo::scalar, {Routine::check}};
-  if (strays.rank() == Rank::batch) {
-    strays = reduction_of({strays}, largest, type, Rank::column, {strays.shape().count, 1});
-  }
-  return reduction_of({strays}, largest, type, Rank::scalar, {1, 1});
+  return reduced_to_a_scalar(
+      applied(Function::stray_index, type,
+              {indices, scalar_beside(indices, static_cast<double>(size), type)}),
+      {Reducer::max, ReduceTo::scalar, {Routine::check}});
 }
 
 // A product or a transform is no formula yet, but a later pass may make it one.

@@ -20,6 +20,24 @@ std::optional<Expr> over_nonzeros(Expr x);
 // Gives a user's indices one more child, which tells of one that is out of range.
 std::optional<Expr> with_index_check(Expr x);
 
+// Gives arithmetic on Index elements a check, unless their sizes show that it cannot overflow.
+class Overflows {
+ public:
+  // It goes from the leaves.
+  std::optional<Expr> guard(Expr x);
+
+ private:
+  std::optional<Expr> guard_elementwise(Expr x, bool is_at_risk);
+  // It adds to `faults` what the checks that it takes out were looking at.
+  Expr without_checks(Expr x, std::optional<Expr>& faults) const;
+  // No element's size has more bits than this.
+  int bits_of(Expr x);
+  int bits_before_wrapping(Expr x);
+
+  std::map<Expr, int> bits_;
+  std::map<Expr, Expr> faults_;  // which elements of each guarded formula have overflowed
+};
+
 // A search reads its sorted elements many times. A scatter that reads what it writes would else go
 // through a copy of its whole destination.
 std::optional<Expr> with_stored_operands(Expr x, const Graph& graph, const Store& store);

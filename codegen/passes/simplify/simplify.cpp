@@ -11,6 +11,7 @@ Expr with_flat_products(Expr x, Order order) {
 Graph simplify(Graph graph, Order order) {
   Definiteness definiteness(graph);
   Factorisations factorisations(graph, definiteness);
+  Overflows overflows;
   for (Store& store : graph.stores) {
     Expr& x = store.value;
     x = rewritten_from_root(x, without_zero_term);
@@ -27,9 +28,11 @@ Graph simplify(Graph graph, Order order) {
         x = with_flat_products(x, order);
       }
     }
+    x = rewritten_from_leaves(x, kron_by_elements);
+    x = rewritten_from_leaves(x, [&](Expr node) { return overflows.guard(node); });
     x = rewritten_from_leaves(x,
                               [&](Expr node) { return with_stored_operands(node, graph, store); });
-    for (const auto rule : {with_index_check, kron_by_elements, as_stencil, down_columns}) {
+    for (const auto rule : {with_index_check, as_stencil, down_columns}) {
       x = rewritten_from_leaves(x, rule);
     }
     x = rewritten_from_leaves(x, [&](Expr node) { return factorisations.for_solve(node); });

@@ -1,8 +1,7 @@
 #include <lazuli/codegen/routines/batched/batch.hpp>
 
-#include <lazuli/codegen/routines/tiled/tiled_product.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
-#include <lazuli/codegen/target/thresholds.hpp>
+#include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 
@@ -34,23 +33,19 @@ void plan_batch_product(ArrayRef a, ArrayRef b, const ArrayRef& target, PlanData
   const Index depth = a.shape().cols;
   const bool fits_on_chip =
       std::max({target.shape().rows, target.shape().cols, depth}) <= largest_fused_member;
-  const ProductWork work{computed_type(target.type), {target.shape(), depth}};
+  const ElementType sum = computed_type(target.type);
   // cuBLAS takes 16-bit factors as they are, and sums in float.
   const bool keeps_halves = plan.planning.machine.is_gpu() && !fits_on_chip && is_half(a.type) &&
-                            a.type == b.type && work.type == ElementType::float32;
-  if (!keeps_halves && !fits_on_chip && a.is_plain() && b.is_plain() &&
-      tiling_beats_vendor(work, plan.planning)) {
-    return plan_tiled_batch(work, a, b, target, plan);
-  }
-  const ElementType type = keeps_halves ? a.type : work.type;
+                            a.type == b.type && sum == ElementType::float32;
+  const ElementType type = keeps_halves ? a.type : sum;
   for (ArrayRef* factor : {&a, &b}) {
     if (factor->type != type || !as_blas_input(*factor)) {
       *factor = copy_to_temporary(*factor, type, plan);
     }
   }
-  const ArrayRef c = (target.type == type || target.type == work.type) && as_blas_output(target)
+  const ArrayRef c = (target.type == type || target.type == sum) && as_blas_output(target)
                          ? target
-                         : plan.temporary(work.type, target.shape());
+                         : plan.temporary(sum, target.shape());
   plan.add({Routine::gemm}, BatchGemm{a, b, c, plan.planning.precision});
   copy(c, target, plan);
 }

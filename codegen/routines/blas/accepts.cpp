@@ -7,14 +7,27 @@ namespace {
 
 constexpr std::array sides{Side::left, Side::right};
 
+// A flip stays on a product of batches, where it sinks into the factors of any other.
+Expr factor_of(Expr product, std::size_t k) {
+  const Flip flip = product.is(Operation::batch_product) ? product.flip() : Flip{};
+  return product[flip.transposed ? 1 - k : k].flipped(flip);
+}
+
+Symmetries symmetries_of(Expr product) {
+  if (product.is(Operation::batch_product)) {
+    return {};
+  }
+  return product.is(Operation::product_call) ? product.get<ProductTerm>().symmetries
+                                             : product.get<Symmetries>();
+}
+
 }  // namespace
 
 Multiplication::Multiplication(Expr product, const Planning& planning)
-    : a(product[0]),
-      b(product[1]),
+    : a(factor_of(product, 0)),
+      b(factor_of(product, 1)),
       type(product->type),
-      symmetries(product.is(Operation::product_call) ? product.get<ProductTerm>().symmetries
-                                                     : product.get<Symmetries>()),
+      symmetries(symmetries_of(product)),
       planning_(planning) {}
 
 StructuredWork Multiplication::work_on(Side side) const {

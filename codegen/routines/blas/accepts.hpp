@@ -7,7 +7,8 @@
 
 namespace lazuli::detail {
 
-// A `matmul`, a `tiled_product` or a `product_call`, and the settings that it is planned under.
+// A `matmul`, a `batch_product`, a `tiled_product` or a `product_call`, and the settings that it is
+// planned under.
 class Multiplication {
  public:
   Multiplication(Expr product, const Planning& planning);
@@ -17,11 +18,16 @@ class Multiplication {
   ElementType type;
   Symmetries symmetries;
 
-  [[nodiscard]] Shape shape() const { return {a.shape().rows, b.shape().cols}; }
+  [[nodiscard]] Shape shape() const {
+    return {a.shape().rows, b.shape().cols, std::max(a.shape().count, b.shape().count)};
+  }
   [[nodiscard]] Index depth() const { return a.shape().cols; }
   [[nodiscard]] Expr on(Side side) const { return side == Side::left ? a : b; }
   [[nodiscard]] bool is_solve() const {
-    return kind_of(a) == FactorKind::inverse || kind_of(b) == FactorKind::inverse;
+    const auto is_inverse = [](Expr x) {
+      return kind_of(x) == FactorKind::inverse || x.is(Operation::batch_inverse);
+    };
+    return is_inverse(a) || is_inverse(b);
   }
 
   // Whether a routine can read this factor from its own storage. A loop is left to read a formula,

@@ -32,18 +32,17 @@ ArrayRef room_for(ElementType type, Shape shape, Axes axes, const std::optional<
   return room && suits_library(*room, type, axes) ? *room : plan.temporary(type, shape);
 }
 
-// The division by n goes into the loop that prepares the input, if there has to be one.
+// An inverse divides by n first, or its sums could overflow where its result does not.
 Source plan_by_library(Transform transform, Signals signals, Source source,
                        const std::optional<ArrayRef>& room, PlanData& plan) {
   const ElementType taken = type_taken(transform, source.type());
   const Index n = signals.length();
   const ArrayRef to =
       room_for(type_given(transform, taken), signals.given_by(transform), signals.axes, room, plan);
-  if (transform != Transform::to_real && source.stored() != nullptr &&
-      source.shape() == signals.shape) {
+  if (!is_inverse(transform) && source.stored() != nullptr && source.shape() == signals.shape) {
     if (const Fft call{transform, signals, *source.stored(), to}; suits_library(call)) {
       plan.add({Routine::fft}, call);
-      return is_inverse(transform) ? divided(Source(to), n, taken) : Source(to);
+      return Source(to);
     }
   }
   if (is_inverse(transform)) {
@@ -130,16 +129,15 @@ void plan_fused(Transform transform, Index n, const Ranged<Source>& from,
                 const Ranged<ArrayRef>& to, PlanData& plan) {
   const ElementType type = complex_type(to.columns.type);
   LoopBuilder before(from.columns.shape(), {Routine::fft});
-  const Value signal =
-      before.builder.convert(from.columns.emit(before), in_precision(type, from.columns.type()));
+  const Value signal = before.builder.multiply(
+      {is_inverse(transform) ? 1 / static_cast<double>(n) : 1}, type,
+      before.builder.convert(from.columns.emit(before), in_precision(type, from.columns.type())));
   StageBuilder after(to.columns.shape());
   Value result = after.reduced(0, type);
   if (transform == Transform::to_real) {
     result = after.apply(Function::real, type, {result});
   }
-  after.store(
-      after.multiply({is_inverse(transform) ? 1 / static_cast<double>(n) : 1}, type, result),
-      to.columns);
+  after.store(result, to.columns);
   plan.add(fused_fft_label,
            FusedFft{type,
                     n,

@@ -16,8 +16,11 @@ void plan_in_bins(Scatter call, PlanData& plan) {
   const ArrayRef target = call.target;
   const ElementType type = call.terms.result_type();
   const Index rows = call.shape.rows;
-  const Index enough = 24 * plan.planning.machine.multiprocessors /
-                       divide_up(call.shape.cols, call.columns_of_a_warp());
+  const Machine& machine = plan.planning.machine;
+  const Index warps = std::min<Index>(machine.shared_bytes / (call.bytes_of_a_warp() + 1024),
+                                      call.has_a_lane_for_each_column() ? 12 : 24);
+  const Index enough =
+      warps * machine.multiprocessors / divide_up(call.shape.cols, call.columns_of_a_warp());
   // A range is long beside its bins, but short enough for a running sum of floats.
   const Index ranges =
       std::max({std::min(enough, rows / (8 * call.bins + 128)), divide_up(rows, 1 << 15)});
@@ -42,6 +45,13 @@ void plan_in_bins(Scatter call, PlanData& plan) {
 }
 
 void plan_in_runs(Scatter call, const Source& labels, PlanData& plan) {
+  // The rows are visited out of order, so each of them has to lie along memory.
+  if (call.terms.layout() == col_major && call.shape.cols >= 4 && call.shape.size() >= 1 << 20) {
+    const ArrayRef rows = plan.temporary(call.terms.result_type(), call.shape, row_major);
+    LoopBuilder turn(call.shape);
+    turn.close(turn.load(call.terms), rows, plan);
+    call.terms = Source(rows).as_stage(rows.type);
+  }
   // The labels that are out of range sort first and last.
   const Source keys(labels.shape(), label_type, [&](LoopBuilder& loop) {
     StageBuilder& builder = loop.builder;
@@ -63,6 +73,19 @@ void plan_in_runs(Scatter call, const Source& labels, PlanData& plan) {
   plan.add({Routine::scatter}, call);
 }
 
+// Where most of the target is written, reading rows out of order is faster than writing them so.
+void plan_overwriting(Scatter call, PlanData& plan) {
+  call.marks = plan.temporary(label_type, {call.bins, 1});
+  const bool has_whole_rows = call.target.layout() == row_major;
+  const bool turns = has_whole_rows && call.terms.layout() == col_major;
+  if (4 * call.shape.rows >= (has_whole_rows ? 3 : 1) * call.bins && !turns) {
+    call.way = Scatter::Way::pull;
+    LoopBuilder unmarked(call.marks->shape());
+    unmarked.close(unmarked.builder.whole_number(-1), *call.marks, plan);
+  }
+  plan.add({Routine::scatter}, call);
+}
+
 }  // namespace
 
 void plan_scatter(Combine combine, const Source& labels, const Source& terms,
@@ -79,11 +102,10 @@ void plan_scatter(Combine combine, const Source& labels, const Source& terms,
           call.bins * size_of(call.terms.result_type()) <= Scatter::bytes_of_bins;
       return suits_bins ? plan_in_bins(call, plan) : plan_in_runs(call, labels, plan);
     }
-    if (combine == Combine::count) {
-      call.way = Scatter::Way::count;
-    } else {
-      call.marks = plan.temporary(label_type, {call.bins, 1});
+    if (combine == Combine::overwrite) {
+      return plan_overwriting(call, plan);
     }
+    call.way = Scatter::Way::count;
   }
   plan.add({Routine::scatter}, call);
 }

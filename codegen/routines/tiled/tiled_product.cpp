@@ -1,6 +1,7 @@
 #include <lazuli/codegen/routines/tiled/tiled_product.hpp>
 
 #include <lazuli/codegen/steps/loops.hpp>
+#include <lazuli/codegen/steps/members.hpp>
 
 #include <numeric>
 
@@ -14,7 +15,7 @@ constexpr ElementType single = ElementType::float32;
 
 TiledFactor transposed_factor(const TiledFactor& factor) {
   return {factor.elements.transposed(),
-          factor.triangle ? std::optional(opposite(*factor.triangle)) : std::nullopt};
+          factor.triangle ? std::optional(opposite(*factor.triangle)) : std::nullopt, factor.count};
 }
 
 Part part_of(std::optional<Triangle> triangle) {
@@ -66,7 +67,8 @@ ArrayRef scales_of(const Stage& factor, Shape shape, PlanData& plan) {
 
 bool has_dense_lines(const ArrayRef& array) {
   const Strided stored = along_memory(array);
-  return array.is_plain() && stored.row_stride == 1 && stored.col_stride >= stored.shape.rows;
+  return array.is_plain() && stored.row_stride == 1 && stored.col_stride >= stored.shape.rows &&
+         member_stride(array) >= 0;
 }
 
 // A stage that only loads a 16-bit array which the copy engine can read. If the factor is not one
@@ -86,11 +88,16 @@ Stage for_copy_engine(const Stage& factor, Shape shape, ElementType type, PlanDa
   const Flip flip{.transposed =
                       !factor.inputs.empty() && factor.inputs.front().layout() == row_major};
   const Shape stored = flip.transposed ? shape.transposed() : shape;
-  const ArrayRef copy = plan.temporary(type, {divide_up(stored.rows, 8) * 8, stored.cols})
-                            .part({stored})
-                            .flipped(flip);
-  LoopBuilder loop(shape);
-  loop.close(loop.load(factor), copy, plan);
+  ArrayRef copy = plan.temporary(type, {divide_up(stored.rows, 8) * 8, stored.cols, stored.count});
+  copy.strided.shape = stored;
+  copy = copy.flipped(flip);
+  const auto element = [&](LoopBuilder& loop) { return loop.load(factor); };
+  if (shape.count > 1) {
+    write_members(element, copy, Uneven::gathered, plan);
+  } else {
+    LoopBuilder loop(shape);
+    loop.close(element(loop), copy, plan);
+  }
   return Source(copy).as_stage(type);
 }
 
@@ -152,8 +159,10 @@ Label label_of(const TiledProduct& call) {
 Index alignment_of_lines(const ArrayRef& array) {
   const Strided stored = along_memory(array);
   const bool is_dense = has_dense_lines(array);
-  return std::gcd(is_dense ? array.alignment : widest_access,
-                  (is_dense ? stored.col_stride : array.shape().rows) * size_of(array.type));
+  return std::gcd(
+      is_dense ? array.alignment : widest_access,
+      (is_dense ? std::gcd(stored.col_stride, member_stride(array)) : array.shape().rows) *
+          size_of(array.type));
 }
 
 void plan_tiled_product(TiledFactors factors, Stage finish, PlanData& plan) {
@@ -188,8 +197,8 @@ void plan_tiled_product(TiledFactors factors, Stage finish, PlanData& plan) {
     plan.note(Rewrite::Kind::structure, "a factor is read from its triangle");
   }
 
-  const Shape left_shape{depth, result.rows};
-  const Shape right_shape{depth, result.cols};
+  const Shape left_shape{depth, result.rows, left.count};
+  const Shape right_shape{depth, result.cols, b.count};
   if (is_half(work.type)) {
     call.left = for_copy_engine(call.left, left_shape, work.type, plan);
     call.right =
@@ -213,18 +222,6 @@ void plan_tiled_product(TiledFactors factors, Stage finish, PlanData& plan) {
   call.finish = stored_in(slices, slices.type);
   plan.add(label_of(call), call);
   add_slices(slices, std::move(finish), plan);
-}
-
-void plan_tiled_batch(const ProductWork& work, const ArrayRef& a, const ArrayRef& b,
-                      const ArrayRef& target, PlanData& plan) {
-  const auto factor = [&](const ArrayRef& array) -> TiledFactor {
-    StageBuilder builder(array.shape());
-    const Value element = builder.convert(builder.load(array), work.type);
-    Stage stage = builder.stage();
-    stage.results = {element};
-    return {stage};
-  };
-  plan_tiled_product({work, factor(a), factor(b)}, stored_in(target, work.type), plan);
 }
 
 }  // namespace lazuli::detail

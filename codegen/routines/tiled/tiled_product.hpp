@@ -10,6 +10,7 @@ struct TiledFactor {
   // Its one result is an element. Its arrays may be batches.
   Stage elements;
   std::optional<Triangle> triangle = {};  // outside which it has only zeros
+  Index count = 1;                        // of its members
 };
 
 struct TiledFactors {
@@ -24,9 +25,5 @@ Index alignment_of_lines(const ArrayRef& array);
 
 // `finish` has one output, and its accumulator 0 is an element of a*b.
 void plan_tiled_product(TiledFactors factors, Stage finish, PlanData& plan);
-
-// target = a*b, where at least one is a batch.
-void plan_tiled_batch(const ProductWork& work, const ArrayRef& a, const ArrayRef& b,
-                      const ArrayRef& target, PlanData& plan);
 
 }  // namespace lazuli::detail

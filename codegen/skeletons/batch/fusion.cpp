@@ -76,7 +76,8 @@ class Run {
 
 }  // namespace
 
-void fuse_members(std::vector<StepData>& steps) {
+void fuse_members(PlanData& plan) {
+  std::vector<StepData>& steps = plan.steps;
   std::vector<StepData> done;
   Run run(done);
   for (std::size_t k = 0; k < steps.size(); ++k) {

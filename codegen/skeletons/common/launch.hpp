@@ -44,11 +44,13 @@ struct ScratchArea {
 
 struct FailureWord {};
 
-// A matrix of 16-bit elements, from which the copy engine cuts swizzled boxes of 64 × 64.
+// A matrix or a batch of 16-bit elements, from which the copy engine cuts swizzled boxes of 64
+// × 64.
 struct BoxedMatrix {
   Address origin;
   Shape shape;
   Index col_stride;
+  Index member_stride;
 };
 
 // One number or pointer of an argument. An Index is known now, and the others only at each run.

@@ -55,6 +55,19 @@ std::string masked(Triangular mask, const std::string& accessor) {
               accessor, ')');
 }
 
+std::string state_of(const Accumulator& accumulator) {
+  return state_type(accumulator.reducer, accumulator.type);
+}
+
+// For the accumulators a, b and c it gives: open a, open b, c close close
+template <class Print>
+std::string nested(std::span<const Accumulator> all, const char* open, const char* close,
+                   const Print& print) {
+  return all.size() == 1 ? print(all.front())
+                         : text(open, print(all.front()), ", ",
+                                nested(all.subspan(1), open, close, print), close);
+}
+
 }  // namespace
 
 std::string StagePrinter::name(const char* kind, std::size_t k) const {
@@ -68,6 +81,13 @@ std::string StagePrinter::call(const std::string& function,
     list += (list.empty() ? "" : ", ") + name("v", operand);
   }
   return text(function, '(', list, ')');
+}
+
+std::string StagePrinter::joint_term(std::span<const Accumulator> accumulators) const {
+  const auto term = [&](const Accumulator& accumulator) {
+    return call(state_of(accumulator) + "::of", accumulator.operands);
+  };
+  return accumulators.empty() ? "{}" : nested(accumulators, "{", "}", term);
 }
 
 void StagePrinter::add_parameters(LaunchBuilder& launch) const {
@@ -198,6 +218,18 @@ void write_lambda(const std::string& name, const Stage& stage, LaunchBuilder& la
 std::string state_type(Reducer reducer, ElementType type) {
   return text(entry_of(reducer).name, "_state<", type_name(type), ", ", type_name(real_type(type)),
               '>');
+}
+
+std::string joint_state(std::span<const Accumulator> accumulators) {
+  return accumulators.empty() ? "NoReducer" : nested(accumulators, "Both<", ">", state_of);
+}
+
+std::vector<std::string> results_in(std::string state, std::size_t accumulators) {
+  std::vector<std::string> results;
+  for (; results.size() < accumulators; state += ".rest") {
+    results.push_back(text(state, results.size() + 1 < accumulators ? ".first" : "", ".result()"));
+  }
+  return results;
 }
 
 }  // namespace lazuli::detail

@@ -17,6 +17,9 @@ class StagePrinter {
   [[nodiscard]] std::string call(const std::string& function,
                                  const std::vector<Value>& operands) const;
 
+  // The joint state of one term of each accumulator.
+  [[nodiscard]] std::string joint_term(std::span<const Accumulator> accumulators) const;
+
   // These also include the headers that the stage needs.
   void add_parameters(LaunchBuilder& launch) const;
   void add_numbers(LaunchBuilder& launch) const;
@@ -49,5 +52,8 @@ void write_lambda(const std::string& name, const Stage& stage, LaunchBuilder& la
 
 // The state of a reducer, for terms of this type.
 std::string state_type(Reducer reducer, ElementType type);
+// The states of several accumulators nest in one, which has these results.
+std::string joint_state(std::span<const Accumulator> accumulators);
+std::vector<std::string> results_in(std::string state, std::size_t accumulators);
 
 }  // namespace lazuli::detail

@@ -2,12 +2,9 @@
 // the copies, and the warpgroups that multiply them never touch global memory.
 #pragma once
 #include <lazuli/codegen/element/shared.cuh>
-#include <lazuli/codegen/skeletons/common/cooperation.cuh>
+#include <lazuli/codegen/skeletons/common/cluster.cuh>
 
 namespace lazuli::detail::device {
-
-// An offset in shared memory, as the instructions of this layer take it.
-using SharedAddress = unsigned;
 
 inline constexpr int warpgroup_size = 4 * warp_size;
 // The shuffle tells the compiler that all lanes agree, so that it uses the uniform registers.
@@ -18,15 +15,9 @@ __device__ inline char* tile_memory() {
   extern __shared__ __align__(1024) char swizzled_bytes[];
   return swizzled_bytes;
 }
-__device__ inline SharedAddress address_of(const void* in_shared_memory) {
-  return static_cast<SharedAddress>(__cvta_generic_to_shared(in_shared_memory));
-}
 
 // Which of the two blocks of its cluster this is.
 __device__ inline int rank_in_pair() { return static_cast<int>(blockIdx.x % 2); }
-__device__ inline void sync_pair() {
-  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
-}
 
 // A barrier for the threads of one warpgroup, which also tells whether any of them said yes.
 __device__ inline bool any_in_warpgroup(bool vote) {
@@ -85,18 +76,19 @@ struct Filling {
 
   // `along` counts along memory. What lies outside the matrix arrives as zeros.
   template <CopyTo Where>
-  __device__ void copy_box(int offset, const TensorMap* from, int along, int across) const {
+  __device__ void copy_box(int offset, const TensorMap* from, int along, int across,
+                           int member) const {
     if constexpr (Where == CopyTo::block) {
       asm volatile(
-          "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
-          " [%0], [%1, {%2, %3}], [%4];" ::"r"(start + offset),
-          "l"(from), "r"(along), "r"(across), "r"(barrier)
+          "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+          " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(start + offset),
+          "l"(from), "r"(along), "r"(across), "r"(member), "r"(barrier)
           : "memory");
     } else {
       asm volatile(
-          "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
-          ".multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(start + offset),
-          "l"(from), "r"(along), "r"(across), "r"(barrier), "h"(both_blocks)
+          "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+          ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(start + offset),
+          "l"(from), "r"(along), "r"(across), "r"(member), "r"(barrier), "h"(both_blocks)
           : "memory");
     }
   }
@@ -113,25 +105,21 @@ class Pipeline {
   __device__ Pipeline(SharedAddress stages, SharedAddress barriers)
       : stages_(stages), barriers_(barriers) {
     if (thread() < 2 * Stages) {
-      asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barriers + 8 * thread()),
-                   "r"(thread() < Stages ? 1 : 2 * Readers));
+      make_barrier(barriers + 8 * thread(), thread() < Stages ? 1 : 2 * Readers);
     }
-    asm volatile("fence.mbarrier_init.release.cluster;");
-    sync_pair();
+    sync_cluster();
   }
 
   __device__ Filling fill_next() {
-    wait(empty(stage_), phase_ ^ 1);
-    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(full(stage_)),
-                 "n"(StageBytes)
-                 : "memory");
+    wait_for_phase(empty(stage_), phase_ ^ 1);
+    expect_bytes(full(stage_), StageBytes);
     const SharedAddress barrier = full(stage_);
     return {start_of(advance()), barrier};
   }
 
   // Waits for the next stage, and gives its number.
   __device__ int read_next() {
-    wait(full(stage_), phase_);
+    wait_for_phase(full(stage_), phase_);
     return advance();
   }
   [[nodiscard]] __device__ SharedAddress start_of(int stage) const {
@@ -156,14 +144,6 @@ class Pipeline {
     stage_ = stage + 1 == Stages ? 0 : stage + 1;
     phase_ ^= stage_ == 0 ? 1 : 0;
     return stage;
-  }
-
-  __device__ static void wait(SharedAddress barrier, int phase) {
-    asm volatile(
-        "{ .reg .pred p; again: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1;"
-        "  @!p bra again; }" ::"r"(barrier),
-        "r"(phase)
-        : "memory");
   }
 
   SharedAddress stages_;

@@ -19,7 +19,7 @@ struct LoopSoFar {
   std::set<Expr> reductions = {};
   std::size_t accumulators = 0;
   // A loop that writes its group's target can become the epilogue of one product or scan instead.
-  bool is_root = false;
+  std::optional<Expr> root = {};
   std::optional<Expr> core = {};
 
   [[nodiscard]] bool accepts(const Fold& next, std::size_t its_accumulators = 1) const {
@@ -29,7 +29,7 @@ struct LoopSoFar {
   }
 
   [[nodiscard]] bool can_follow(Expr next) const {
-    return is_root && !is_closed && !fold && (!core || core == next);
+    return root && next.shape().count == shape.count && !fold && (!core || core == next);
   }
 
   // Returns whether the loop has the reduction now.

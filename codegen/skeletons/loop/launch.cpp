@@ -5,28 +5,9 @@
 namespace lazuli::detail {
 namespace {
 
-std::string state_of(const Accumulator& accumulator) {
-  return state_type(accumulator.reducer, accumulator.type);
-}
-
-// For the accumulators a, b and c it gives: open a, open b, c close close
-template <class Print>
-std::string nested(const LoopKernel& loop, const char* open, const char* close, Print print) {
-  std::string joint = print(loop.accumulators.back());
-  for (std::size_t k = loop.accumulators.size() - 1; k-- > 0;) {
-    joint = text(open, print(loop.accumulators[k]), ", ", joint, close);
-  }
-  return joint;
-}
-
 // Defines the lambda `finish`, which writes result k.
 void write_finish(const LoopKernel& loop, LaunchBuilder& launch) {
-  std::vector<std::string> reduced;
-  for (std::string path = "state"; reduced.size() < loop.accumulators.size(); path += ".rest") {
-    reduced.push_back(path + (reduced.size() + 1 < loop.accumulators.size() ? ".first" : "") +
-                      ".result()");
-  }
-  const StagePrinter printer(loop.finish, "final_", reduced);
+  const StagePrinter printer(loop.finish, "final_", results_in("state", loop.accumulators.size()));
   printer.add_parameters(launch);
   launch.write("  const auto finish = [=](Index k, const State& state) {\n", printer.lines("k, 0"));
   for (std::size_t k = 0; k < loop.finish.outputs.size(); ++k) {
@@ -45,12 +26,8 @@ std::vector<Launch> launches_of(const LoopKernel& call, const Machine& machine) 
   LaunchBuilder launch(call.reduces() ? "reduce" : "map");
   launch.add("rows", call.shape.rows);
   launch.add("cols", call.shape.cols);
-  launch.write("  using State = ",
-               call.reduces() ? nested(call, "Both<", ">", state_of) : "NoReducer", ";\n");
-  const auto term = [&](const Accumulator& accumulator) {
-    return printer.names().call(state_of(accumulator) + "::of", accumulator.operands);
-  };
-  printer.write_formula("State", call.reduces() ? nested(call, "{", "}", term) : "{}", launch);
+  launch.write("  using State = ", joint_state(call.accumulators), ";\n");
+  printer.write_formula("State", printer.names().joint_term(call.accumulators), launch);
   if (call.reduces()) {
     using enum ScratchArea::Kind;
     constexpr std::array targets{"scalar", "per_row", "per_col"};

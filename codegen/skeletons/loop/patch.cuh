@@ -57,13 +57,31 @@ class Patch {
     turn_and_compute(formula, sink, open(arrays)...);
   }
 
+  // The same. But where a thread has many single elements, testing the bounds of each would take
+  // most of the time. So a patch that is all inside the loop gets code of its own.
+  template <class... Arguments>
+  __device__ void run_many(const Arguments&... arguments) const {
+    if (Width == 1 && rows_ == height && cols_ == breadth) {
+      __builtin_assume(thread() < threads);
+      Patch whole = *this;
+      whole.rows_ = height;
+      whole.cols_ = breadth;
+      whole.run(arguments...);
+    } else {
+      run(arguments...);
+    }
+  }
+
   // Asks for the patch's part of an array to be brought into the L2 cache.
   template <class T>
   __device__ void prefetch(const Contiguous<T>& input) const {
-    if (thread() % Down * (Width * sizeof(T)) % 128 == 0) {
-      for_each_run([&](int d, int c) {
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(&input(top + row(d * Width), left + col(c))));
-      });
+    constexpr int in_a_line = 128 / sizeof(T);
+    constexpr int lines_down = (height + in_a_line - 1) / in_a_line;
+#pragma unroll 1
+    for (int line = thread(); line < lines_down * breadth; line += threads) {
+      if (const int i = line % lines_down * in_a_line; i < rows_ && line / lines_down < cols_) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(&input(top + i, left + line / lines_down)));
+      }
     }
   }
 
@@ -91,6 +109,11 @@ class Patch {
   struct Windows {
     Window of_run[RunsDown];
   };
+
+  // In the loop. Written this way, a run's distance from the first is a constant in its address.
+  [[nodiscard]] __device__ Index row_of_run(int d) const {
+    return top + row(0) + Index{d} * Down * Width;
+  }
 
   [[nodiscard]] __device__ bool is_inside(int d, int c) const {
     return row(d * Width) < rows_ && col(c) < cols_;
@@ -143,7 +166,7 @@ class Patch {
       fragment = {};
     }
     for_each_run<Which>([&](int d, int c) {
-      fragment.runs[c][d] = load_run<Width>(input, top + row(d * Width), left + col(c));
+      fragment.runs[c][d] = load_run<Width>(input, row_of_run(d), left + col(c));
     });
     return fragment;
   }
@@ -273,7 +296,7 @@ class Patch {
 
   template <class Accessor>
   __device__ void close(const Unwritten<Accessor>& output, int d, int c) const {
-    store_run(output.accessor, top + row(d * Width), left + col(c), output.runs[c][d]);
+    store_run(output.accessor, row_of_run(d), left + col(c), output.runs[c][d]);
   }
 
   // How much of the patch is inside the loop, in 32 bits to save registers.

@@ -142,15 +142,6 @@ PatchShape fitted(const Ideal& ideal, Shape shape) {
           static_cast<int>(elements / height / across)};
 }
 
-Index joint_state_bytes(const LoopKernel& loop) {
-  Index total = 0;
-  for (const auto& [reducer, type, operands] : loop.accumulators) {
-    const Index size = state_bytes_of(reducer, type);
-    total += loop.accumulators.size() > 1 ? divide_up(size, widest_access) * widest_access : size;
-  }
-  return total;
-}
-
 PatchShape patch_for(const LoopKernel& loop, const std::vector<Stencil>& stencils,
                      const Machine& machine) {
   const Traffic traffic = traffic_of(loop.shape, loop.body);
@@ -252,6 +243,15 @@ Index state_bytes_of(Reducer reducer, ElementType type) {
   return size > widest_access ? divide_up(size, widest_access) * widest_access : size;
 }
 
+Index joint_state_bytes(std::span<const Accumulator> accumulators) {
+  Index total = 0;
+  for (const auto& [reducer, type, operands] : accumulators) {
+    const Index size = state_bytes_of(reducer, type);
+    total += accumulators.size() > 1 ? divide_up(size, widest_access) * widest_access : size;
+  }
+  return total;
+}
+
 void order_loops(LoopKernel& loop) {
   if (loop.shape.cols > 1 && (loop.shape.rows == 1 || loop.body.layout() == row_major)) {
     loop = loop.transposed();
@@ -272,8 +272,9 @@ void order_loops(LoopKernel& loop) {
 LoopVariant tune(const LoopKernel& loop, const Machine& machine) {
   std::vector<Stencil> stencils = stencils_in(loop.body);
   const PatchShape patch = patch_for(loop, stencils, machine);
-  LoopVariant variant{
-      .patch = patch, .stencils = std::move(stencils), .state_bytes = joint_state_bytes(loop)};
+  LoopVariant variant{.patch = patch,
+                      .stencils = std::move(stencils),
+                      .state_bytes = joint_state_bytes(loop.accumulators)};
   variant.shared_bytes =
       std::max(patch.threads() * variant.state_bytes, bytes_to_turn(loop.body, patch));
   const auto is_mirrored = [&](const ArrayRef& input) {

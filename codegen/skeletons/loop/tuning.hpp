@@ -44,6 +44,8 @@ Index bytes_to_turn(const Stage& stage, const PatchShape& patch);
 
 // On a GPU, which aligns complex numbers more strictly than the host does.
 Index state_bytes_of(Reducer reducer, ElementType type);
+// At least the size of their joint state.
+Index joint_state_bytes(std::span<const Accumulator> accumulators);
 
 // The side of the squares that map_in_pairs fills.
 inline constexpr int paired_side = 512;

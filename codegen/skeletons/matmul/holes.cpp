@@ -34,8 +34,9 @@ class HolePrinter {
     for (std::size_t k = 0; k < stage_.inputs.size(); ++k) {
       const ArrayRef& input = stage_.inputs[k];
       parameters += text(k == 0 ? "" : ", ", type_name(input.type), " element", k);
-      accessors += ",\n        " +
-                   (input.is_plain() ? plain(input, printer_.name("input", k)) : printer_.input(k));
+      accessors += ",\n        " + (input.is_plain() || input.is_counter()
+                                        ? plain(input, printer_.name("input", k))
+                                        : printer_.input(k));
     }
     std::string body = "{\n";
     for (Value value = 0; value < stage_.program.size(); ++value) {
@@ -57,6 +58,9 @@ class HolePrinter {
     if (member_stride(array) != 0) {
       launch_.add(name + "_stride", member_stride(array));
       name = text("matmul::member_of(", name, ", member, ", name, "_stride)");
+    }
+    if (array.is_counter()) {
+      return name;
     }
     const std::string type = type_name(array.type);
     const bool is_special = width_ > 1 && reads_ == Reads::often;

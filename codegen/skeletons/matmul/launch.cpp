@@ -79,16 +79,21 @@ class PanelLaunches {
   [[nodiscard]] Launch halves() const {
     LaunchBuilder launch = begin("wide_halves");
     std::string rows;
+    std::string sides;
     for (const auto& [stage, name] :
          {std::pair{&call_.left, "left"}, std::pair{&call_.right, "right"}}) {
       const ArrayRef& array = stage->inputs.front();
       const bool lines_adjoin = array.layout() == row_major;
-      const Strided stored = along_memory(array);
-      launch.add(name, BoxedMatrix{array.address, stored.shape, stored.col_stride});
+      Strided stored = along_memory(array);
+      const bool is_shared = member_stride(array) == 0;
+      stored.shape.count = is_shared ? 1 : stored.shape.count;
+      launch.add(name, BoxedMatrix{array.address, stored.shape, stored.col_stride,
+                                   is_shared ? stored.col_stride : stored.batch_stride});
+      sides += text(sides.empty() ? "{&" : ", {&", name, is_shared ? ", 0}" : ", 1}");
       rows += lines_adjoin ? ", TileRows::of_64_lines" : ", TileRows::of_64_terms";
     }
-    launch.write("  const matmul::WideHalves<", type_name(call_.type), rows,
-                 "> core{&left, &right};\n");
+    launch.write("  const matmul::WideHalves<", type_name(call_.type), rows, "> core{", sides,
+                 "};\n");
     return finish_wide(launch);
   }
 

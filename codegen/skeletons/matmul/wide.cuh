@@ -51,7 +51,7 @@ __device__ void multiply_wide(const Panel& panel, const Core& core, const Result
           panel, [&](const Tile& tile, Index /*number*/) { core.load(tile, ring); });
     }
     __syncwarp();
-    sync_pair();
+    sync_cluster();
   } else {
     take_registers<232>();
     char* const room = rooms + warpgroup() * room_bytes;
@@ -62,7 +62,7 @@ __device__ void multiply_wide(const Panel& panel, const Core& core, const Result
         result_of(panel.layers.first + tile.layer).template store<F>(sums, panel, tile, room);
       }
     });
-    sync_pair();
+    sync_cluster();
   }
 }
 

@@ -12,8 +12,13 @@ struct WideHalves {
   static constexpr int right_bytes = wide_lines / box_lines * box_bytes;
   static constexpr int stage_bytes = 3 * right_bytes;
 
-  const TensorMap* left;
-  const TensorMap* right;
+  struct Side {
+    const TensorMap* map;
+    int member_step;  // 0 if all the layers share one matrix
+  };
+
+  Side left;
+  Side right;
 
   // A stage is one chunk of the right factor, and then of the left. Each block fetches half of
   // that.
@@ -22,8 +27,8 @@ struct WideHalves {
 #pragma unroll 1
     for (int chunk = tile.first_chunk; chunk < tile.end_chunk; chunk += tile.chunk_step) {
       const Filling stage = ring.fill_next();
-      copy_lines<CopyTo::block, RightRows>(stage, 0, right, chunk, tile.right_line);
-      copy_lines<CopyTo::pair, LeftRows>(stage, (1 + half) * right_bytes, left, chunk,
+      copy_lines<CopyTo::block, RightRows>(stage, 0, right, tile.layer, chunk, tile.right_line);
+      copy_lines<CopyTo::pair, LeftRows>(stage, (1 + half) * right_bytes, left, tile.layer, chunk,
                                          tile.left_line + half * wide_lines);
     }
   }
@@ -58,15 +63,15 @@ struct WideHalves {
 
  private:
   template <CopyTo Where, TileRows Rows>
-  __device__ static void copy_lines(const Filling& stage, int offset, const TensorMap* from,
+  __device__ static void copy_lines(const Filling& stage, int offset, Side from, int layer,
                                     int chunk, Index first_line) {
     const int term = chunk * chunk_terms;
 #pragma unroll
     for (int box = 0; box < wide_lines / box_lines; ++box) {
       const int line = static_cast<int>(first_line) + box * box_lines;
       const bool lines_adjoin = Rows == TileRows::of_64_lines;
-      stage.copy_box<Where>(offset + box * box_bytes, from, lines_adjoin ? line : term,
-                            lines_adjoin ? term : line);
+      stage.copy_box<Where>(offset + box * box_bytes, from.map, lines_adjoin ? line : term,
+                            lines_adjoin ? term : line, layer * from.member_step);
     }
   }
 };

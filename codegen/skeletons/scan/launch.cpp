@@ -36,9 +36,11 @@ PatchShape patch_across(Shape shape, const Traffic& traffic, Index states) {
   return patch;
 }
 
-// The neighbours down a column that a thread scans by itself.
+// The neighbours down a column that a thread scans by itself. Merging products is dear, so threads
+// do less of it with each other.
 Index run_down(const Scan& call, Index width) {
-  return width > 1 ? width : widest_access / size_of(call.term_type());
+  const Index runs = call.reducer == Reducer::prod && call.shape.rows >= 1024 ? 4 : 1;
+  return runs * (width > 1 ? width : widest_access / size_of(call.term_type()));
 }
 
 PatchShape patch_for(const Scan& call, Index state_bytes) {
@@ -48,10 +50,14 @@ PatchShape patch_for(const Scan& call, Index state_bytes) {
   if (traffic.width * size_of(call.term_type()) > widest_access) {
     traffic.width = widest_access / size_of(call.term_type());
   }
-  const Index states = std::max<Index>(64 / state_bytes, 2);
-  PatchShape patch = call.lines == ReduceTo::per_col
-                         ? patch_down(call.shape, traffic, run_down(call, traffic.width), states)
-                         : patch_across(call.shape, traffic, states);
+  const Index run = run_down(call, traffic.width);
+  const Index elements = widest_access * 8 / size_of(call.term_type());
+  const Index states =
+      call.lines == ReduceTo::per_col
+          ? std::clamp<Index>(64 / state_bytes, 2, std::max<Index>(elements / run, 2))
+          : std::max<Index>((call.reducer == Reducer::prod ? 128 : 64) / state_bytes, 2);
+  PatchShape patch = call.lines == ReduceTo::per_col ? patch_down(call.shape, traffic, run, states)
+                                                     : patch_across(call.shape, traffic, states);
   if (!call.terms.tables.empty() || !call.finish.tables.empty()) {
     patch.evaluation = PatchShape::Evaluation::all_first;
   }

@@ -38,7 +38,7 @@ class Scan {
   // What lies outside the loop comes after all that is inside, so its value does not matter.
   template <class Formula, class... Arrays>
   __device__ void read(const Formula& formula, const Arrays&... arrays) {
-    patch_.run(formula, [&](int r, int c, T term) { element(r, c) = term; }, arrays...);
+    patch_.run_many(formula, [&](int r, int c, T term) { element(r, c) = term; }, arrays...);
     // Memory would be idle while blocks wait for each other.
     if (board_.blocks_ahead > 0) {
       (later_.prefetch(arrays), ...);
@@ -64,7 +64,7 @@ class Scan {
       }
     }
     regroup(Grouping::as_loaded);
-    patch_.run(formula, [](int /*r*/, int /*c*/, NoReducer /*term*/) {}, elements_, arrays...);
+    patch_.run_many(formula, [](int /*r*/, int /*c*/, NoReducer /*term*/) {}, elements_, arrays...);
   }
 
  private:
@@ -97,7 +97,11 @@ class Scan {
   __device__ static int team() { return goes_down ? thread() / sharers : thread() % teams; }
 
   __device__ static State state_of(T term) {
-    return State::of(Convert<decltype(State{}.result())>::from(term));
+    if constexpr (is_same<T, float> && is_same<State, Product<double>>) {
+      return {term, 0};  // a float is far from the ends of that range
+    } else {
+      return State::of(Convert<decltype(State{}.result())>::from(term));
+    }
   }
 
   __device__ T& element(int r, int c) {
@@ -109,7 +113,7 @@ class Scan {
 
   enum class Grouping : unsigned char { into_runs, as_loaded };
 
-  // Unaligned columns are loaded an element to a thread, and become runs in shared memory.
+  // What is loaded in shorter runs than a thread scans changes hands in shared memory.
   __device__ void regroup(Grouping way) {
     if constexpr (goes_down && run > Patch::width) {
       T* const lines = shared_memory<T>() + team() * slots * Patch::height;

@@ -41,6 +41,7 @@ Launch overwriting(const Scatter& call, const Machine& machine) {
     across = std::min<Index>(across, 8);  // so that both sides move whole sectors
   }
   // A thread's columns share their row's label.
+  const bool pulls = call.way == Scatter::Way::pull;
   const Index cols_each = std::min<Index>(columns / across, 4);
   const Index rows_each =
       std::clamp<Index>(32 / size_of(call.terms.result_type()) / cols_each, 1, 8);
@@ -48,12 +49,14 @@ Launch overwriting(const Scatter& call, const Machine& machine) {
   launch.add("Index*", "marks", {call.marks.value().address});
   write_lambda("label_at", call.labels, launch);
   write_lambda("term_at", call.terms, launch);
-  launch.write("  overwrite_rows<", scatter_threads / across, ", ", across, ", ", rows_each, ", ",
-               cols_each, ">(all, label_at, term_at, marks, target);\n");
-  return launch.finish({divide_up(call.shape.rows, scatter_threads / across * rows_each) *
-                            divide_up(call.shape.cols, across * cols_each),
-                        scatter_threads},
-                       machine);
+  launch.write("  overwrite_rows<Visiting::", pulls ? "target, " : "terms, ",
+               scatter_threads / across, ", ", across, ", ", rows_each, ", ", cols_each,
+               ">(all, label_at, term_at, marks, target);\n");
+  return launch.finish(
+      {divide_up(pulls ? call.bins : call.shape.rows, scatter_threads / across * rows_each) *
+           divide_up(call.shape.cols, across * cols_each),
+       scatter_threads},
+      machine);
 }
 
 Launch counting(const Scatter& call, const Machine& machine) {
@@ -79,12 +82,18 @@ Launch adding_in_bins(const Scatter& call, const Machine& machine) {
   launch.add("ranges", ranges);
   write_lambda("label_at", call.labels, launch);
   write_lambda("term_at", call.terms, launch);
+  if (call.has_a_lane_for_each_column()) {
+    launch.write("  add_rows_in_bins<", 128 / size_of(call.target.type),
+                 ">(all, ranges, label_at, term_at, target);\n");
+    return launch.finish({ranges * divide_up(call.shape.cols, columns), 32, call.bytes_of_a_warp()},
+                         machine);
+  }
   launch.write("  add_in_bins<", type_name(call.target.type), ", ", warps, ", ", columns, ", ",
                std::clamp<Index>(64 / row_bytes, 2, 8),
                is_turned ? ", Terms::along_rows" : ", Terms::down_columns",
                ">(all, ranges, label_at, term_at, target);\n");
   return launch.finish({divide_up(ranges * divide_up(call.shape.cols, columns), warps), 32 * warps,
-                        warps * call.bins * row_bytes},
+                        warps * call.bytes_of_a_warp()},
                        machine);
 }
 
@@ -131,6 +140,8 @@ std::vector<Launch> launches_of(const Scatter& call, const Machine& machine) {
   switch (call.way) {
     case Scatter::Way::overwrite:
       return {marking(call, 0, machine), marking(call, 1, machine), overwriting(call, machine)};
+    case Scatter::Way::pull:
+      return {marking(call, 1, machine), overwriting(call, machine)};
     case Scatter::Way::count:
       return {counting(call, machine)};
     case Scatter::Way::in_bins:

@@ -20,13 +20,14 @@ struct Scattering {
 // A thread has so many loads in flight.
 inline constexpr int rows_at_once = 8;
 
-// The first launch gives each label that occurs some row, so the marks need no clearing. The second
-// raises that to the last.
+// A first launch can give each label that occurs some row, so that the marks need no clearing. The
+// second raises that to the last. It starts from the end, so that a repeated label needs few
+// atomics.
 enum class Marking : unsigned char { any, last };
 
 template <class Label>
 __device__ void mark_rows(Scattering all, Marking which, const Label& label_at, Index* marks) {
-  const Index i = Index{blockIdx.x} * blockDim.x + thread();
+  const Index i = Index{gridDim.x - 1 - blockIdx.x} * blockDim.x + thread();
   const Index label = i < all.rows ? label_at(i, 0) : -1;
   if (!all.holds(label)) {
     return;
@@ -38,35 +39,48 @@ __device__ void mark_rows(Scattering all, Marking which, const Label& label_at, 
   }
 }
 
+// Whose rows a kernel visits in order.
+enum class Visiting : unsigned char { terms, target };
+
 // The threads stand `Down` by `Across`, and each has so many rows and columns.
-template <int Down, int Across, int Rows, int Cols, class Label, class Term, class T>
+template <Visiting Order, int Down, int Across, int Rows, int Cols, class Label, class Term,
+          class T>
 __device__ void overwrite_rows(Scattering all, const Label& label_at, const Term& term_at,
                                const Index* marks, Strided<T> target) {
+  constexpr bool pulls = Order == Visiting::target;
+  const Index rows = pulls ? all.bins : all.rows;
   const auto strips = static_cast<unsigned>(divide_up(all.cols, Index{Across} * Cols));
-  const Index left = Index{blockIdx.x % strips} * Across * Cols + thread() % Across;
-  const Index top = Index{blockIdx.x / strips} * Down * Rows + thread() / Across;
-  Index labels[Rows];
+  // Columns that lie along memory take turns, so that each stays in the cache while it is used.
+  const unsigned bands = gridDim.x / strips;
+  const Index strip = Across == 1 ? blockIdx.x / bands : blockIdx.x % strips;
+  const Index band = Across == 1 ? blockIdx.x % bands : blockIdx.x / strips;
+  const Index left = strip * Across * Cols + thread() % Across;
+  const Index top = band * Down * Rows + thread() / Across;
+  Index others[Rows];  // the rows on the other side
   T terms[Rows][Cols];
 #pragma unroll
   for (int r = 0; r < Rows; ++r) {
-    const Index i = lesser(top + Index{r} * Down, all.rows - 1);
-    labels[r] = label_at(i, 0);
+    const Index i = lesser(top + Index{r} * Down, rows - 1);
+    others[r] = pulls ? marks[i] : label_at(i, 0);
 #pragma unroll
     for (int c = 0; c < Cols; ++c) {
-      terms[r][c] = Convert<T>::from(term_at(i, lesser(left + Index{c} * Across, all.cols - 1)));
+      terms[r][c] = Convert<T>::from(term_at(pulls ? greater<Index>(others[r], 0) : i,
+                                             lesser(left + Index{c} * Across, all.cols - 1)));
     }
   }
   bool is_last[Rows];
 #pragma unroll
   for (int r = 0; r < Rows; ++r) {
-    is_last[r] = (all.holds(labels[r]) ? marks[labels[r]] : -1) == top + Index{r} * Down;
+    const Index i = top + Index{r} * Down;
+    is_last[r] =
+        pulls ? i < rows && others[r] >= 0 : (all.holds(others[r]) ? marks[others[r]] : -1) == i;
   }
 #pragma unroll
   for (int r = 0; r < Rows; ++r) {
 #pragma unroll
     for (int c = 0; c < Cols; ++c) {
       if (is_last[r] && left + Index{c} * Across < all.cols) {
-        target(labels[r], left + Index{c} * Across) = terms[r][c];
+        target(pulls ? top + Index{r} * Down : others[r], left + Index{c} * Across) = terms[r][c];
       }
     }
   }

@@ -104,6 +104,82 @@ __device__ void add_in_bins(Scattering all, Index ranges, const Label& label_at,
   }
 }
 
+// Adds a few terms to their bins. Loading all of those first takes one wait in place of several, so
+// a term whose bin has just changed takes it from the registers.
+template <int Count, class T>
+__device__ void add_in_turn(T* bins, const int (&places)[Count], const T* terms) {
+  T sums[Count];
+#pragma unroll
+  for (int k = 0; k < Count; ++k) {
+    sums[k] = bins[places[k]];
+  }
+#pragma unroll
+  for (int k = 0; k < Count; ++k) {
+#pragma unroll
+    for (int earlier = 0; earlier < k; ++earlier) {
+      sums[k] = places[earlier] == places[k] ? sums[earlier] : sums[k];
+    }
+    sums[k] = sums[k] + terms[k];
+    bins[places[k]] = sums[k];
+  }
+}
+
+// As add_in_bins, where a block is one warp and a lane has a column, so that no two lanes share a
+// bin. Rows that are left out go to a spare one. It loads `Rows` of them while it adds as many, and
+// there are at least so many.
+template <int Rows, class T, class Label, class Term>
+__device__ void add_rows_in_bins(Scattering all, Index ranges, const Label& label_at,
+                                 const Term& term_at, Strided<T> sums) {
+  constexpr int pitch = warp_size + 1;
+  constexpr int at_once = 4;
+  struct Group {
+    T terms[Rows];
+    Index label;  // of one row for each lane
+  };
+  const Index strips = divide_up(all.cols, warp_size);
+  const Index range = blockIdx.x / strips;
+  const Index left = blockIdx.x % strips * warp_size;
+  const auto count = static_cast<int>(all.bins);
+  T* const bins = shared_memory<T>();
+  for (int bin = 0; bin <= count; ++bin) {
+    bins[bin * pitch + lane()] = {};
+  }
+  // The last rows are loaded as a whole group, and the labels say which of them count.
+  const auto load = [&](Index first) {
+    const Index top = lesser(first, all.rows - Rows);
+    const Index own = top + lane() % Rows;
+    Group group;
+    group.label = own >= first ? label_at(own, 0) : -1;
+#pragma unroll
+    for (int k = 0; k < Rows; ++k) {
+      group.terms[k] = term_at(top + k, lesser(left + lane(), all.cols - 1));
+    }
+    return group;
+  };
+  // The ranges take turns, so that the warps which run together read neighbouring memory.
+  Group next = load(range * Rows);
+  for (Index first = range * Rows; first < all.rows; first += ranges * Rows) {
+    const Group group = next;
+    next = load(first + ranges * Rows);
+    const int own_bin = all.holds(group.label) ? static_cast<int>(group.label) : count;
+#pragma unroll
+    for (int k = 0; k < Rows; k += at_once) {
+      int places[at_once];
+#pragma unroll
+      for (int e = 0; e < at_once; ++e) {
+        places[e] = from_any_lane(own_bin * pitch, k + e);
+      }
+      add_in_turn(bins + lane(), places, group.terms + k);
+    }
+  }
+  __syncwarp();
+  for (int c = 0; c < warp_size && left + c < all.cols; ++c) {
+    for (int bin = lane(); bin < count; bin += warp_size) {
+      sums(bin + (left + c) * count, range) = bins[bin * pitch + c];
+    }
+  }
+}
+
 // What each stretch of rows leaves to the next launch: the run that goes on past its end, if any.
 template <class T>
 struct Unfinished {

@@ -115,7 +115,8 @@ std::optional<StepData> as_library_call(const FusedFft& call) {
 
 }  // namespace
 
-void fuse_transforms(std::vector<StepData>& steps) {
+void fuse_transforms(PlanData& plan) {
+  std::vector<StepData>& steps = plan.steps;
   for (auto step = steps.begin(); step != steps.end();) {
     step = join_reader(steps, step) ? steps.erase(step) : step + 1;
   }

@@ -12,6 +12,7 @@ struct Scatter {
 
   enum class Way : std::uint8_t {
     overwrite,  // the last row with each label wins
+    pull,       // the same, where each row of the target fetches its own; its marks start at -1
     count,      // whole numbers can be added by atomics, in any order
     in_bins,    // each range of rows has its sums in a column of the target, which it overwrites
     in_runs,    // the rows are visited in the order of their labels
@@ -34,10 +35,21 @@ struct Scatter {
   // A warp keeps bins for as many columns as fit so many bytes.
   static constexpr Index bytes_of_bins = 8 << 10;
 
+  // Long rows that lie along memory are faster with a lane for each column, if those bins fit.
+  [[nodiscard]] bool has_a_lane_for_each_column() const {
+    return terms.layout() == row_major && shape.rows >= 32 && shape.cols > 16 &&
+           33 * (bins + 1) * size_of(terms.result_type()) <= 44 << 10;
+  }
   [[nodiscard]] Index columns_of_a_warp() const {
     const Index element = size_of(terms.result_type());
-    return std::min({power_of_two_up_to(bytes_of_bins / (bins * element)),
-                     power_of_two_from(shape.cols), 32 / element});
+    return has_a_lane_for_each_column()
+               ? 32
+               : std::min({power_of_two_up_to(bytes_of_bins / (bins * element)),
+                           power_of_two_from(shape.cols), 32 / element});
+  }
+  [[nodiscard]] Index bytes_of_a_warp() const {
+    return (has_a_lane_for_each_column() ? 33 * (bins + 1) : bins * columns_of_a_warp()) *
+           size_of(terms.result_type());
   }
   [[nodiscard]] Accesses accesses() const {
     Accesses all{those_present({target, marks, carried}), those_present({order}),
@@ -47,7 +59,7 @@ struct Scatter {
     return all;
   }
   [[nodiscard]] Index flops() const {
-    return shape.size() * (terms.flops() + (way == Way::overwrite ? 0 : 1));
+    return shape.size() * (terms.flops() + (way <= Way::pull ? 0 : 1));
   }
   [[nodiscard]] static std::string provider(Target target) { return own_name(target); }
 };

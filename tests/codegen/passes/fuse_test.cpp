@@ -82,7 +82,7 @@ TEST_CASE("a dependency that crosses elements ends the pass") {
   CHECK(y.at(0) == n + 1);
   CHECK(fused(assign(y, x.reversed() - 1), assign(x, 2 * x)).size() == 2);
   CHECK(y.at(n - 1) == 1);
-  CHECK(fused(assign(s, max(x)), assign(x, x / s)).size() == 2);
+  CHECK(fused(assign(s, max(x)), assign(x, x / s)).size() == 1);  // this one stays on chip
   CHECK(x.at(n - 1) == 1);
   fused(assign(x.segment(1, n - 1), y.segment(0, n - 1)),
         assign(y.segment(0, n - 1), x.segment(0, n - 1)));

@@ -50,6 +50,15 @@ TEST_CASE("deeply nested coefficients are planned") {
   CHECK(is_all(power_of<32>(s) * x, std::ldexp(1.0, -32)));
 }
 
+TEST_CASE("an inverse transform divides before it sums") {
+  for (const Index n : {4, 100, 256}) {
+    const Vector<cfloat> flat = 3e38F * ones<cfloat>(n);
+    const Vector<float> impulse = 3e38F * (arange<Index>(n) == 0);
+    CHECK(all_of(abs(idft(flat) - impulse) < 1e33F));
+    CHECK(all_of(abs(irdft(flat.segment(0, n / 2 + 1), n) - impulse) < 1e33F));
+  }
+}
+
 TEST_CASE("a Scalar stays with its factor in a chain that is regrouped") {
   const Scalar<double> s = 1e-231;
   const auto G = filled<double>(3, 3, 2) * (s * filled<double>(3, 40, 1e231));

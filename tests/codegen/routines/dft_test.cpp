@@ -162,13 +162,13 @@ TEST_CASE("a complex array takes one call and no temporary, also in place") {
   }
 }
 
-TEST_CASE("an inverse is scaled in a pass that there is anyway") {
+TEST_CASE("an inverse is scaled in the pass before it") {
   using enum Routine;
   const Vector<cfloat> x(60);
   const Vector<cfloat> z;
   const Vector<float> y;
   CHECK(routines_of(explain(z, idft(dft(x) % x))) == Routines{fft, fused, fft});
-  CHECK(routines_of(explain(y, abs(idft(x)))) == Routines{fft, fused});
+  CHECK(routines_of(explain(z, idft(x))) == Routines{fused, fft});
   CHECK(routines_of(explain(y, irdft(x, 118))) == Routines{fused, fft});
 }
 

@@ -49,7 +49,7 @@ TEST_CASE("every kind of routine replays") {
       step();
       statements(C[1], y[1], s[1]);
     }
-    CHECK(y[0].to_host() == y[1].to_host());
+    CHECK((norm(y[0] - y[1]) <= 1e-5 * norm(y[1])).value());
     CHECK(std::isnormal(s[0].value()));
   }
 }

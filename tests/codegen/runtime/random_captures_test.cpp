@@ -1,5 +1,6 @@
 // Random programs, with views, aliases, temporaries and updates in place. Each runs twice: as a
-// capture, and one statement at a time. LAZULI_RANDOM_CAPTURES says how many there are.
+// capture, and one statement at a time. LAZULI_RANDOM_CAPTURES says how many there are, and
+// LAZULI_FIRST_CAPTURE which comes first.
 #include "support/support.hpp"
 
 #include <deque>
@@ -201,10 +202,14 @@ void run_program(Arrays& arrays, unsigned seed) {
 }  // namespace
 
 TEST_CASE("a capture gives what its statements give one by one") {
-  const char* asked = std::getenv("LAZULI_RANDOM_CAPTURES");
-  const auto programs = asked != nullptr ? std::stoul(asked) : 200;
+  const auto asked = [](const char* name, unsigned otherwise) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? static_cast<unsigned>(std::stoul(value)) : otherwise;
+  };
+  const unsigned first = asked("LAZULI_FIRST_CAPTURE", 0);
+  const unsigned end = first + asked("LAZULI_RANDOM_CAPTURES", 200);
   Index forwarded = 0;
-  for (unsigned seed = 0; seed < programs; ++seed) {
+  for (unsigned seed = first; seed < end; ++seed) {
     CAPTURE(seed);
     // Only in the larger arrays does recomputing pay.
     Arrays captured(std::array{5, 16, 64, 96}.at(seed % 4));

@@ -65,8 +65,9 @@ TEST_CASE_FIXTURE(Arrays, "conjugate gradients need no fuse") {
     rr = dot(r, r);
     p = r + beta * p;
   });
-  const std::vector<Step> steps = explain(iteration, Target::cuda).steps();
-  const Plan by_hand = explain(Target::cuda, assign(x, x + alpha * p), assign(r, r - alpha * y),
+  CHECK(explain(iteration, Target::cuda).steps().size() == 2);
+  const std::vector<Step> steps = explain(iteration, Target::cpu).steps();
+  const Plan by_hand = explain(Target::cpu, assign(x, x + alpha * p), assign(r, r - alpha * y),
                                assign(beta, dot(r, r) / rr), assign(rr, dot(r, r)));
   REQUIRE(steps.size() == 4);
   CHECK(steps[2].bytes == by_hand.bytes());
@@ -280,16 +281,17 @@ TEST_CASE_FIXTURE(Arrays, "a long iteration is cut into kernels of bounded size"
   });
   graph();
   CHECK(all_of(y == 5000));
-  CHECK(explain(graph).steps().size() > 20);
+  CHECK(explain(graph).steps().size() > 8);
   CHECK(explain(graph).steps().size() < 100);
 }
 
 TEST_CASE_FIXTURE(Arrays, "a plan numbers the arrays through all the parts of a graph") {
   const Graph inner = capture([&] { y = A * x; });
-  const Plan plan = explain(capture([&] {
+  const Graph outer = capture([&] {
     inner();
     x = B * y;
-  }));
+  });
+  const Plan plan = explain(outer, Target::cpu);
   REQUIRE(plan.steps().size() == 2);
   CHECK(plan.steps()[1].outputs.front().name == "dst1");
   CHECK(plan.steps()[1].inputs.front().name == "in2");

@@ -185,6 +185,30 @@ TEST_CASE_TEMPLATE("the members of a batch are multiplied together", T, float, c
   }
 }
 
+TEST_CASE_TEMPLATE("a product of batches takes in formulas", T, float, float16) {
+  if (!has_product_kernel()) {
+    return;
+  }
+  for (const Index depth : {72, 35}) {
+    const auto drawn = [](Index rows, Index cols) -> Batch<T> {
+      return cast<T>(floor(3 * randu<float>(3, rows, cols)) - 1);
+    };
+    const Batch<T> A = drawn(136, depth);
+    const Batch<T> B = drawn(270, depth);
+    const Vector<T> b = cast<T>(arange<float>(136));
+    Batch<T> C = drawn(136, 270);
+    const Batch<T> old = C;
+    Batch<T> D;
+    run_tiled(C, relu(abs(A) * B.t() + each_col(b)) - C);
+    run_tiled(D, 2 * (A[1] * B.t()).t() + roll(old, 1, 0).t());
+    for (Index k = 0; k < A.count(); ++k) {
+      CHECK(are_same(C[k], by_vendor(relu(abs(A[k]) * B[k].t() + each_col(b)) - old[k])));
+      CHECK(are_same(D[k], by_vendor(2 * B[k] * A[1].t() + roll(old[k], 1, 0).t())));
+    }
+    CHECK(count_of(Routine::gemm, explain(C, softmax(2 * (A * B.t()), per_col))) == 1);
+  }
+}
+
 TEST_CASE_TEMPLATE("16-bit factors are summed in float and rounded once", T, float16, bfloat16) {
   if (!has_product_kernel()) {
     return;

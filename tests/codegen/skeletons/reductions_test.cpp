@@ -182,8 +182,7 @@ TEST_CASE("a reduction is an operand like any other") {
   CHECK(listed(A * sum(A, per_row)) == Floats{21, 63});
   CHECK(sum(A, per_col).at(1) == 8);
   CHECK((0 * sum(A * not_a_number)).value() == 0);
-  CHECK(routines_of(run(A, A - each_row(mean(A, per_col)))) ==
-        Routines{Routine::reduce, Routine::fused});
+  CHECK(routines_of(run(A, A - each_row(mean(A, per_col)))) == Routines{Routine::reduce});
   CHECK(listed(A) == Floats{-1, -2, 1, 2});
 }
 

@@ -53,6 +53,31 @@ TEST_CASE("passes") {
   check_skeleton({"lazuli_reduce_"}, [] { return drawn(37) + sum(drawn(37, 3000), per_row); });
 }
 
+TEST_CASE("lines on chip") {
+  check_skeleton({"Running::along_memory"}, [] { return var(drawn(700, 9), per_col); }, {75, 120});
+  check_skeleton({"Running::across_memory"}, [] { return var(drawn(37, 90), per_row); }, {75, 120});
+  // These take a cluster, and a last reduction across the lines.
+  check_skeleton({"lazuli_"}, [] { return softmax(real(drawn(20000, 2)), per_col); }, {90});
+  check_skeleton({"store_across"},
+                 [] {
+                   const Matrix<T> A = drawn(530, 2000);
+                   return A * A.h() * drawn(530);
+                 },
+                 {90});
+}
+
+TEST_CASE("small matrices") {
+  const Matrix<T> A = drawn(5, 5) + 3 * eye();
+  Matrix<T> X(5, 5);
+  const auto formula = solve(A, solve(A * A.h(), A)) / norm(A);
+  const Graph graph = capture([&] { X = formula; });
+  const Plan plan = explain(graph, Target::cuda);
+  check_words(plan.source(), {"small::potrf<", "small::getrf<"});
+  check_kernels_compile(plan);
+  graph();
+  CHECK((norm(X - formula) <= 1e-13 * norm(X)).value());
+}
+
 TEST_CASE("scans") {
   check_skeleton({"lazuli_scan_", "clear_board"}, [] { return cumsum(drawn(2500, 3), per_col); });
   check_skeleton({"clear_board"}, [] { return cumsum(drawn(45, 170), per_row); }, {75, 120});
@@ -64,6 +89,8 @@ TEST_CASE("indices, stencils and selections") {
   check_skeleton({"table_of"}, [&] { return drawn(9, 20).rows(labels(9)); }, ends);
   check_skeleton({"stencil0"}, [] { return conv2(drawn(70, 41), drawn(3, 2)); }, ends);
   check_skeleton({"add_in_bins"}, [&] { return sum_by(drawn(700, 3), labels(9), 9); }, ends);
+  check_skeleton(
+      {"add_rows_in_bins"}, [&] { return sum_by(drawn(20, 700).t(), labels(9), 9); }, ends);
   check_skeleton({"add_in_runs"}, [&] { return sum_by(drawn(700, 3), labels(900), 900); }, ends);
   check_skeleton({"count_rows"}, [&] { return bincount(labels(9), 9) * 1.0; }, ends);
   check_skeleton({"RadixSelect"}, [] { return median(real(drawn(40000, 2)), per_col); }, ends);
