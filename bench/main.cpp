@@ -24,6 +24,7 @@ const std::vector<Group>& groups() {
       {"arrays", Needs::gpu, bench::run_array_rows},
       {"loops", Needs::gpu, bench::run_loop_rows},
       {"matmul", Needs::gpu, bench::run_matmul_rows},
+      {"pairs", Needs::gpu, bench::run_pair_rows},
       {"products", Needs::gpu, bench::run_product_rows},
       {"rewrites", Needs::gpu, bench::run_rewrite_rows},
       {"solvers", Needs::gpu, bench::run_solver_rows},

@@ -51,6 +51,7 @@ void run_gpu_rows();
 void run_array_rows();
 void run_loop_rows();
 void run_matmul_rows();
+void run_pair_rows();
 void run_product_rows();
 void run_rewrite_rows();
 void run_solver_rows();

@@ -107,7 +107,12 @@ struct PositionOfExtreme {
     const auto beats = [](T x, T y) {
       return !(Which == End::lowest ? x >= y : x <= y) && !is_nan(y);
     };
-    return beats(b.value, a.value) || (!beats(a.value, b.value) && b.position < a.position) ? b : a;
+    // Each is computed first, or a GPU would branch on them.
+    const bool wins = beats(b.value, a.value);
+    const bool loses = beats(a.value, b.value);
+    const bool comes_first = b.position < a.position;
+    const bool takes_b = wins || (!loses && comes_first);
+    return {takes_b ? b.value : a.value, takes_b ? b.position : a.position};
   }
   [[nodiscard]] LAZULI_SHARED Index result() const { return position; }
 };

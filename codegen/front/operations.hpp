@@ -108,6 +108,7 @@
   ROW(pivot_term,        other,     none,          none,      given,       none,         none,      fused) \
   ROW(matmul,            other,     both,          none,      given,       none,         none,      fused) \
   ROW(outer_product,     other,     none,          none,      given,       none,         none,      fused) \
+  ROW(pairwise,          other,     none,          none,      given,       none,         none,      fused) \
   ROW(tiled_product,     other,     none,          none,      given,       none,         none,      fused) \
   ROW(product_call,      other,     none,          none,      given,       none,         none,      fused) \
   ROW(band_storage,      routine,   none,          none,      given,       none,         formulas,  fused) \

@@ -8,6 +8,8 @@
 //   pivot_term     What each pivot gives to a determinant under the parameter's Reducer.
 //   matmul         A product of two factors, whose order is settled. With an inverse it is a solve.
 //   outer_product  A shallow matmul of two arrays, which a loop computes.
+//   pairwise       A loop computes it from each row of one array and each of another: their dot
+//                  product if the parameter is `multiply`, and else their squared distance.
 //   tiled_product  A matmul whose kernel computes its factors, and the elementwise work on it.
 //   product_call   A matmul that one call computes, with what its ProductTerm takes in.
 //   band_storage   The diagonals of a formula of bands, each in a row.

@@ -17,8 +17,16 @@ Index Stage::flops() const {
   Index count = 0;
   for (const Instruction& instruction : program) {
     count += instruction.flops();
+    if (instruction.kind == Instruction::Kind::pairwise) {
+      count += (instruction.function == Function::multiply ? 2 : 3) *
+               tables[instruction.source].shape().cols;
+    }
   }
   return count;
+}
+
+bool Stage::has_pairs() const {
+  return std::ranges::count(program, Instruction::Kind::pairwise, &Instruction::kind) > 0;
 }
 
 std::vector<Varying> Stage::varying() const {
@@ -40,6 +48,11 @@ Stage Stage::transposed() const {
   Stage stage = *this;
   for (std::vector<ArrayRef>* arrays : {&stage.inputs, &stage.outputs}) {
     std::ranges::transform(*arrays, arrays->begin(), &ArrayRef::transposed);
+  }
+  for (Instruction& instruction : stage.program) {
+    if (instruction.kind == Instruction::Kind::pairwise) {
+      std::swap(instruction.source, instruction.other);
+    }
   }
   return stage;
 }

@@ -13,13 +13,15 @@ using Value = std::size_t;
 
 struct Instruction {
   enum class Kind : std::uint8_t {
-    load,     // input array `source`
-    gather,   // table `source`, at the row, the column and perhaps the member in the operands
-    number,   // number `source`
-    reduced,  // the result of accumulator `source`
-    convert,  // the operand, to `type`
-    apply,    // `function` of the operands
-    call,     // `user` of the operands
+    load,      // input array `source`
+    gather,    // table `source`, at the row, the column and perhaps the member in the operands
+    pairwise,  // a row of table `source` with one of table `other`: those of the loop's row and
+               // column
+    number,    // number `source`
+    reduced,   // the result of accumulator `source`
+    convert,   // the operand, to `type`
+    apply,     // `function` of the operands
+    call,      // `user` of the operands
   };
 
   Kind kind;
@@ -28,6 +30,7 @@ struct Instruction {
   std::vector<Value> operands = {};
   Function function{};
   const UserFunction* user = nullptr;
+  std::size_t other = 0;
 
   [[nodiscard]] Index flops() const;
   bool operator==(const Instruction&) const = default;
@@ -63,6 +66,8 @@ struct Stage {
   // Of one element.
   [[nodiscard]] Index flops() const;
   [[nodiscard]] ElementType result_type() const { return program[results.front()].type; }
+  // Only the loop's skeleton can run such a stage, and only on a GPU.
+  [[nodiscard]] bool has_pairs() const;
   // The same work, with the two loops exchanged.
   [[nodiscard]] Stage transposed() const;
   // For each value. The results of accumulators count as those of columns.

@@ -72,6 +72,15 @@ Value StageBuilder::gather(ArrayRef table, const Position& position) {
   return table.conjugated ? apply(Function::conj, table.type, {value}) : value;
 }
 
+Value StageBuilder::pairwise(Function function, ArrayRef of_rows, ArrayRef of_cols) {
+  of_rows.is_gathered = of_cols.is_gathered = true;
+  return add({.kind = Kind::pairwise,
+              .type = of_rows.type,
+              .source = place_among(stage_.tables, of_rows),
+              .function = function,
+              .other = place_among(stage_.tables, of_cols)});
+}
+
 Value StageBuilder::number(const Coefficient& coefficient, ElementType type) {
   for (Value value = 0; value < stage_.program.size(); ++value) {
     const Instruction& known = stage_.program[value];
@@ -154,6 +163,9 @@ std::vector<Value> StageBuilder::append(const Stage& later,
       values.push_back(as_exactly(read(later.inputs[instruction.source]), instruction.type));
     } else if (instruction.kind == Kind::convert) {
       values.push_back(as_exactly(instruction.operands.front(), instruction.type));
+    } else if (instruction.kind == Kind::pairwise) {
+      values.push_back(pairwise(instruction.function, later.tables[instruction.source],
+                                later.tables[instruction.other]));
     } else if (instruction.kind == Kind::number) {
       values.push_back(number(later.numbers[instruction.source], instruction.type));
     } else {

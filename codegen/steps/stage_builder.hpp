@@ -26,6 +26,8 @@ class StageBuilder {
   }
   // An element of any array, or 0 if the position is outside it.
   Value gather(ArrayRef table, const Position& position);
+  // `function` is as the operation of that name has it. Both arrays are real, and of one type.
+  Value pairwise(Function function, ArrayRef of_rows, ArrayRef of_cols);
   Value reduced(std::size_t accumulator, ElementType type);
   // Rounds to `type`, and is then held in the type that is computed with.
   Value convert(Value value, ElementType type);

@@ -38,8 +38,8 @@ bool is_middling(const Work& work) {
 bool saves_a_kernel(const Work& work) {
   const bool rereads_a_long_vector =
       work.depth * size_of(work.type) > 128 << 10 && work.shape.size() >= 256 * work.depth;
-  return work.saves_a_kernel &&
-         ((work.is_transposed && !rereads_a_long_vector) || work.shape.size() * size_of(work.type) < 64 << 20);
+  return work.saves_a_kernel && ((work.is_transposed && !rereads_a_long_vector) ||
+                                 work.shape.size() * size_of(work.type) < 64 << 20);
 }
 
 bool is_even(const Work& work) { return work.is_even; }
@@ -162,6 +162,16 @@ bool is_faster_online(const LineWork& work, const Machine& machine) {
   }
   const Index unless_needed = work.online == Reducer::variance ? 16 : 256;
   return work.length > (work.is_only_reduced ? unless_needed : 2048 * blocks);
+}
+
+// A patch has 64 rows, which a narrower product would leave empty.
+bool is_product_faster_in_pairs(ElementType type, Shape shape, Index depth) {
+  return depth > 1 && depth <= (type == ElementType::float32 ? 32 : 8) &&
+         std::min(shape.rows, shape.cols) >= 128 && shape.size() >= 1 << 18;
+}
+
+bool are_distances_faster_in_pairs(Shape shape, Index depth) {
+  return depth > 0 && std::min(shape.rows, shape.cols) >= 8 && shape.size() >= 1 << 18;
 }
 
 bool is_fused_fft(Index n, const Planning& planning) {

@@ -100,6 +100,10 @@ bool is_faster_online(const LineWork& work, const Machine& machine);
 inline constexpr Index least_bytes_to_reduce_across = Index{16} << 20;
 inline constexpr Index least_lines_to_reduce_across = 8;
 
+// A loop computes a product, or a table of distances, in its registers.
+bool is_product_faster_in_pairs(ElementType type, Shape shape, Index depth);
+bool are_distances_faster_in_pairs(Shape shape, Index depth);
+
 // A loop that writes one triangle computes a product of up to this depth itself.
 inline constexpr Index deepest_product_in_a_triangle = 4;
 

@@ -89,6 +89,11 @@ class ElementEmitter {
     if (x.is(outer_product)) {
       return outer(x);
     }
+    if (x.is(pairwise)) {
+      const ArrayRef of_rows = emitter_.emit_array(x[flip.transposed ? 1 : 0]);
+      return builder_.pairwise(x.get<Function>(), of_rows,
+                               emitter_.emit_array(x[flip.transposed ? 0 : 1]));
+    }
     if (x.is(tiled_product) || x.is(scan)) {
       return builder_.reduced(0, computed_type(x->type));
     }

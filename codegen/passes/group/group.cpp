@@ -74,7 +74,7 @@ Expr Grouper::as_array(Expr x, ElementType type) {
   if (x.is(Operation::stored)) {
     return as_array(x[0], x->type).flipped(x.flip());
   }
-  if (x.is(Operation::distances)) {
+  if (x.is(Operation::distances) && !suits_pairs(x, planning)) {
     return as_array(by_differences(x), type);
   }
   if (x.is(Operation::nonzeros)) {
@@ -147,6 +147,10 @@ Expr Grouper::in_loop(Expr x, LoopSoFar& loop) {
   if (const std::optional<Expr> known = stored_again(x, type)) {
     return *known;
   }
+  const bool is_bare = loop.root == x && !loop.triangle && loop.shape == x.shape();
+  if ((loop.has_terms || (is_bare && x.is(Operation::distances))) && suits_pairs(x, planning)) {
+    return pairs_in_loop(x, *this);
+  }
   if (suits_tiles(x, *this, &loop)) {
     return tiles_in_loop(x, loop, *this);
   }
@@ -182,10 +186,16 @@ Expr Grouper::in_other_loop(Expr x) {
   return x->facts.ends_in_reduction ? as_array(x, computed_type(x->type)) : as_operand(x, loop);
 }
 
+Expr Grouper::as_terms(Expr x) {
+  LoopSoFar loop{.shape = {}, .is_closed = true, .has_terms = x.rank() == Rank::matrix};
+  return x->facts.ends_in_reduction ? in_other_loop(x) : as_operand(x, loop);
+}
+
 // A sum of products gathers in one array, unless the loop computes the last of them itself.
 Expr Grouper::as_operand(Expr x, LoopSoFar& loop) {
   const auto is_left_to_the_loop = [&](Expr last) {
     return reason_to_fuse_outer(last, loop, planning) ||
+           (loop.has_terms && suits_pairs(core_of(last), planning)) ||
            (loop.can_follow(core_of(last)) && suits_tiles(last, *this, &loop));
   };
   const bool gathers = !x->facts.ends_in_reduction && is_sum_of_products(x) &&
@@ -197,7 +207,7 @@ Expr Grouper::as_reduction(Expr x, LoopSoFar& loop) {
   if (!loop.take(x, fold_of(x), x.get<Reduction>().reducer == Reducer::mean ? 2 : 1)) {
     return as_array(x, computed_type(x->type));
   }
-  return map_children(x, [&](Expr child) { return in_other_loop(child); });
+  return map_children(x, [&](Expr child) { return as_terms(child); });
 }
 
 Expr Grouper::as_scan(Expr x, LoopSoFar& loop) {

@@ -25,6 +25,8 @@ class Grouper {
   Expr in_loop(Expr x, LoopSoFar& loop);
   // The same, where that loop takes no reduction of it: under a view, or among the terms of one.
   Expr in_other_loop(Expr x);
+  // The terms of a reduction.
+  Expr as_terms(Expr x);
   // The input of a kernel that computes a formula as it reads it, but takes no reduction.
   Expr as_prologue(Expr x);
   // A wrapper of an array, where x is a wrapper or a formula of bands.
@@ -87,6 +89,10 @@ Expr tiles_in_loop(Expr term, LoopSoFar& loop, Grouper& grouper);
 
 // x in a loop, if it is a product, or a term that one call computes whole.
 std::optional<Expr> product_in_loop(Expr x, LoopSoFar& loop, Grouper& grouper);
+
+// Whether x is a product or a table of distances that a loop should compute, and x in such a loop.
+bool suits_pairs(Expr x, const Planning& planning);
+Expr pairs_in_loop(Expr x, Grouper& grouper);
 
 // A reduction in a form that needs no earlier one, if it has such a form and gains by it.
 std::optional<Expr> online_form(Expr x, const Store& store, const Grouper& grouper);

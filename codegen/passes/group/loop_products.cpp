@@ -50,7 +50,7 @@ Expr folded(Expr x, std::string_view reason, LoopSoFar& loop, Grouper& grouper) 
     return grouper.as_array(x, computed_type(x->type));
   }
   const auto element_of = [&](Expr factor) {
-    return is_formula(factor) ? grouper.in_other_loop(factor) : grouper.as_array(factor);
+    return is_formula(factor) ? grouper.as_terms(factor) : grouper.as_array(factor);
   };
   const bool is_scalar = x.shape().size() == 1;
   // A vector's formula is worth storing if each of its elements is used more than once.
@@ -100,7 +100,8 @@ bool is_computed_in_float(Expr x, const Planning& planning) {
 
 std::optional<Expr> product_in_loop(Expr x, LoopSoFar& loop, Grouper& grouper) {
   const Expr core = core_of(x);
-  if (!core.is(Operation::matmul) || is_solve(core)) {
+  if (!core.is(Operation::matmul) || is_solve(core) ||
+      (loop.has_terms && suits_pairs(core, grouper.planning))) {
     return std::nullopt;
   }
   const Multiplication product(core, grouper.planning);

@@ -191,6 +191,8 @@ std::string StagePrinter::computed(Value value) const {
       return call(text("op_", entry_of(instruction.function).name), instruction.operands);
     case Kind::call:
       return text(convert, '(', call(name("User", value) + "::of", instruction.operands), ')');
+    case Kind::pairwise:  // a patch has computed it
+      return name("pair", value);
     case Kind::load:
     case Kind::number:
       break;

@@ -154,7 +154,7 @@ class JointLines {
     const Stage& body = call.body;
     return body.program.size() <= most_merged_instructions &&
            body.inputs.size() + body.outputs.size() <= most_merged_arrays && is_safe(call) &&
-           stencils_in(body).empty();
+           stencils_in(body).empty() && !body.has_pairs();
   }
 
   // The kernel leaves partial results, and this loop reduces those.

@@ -75,12 +75,14 @@ std::optional<LineVariant> across_memory(Shape shape, const LineBudget& budget) 
   return std::nullopt;
 }
 
-// The arrays that are read and written in runs, with the first axis along memory.
-Stage moved_in_runs(const LineKernel& call, Layout layout) {
+// The order in which most of the elements lie in memory, and how they can be moved.
+std::pair<Layout, Traffic> traffic_of_lines(const LineKernel& call) {
   Stage stage = call.body;
-  std::erase_if(stage.inputs, is_of_lines);
   std::erase_if(stage.outputs, is_of_lines);
-  return layout == row_major ? stage.transposed() : stage;
+  const Layout layout = call.shape.cols == 1 ? col_major : stage.layout();
+  std::erase_if(stage.inputs, is_of_lines);
+  return {layout, layout == row_major ? traffic_of(call.shape.transposed(), stage.transposed())
+                                      : traffic_of(call.shape, stage)};
 }
 
 // Where there is too little work to fill the chip, more threads shorten it, up to a block for a
@@ -115,9 +117,7 @@ void fill_the_chip(const LineKernel& call, Index kept_bytes, const Machine& mach
 
 std::optional<LineVariant> tune(const LineKernel& call, const Machine& machine) {
   const Shape shape = call.shape;
-  const Layout layout = shape.cols == 1 ? col_major : moved_in_runs(call, col_major).layout();
-  const Traffic traffic =
-      traffic_of(layout == row_major ? shape.transposed() : shape, moved_in_runs(call, layout));
+  const auto [layout, traffic] = traffic_of_lines(call);
   if (traffic.transposes) {
     return std::nullopt;
   }

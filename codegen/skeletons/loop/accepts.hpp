@@ -14,6 +14,7 @@ struct LoopSoFar {
   Shape shape;
   // An element in hand is not the loop's own under a view, nor among the terms of a reduction.
   bool is_closed = false;
+  bool has_terms = false;                 // of a reduction, under no view
   std::optional<Triangle> triangle = {};  // that alone is written
   std::optional<Fold> fold = {};
   std::set<Expr> reductions = {};

@@ -49,6 +49,7 @@ std::vector<Launch> launches_of(const LoopKernel& call, const Machine& machine) 
       {.blocks = variant.blocks(),
        .threads = variant.patch.threads(),
        .shared_bytes = variant.shared_bytes,
+       .resident_blocks = call.body.has_pairs() ? std::optional(2) : std::nullopt,
        .partial_bytes = variant.partial_bytes,
        .counter_bytes = variant.partial_bytes > 0 ? variant.blocks() * Index{sizeof(unsigned)} : 0},
       machine)};

@@ -3,6 +3,7 @@
 #pragma once
 #include <lazuli/codegen/skeletons/common/access.cuh>
 #include <lazuli/codegen/skeletons/common/cooperation.cuh>
+#include <lazuli/codegen/skeletons/loop/pairs.cuh>
 #include <lazuli/codegen/skeletons/loop/stencil.cuh>
 
 namespace lazuli::detail::device {
@@ -157,6 +158,12 @@ class Patch {
           top + min(row(d * Width), rows_ - Width), left + col(0));
     }
     return windows;
+  }
+
+  template <class T, Pairing How, int Chunk>
+  __device__ auto open(const Pairs<T, How, Chunk>& pairs) const {
+    static_assert(Order == Columns::adjacent);
+    return pairs.compute(*this, rows_, cols_);
   }
 
   template <Bounds Which = Bounds::checked, class Input>

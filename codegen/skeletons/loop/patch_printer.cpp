@@ -12,6 +12,16 @@ std::string shifts_type(const Stencil::Shifts& shifts) {
               shifts.reach, '>');
 }
 
+std::vector<Value> pairs_in(const Stage& stage) {
+  std::vector<Value> pairs;
+  for (Value value = 0; value < stage.program.size(); ++value) {
+    if (stage.program[value].kind == Instruction::Kind::pairwise) {
+      pairs.push_back(value);
+    }
+  }
+  return pairs;
+}
+
 }  // namespace
 
 std::string patch_type(const PatchShape& patch) {
@@ -47,6 +57,9 @@ std::string PatchPrinter::parameters() const {
     list += text(", const Neighbourhood<", type_name(array.type), ", ", down.reach + 1, ", ",
                  across.reach + 1, ">& near", k);
   }
+  for (const Value value : pairs_in(stage_)) {
+    list += text(", ", type_name(stage_.program[value].type), ' ', printer_.name("pair", value));
+  }
   for (std::size_t k = 0; k < stage_.outputs.size(); ++k) {
     list += text(", ", type_name(stage_.outputs[k].type), "& result", k);
   }
@@ -74,6 +87,7 @@ void PatchPrinter::write_formula(const std::string& result_type, const std::stri
     uniform.push_back(instruction.kind == Instruction::Kind::load
                           ? is_uniform(stage_.inputs[instruction.source])
                           : instruction.kind != Instruction::Kind::reduced &&
+                                instruction.kind != Instruction::Kind::pairwise &&
                                 std::ranges::all_of(instruction.operands,
                                                     [&](Value v) -> bool { return uniform[v]; }));
     if (uniform.back()) {
@@ -104,6 +118,19 @@ void PatchPrinter::write_arrays(Index rows, Index width, LaunchBuilder& launch) 
              ", ", stencils_[k].aligned_shift(rows, width).value_or(-1), '>'),
         printer_.name("stencil", k), fields);
     launch.write(",\n      ", printer_.name("stencil", k));
+  }
+  for (const Value value : pairs_in(stage_)) {
+    const Instruction& pair = stage_.program[value];
+    const auto factor = [&](std::size_t k) {
+      return text(
+          "{", printer_.name("table", k),
+          stage_.tables[k].layout() == col_major ? ", Adjacent::lines}" : ", Adjacent::terms}");
+    };
+    launch.write(
+        ",\n      Pairs<", type_name(pair.type),
+        pair.function == Function::multiply ? ", Pairing::product, " : ", Pairing::distance, ",
+        terms_at_once(stage_.tables[pair.source]), ">{", factor(pair.source), ", ",
+        factor(pair.other), ", ", printer_.name("bounds", pair.source), ".cols}");
   }
   for (std::size_t k = 0; k < stage_.outputs.size(); ++k) {
     launch.write(",\n      written(", printer_.output(k), ')');

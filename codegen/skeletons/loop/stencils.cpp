@@ -78,7 +78,7 @@ std::optional<Stencil> stencil_on(const Stage& stage, std::size_t table) {
   std::vector<Shift> downs;
   std::vector<Shift> acrosses;
   for (Value value = 0; value < stage.program.size(); ++value) {
-    const auto& [kind, type, source, operands, function, user] = stage.program[value];
+    const auto& [kind, type, source, operands, function, user, other] = stage.program[value];
     if (kind == Instruction::Kind::gather && source == table && operands.size() == 2) {
       const auto down = shift_of(stage, operands[is_turned ? 1 : 0], array.shape().rows);
       const auto across = shift_of(stage, operands[is_turned ? 0 : 1], array.shape().cols);

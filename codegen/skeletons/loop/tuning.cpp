@@ -142,9 +142,55 @@ PatchShape fitted(const Ideal& ideal, Shape shape) {
           static_cast<int>(elements / height / across)};
 }
 
+// A thread has a rectangle of pairs, so that each term that it reads serves many. It has few
+// results, whose states take registers, and so do other arrays.
+PatchShape patch_for_pairs(const LoopKernel& loop) {
+  Stage arrays = loop.body;
+  arrays.tables.clear();
+  const Traffic traffic = traffic_of(loop.shape, arrays);
+  const auto moves_down = [](const ArrayRef& array) {
+    return !array.is_counter() && array.distinct_shape().rows > 1;
+  };
+  const bool moves_any = !arrays.outputs.empty() || std::ranges::any_of(arrays.inputs, moves_down);
+  const Index unless_moving = loop.shape.rows % 4 == 0 ? 4 : 1;
+  const auto width =
+      static_cast<int>(moves_any ? std::min<Index>(traffic.width, 4) : unless_moving);
+  const auto is_double = [](const Instruction& value) {
+    return is_double_precision(value.type) && !is_integer(value.type);
+  };
+  const int longer =
+      (moves_any ? 8 : 16) / (std::ranges::any_of(loop.body.program, is_double) ? 2 : 1);
+  if (loop.reduce_to == ReduceTo::per_col) {
+    return {16, 16, width, longer / width, 4, PatchShape::Columns::adjacent};
+  }
+  const auto cols =
+      static_cast<int>(std::clamp<Index>(power_of_two_from(loop.shape.cols), 16, 256));
+  const int across = std::clamp(cols / longer, 4, 16);
+  return {256 / across,
+          across,
+          width,
+          4 / width,
+          std::min(longer, cols / across),
+          PatchShape::Columns::adjacent};
+}
+
+Index bytes_for_pairs(const Stage& stage, const PatchShape& patch) {
+  Index bytes = 0;
+  for (const Instruction& pair : stage.program) {
+    if (pair.kind == Instruction::Kind::pairwise) {
+      bytes = std::max(bytes, terms_at_once(stage.tables[pair.source]) *
+                                  (patch.height() + patch.breadth() + 8) * size_of(pair.type));
+    }
+  }
+  return bytes;
+}
+
 PatchShape patch_for(const LoopKernel& loop, const std::vector<Stencil>& stencils,
                      const Machine& machine) {
   const Traffic traffic = traffic_of(loop.shape, loop.body);
+  if (loop.body.has_pairs()) {
+    return patch_for_pairs(loop);
+  }
   if (loop.body.tables.empty()) {
     return fitted(ideal_for(loop, traffic), loop.shape);
   }
@@ -252,12 +298,24 @@ Index joint_state_bytes(std::span<const Accumulator> accumulators) {
   return total;
 }
 
+Index terms_at_once(const ArrayRef& factor) {
+  const Index depth = factor.shape().cols;
+  return divide_up(depth, divide_up(depth, 128 / size_of(factor.type)));
+}
+
 void order_loops(LoopKernel& loop) {
-  if (loop.shape.cols > 1 && (loop.shape.rows == 1 || loop.body.layout() == row_major)) {
+  const auto is_a_matrix = [&](const ArrayRef& array) {
+    return !array.is_counter() && array.distinct_shape() == loop.shape;
+  };
+  // Pairs have no order in memory, and are faster where each row has a result.
+  const bool is_free = loop.body.has_pairs() && loop.body.outputs.empty() &&
+                       std::ranges::none_of(loop.body.inputs, is_a_matrix);
+  if (is_free ? loop.reduce_to == ReduceTo::per_col
+              : loop.shape.cols > 1 && (loop.shape.rows == 1 || loop.body.layout() == row_major)) {
     loop = loop.transposed();
   }
   Stage& body = loop.body;
-  if (loop.reduce_to == ReduceTo::scalar &&
+  if (loop.reduce_to == ReduceTo::scalar && !body.has_pairs() &&
       std::ranges::all_of(body.inputs, &ArrayRef::is_one_line) &&
       std::ranges::all_of(body.outputs, &ArrayRef::is_one_line)) {
     loop.shape = {loop.shape.size(), 1};
@@ -276,7 +334,8 @@ LoopVariant tune(const LoopKernel& loop, const Machine& machine) {
                       .stencils = std::move(stencils),
                       .state_bytes = joint_state_bytes(loop.accumulators)};
   variant.shared_bytes =
-      std::max(patch.threads() * variant.state_bytes, bytes_to_turn(loop.body, patch));
+      std::max({patch.threads() * variant.state_bytes, bytes_to_turn(loop.body, patch),
+                bytes_for_pairs(loop.body, patch)});
   const auto is_mirrored = [&](const ArrayRef& input) {
     return accessor_in(loop.body, input) == Accessor::mirrored;
   };

@@ -47,6 +47,9 @@ Index state_bytes_of(Reducer reducer, ElementType type);
 // At least the size of their joint state.
 Index joint_state_bytes(std::span<const Accumulator> accumulators);
 
+// Of the rows of an array that is read in pairs, so many terms are in shared memory together.
+Index terms_at_once(const ArrayRef& factor);
+
 // The side of the squares that map_in_pairs fills.
 inline constexpr int paired_side = 512;
 

@@ -117,8 +117,8 @@ TEST_CASE("a sum of products accumulates in the destination") {
 }
 
 TEST_CASE("a product with a sum of products is multiplied out, unless the order is pinned") {
-  const TestMatrix<double> u(n, 3);
-  const TestMatrix<double> v(3, n);
+  const TestMatrix<double> u(n, 10);
+  const TestMatrix<double> v(10, n);
   const TestVector<double> x(n);
   const auto e = 2 * (eye() - u.view * v.view) * x.view;
   const Reference expected = 2.0L * (x.value() - u.value() * (v.value() * x.value()));
@@ -126,7 +126,7 @@ TEST_CASE("a product with a sum of products is multiplied out, unless the order 
   const Plan plan = run(y, e);
   CHECK(agree(reference_of(y), expected));
   CHECK(has_rewrite(Rewrite::Kind::distribution, plan));
-  CHECK(plan.flops() < 20 * n);
+  CHECK(plan.flops() < 50 * n);
   const Scope scope{Order::as_written};
   CHECK(run(y, e).flops() > n * n);
   CHECK(agree(reference_of(y), expected));

@@ -34,7 +34,7 @@ TEST_CASE("a product that would be computed twice is stored, unless it is vast")
                    Target::cuda);
   };
   CHECK(!is_blocked(plan_for(20000, 256)));
-  CHECK(is_blocked(plan_for(200000, 8)));
+  CHECK(is_blocked(plan_for(200000, 64)));
 }
 
 TEST_CASE("a Gaussian kernel on 200,000 points takes under 5% of its matrix") {

@@ -66,6 +66,12 @@ TEST_CASE("lines on chip") {
                  {90});
 }
 
+TEST_CASE("pairs") {
+  check_skeleton({"Pairing::distance"},
+                 [] { return min(sqdist(real(drawn(601, 19)), real(drawn(450, 19))), per_row); },
+                 {75, 120});
+}
+
 TEST_CASE("small matrices") {
   const Matrix<T> A = drawn(5, 5) + 3 * eye();
   Matrix<T> X(5, 5);
