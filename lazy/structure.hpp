@@ -55,7 +55,7 @@ auto triangle_of_members(const E& members, Triangle triangle, Diag diag) {
   const auto [rows, cols, count] = known("trimat", members.extent().shape);
   const Index inwards = triangle == lower ? 1 : -1;
   const auto depth = each_col(inwards * positions(rows)) - each_row(inwards * positions(cols));
-  return where(depth >= (diag == Diag::unit ? 1 : 0), members, depth == 0);
+  return where(depth >= 0, where(depth >= (diag == Diag::unit ? 1 : 0), members, true), false);
 }
 
 }  // namespace detail

@@ -8,7 +8,7 @@ set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
 set(inner_suites block disk_cache emit finish forward graph group import merge nvrtc order
                  parameters place prune quirks select simplify steps utilities)
 set(host_suites ${inner_suites} explain lowers_to process)
-set(gpu_suites cuda matmul peak_memory precision streams vendor)
+set(gpu_suites cuda matmul peak_memory precision streamed_forms streams vendor)
 
 set(absent_suites "")
 if(NOT LAZULI_HAS_CUDA)
@@ -101,8 +101,12 @@ foreach(source ${sources})
   endif()
   if(suite STREQUAL matmul)
     lazuli_add_forced_tests(${suite} $<TARGET_FILE:${program}> --test-suite=${suite})
-  elseif(NOT suite IN_LIST host_suites)
+  elseif(NOT suite IN_LIST host_suites AND NOT suite STREQUAL streamed_forms)
     lazuli_add_test(gpu ${suite} ${program} --test-suite=${suite})
+  endif()
+  if(suite MATCHES ^streamed)
+    lazuli_add_test(gpu ${suite}.small ${CMAKE_COMMAND} -E env LAZULI_PRODUCT_KERNEL=streamed
+                    $<TARGET_FILE:${program}> --test-suite=${suite})
   endif()
 endforeach()
 set_tests_properties(cpu.disk_cache PROPERTIES FAIL_REGULAR_EXPRESSION "anew.*anew;FAILURE"

@@ -55,6 +55,10 @@ void gather(const ArrayRef& array, const Block& block, void* buffer, const Bindi
 void scatter(const void* buffer, const ArrayRef& array, const Block& block,
              const Bindings& bindings);
 
+// The squared distances between the rows of two arrays of float or double.
+void distances_in(const Block& block, const ArrayRef& of_rows, const ArrayRef& of_cols,
+                  void* buffer, const Bindings& bindings);
+
 // The elements at so many positions: arrays of rows, of columns, and of members or else null.
 void gather_at(const ArrayRef& table, const void* const* positions, Index count, void* buffer,
                const Bindings& bindings);

@@ -68,6 +68,10 @@ void Interpreter::compute(Value value, const Block& block, void* room) {
       std::fill_n(static_cast<T*>(room), block.shape.size(),
                   bindings_.value<T>(stage_.numbers[instruction.source]));
     });
+  } else if (instruction.kind == Kind::pairwise) {  // the BLAS has the products
+    distances_in(block, stage_.tables[instruction.source], stage_.tables[instruction.other], room,
+                 bindings_);
+    result.elements = room;
   } else if (instruction.kind != Kind::reduced) {
     std::array<const void*, most_operands> operands{};
     std::ranges::transform(instruction.operands, operands.begin(),

@@ -8,12 +8,14 @@ namespace {
 
 Shape block_shape(const LoopKernel& loop) {
   // Mixed layouts need a square, to read whole cache lines both ways. Its side is no power of two,
-  // or turning it would hit few of the cache's sets.
+  // or turning it would hit few of the cache's sets. Pairs use each point more often in a square.
   const bool is_mixed =
+      loop.body.has_pairs() ||
       std::ranges::count(loop.body.inputs, Accessor::transposed, accessor_for) > 0;
   const Index size = is_mixed ? 80 * 48 : 2048;
-  const Index rows =
-      std::min(loop.shape.rows, is_mixed ? std::max<Index>(80, size / loop.shape.cols) : size);
+  const Index rows = std::min(
+      loop.shape.rows,
+      is_mixed ? std::max<Index>(loop.body.has_pairs() ? 96 : 80, size / loop.shape.cols) : size);
   return {rows, std::min(loop.shape.cols, size / rows)};
 }
 

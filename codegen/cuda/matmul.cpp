@@ -90,9 +90,10 @@ Matmul::Matmul(const Gemm& gemm, const Context& context, const Members& members)
 }
 
 void Matmul::add_epilogue(const void* bias, Function activation) {
-  set_attribute(
-      operation_, CUBLASLT_MATMUL_DESC_EPILOGUE,
-      activation == Function::relu ? CUBLASLT_EPILOGUE_RELU_BIAS : CUBLASLT_EPILOGUE_GELU_BIAS);
+  const cublasLtEpilogue_t activated =
+      activation == Function::relu ? CUBLASLT_EPILOGUE_RELU_BIAS : CUBLASLT_EPILOGUE_GELU_BIAS;
+  set_attribute(operation_, CUBLASLT_MATMUL_DESC_EPILOGUE,
+                activation == Function::add ? CUBLASLT_EPILOGUE_BIAS : activated);
   set_attribute(operation_, CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
 }
 

@@ -20,16 +20,17 @@ Toolkit::Version version_of(const char* library, Status (*get)(libraryPropertyTy
   return {part(MAJOR_VERSION), part(MINOR_VERSION), part(PATCH_LEVEL)};
 }
 
-std::optional<Tiling::Kernel> forced_kernel() {
+void force_kernel(Machine& machine) {
   const char* value = std::getenv("LAZULI_PRODUCT_KERNEL");
   const std::string_view name = value != nullptr ? value : "";
-  if (name.empty()) {
-    return std::nullopt;
+  if (name == "wide" || name == "narrow") {
+    machine.forced_kernel = name == "wide" ? Tiling::Kernel::wide : Tiling::Kernel::narrow;
+  } else if (name == "streamed") {
+    machine.streams = Streams::wherever_possible;
+  } else if (!name.empty()) {
+    throw DeviceError(
+        text("[device] LAZULI_PRODUCT_KERNEL is '", name, "': write wide, narrow or streamed"));
   }
-  if (name != "wide" && name != "narrow") {
-    throw DeviceError(text("[device] LAZULI_PRODUCT_KERNEL is '", name, "': write wide or narrow"));
-  }
-  return name == "wide" ? Tiling::Kernel::wide : Tiling::Kernel::narrow;
 }
 
 }  // namespace
@@ -39,7 +40,7 @@ Machine ask_card(Device gpu) {
   machine.multiprocessors = attribute_of(gpu, cudaDevAttrMultiProcessorCount);
   machine.shared_bytes = attribute_of(gpu, cudaDevAttrMaxSharedMemoryPerBlockOptin);
   machine.has_warpgroups = architecture_of(gpu) == 90;
-  machine.forced_kernel = forced_kernel();
+  force_kernel(machine);
   machine.quirks = quirks_of({architecture_of(gpu), version_of("cuBLAS", cublasGetProperty),
                               version_of("cuSOLVER", cusolverGetProperty),
                               version_of("cuSPARSE", cusparseGetProperty)});

@@ -111,6 +111,8 @@
   ROW(pairwise,          other,     none,          none,      given,       none,         none,      fused) \
   ROW(tiled_product,     other,     none,          none,      given,       none,         none,      fused) \
   ROW(product_call,      other,     none,          none,      given,       none,         none,      fused) \
+  ROW(streamed,          routine,   none,          none,      given,       none,         formulas,  gemm) \
+  ROW(streamed_element,  formula,   none,          none,      given,       none,         none,      fused) \
   ROW(band_storage,      routine,   none,          none,      given,       none,         formulas,  fused) \
   ROW(stored,            array,     none,          none,      given,       none,         none,      fused) \
   ROW(side_by_side,      array,     none,          none,      given,       none,         none,      fused) \

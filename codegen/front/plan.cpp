@@ -82,9 +82,9 @@ std::string Plan::graphviz() const {
 }
 
 std::ostream& operator<<(std::ostream& out, Rewrite::Kind kind) {
-  constexpr std::array names{"regrouping", "sharing",     "distribution", "accumulation",
-                             "part",       "scaling",     "symmetry",     "structure",
-                             "solve",      "convolution", "forwarding",   "blocking"};
+  constexpr std::array names{
+      "regrouping", "sharing", "distribution", "accumulation", "part",     "scaling",  "symmetry",
+      "structure",  "solve",   "convolution",  "forwarding",   "blocking", "streaming"};
   return out << names.at(static_cast<std::size_t>(kind));
 }
 

@@ -46,6 +46,7 @@ struct Rewrite {
     convolution,
     forwarding,
     blocking,
+    streaming,
   };
 
   Kind kind;

@@ -128,6 +128,18 @@ std::span<const Expr> linear_operands(Expr x) {
       x.is_sum() && x[0].rank() != Rank::scalar && x[1].rank() != Rank::scalar ? 2 : 0);
 }
 
+bool is_plain_factor(Expr factor, Expr product) {
+  return (factor->type == product->type || (is_half(factor->type) && !is_half(product->type))) &&
+         kind_of(factor) == FactorKind::dense && !factor.is(Operation::wrap) && !factor.band() &&
+         !factor.is(Operation::batch_inverse);
+}
+
+Expr without_guard(Expr x) {
+  const bool is_guarded = x.is(Function::where) && x[0].is(Function::isfinite) && x[0][0] == x[1] &&
+                          x[2].is(Operation::number) && x[2].get<GivenNumber>().is_zero;
+  return is_guarded ? x[1] : x;
+}
+
 std::optional<Symmetry> symmetry_between(Expr a, Expr b) {
   if (a == b.flipped(transposing)) {
     return Symmetry::symmetric;

@@ -28,6 +28,12 @@ std::optional<Expr> coefficient_of(Expr x);
 // The arrays that it adds, negates, scales or divides by a scalar. Anything else has none.
 std::span<const Expr> linear_operands(Expr x);
 
+// Whether it is dense, and converts to the type of the product exactly.
+bool is_plain_factor(Expr factor, Expr product);
+
+// m, if x is where(isfinite(m), m, 0). Else x itself.
+Expr without_guard(Expr x);
+
 // Whether a is the transpose of b, or its adjoint.
 std::optional<Symmetry> symmetry_between(Expr a, Expr b);
 

@@ -47,6 +47,12 @@ std::set<Load> loads_in(Expr root) {
   return loads;
 }
 
+std::vector<Expr> nodes_of(const Graph& graph) {
+  std::vector<Expr> roots;
+  std::ranges::transform(graph.stores, std::back_inserter(roots), &Store::value);
+  return nodes_of(roots);
+}
+
 Expr rewritten_from_root(Expr root, const Rule& rule) {
   Visits visits;
   const std::function<Expr(Expr)> rewritten = [&](Expr x) {

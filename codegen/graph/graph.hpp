@@ -46,6 +46,7 @@ struct Graph {
 
 // Each node once, children first.
 std::vector<Expr> nodes_of(std::span<const Expr> roots);
+std::vector<Expr> nodes_of(const Graph& graph);
 
 // Each load once.
 std::set<Load> loads_in(Expr root);

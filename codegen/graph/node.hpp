@@ -12,6 +12,10 @@
 //                  product if the parameter is `multiply`, and else their squared distance.
 //   tiled_product  A matmul whose kernel computes its factors, and the elementwise work on it.
 //   product_call   A matmul that one call computes, with what its ProductTerm takes in.
+//   streamed       What the rows of a matrix give that is never stored. Its children are the
+//                  matrix's formula, the two factors of the product in that, each with its lines
+//                  in rows, and perhaps a second factor.
+//   streamed_element  Stands for the product in such a formula.
 //   band_storage   The diagonals of a formula of bands, each in a row.
 //   stored         Its child, in memory. Whatever lies between two of these is one group.
 //   side_by_side   The members of a batch as one wide matrix, which as_members cuts up again.

@@ -100,15 +100,35 @@ struct ProductTerm {
   Coefficient beta{0};
   Symmetries symmetries = {};
   Form form = Form::plain;
-  Function activation{};
+  Function activation{};                // `add` if there is none
   std::optional<Side> structured = {};  // the factor that is read from its own storage
 
   bool operator==(const ProductTerm&) const = default;
 };
 
+struct Streaming {
+  enum class Sink : std::uint8_t {
+    reducers,  // a column for each
+    best,      // columns with the positions of the best terms, and then as many with those terms
+    product,
+    product_of_softmax,
+  };
+
+  Sink sink;
+  std::vector<Reducer> reducers = {};
+  Direction direction = ascending;
+  ElementType factor_type{};
+  Function pairing = Function::multiply;  // as `pairwise` has it
+  // Whether the formula is where(mask, terms, scalar), and the mask changes at most once along any
+  // row or column.
+  bool is_masked = false;
+
+  bool operator==(const Streaming&) const = default;
+};
+
 using Parameter = std::variant<std::monostate, Load, GivenNumber, double, Generator, Function,
                                const UserFunction*, Window, Wrapper, Reduction, Brackets, Spectrum,
                                Method, PieceOf, Triangle, Remap, Picking, Sorting, Factorisation,
-                               Reducer, Symmetries, Label, ProductTerm>;
+                               Reducer, Symmetries, Label, ProductTerm, Streaming>;
 
 }  // namespace lazuli::detail

@@ -60,15 +60,13 @@ bool is_sound(Expr x) {
 }  // namespace
 
 std::ostream& operator<<(std::ostream& out, const Graph& graph) {
-  std::vector<Expr> roots;
-  std::ranges::transform(graph.stores, std::back_inserter(roots), &Store::value);
   std::map<Expr, std::size_t> numbers;
   std::map<RegionId, std::size_t> operands;
   const auto use_of = [&](Expr x) {
     return text('%', numbers.at(x.unflipped()), x.flip().conjugated ? "*" : "",
                 x.flip().transposed ? "'" : "");
   };
-  for (const Expr x : nodes_of(roots)) {
+  for (const Expr x : nodes_of(graph)) {
     numbers.emplace(x, numbers.size());
     if (const auto* load = std::get_if<Load>(&x->parameter)) {
       operands.emplace(load->region, operands.size());

@@ -31,8 +31,11 @@ Expr with_flat_products(Expr x, Order order);
 // depends on the other statements too. So each such rewrite is tried, and judged.
 Graph order(Graph graph, const Planning& planning, Judge judge);
 
-// Computes a huge product a block at a time, where all that is wanted of it is small: a reduction,
-// the best of each line, or another product.
+// Uses each tile of a product up on chip, where all that is wanted of it is small: a reduction, the
+// best of each line, or another product.
+Graph stream(Graph graph, const Planning& planning, Judge judge);
+
+// Computes any other huge product of that kind a block at a time.
 Graph block(Graph graph, const Planning& planning, Judge judge);
 
 // Decides what is stored. It starts from each store, and takes producers in for as long as a

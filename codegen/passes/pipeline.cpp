@@ -33,6 +33,7 @@ Estimate cost_of_ordered(const Graph& graph, const Planning& planning) {
 PlanData pruned_steps_for(Graph graph, const Planning& planning, std::ostream* trace) {
   graph = after("simplify", simplify(graph, planning.order), trace);
   graph = after("order", order(graph, planning, cost_of_ordered), trace);
+  graph = after("stream", stream(graph, planning, cost_of_ordered), trace);
   graph = after("block", block(graph, planning, cost_of_ordered), trace);
   PlanData plan = steps_for(graph, planning, trace);
   prune(plan);

@@ -8,6 +8,7 @@
 #include <lazuli/codegen/steps/calls/scatter.hpp>
 #include <lazuli/codegen/steps/calls/small.hpp>
 #include <lazuli/codegen/steps/calls/solver.hpp>
+#include <lazuli/codegen/steps/calls/streamed.hpp>
 #include <lazuli/codegen/steps/calls/tiled.hpp>
 #include <lazuli/codegen/steps/calls/transforms.hpp>
 
@@ -34,7 +35,7 @@ struct Copy {
 // clang-format off
 #define LAZULI_CALLS(X) \
   X(Geam) X(Gemm) X(Gemv) X(Dot) X(Syrk) X(Trmm) X(Trsm) X(ThinProduct) X(BiasedGemm) \
-  X(TiledProduct) X(MappedProduct) X(Substitution) X(SparseProduct) \
+  X(TiledProduct) X(StreamedProduct) X(MappedProduct) X(Substitution) X(SparseProduct) \
   X(Factorise) X(TestPivots) X(Getrs) X(Ormqr) X(Check) \
   X(Fft) X(FusedFft) X(MendConvolution) \
   X(BatchCopy) X(BatchGemm) X(BatchSolve) X(FusedBatch) \

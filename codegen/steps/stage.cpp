@@ -36,6 +36,7 @@ std::vector<Varying> Stage::varying() const {
                           ? inputs[instruction.source].distinct_shape()
                           : Shape{1, 1};
     Varying axes{own.rows > 1, own.cols > 1 || instruction.kind == Instruction::Kind::reduced};
+    axes = instruction.kind == Instruction::Kind::pairwise ? Varying{true, true} : axes;
     for (const Value operand : instruction.operands) {
       axes = {axes.down || all[operand].down, axes.across || all[operand].across};
     }

@@ -66,7 +66,7 @@ struct Stage {
   // Of one element.
   [[nodiscard]] Index flops() const;
   [[nodiscard]] ElementType result_type() const { return program[results.front()].type; }
-  // Only the loop's skeleton can run such a stage, and only on a GPU.
+  // Of the skeletons, only the loop's can run such a stage.
   [[nodiscard]] bool has_pairs() const;
   // The same work, with the two loops exchanged.
   [[nodiscard]] Stage transposed() const;

@@ -1,5 +1,6 @@
 #include <lazuli/codegen/target/costs.hpp>
 
+#include <lazuli/codegen/target/streaming.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
 
 #include <bit>
@@ -47,7 +48,9 @@ double relative_rate(const StepData& step, const Machine& machine) {
     }
     return is_tiled ? tiled_float_gain : 1;  // the tensor cores make double as fast as float
   }
-  return is_double_precision(type) ? 0.5 : 1;
+  const auto* loop = std::get_if<LoopKernel>(&step.call);
+  return (is_double_precision(type) ? 0.5 : 1) *
+         (loop != nullptr && loop->body.has_pairs() ? rate_of_pairs : 1);
 }
 
 // The least even length from there on whose prime factors are at most 7, which are the fast ones.
@@ -73,7 +76,10 @@ Estimate::Estimate(const Steps& plan, const Machine& machine) : noise(machine.la
     const auto own = static_cast<double>(step.flops());
     const Cost cost{1, static_cast<double>(step.bytes()), own / relative_rate(step, machine)};
     flops += own;
-    micros += cost.micros_on(machine);
+    const auto* streamed = std::get_if<StreamedProduct>(&step.call);
+    micros += streamed != nullptr
+                  ? std::max(micros_of(*streamed, machine), Cost{1, cost.bytes}.micros_on(machine))
+                  : cost.micros_on(machine);
     largest_temporary = std::max(largest_temporary, step.largest_temporary());
   }
 }

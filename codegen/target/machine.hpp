@@ -6,6 +6,8 @@
 
 namespace lazuli::detail {
 
+enum class Streams : std::uint8_t { where_faster, wherever_possible };
+
 struct Machine {
   Target target;
   double launch_micros;  // what any step costs
@@ -19,7 +21,8 @@ struct Machine {
   Index multiprocessors = 1;
   Index shared_bytes = 0;       // the most that a block can ask for
   bool has_warpgroups = false;  // Hopper's instructions, which no earlier or later card has
-  std::optional<Tiling::Kernel> forced_kernel = {};  // for tests, whatever the sizes
+  std::optional<Tiling::Kernel> forced_kernel = {};  // these two are for tests
+  Streams streams = Streams::where_faster;
   Quirks quirks = {};
   Device device = Device::cpu();
   Index (*workspace_bytes)(const Call& call, Device gpu) = nullptr;

@@ -103,6 +103,9 @@ inline constexpr Index least_lines_to_reduce_across = 8;
 // A loop computes a product, or a table of distances, in its registers.
 bool is_product_faster_in_pairs(ElementType type, Shape shape, Index depth);
 bool are_distances_faster_in_pairs(Shape shape, Index depth);
+// That runs at this share of the chip's rate. Up to this depth it beats the tensor cores.
+inline constexpr double rate_of_pairs = 0.5;
+inline constexpr Index deepest_left_to_pairs = 12;
 
 // A loop that writes one triangle computes a product of up to this depth itself.
 inline constexpr Index deepest_product_in_a_triangle = 4;

@@ -9,7 +9,8 @@ namespace {
 
 bool reduces_rows_of_a_huge_matrix(Expr root, HugeProducts& huge) {
   return std::ranges::any_of(nodes_of({&root, 1}), [&](Expr x) {
-    return flip_to_reduced_rows(x) == Flip{} && huge.is_huge(x[0]);
+    return as_row_reduction(x) && x.is(Operation::reduce) &&
+           x.get<Reduction>().to == ReduceTo::per_row && huge.is_huge(x[0]);
   });
 }
 
@@ -25,6 +26,13 @@ class Blocker {
     return remembered(known_, x, [&] { return as_a_stack(x); });
   }
 
+  // Blocks of rows and blocks of columns may round a product differently. Distances do not.
+  [[nodiscard]] bool cuts_both_ways(Expr product) const {
+    const Expr turned = product.flipped(transposing);
+    return !product.is(Operation::distances) && sliced_.contains(product) &&
+           sliced_.count(turned) > (turned == product ? 1 : 0);
+  }
+
  private:
   std::optional<Expr> as_a_stack(Expr x) {
     if (x.is(Operation::sort) && huge_.is_huge(x[0]) && is_much_smaller(x, x[0])) {
@@ -34,9 +42,14 @@ class Blocker {
         x[1][0].flipped(x[1].flip()) == x[0]) {
       return picked_from_sorted_blocks(x);
     }
+    if (x.is(Operation::reduce) && x.get<Reduction>().to == ReduceTo::scalar &&
+        huge_.is_huge(x[0])) {
+      const bool has_partial_results =
+          x.rank() == Rank::scalar && !finds_position(x.get<Reduction>().reducer);
+      return has_partial_results ? from_partial_results(x) : through_lines(x);
+    }
     if (x.rank() == Rank::scalar) {
-      return x.is(Operation::reduce) && huge_.is_huge(x[0]) ? from_partial_results(x)
-                                                            : std::nullopt;
+      return std::nullopt;
     }
     for (const Flip flip : {Flip{}, transposing}) {
       if (const auto behind = huge_.behind_rows_of(x.flipped(flip))) {
@@ -68,6 +81,7 @@ class Blocker {
       }
       length += blocks.emplace_back(*block).flipped(flip).shape().rows;
     }
+    std::ranges::copy(products_in(matrix), std::inserter(sliced_, sliced_.end()));
     graph_.note(Rewrite::Kind::blocking,
                 text("a product of ", matrix.shape().size(), " elements is computed in ",
                      blocks.size(), " blocks"));
@@ -83,9 +97,6 @@ class Blocker {
   // memory, but a tall matrix has too few, and a softmax along rows needs those whole.
   std::optional<Expr> from_partial_results(Expr x) {
     const Reduction reduction = x.get<Reduction>();
-    if (finds_position(reduction.reducer)) {
-      return std::nullopt;
-    }
     const bool is_mean = reduction.reducer == Reducer::mean;
     const auto [rows, cols, count] = x[0].shape();
     const Flip flip{.transposed = rows <= 2 * cols && !reduces_rows_of_a_huge_matrix(x, huge_)};
@@ -145,6 +156,7 @@ class Blocker {
   Index block_bytes_;
   HugeProducts huge_{fewest_blocks * block_bytes_};
   std::map<Expr, std::optional<Expr>> known_;
+  std::multiset<Expr> sliced_;  // products, for each stack
   std::size_t slices_ = 0;
 };
 
@@ -156,7 +168,9 @@ Graph block(Graph graph, const Planning& planning, Judge judge) {
   for (Store& store : blocked.stores) {
     store.value = rewritten_from_root(store.value, [&](Expr x) { return blocker.in_blocks(x); });
   }
-  if (std::ranges::equal(graph.stores, blocked.stores, {}, &Store::value, &Store::value)) {
+  if (std::ranges::equal(graph.stores, blocked.stores, {}, &Store::value, &Store::value) ||
+      std::ranges::any_of(products_picked_from(graph),
+                          [&](Expr product) { return blocker.cuts_both_ways(product); })) {
     return graph;
   }
   const Estimate whole = judge(graph, planning);

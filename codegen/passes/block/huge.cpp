@@ -8,13 +8,12 @@ constexpr Index widest_element = size_of(ElementType::complex128);
 }  // namespace
 
 bool HugeProducts::is_huge(Expr x) {
-  if (x.rank() != Rank::matrix || x.shape().size() <= most_bytes_ / widest_element) {
+  if (x.rank() < Rank::matrix || x.shape().size() <= most_bytes_ / widest_element) {
     return false;
   }
   return remembered(is_huge_, x, [&] {
     const bool expands =
-        (x.is(Operation::matmul) || x.is(Operation::distances)) &&
-        x.shape().rows > most_bytes_ / bytes_of_a_row(x) &&
+        pairs_lines(x) && x.shape().rows > most_bytes_ / bytes_of_a_row(x) &&
         std::ranges::all_of(x->children, [&](Expr factor) { return is_much_smaller(factor, x); });
     return expands || std::ranges::any_of(x->children, [&](Expr child) {
              return is_huge(child) && !is_much_smaller(x, child);
@@ -34,11 +33,11 @@ std::optional<Expr> HugeProducts::behind_rows_of(Expr x) {
     return is_huge(matrix) && is_much_smaller(x, matrix) ? std::optional(matrix) : std::nullopt;
   };
   return remembered(behind_, x, [&]() -> std::optional<Expr> {
-    if (x.is(Operation::matmul)) {
-      return if_huge(x[0]);
+    if (x.is(Operation::matmul) || x.is(Operation::batch_product)) {
+      return if_huge(x.flip().transposed ? x[1].flipped(transposing) : x[0]);
     }
-    if (const auto flip = flip_to_reduced_rows(x)) {
-      return if_huge(x[0].flipped(*flip));
+    if (const auto reduction = as_row_reduction(x)) {
+      return if_huge(reduction->terms);
     }
     for (const Expr child : x.is(Role::pointwise) ? x->children : std::vector<Expr>{}) {
       if (const auto behind = behind_rows_of(repeated_column(child).value_or(child))) {
@@ -47,21 +46,6 @@ std::optional<Expr> HugeProducts::behind_rows_of(Expr x) {
     }
     return std::nullopt;
   });
-}
-
-std::optional<Expr> repeated_column(Expr x) {
-  return x.is(x.flip().transposed ? Operation::each_row : Operation::each_col) &&
-                 x.rank() == Rank::matrix
-             ? std::optional(x[0].flipped({.transposed = x[0].rank() == Rank::row}))
-             : std::nullopt;
-}
-
-std::optional<Flip> flip_to_reduced_rows(Expr x) {
-  if (!x.is(Operation::reduce) || x.rank() != Rank::column || x->children.size() > 1 ||
-      x[0].rank() != Rank::matrix) {
-    return std::nullopt;
-  }
-  return Flip{.transposed = x.get<Reduction>().to == ReduceTo::per_col};
 }
 
 }  // namespace lazuli::detail

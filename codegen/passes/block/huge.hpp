@@ -1,16 +1,9 @@
 // Finds the matrices that are huge because of a product of much smaller factors.
 #pragma once
 
-#include <lazuli/codegen/graph/graph.hpp>
+#include <lazuli/codegen/passes/rows.hpp>
 
 namespace lazuli::detail {
-
-// Finds the answer for a node once, which keeps a walk linear where nodes are shared.
-template <class Answer, class Find>
-Answer remembered(std::map<Expr, Answer>& known, Expr x, const Find& find) {
-  const auto found = known.find(x);
-  return found != known.end() ? found->second : known.emplace(x, find()).first->second;
-}
 
 class HugeProducts {
  public:
@@ -29,19 +22,14 @@ class HugeProducts {
   std::map<Expr, std::optional<Expr>> behind_;
 };
 
-// Behind narrower elements there is a product in float.
+// Of all the members. Behind narrower elements there is a product in float.
 inline Index bytes_of_a_row(Expr x) {
-  return x.shape().cols * std::max(size_of(x->type), size_of(ElementType::float32));
+  return x.shape().cols * x.shape().count *
+         std::max(size_of(x->type), size_of(ElementType::float32));
 }
 
 // Whether a is at most a quarter of b.
 inline bool is_much_smaller(Expr a, Expr b) { return a.shape().size() <= b.shape().size() / 4; }
-
-// The column that x repeats, if it does.
-std::optional<Expr> repeated_column(Expr x);
-
-// If x reduces the lines of a matrix to a column, the flip that makes those lines rows.
-std::optional<Flip> flip_to_reduced_rows(Expr x);
 
 // Rows from `top` on, computed from only as much of a huge product as they need. Nothing, if they
 // need all of one. Slices with different serial numbers share no block.

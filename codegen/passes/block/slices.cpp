@@ -7,7 +7,8 @@ namespace {
 
 // A block of its rows would be dense, or would need all of a solve.
 bool resists_slicing(Expr factor) {
-  return factor.is(Operation::wrap) || kind_of(factor) != FactorKind::dense;
+  return (factor.is(Operation::wrap) && !triangle_by_positions(factor)) ||
+         factor.is(Operation::batch_inverse) || kind_of(factor) != FactorKind::dense;
 }
 
 class Slicer {
@@ -29,7 +30,9 @@ class Slicer {
   }
 
  private:
-  [[nodiscard]] Shape shape_of(Expr x) const { return {slice_.count, x.shape().cols}; }
+  [[nodiscard]] Shape shape_of(Expr x) const {
+    return {slice_.count, x.shape().cols, x.shape().count};
+  }
 
   // The same node and flip, on these children.
   [[nodiscard]] Expr rebuilt(Expr x, std::vector<Expr> children) const {
@@ -72,16 +75,25 @@ class Slicer {
       return with_rows_of(x, 0, turn);
     }
     if (repeated_column(x)) {
-      return with_rows_of(x, 0, {.transposed = x[0].rank() == Rank::row});
+      return with_rows_of(x, 0, {.transposed = repeated_column(x) != x[0]});
     }
     if (x.is(Operation::distances)) {
       return with_rows_of(x, turn.transposed ? 1 : 0);
     }
-    if (x.is(Operation::matmul) && !resists_slicing(x[0])) {
-      return with_rows_of(x, 0);
+    if (const std::size_t side = turn.transposed ? 1 : 0;
+        pairs_lines(x) && !resists_slicing(x[side])) {
+      return with_rows_of(x, side, turn);
     }
-    const std::optional<Flip> flip = flip_to_reduced_rows(x);
-    return flip ? with_rows_of(x, 0, *flip) : std::nullopt;
+    if (const std::optional<Expr> masked = triangle_by_positions(x)) {
+      return rows_of(*masked);
+    }
+    std::optional<RowReduction> reduction = as_row_reduction(x);
+    const std::optional<Expr> terms = reduction ? rows_of(reduction->terms) : std::nullopt;
+    if (!reduction || !terms) {
+      return std::nullopt;
+    }
+    reduction->terms = *terms;
+    return reduction->node().flipped(x.flip());
   }
 
   Slice slice_;

@@ -94,7 +94,7 @@ class ElementEmitter {
       return builder_.pairwise(x.get<Function>(), of_rows,
                                emitter_.emit_array(x[flip.transposed ? 0 : 1]));
     }
-    if (x.is(tiled_product) || x.is(scan)) {
+    if (x.is(tiled_product) || x.is(streamed_element) || x.is(scan)) {
       return builder_.reduced(0, computed_type(x->type));
     }
     if (x.is(reduce)) {

@@ -88,6 +88,9 @@ TiledFactors emit_tiled_factors(Expr product, Emitter& emitter);
 // routines.cpp
 void emit_routine(Expr x, const ArrayRef& target, Emitter& emitter);
 
+// streamed.cpp
+void emit_streamed(Expr x, const ArrayRef& target, Emitter& emitter);
+
 // solves.cpp
 Factors emit_new_factors(Expr x, Spare& spare, Emitter& emitter);
 // It works in the room if it can, and returns where the result is.

@@ -74,7 +74,7 @@ Expr Grouper::as_array(Expr x, ElementType type) {
   if (x.is(Operation::stored)) {
     return as_array(x[0], x->type).flipped(x.flip());
   }
-  if (x.is(Operation::distances) && !suits_pairs(x, planning)) {
+  if (x.is(Operation::distances) && !suits_pairs(x, *this)) {
     return as_array(by_differences(x), type);
   }
   if (x.is(Operation::nonzeros)) {
@@ -148,7 +148,7 @@ Expr Grouper::in_loop(Expr x, LoopSoFar& loop) {
     return *known;
   }
   const bool is_bare = loop.root == x && !loop.triangle && loop.shape == x.shape();
-  if ((loop.has_terms || (is_bare && x.is(Operation::distances))) && suits_pairs(x, planning)) {
+  if ((loop.has_terms || (is_bare && x.is(Operation::distances))) && suits_pairs(x, *this)) {
     return pairs_in_loop(x, *this);
   }
   if (suits_tiles(x, *this, &loop)) {
@@ -195,7 +195,7 @@ Expr Grouper::as_terms(Expr x) {
 Expr Grouper::as_operand(Expr x, LoopSoFar& loop) {
   const auto is_left_to_the_loop = [&](Expr last) {
     return reason_to_fuse_outer(last, loop, planning) ||
-           (loop.has_terms && suits_pairs(core_of(last), planning)) ||
+           (loop.has_terms && suits_pairs(core_of(last), *this)) ||
            (loop.can_follow(core_of(last)) && suits_tiles(last, *this, &loop));
   };
   const bool gathers = !x->facts.ends_in_reduction && is_sum_of_products(x) &&

@@ -91,7 +91,7 @@ Expr tiles_in_loop(Expr term, LoopSoFar& loop, Grouper& grouper);
 std::optional<Expr> product_in_loop(Expr x, LoopSoFar& loop, Grouper& grouper);
 
 // Whether x is a product or a table of distances that a loop should compute, and x in such a loop.
-bool suits_pairs(Expr x, const Planning& planning);
+bool suits_pairs(Expr x, const Grouper& grouper);
 Expr pairs_in_loop(Expr x, Grouper& grouper);
 
 // A reduction in a form that needs no earlier one, if it has such a form and gains by it.

@@ -101,7 +101,7 @@ bool is_computed_in_float(Expr x, const Planning& planning) {
 std::optional<Expr> product_in_loop(Expr x, LoopSoFar& loop, Grouper& grouper) {
   const Expr core = core_of(x);
   if (!core.is(Operation::matmul) || is_solve(core) ||
-      (loop.has_terms && suits_pairs(core, grouper.planning))) {
+      (loop.has_terms && suits_pairs(core, grouper))) {
     return std::nullopt;
   }
   const Multiplication product(core, grouper.planning);

@@ -41,11 +41,8 @@ std::optional<Expr> as_exponentials(Expr x) {
     return std::nullopt;
   }
   const Expr terms = x[0][0][0];
-  const Expr chosen = *offset;
-  const bool is_guarded = chosen.is(Function::where) && chosen[0].is(Function::isfinite) &&
-                          chosen[0][0] == chosen[1] && chosen[2].is(Operation::number) &&
-                          chosen[2].get<GivenNumber>().is_zero;
-  const Expr largest = (is_guarded ? chosen[1] : chosen).unflipped();
+  const bool is_guarded = without_guard(*offset) != *offset;
+  const Expr largest = without_guard(*offset).unflipped();
   if (!is_reduction(largest, Reducer::max, terms, to) || is_integer(terms->type)) {
     return std::nullopt;
   }

@@ -1,28 +1,57 @@
-// Shallow products and tables of distances, which a loop on a GPU computes in its registers.
+// Shallow products and tables of distances, which a loop computes in its registers.
+#include <lazuli/codegen/graph/builders.hpp>
 #include <lazuli/codegen/passes/group/grouper.hpp>
+#include <lazuli/codegen/passes/rows.hpp>
 
 namespace lazuli::detail {
 
-bool suits_pairs(Expr x, const Planning& planning) {
+namespace {
+
+// Another kernel computes these anyway, and may round them differently.
+std::set<Expr> products_needed_whole(const std::vector<Expr>& roots) {
+  std::set<Expr> whole;
+  const auto add = [&](Expr reader) {
+    for (const Expr product : products_in(reader)) {
+      whole.insert({product, product.flipped(transposing)});
+    }
+  };
+  std::ranges::for_each(roots, add);
+  for (const Expr x : nodes_of(roots)) {
+    const bool sums =
+        x.is(Operation::reduce) || (x.is(Operation::matmul) && x.rank() != Rank::matrix);
+    if (!sums && !x.is(Role::pointwise)) {
+      std::ranges::for_each(x->children, add);
+    }
+  }
+  return whole;
+}
+
+}  // namespace
+
+bool suits_pairs(Expr x, const Grouper& grouper) {
+  const Planning& planning = grouper.planning;
   const bool is_product = x.is(Operation::matmul);
-  if ((!is_product && !x.is(Operation::distances)) || !planning.allows_gpu_kernels() ||
-      !is_blas_type(x->type) || is_complex(x->type)) {
+  if ((!is_product && !x.is(Operation::distances)) || planning.kernels == Kernels::vendor ||
+      is_complex(x->type) || is_integer(x->type) ||
+      !std::ranges::all_of(x->children, [&](Expr factor) { return is_plain_factor(factor, x); })) {
     return false;
   }
-  const auto is_dense = [&](Expr factor) {
-    return factor->type == x->type && kind_of(factor) == FactorKind::dense &&
-           !factor.is(Operation::wrap) && !factor.band();
-  };
   const Index depth = x[0].shape().cols;
-  return std::ranges::all_of(x->children, is_dense) &&
-         (is_product ? is_product_faster_in_pairs(x->type, x.shape(), depth)
-                     : are_distances_faster_in_pairs(x.shape(), depth));
+  if (!planning.machine.is_gpu()) {
+    return !is_product && depth > 0;
+  }
+  return is_product ? !is_half(x->type) && is_product_faster_in_pairs(x->type, x.shape(), depth) &&
+                          !products_needed_whole(grouper.roots).contains(x)
+                    : are_distances_faster_in_pairs(x.shape(), depth);
 }
 
 Expr pairs_in_loop(Expr x, Grouper& grouper) {
   const bool is_product = x.is(Operation::matmul);
-  const Expr a = grouper.as_array(x[0]);
-  const Expr b = grouper.as_array(x[1]).flipped({.transposed = is_product});
+  const auto points = [&](Expr factor) {
+    return grouper.as_array(cast_to(computed_type(x->type), factor));
+  };
+  const Expr a = points(x[0]);
+  const Expr b = points(x[1]).flipped({.transposed = is_product});
   return x.make({Operation::pairwise, x->type, x.rank(), x.shape(),
                  x.flip().transposed ? std::vector{b, a} : std::vector{a, b},
                  is_product ? Function::multiply : Function::subtract});

@@ -40,21 +40,22 @@ std::optional<Expr> with_epilogue(Expr x, const ArrayRef& target, Grouper& group
   const Planning& planning = grouper.planning;
   if (!planning.machine.is_gpu() || planning.machine.quirks.epilogue_loses_nan ||
       !x.is(Operation::apply) || x.rank() != Rank::matrix ||
-      !epilogue_is_accurate(x.get<Function>(), x->type, planning.precision) ||
-      x->type != target.type || !x[0].is(Function::add)) {
+      !suits_vendor_epilogue(x.get<Function>(), x->type, planning.precision) ||
+      x->type != target.type) {
     return std::nullopt;
   }
-  const std::optional<std::size_t> side = product_side(x[0]);
+  const Expr sum = x.is(Function::add) ? x : x[0];
+  const auto side = sum.is(Function::add) ? product_side(sum) : std::nullopt;
   const std::optional<Multiplication> product =
-      side ? dense_multiplication(x[0][*side], planning) : std::nullopt;
+      side ? dense_multiplication(sum[*side], planning) : std::nullopt;
   if (!side || !product) {
     return std::nullopt;
   }
   // For 16-bit factors, cuBLASLt's epilogue costs nothing, and its product is the faster.
-  if (!is_half(x->type) && suits_tiles(x[0][*side], grouper)) {
+  if (!is_half(x->type) && suits_tiles(sum[*side], grouper)) {
     return std::nullopt;
   }
-  const Expr bias = x[0][1 - *side];
+  const Expr bias = sum[1 - *side];
   // A thin product never stores a formula, which is worth more.
   const bool takes_formula =
       product->suits_thin() && (is_formula(product->a) || is_formula(product->b));
@@ -63,7 +64,7 @@ std::optional<Expr> with_epilogue(Expr x, const ArrayRef& target, Grouper& group
       std::min({product->shape().rows, product->shape().cols, product->depth()}) == 1) {
     return std::nullopt;
   }
-  const ProductTerm term{.alpha = term_of(x[0][*side]).merged.value(),
+  const ProductTerm term{.alpha = term_of(sum[*side]).merged.value(),
                          .form = ProductTerm::Form::biased,
                          .activation = x.get<Function>()};
   if (!as_biased_gemm(expected_product(*product, term, target, grouper),
@@ -71,7 +72,7 @@ std::optional<Expr> with_epilogue(Expr x, const ArrayRef& target, Grouper& group
                       planning.precision)) {
     return std::nullopt;
   }
-  return dense_call(core_of(x[0][*side]), term, grouper, bias);
+  return dense_call(core_of(sum[*side]), term, grouper, bias);
 }
 
 // x is a symmetric product, or a product plus its mirror image. `sign` is that of all of x.

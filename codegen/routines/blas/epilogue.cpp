@@ -3,8 +3,8 @@
 
 namespace lazuli::detail {
 
-bool epilogue_is_accurate(Function activation, ElementType type, Precision precision) {
-  return activation == Function::relu ||
+bool suits_vendor_epilogue(Function activation, ElementType type, Precision precision) {
+  return activation == Function::relu || (activation == Function::add && is_half(type)) ||
          (activation == Function::gelu && (is_half(type) || rounds_to_tf32(precision, type)));
 }
 

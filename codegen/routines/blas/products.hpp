@@ -23,8 +23,9 @@ struct Product {
 // A factor is copied only if no call can read it as it lies.
 void plan_product(Product product, PlanData& plan);
 
+// The activation is `relu`, `gelu`, or `add` for none, which pays only beside a 16-bit product.
 // cuBLASLt's gelu is out by up to 1e-5, which only a result with fewer digits than float hides.
-bool epilogue_is_accurate(Function activation, ElementType type, Precision precision);
+bool suits_vendor_epilogue(Function activation, ElementType type, Precision precision);
 
 // relu or gelu of a product plus a bias of its shape, if every array lies as cuBLASLt needs.
 std::optional<BiasedGemm> as_biased_gemm(Product product, ArrayRef bias, Function activation,

@@ -41,15 +41,6 @@ std::string printed(Accessor accessor, const ArrayRef& array, const std::string&
   return name;
 }
 
-// Strides of 0 and 1 are written out, so that elements of a row or a column share their arithmetic.
-std::string strides_of(const ArrayRef& array, const std::string& parameter) {
-  const auto stride = [&](Index known, const char* member) {
-    return known == 0 || known == 1 ? text(", ", known) : text(", ", parameter, member);
-  };
-  return stride(array.strided.row_stride, ".row_stride") +
-         stride(array.strided.col_stride, ".col_stride");
-}
-
 std::string masked(Triangular mask, const std::string& accessor) {
   return text("held<", triangle_name(mask.triangle), ", ", mask.diag == Diag::unit ? 1 : 0, ">(",
               accessor, ')');
@@ -69,6 +60,14 @@ std::string nested(std::span<const Accumulator> all, const char* open, const cha
 }
 
 }  // namespace
+
+std::string with_known_strides(const ArrayRef& array, const std::string& parameter) {
+  const auto stride = [&](Index known, const char* member) {
+    return known == 0 || known == 1 ? text(", ", known) : text(", ", parameter, member);
+  };
+  return text("with_strides(", parameter, stride(array.strided.row_stride, ".row_stride"),
+              stride(array.strided.col_stride, ".col_stride"), ')');
+}
 
 std::string StagePrinter::name(const char* kind, std::size_t k) const {
   return text(prefix_, kind, k);
@@ -115,8 +114,7 @@ void StagePrinter::add_tables(LaunchBuilder& launch) const {
   }
   for (std::size_t k = 0; k < stage_.inputs.size() && !stage_.tables.empty(); ++k) {
     if (const std::string input = name("input", k); !stage_.inputs[k].lookup) {
-      launch.write("  ", input, " = with_strides(", input, strides_of(stage_.inputs[k], input),
-                   ");\n");
+      launch.write("  ", input, " = ", with_known_strides(stage_.inputs[k], input), ";\n");
     }
   }
 }
@@ -181,8 +179,8 @@ std::string StagePrinter::computed(Value value) const {
       return reduced_[instruction.source];
     case Kind::gather: {
       const std::string bounds = name("bounds", instruction.source);
-      return call(text("table_of(", name("table", instruction.source), ", with_strides(", bounds,
-                       strides_of(stage_.tables[instruction.source], bounds), "))"),
+      return call(text("table_of(", name("table", instruction.source), ", ",
+                       with_known_strides(stage_.tables[instruction.source], bounds), ')'),
                   instruction.operands);
     }
     case Kind::convert:

@@ -47,6 +47,10 @@ class StagePrinter {
   std::vector<std::string> reduced_;
 };
 
+// Strides of 0 and 1 are written out, so that elements of a row or a column share their arithmetic.
+// It needs the header `gather`.
+std::string with_known_strides(const ArrayRef& array, const std::string& parameter);
+
 // Adds a stage's parameters, and defines a lambda that gives its one result for the element (i, j).
 void write_lambda(const std::string& name, const Stage& stage, LaunchBuilder& launch);
 

@@ -110,9 +110,9 @@ class Pipeline {
     sync_cluster();
   }
 
-  __device__ Filling fill_next() {
+  __device__ Filling fill_next(int bytes = StageBytes) {
     wait_for_phase(empty(stage_), phase_ ^ 1);
-    expect_bytes(full(stage_), StageBytes);
+    expect_bytes(full(stage_), bytes);
     const SharedAddress barrier = full(stage_);
     return {start_of(advance()), barrier};
   }

@@ -74,6 +74,19 @@ struct Fragment {
   }
 };
 
+// A thread's share of 64 × 16 terms, in pairs. They lie as 8 neighbouring sums of a Fragment do.
+struct HeldTerms {
+  unsigned pairs[4];
+
+  // This keeps the compiler from computing them after a group of products has been opened.
+  __device__ void settle() {
+#pragma unroll
+    for (unsigned& pair : pairs) {  // NOLINT(misc-const-correctness): it is an output
+      asm volatile("" : "+r"(pair)::"memory");
+    }
+  }
+};
+
 // The instruction names each of its registers.
 // clang-format off
 #define LAZULI_32_NAMES \
@@ -109,6 +122,20 @@ struct Fragment {
     static_assert(N == 256);                                    \
     LAZULI_WGMMA(type, 256, 128, "%128", "%129, %130", "%131, %132"); \
   }
+#define LAZULI_WGMMA_OF_HELD(type, n, sums, adds_name, factors)                              \
+  asm volatile("{ .reg .pred p; setp.ne.s32 p, " adds_name ", 0;"                            \
+               "  wgmma.mma_async.sync.aligned.m64n" #n "k16.f32." type "." type             \
+               "  {" LAZULI_##sums##_NAMES "}, " factors ", p, 1, 1, 0; }"                   \
+               : LAZULI_##sums##_SUMS(0)                                                     \
+               : "r"(static_cast<int>(adds)), "r"(m.pairs[0]), "r"(m.pairs[1]),              \
+                 "r"(m.pairs[2]), "r"(m.pairs[3]), "l"(n_tile.descriptor(k)))
+#define LAZULI_WGMMA_OF_HELD_AND_ANY_WIDTH(type)                             \
+  if constexpr (N == 64) {                                                   \
+    LAZULI_WGMMA_OF_HELD(type, 64, 32, "%32", "{%33, %34, %35, %36}, %37");  \
+  } else {                                                                   \
+    static_assert(N == 128);                                                 \
+    LAZULI_WGMMA_OF_HELD(type, 128, 64, "%64", "{%65, %66, %67, %68}, %69"); \
+  }
 // clang-format on
 
 // Starts the product of the k-th 16 terms of two tiles. It replaces the sums unless it `adds`.
@@ -120,6 +147,18 @@ __device__ void start_product(Fragment<N>& sums, SharedTile<M> m, SharedTile<Oth
     LAZULI_WGMMA_OF_ANY_WIDTH("bf16")
   } else {
     LAZULI_WGMMA_OF_ANY_WIDTH("f16")
+  }
+}
+
+// The same, where the terms of the 64 lines are in registers.
+template <class T, int N>
+__device__ void start_product(Fragment<N>& sums, const HeldTerms& m,
+                              SharedTile<TileRows::of_32_terms> n_tile, int k, bool adds) {
+  auto& d = sums.at;
+  if constexpr (is_same<T, BFloat16>) {
+    LAZULI_WGMMA_OF_HELD_AND_ANY_WIDTH("bf16")
+  } else {
+    LAZULI_WGMMA_OF_HELD_AND_ANY_WIDTH("f16")
   }
 }
 

@@ -281,8 +281,8 @@ class LinesOnChip {
   // next write, without being there for that.
   template <class State>
   __device__ void merge_warps_and_blocks(PerLine<State>& states) {
-    auto* const of_warps =
-        reinterpret_cast<State*>(shared_memory<char>() + reductions_ % 2 * room_bytes_);
+    const int room = reductions_ % 2 * room_bytes_;
+    auto* const of_warps = reinterpret_cast<State*>(shared_memory<char>() + room);
     State* const of_blocks = of_warps + warps * Lines * Teams;
     if constexpr (warps > 1) {
       if (sharer() % in_warp == 0) {
@@ -295,7 +295,7 @@ class LinesOnChip {
     }
     if constexpr (Blocks > 1) {
       static_assert(warps > 1);
-      const Exchange exchange(reductions_, Blocks * Teams * Lines * sizeof(State));
+      const Exchange exchange(reductions_, sizeof(State) * Blocks * Teams * Lines);
       for (int other = sharer(); other < Blocks && sharer() < in_warp; other += in_warp) {
         for_each_line([&](int q) { exchange.send(states[q], slot(of_blocks, block(), q), other); });
       }

@@ -3,16 +3,15 @@
 #include <lazuli/codegen/element/element.cuh>
 #include <lazuli/codegen/skeletons/common/access.cuh>
 #include <lazuli/codegen/skeletons/common/cooperation.cuh>
+#include <lazuli/codegen/steps/shared/streaming.cuh>
 
 namespace lazuli::detail::device {
-
-// Distances are sums of squared differences, so they lose nothing far from the origin.
-enum class Pairing : unsigned char { product, distance };
 
 // What lies next to an element of a factor in memory.
 enum class Adjacent : unsigned char { lines, terms };
 
 // Each row of a factor is a line of terms. `Chunk` of them are in shared memory at a time.
+// Distances are sums of squared differences, so they lose nothing far from the origin.
 template <class T, Pairing How, int Chunk>
 struct Pairs {
   struct Factor {

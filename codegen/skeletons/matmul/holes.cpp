@@ -1,7 +1,5 @@
 #include <lazuli/codegen/skeletons/matmul/holes.hpp>
 
-#include <lazuli/codegen/skeletons/common/stage_printer.hpp>
-
 namespace lazuli::detail {
 namespace {
 
@@ -15,78 +13,75 @@ bool has_aligned_runs(const ArrayRef& array, Index width) {
          keeps_alignment(array.strided.col_stride) && keeps_alignment(member_stride(array));
 }
 
-class HolePrinter {
- public:
-  HolePrinter(const Stage& stage, const std::string& name, Index width, Reads reads,
-              LaunchBuilder& launch)
-      : stage_(stage),
-        printer_(stage, name + '_', {"sum"}),
-        width_(width),
-        reads_(reads),
-        launch_(launch) {
-    printer_.add_parameters(launch);
-  }
-
-  // If there is a type for the sum, each element is a function of that.
-  std::string formula(const std::string& sum = {}) {
-    std::string parameters;
-    std::string accessors;
-    for (std::size_t k = 0; k < stage_.inputs.size(); ++k) {
-      const ArrayRef& input = stage_.inputs[k];
-      parameters += text(k == 0 ? "" : ", ", type_name(input.type), " element", k);
-      accessors += ",\n        " + (input.is_plain() || input.is_counter()
-                                        ? plain(input, printer_.name("input", k))
-                                        : printer_.input(k));
-    }
-    std::string body = "{\n";
-    for (Value value = 0; value < stage_.program.size(); ++value) {
-      body += printer_.line(value, "      ", text("element", stage_.program[value].source));
-    }
-    body += text("      return ", printer_.name("v", stage_.results.front()), ";\n    }");
-    return text("matmul::formula<", width_, ">([=](", parameters, ") ",
-                sum.empty() ? body : text("{ return [=](", sum, " sum) ", body, "; }"), accessors,
-                ')');
-  }
-
-  std::string output() {
-    const ArrayRef& array = stage_.outputs.front();
-    return array.is_plain() ? plain(array, printer_.name("output", 0)) : printer_.output(0);
-  }
-
- private:
-  std::string plain(const ArrayRef& array, std::string name) {
-    if (member_stride(array) != 0) {
-      launch_.add(name + "_stride", member_stride(array));
-      name = text("matmul::member_of(", name, ", member, ", name, "_stride)");
-    }
-    if (array.is_counter()) {
-      return name;
-    }
-    const std::string type = type_name(array.type);
-    const bool is_special = width_ > 1 && reads_ == Reads::often;
-    if (is_special && has_aligned_runs(array, width_)) {
-      return text("Contiguous<", type, ">{{", name, "}}");
-    }
-    return is_special && array.strided.row_stride == 0 ? text("Repeated<", type, ">{{", name, "}}")
-                                                       : text("Strided<", type, ">{", name, '}');
-  }
-
-  const Stage& stage_;
-  StagePrinter printer_;
-  Index width_;
-  Reads reads_;
-  LaunchBuilder& launch_;
-};
-
-constexpr const char* for_a_member = " = [=]([[maybe_unused]] Index member) {\n    return ";
-
 }  // namespace
+
+HolePrinter::HolePrinter(const Stage& stage, const std::string& name, Index width, Reads reads,
+                         LaunchBuilder& launch)
+    : stage_(stage),
+      printer_(stage, name + '_', {"sum"}),
+      width_(width),
+      reads_(reads),
+      launch_(launch) {
+  printer_.add_parameters(launch);
+}
+
+std::string HolePrinter::formula(const std::string& sum) {
+  std::string parameters;
+  std::string accessors;
+  for (std::size_t k = 0; k < stage_.inputs.size(); ++k) {
+    const ArrayRef& input = stage_.inputs[k];
+    parameters += text(k == 0 ? "" : ", ", type_name(input.type), " element", k);
+    accessors += ",\n        " + (input.is_plain() || input.is_counter()
+                                      ? plain(input, printer_.name("input", k))
+                                      : printer_.input(k));
+  }
+  std::string body = "{\n";
+  for (Value value = 0; value < stage_.program.size(); ++value) {
+    body += printer_.line(value, "      ", text("element", stage_.program[value].source));
+  }
+  body += text("      return ", printer_.name("v", stage_.results.front()), ";\n    }");
+  return text(
+      reads_ == Reads::by_fragments ? "streamed::unrolled" : text("matmul::formula<", width_, '>'),
+      "([=](", parameters, ") ",
+      sum.empty() ? body : text("{ return [=](", sum, " sum) ", body, "; }"), accessors, ')');
+}
+
+std::string HolePrinter::output() {
+  const ArrayRef& array = stage_.outputs.front();
+  return array.is_plain() ? plain(array, printer_.name("output", 0)) : printer_.output(0);
+}
+
+std::string HolePrinter::plain(const ArrayRef& array, const std::string& parameter) {
+  std::string name = parameter;
+  if (reads_ == Reads::by_fragments) {
+    launch_.include("gather");
+    name = with_known_strides(array, name);
+  }
+  if (member_stride(array) != 0) {
+    launch_.add(parameter + "_stride", member_stride(array));
+    name = text("matmul::member_of(", name, ", member, ", parameter, "_stride)");
+  }
+  if (array.is_counter()) {
+    return name;
+  }
+  const std::string type = type_name(array.type);
+  const bool is_special = width_ > 1 && reads_ == Reads::often;
+  if (is_special && has_aligned_runs(array, width_)) {
+    return text("Contiguous<", type, ">{{", name, "}}");
+  }
+  return is_special && array.strided.row_stride == 0 ? text("Repeated<", type, ">{{", name, "}}")
+                                                     : text("Strided<", type, ">{", name, '}');
+}
+
+void write_for_a_member(const std::string& name, const std::string& value, LaunchBuilder& launch) {
+  launch.write("  const auto ", name, " = [=]([[maybe_unused]] Index member) {\n    return ", value,
+               ";\n  };\n");
+}
 
 void write_factors(const Stage& left, const Stage& right, Reads reads, LaunchBuilder& launch) {
   for (const auto& [stage, name] : {std::pair{&left, "left"}, std::pair{&right, "right"}}) {
     const Index width = is_complex(stage->program[stage->results.front()].type) ? 4 : 8;
-    launch.write("  const auto ", name, for_a_member,
-                 HolePrinter(*stage, name, width, reads, launch).formula(), ";\n  };\n");
+    write_for_a_member(name, HolePrinter(*stage, name, width, reads, launch).formula(), launch);
   }
   launch.write("  const auto factors = matmul::factors<form>(panel, left, right);\n");
 }
@@ -101,8 +96,10 @@ void write_result(const TiledProduct& call, LaunchBuilder& launch) {
   HolePrinter printer(call.finish, "result", width, Reads::often, launch);
   launch.add("rows", call.size.result.rows);  // the order of a packed array
   const std::string formula = printer.formula(sum);
-  launch.write("  const auto result", for_a_member, "matmul::epilogue<", sum, ", ", width, ">(",
-               formula, ",\n        ", printer.output(), ");\n  };\n");
+  write_for_a_member("result",
+                     text("matmul::epilogue<", sum, ", ", width, ">(", formula, ",\n        ",
+                          printer.output(), ')'),
+                     launch);
 }
 
 }  // namespace lazuli::detail

@@ -45,6 +45,7 @@ enum class Visiting : unsigned char { terms, target };
 // The threads stand `Down` by `Across`, and each has so many rows and columns.
 template <Visiting Order, int Down, int Across, int Rows, int Cols, class Label, class Term,
           class T>
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): its loops unroll to selects
 __device__ void overwrite_rows(Scattering all, const Label& label_at, const Term& term_at,
                                const Index* marks, Strided<T> target) {
   constexpr bool pulls = Order == Visiting::target;

@@ -22,7 +22,7 @@ struct View {
 template <int Rows, int Cols, class Work>
 __device__ void for_each(const Work& work) {
 #pragma unroll 1
-  for (unsigned e = threadIdx.x; e < Rows * Cols; e += threads) {
+  for (unsigned e = threadIdx.x; e < unsigned{Rows * Cols}; e += threads) {
     work(static_cast<int>(e % Rows), static_cast<int>(e / Rows));
   }
 }

@@ -42,8 +42,8 @@ struct Points {
     auto result = expected;
     result = 0;
     CHECK(run_in_blocks(Statement(result, in_blocks)) < stored.size() * 4 / 2);
-    CHECK(max(abs(cast<cdouble>(result) - cast<cdouble>(expected))).value() <=
-          tolerance * max(abs(cast<cdouble>(expected))).value());
+    CHECK(std::ranges::max(abs(cast<cdouble>(result) - cast<cdouble>(expected)).to_host()) <=
+          tolerance * std::ranges::max(abs(cast<cdouble>(expected)).to_host()));
   }
 };
 
@@ -55,6 +55,7 @@ TEST_CASE_FIXTURE(Points<float>, "reductions along either axis, and of all the e
   check([](const auto& P) { return mean(abs(P)); });
   check([](const auto& P) { return count(P > 0.5); });
   check([&](const auto& P) { return norm(stored / 2 - P); });
+  check([](const auto& P) { return argmax(round(P)); }, 0);
 }
 
 TEST_CASE_FIXTURE(Points<float>, "a second product, on either side") {
@@ -63,6 +64,8 @@ TEST_CASE_FIXTURE(Points<float>, "a second product, on either side") {
   check([&](const auto& P) { return exp(P) * Y / each_col(sum(exp(P), per_row)); });
   const auto is_earlier = each_col(arange<Index>(X.rows())) >= each_row(arange<Index>(Y.rows()));
   check([&](const auto& P) { return where(is_earlier, P, 0) * v; });
+  check([&](const auto& P) { return trimat(tanh(P), lower) * Y; });
+  check([&](const auto& P) { return sum(exp(trimat(P, upper, Diag::unit)), per_col); });
 }
 
 TEST_CASE_FIXTURE(Points<float>, "a formula that reduces along both axes") {
@@ -75,6 +78,20 @@ TEST_CASE_FIXTURE(Points<float>, "distances, and the first of the nearest") {
   stored = sqdist(X, Y);
   check(argmin(sqdist(X, Y), per_col), argmin(stored, per_col), 0);
   check(median(sqdist(X, Y), per_row), median(stored, per_row), 0);
+}
+
+TEST_CASE_FIXTURE(Points<float>, "the members of a batch") {
+  const Batch<float> Q = randn<float>(2, 700, 3);
+  const Batch<float> K = randn<float>(2, 801, 3);
+  const Batch<float> whole = Q * K.t();
+  const auto check_members = [&](const auto& formula) {
+    check(formula(Q * K.t()), formula(whole), 1e-4);
+  };
+  check_members([&](const auto& S) { return softmax(trimat(S, lower), per_row) * K; });
+  check_members([&](const auto& S) { return Q.t() * softmax(S, per_col); });
+  check_members(
+      [&](const auto& S) { return logsumexp(S + stored.block(0, 0, 700, 801), per_col); });
+  check_members([](const auto& S) { return norm(S - 1); });
 }
 
 TEST_CASE_FIXTURE(Points<cfloat>, "complex elements keep their conjugates") {

@@ -37,6 +37,8 @@ TEST_CASE_TEMPLATE("either axis and layout, with NaN kept", T, float, double, fl
       CHECK(count(isnan(Y)).value() == 2 * n);
       CHECK(is_near(Y, relu(sums), 0));
       CHECK(is_near(Yt.t(), gelu(sums), sizeof(T) == 2 ? 1e-3 : 1e-6));
+      Y = W * Xt.t() + each_col(b);
+      CHECK(is_near(Y, sums, 0));
     }
   }
 }
@@ -48,6 +50,7 @@ TEST_CASE("it is one call where the bias runs along the result's grain") {
   const Matrix<float16> Y(256, 128);
   const Matrix<float16> Yt(128, 256, row_major);
   CHECK(is_one_call(explain(Y, relu(2 * W * X + each_col(b)), Target::cuda)));
+  CHECK(is_one_call(explain(Y, W * X + each_col(b), Target::cuda)));
   CHECK(is_one_call(explain(Yt, gelu(W * X + each_col(b)).t(), Target::cuda)));
 }
 

@@ -33,8 +33,8 @@ TEST_CASE("a product that would be computed twice is stored, unless it is vast")
     return explain(Vector<float>(points), sum(K / each_row(sum(K, per_col)), per_row),
                    Target::cuda);
   };
-  CHECK(!is_blocked(plan_for(20000, 256)));
-  CHECK(is_blocked(plan_for(200000, 64)));
+  CHECK(!is_blocked(plan_for(20000, 300)));
+  CHECK(is_blocked(plan_for(200000, 300)));
 }
 
 TEST_CASE("a Gaussian kernel on 200,000 points takes under 5% of its matrix") {

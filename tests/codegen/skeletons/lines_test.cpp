@@ -38,7 +38,7 @@ bool is_one_kernel(const Plan& plan) {
 
 // Only Hopper has the clusters that the longest lines need.
 bool has_clusters() {
-  Vector<float> x(100000);
+  const Vector<float> x(100000);
   return explain(x, x / norm(x), Target::cuda).steps().size() == 1;
 }
 

@@ -72,6 +72,18 @@ TEST_CASE("pairs") {
                  {75, 120});
 }
 
+TEST_CASE("streamed products") {
+  const auto whole = [](Index rows, Index cols) {
+    return eval(cast<float>(floor(3 * real(drawn(rows, cols)))));
+  };
+  check_skeleton({"streamed::RowStates"},
+                 [&] { return min(sqdist(whole(2500, 90), whole(2100, 90)), per_row); }, {90});
+  const auto is_shown = each_col(arange<Index>(8400)) >= 12 * each_row(arange<Index>(700));
+  check_skeleton(
+      {"streamed::SecondProduct", "streamed::mask"},
+      [&] { return where(is_shown, whole(8400, 45) * whole(45, 700), 0) * whole(700, 9); }, {90});
+}
+
 TEST_CASE("small matrices") {
   const Matrix<T> A = drawn(5, 5) + 3 * eye();
   Matrix<T> X(5, 5);
