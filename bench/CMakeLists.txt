@@ -1,6 +1,6 @@
-add_executable(lazuli_bench block_rows.cpp compile_rows.cpp cpu_rows.cpp file_rows.cpp host.cpp
-                            lapack_rows.cpp linnea_rows.cpp main.cpp manual.cpp planning_rows.cpp
-                            report.cpp)
+add_executable(lazuli_bench band_rows.cpp block_rows.cpp compile_rows.cpp cpu_rows.cpp file_rows.cpp
+                            host.cpp lapack_rows.cpp linnea_rows.cpp main.cpp manual.cpp
+                            planning_rows.cpp report.cpp)
 target_link_libraries(lazuli_bench PRIVATE lazuli::lazuli lazuli::lapacke Eigen3::Eigen
                                            OpenMP::OpenMP_CXX)
 lazuli_enable_warnings(lazuli_bench)

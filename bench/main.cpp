@@ -34,6 +34,7 @@ const std::vector<Group>& groups() {
 #endif
       {"cpu", Needs::host, bench::run_cpu_rows},
       {"lapack", Needs::host, bench::run_lapack_rows},
+      {"bands", Needs::host, bench::run_band_rows},
       {"blocks", Needs::host, bench::run_block_rows},
       {"files", Needs::host, bench::run_file_rows},
       {"compile", Needs::host, bench::run_compile_rows},

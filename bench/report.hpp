@@ -60,6 +60,7 @@ void run_structure_rows();
 void run_transform_rows();
 void run_cpu_rows();
 void run_lapack_rows();
+void run_band_rows();
 void run_block_rows();
 void run_file_rows();
 void run_compile_rows();

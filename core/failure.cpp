@@ -8,7 +8,8 @@
 namespace lazuli::detail {
 
 std::string failure_message(Index word) {
-  constexpr std::array operations{"solve", "solve", "chol", "lu", "qr", "eigh", "svd"};
+  constexpr std::array operations{"solve", "solve",    "chol", "lu",      "qr",
+                                  "eigh",  "eigvalsh", "svd",  "svdvals", "eig"};
   const Index number = word / failure_codes;
   const std::string start = text('[', operations.at(word % failure_codes / 16), "] ");
   switch (cause_of(word)) {
@@ -17,7 +18,8 @@ std::string failure_message(Index word) {
                   " of its elements");
     case Cause::singular:
       return text(start, "the matrix is singular: it has a zero pivot in column ", number - 1,
-                  ", to working precision, so that column depends on the ones before it");
+                  ", to working precision, so that column depends on the ones before it; ",
+                  "lstsq takes any rank");
     case Cause::overflow:
       return text(start, "the matrix's factors leave the range of its elements, in column ",
                   number - 1, ": scale it first");

@@ -3,6 +3,8 @@
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 
+#include <cmath>
+
 namespace lazuli::detail {
 namespace {
 
@@ -232,11 +234,32 @@ void check_half_spectrum(Shape bins, Shape real) {
 void check_solvable(Shape matrix, Shape right) {
   if (known("solve", matrix).rows < matrix.cols) {
     throw ShapeError(text("[solve] ", matrix, " is wide, so ", right,
-                          " has no unique solution: the matrix must be square or tall"));
+                          " has no unique solution: the matrix must be square or tall, ",
+                          "or else lstsq gives the solution of least norm"));
   }
+  check_same_rows("solve", matrix, right);
+}
+
+void check_same_rows(std::string_view name, Shape matrix, Shape right) {
   if (!fit(matrix.rows, right.rows)) {
-    throw ShapeError(text("[solve] ", matrix, " and ", right, ": the numbers of rows differ"));
+    throw ShapeError(text('[', name, "] ", matrix, " and ", right, ": the numbers of rows differ"));
   }
+}
+
+void check_tridiagonal(Index below, Index main, Index above) {
+  if (const Index beside = std::max<Index>(main - 1, 0); below != beside || above != beside) {
+    throw ShapeError(text("[tridiag] the main diagonal has ", main,
+                          " elements, so the other two need ", beside, " each, not ", below,
+                          " and ", above));
+  }
+}
+
+double checked_rcond(std::string_view name, double rcond) {
+  if (std::isnan(rcond) || rcond < 0) {
+    throw Error(text('[', name, "] rcond is ", rcond,
+                     ", and has to be 0 or more; leave it out for the default"));
+  }
+  return rcond;
 }
 
 void check_leading_dimension(const Strided& strided, Layout layout) {

@@ -44,6 +44,9 @@ Extent recounted_extent(const Extent& a, Shape shape);
 
 void check_half_spectrum(Shape bins, Shape real);
 void check_solvable(Shape matrix, Shape right);
+void check_same_rows(std::string_view name, Shape matrix, Shape right);
+void check_tridiagonal(Index below, Index main, Index above);
+double checked_rcond(std::string_view name, double rcond);
 void check_leading_dimension(const Strided& strided, Layout layout);
 // For swap(v, w) of two views, called from the function with this name.
 void check_exchange(Shape a, Shape b, std::string_view caller);

@@ -1,7 +1,13 @@
-// The nodes behind chol, lu, qr, eigh and svd.
+// The nodes behind the factorisations and decompositions.
 #pragma once
 
+#include <lazuli/lazy/functions.hpp>
+#include <lazuli/lazy/operators.hpp>
+#include <lazuli/lazy/reductions.hpp>
 #include <lazuli/lazy/solves.hpp>
+
+#include <cmath>
+#include <limits>
 
 namespace lazuli::detail {
 
@@ -12,6 +18,23 @@ auto make_piece(const E& matrix, Shape shape) {
   constexpr Rank rank = is_column ? Rank::column : Rank::matrix;
   return make_node<Tag<Operation::piece, PieceOf{M, P}>, T, rank>(
       reshaped_extent(matrix.extent(), shape), tree_of(matrix), shape);
+}
+
+// The diagonal that a method finds: one value for each row or column, whichever are fewer.
+template <Method M, Element T, Expression E>
+auto make_spectrum(const E& matrix) {
+  return make_piece<M, FactorPart::vector, T>(matrix, {std::min(matrix.rows(), matrix.cols()), 1});
+}
+
+// A power of two. The matrix over it is far from both ends of the range, and so is its spectrum.
+// It is 1 for an ordinary matrix, whose smallest elements are then not put at risk.
+template <Expression E, class R = Real<ValueOf<E>>>
+auto excess_scale(const E& matrix) {
+  check_factorisable<E>();
+  using Limits = std::numeric_limits<R>;
+  const double limit = Limits::epsilon() / std::sqrt(Limits::min());  // as in LAPACK's drivers
+  const auto size = apply<Function::binade>(mean(fmin(abs(matrix), Limits::max())));
+  return size / clamp(size, 1 / limit, limit);
 }
 
 // An empty matrix has no pivots to test.

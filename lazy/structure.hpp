@@ -6,6 +6,7 @@
 #include <lazuli/lazy/functions.hpp>
 #include <lazuli/lazy/generators.hpp>
 #include <lazuli/lazy/shaping.hpp>
+#include <lazuli/lazy/shifts.hpp>
 #include <lazuli/lazy/writable.hpp>
 
 namespace lazuli {
@@ -125,6 +126,19 @@ template <Expression E>
 [[nodiscard]] auto gbmat(const E& diagonals, Index rows, Index below, Index above) {
   return detail::wrap_band<detail::MatrixKind::general>(
       diagonals, detail::general_band_form(diagonals.extent().shape, rows, below, above));
+}
+
+// The square matrix with these three diagonals, of n - 1, n and n - 1 elements.
+template <Expression B, Expression M, Expression A>
+[[nodiscard]] auto tridiag(const B& below, const M& main, const A& above) {
+  using detail::all_elements;
+  static_assert(VectorExpression<B> && VectorExpression<M> && VectorExpression<A>,
+                "lazuli: tridiag takes three vectors; for a constant diagonal write c*ones<T>(n)");
+  detail::check_tridiagonal(below.size(), main.size(), above.size());
+  const Index gap = main.size() - below.size();
+  return gbmat(detail::transpose(hstack(pad(all_elements(above), gap, 0), all_elements(main),
+                                        pad(all_elements(below), 0, gap))),
+               main.size(), 1, 1);
 }
 
 // Declares a matrix Hermitian and positive definite, so that it is solved by Cholesky.

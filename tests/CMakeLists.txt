@@ -22,8 +22,8 @@ endif()
 
 # The oracle is optimised. The rest only hands work to it and to the library.
 add_library(test_support OBJECT support/eager_matrix.cpp support/fourier.cpp support/main.cpp
-                                support/memory.cpp support/reference.cpp support/support.cpp
-                                support/systems.cpp support/wrappers.cpp)
+                                support/memory.cpp support/reference.cpp support/spectra.cpp
+                                support/support.cpp support/systems.cpp support/wrappers.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
                            $<TARGET_PROPERTY:lazuli_internals,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(test_support PUBLIC Boost::headers doctest::doctest Eigen3::Eigen

@@ -9,6 +9,19 @@ namespace {
 constexpr Index lanes = 32;
 constexpr Index chunk = 64;
 
+template <class T, class Point>
+std::array<T, lanes> squared_differences(const std::array<std::array<T, lanes>, chunk>& terms,
+                                         Index count, const Point& point) {
+  std::array<T, lanes> sums{};
+  for (Index k = 0; k < count; ++k) {
+    const T other = point(k);
+    for (Index i = 0; i < lanes; ++i) {
+      sums[i] += (terms[k][i] - other) * (terms[k][i] - other);
+    }
+  }
+  return sums;
+}
+
 template <class T>
 void add_distances(const ArrayRef& of_rows, const ArrayRef& of_cols, const Block& block, T* sums,
                    const Bindings& bindings) {
@@ -27,13 +40,9 @@ void add_distances(const ArrayRef& of_rows, const ArrayRef& of_cols, const Block
         }
       }
       for (Index j = 0; j < block.shape.cols; ++j) {
-        std::array<T, lanes> part{};
-        for (Index k = 0; k < count; ++k) {
-          const T other = y[of_cols.strided.offset(block.left + j, first + k)];
-          for (Index i = 0; i < lanes; ++i) {
-            part[i] += (terms[k][i] - other) * (terms[k][i] - other);
-          }
-        }
+        const std::array<T, lanes> part = squared_differences(terms, count, [&](Index k) {
+          return y[of_cols.strided.offset(block.left + j, first + k)];
+        });
         for (Index i = 0; i < rows; ++i) {
           sums[j * block.shape.rows + top + i] += part[i];
         }

@@ -5,6 +5,8 @@
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 
+#include <boost/container/small_vector.hpp>
+
 #include <complex>
 
 #define lapack_complex_float std::complex<float>
@@ -22,11 +24,29 @@ LAZULI_FAMILY(potrf, potrf)
 LAZULI_FAMILY(potrs, potrs)
 LAZULI_FAMILY(getrf, getrf)
 LAZULI_FAMILY(getrs, getrs)
+LAZULI_FAMILY(pbtrf, pbtrf)
+LAZULI_FAMILY(pbtrs, pbtrs)
+LAZULI_FAMILY(gbtrf, gbtrf)
+LAZULI_FAMILY(gbtrs, gbtrs)
+LAZULI_FAMILY(gttrf, gttrf)
+LAZULI_FAMILY(gttrs, gttrs)
 LAZULI_FAMILY(geqrf, geqrf)
 LAZULI_FAMILY(ormqr, unmqr)
 LAZULI_FAMILY(syevd, heevd)
 LAZULI_FAMILY(gesdd, gesdd)
+LAZULI_FAMILY(geev, geev)
 #undef LAZULI_FAMILY
+
+inline char letter_of(Op op) { return std::string_view("NTC")[static_cast<std::size_t>(op)]; }
+
+// A plan keeps row swaps as Index, and LAPACK as int.
+using Swaps = boost::container::small_vector<lapack_int, 64>;
+
+inline Swaps swaps_from(const Index* kept, Index n) {
+  Swaps swaps(static_cast<std::size_t>(n));
+  std::transform(kept, kept + n, swaps.begin(), narrowed);
+  return swaps;
+}
 
 // The unblocked form of potrf, which has no C interface.
 template <class T>

@@ -21,7 +21,7 @@ void check_length(const Fft& call) {
 void check_workspace(const Factorise& call) {
   const Index n = call.n;
   const Index for_svd = is_complex(call.type) ? 5 * n + 7 : 4 * n + 7;
-  if (call.method >= Method::eigh &&
+  if ((call.method == Method::eigh || call.method == Method::svd) &&
       n * (call.method == Method::svd ? for_svd : 2 * n + 7) > most_for_blas) {
     throw ShapeError(text('[', routine_of(call.method), "] ", Shape{call.m, n},
                           " is too large for the CPU: LAPACK's workspace would pass 2^31 - 1 ",
@@ -48,7 +48,7 @@ void check(const std::vector<StepData>& steps) {
   for (const StepData& step : steps) {
     std::visit(
         [&]<class C>(const C& call) {
-          if constexpr (TypeList<Syrk, Trmm, Trsm, Factorise, Getrs, Ormqr>::has<C>) {
+          if constexpr (TypeList<Syrk, Trmm, Trsm, Factorise, Getrs, Ormqr, SolveBand>::has<C>) {
             check_strides(step);
           }
           if constexpr (std::same_as<C, Factorise>) {

@@ -3,6 +3,7 @@
 
 #include <lazuli/codegen/steps/shared/row_scales.cuh>
 
+#include <algorithm>
 #include <span>
 
 namespace lazuli::detail::cpu_backend {
@@ -36,6 +37,16 @@ void scale_rows(T* a, Index ld, std::span<R> sizes) {
     for (Index j = 0; j < n; ++j) {
       divide_rows(a + j * ld, sizes);
     }
+  }
+}
+
+// Writes the scales again after their own end, in the order in which the swaps leave the rows.
+template <class R, class Swaps>
+void append_in_pivot_order(std::span<R> scales, const Swaps& swaps) {
+  R* const exchanged = scales.data() + scales.size();
+  std::ranges::copy(scales, exchanged);
+  for (std::size_t k = 0; k < scales.size(); ++k) {
+    std::swap(exchanged[k], exchanged[swaps[k] - 1]);
   }
 }
 

@@ -47,11 +47,6 @@ int with_workspace(const Routine& routine) {
   return routine(work.data(), work.size());
 }
 
-char letter_of(Op op) { return std::string_view("NTC")[static_cast<std::size_t>(op)]; }
-
-// A plan keeps row swaps as Index, and LAPACK as int.
-using Swaps = boost::container::small_vector<lapack_int, 64>;
-
 template <class T>
 class Factorisation {
  public:
@@ -61,7 +56,7 @@ class Factorisation {
   // It looks only at the elements that the factorisation reads. While a column is in the cache, it
   // also measures the rows that are to be scaled.
   [[nodiscard]] Index count_and_clear_non_finite() const {
-    const bool is_lower = call_.method == Method::cholesky || call_.method == Method::eigh;
+    const bool is_lower = reads_lower_triangle(call_.method);
     std::atomic<Index> count = 0;
     std::mutex merging;
     std::ranges::fill(row_scales(), 0);
@@ -86,16 +81,12 @@ class Factorisation {
   [[nodiscard]] int potrf() const { return lapack::cholesky(n_, a_, ld_); }
 
   [[nodiscard]] int getrf() const {
-    Swaps swaps(static_cast<std::size_t>(n_));
+    lapack::Swaps swaps(static_cast<std::size_t>(n_));
     const std::span scales = row_scales();
     scale_rows(reinterpret_cast<Computed<T>*>(a_), ld_, scales);
     const int info = routine_for<T>(lapack::getrf)(LAPACK_COL_MAJOR, m_, n_, a_, ld_, swaps.data());
     std::ranges::copy(swaps, bindings_.pointer<Index>(call_.vector.value()));
-    R* const exchanged = scales.data() + n_;
-    std::ranges::copy(scales, exchanged);
-    for (int k = 0; k < n_; ++k) {
-      std::swap(exchanged[k], exchanged[swaps[k] - 1]);
-    }
+    append_in_pivot_order(scales, swaps);
     return info;
   }
 
@@ -109,13 +100,14 @@ class Factorisation {
   [[nodiscard]] int syevd() const {
     const Index n = n_;
     const WorkArray<lapack_int> integers(3 + 5 * n);
-    const WorkArray<R> reals(is_complex_v<T> ? 1 + 5 * n + 2 * n * n : 0);
+    const bool has_vectors = call_.method == Method::eigh;
+    const WorkArray<R> reals(is_complex_v<T> ? 1 + n * (has_vectors ? 5 + 2 * n : 1) : 0);
     return with_workspace<T>([&](T* work, int size) {
       // The question is answered in each workspace.
       const auto call = [&](auto... of_complex) {
-        return routine_for<T>(lapack::syevd)(LAPACK_COL_MAJOR, 'V', 'L', n_, a_, ld_, values(),
-                                             work, size, of_complex..., integers.data(),
-                                             integers.size());
+        return routine_for<T>(lapack::syevd)(LAPACK_COL_MAJOR, has_vectors ? 'V' : 'N', 'L', n_, a_,
+                                             ld_, values(), work, size, of_complex...,
+                                             integers.data(), integers.size());
       };
       if constexpr (is_complex_v<T>) {
         return call(reals.data(), reals.size());
@@ -129,13 +121,13 @@ class Factorisation {
     const Index m = m_;
     const Index n = n_;
     const WorkArray<lapack_int> integers(8 * n);
-    const WorkArray<R> reals(is_complex_v<T> ? n * std::max(5 * n + 7, 2 * (m + n) + 1) : 0);
+    const Index for_each_column = call_.u ? std::max(5 * n + 7, 2 * (m + n) + 1) : 7;
+    const WorkArray<R> reals(is_complex_v<T> ? n * for_each_column : 0);
     return with_workspace<T>([&](T* work, int size) {
       const auto call = [&](auto... of_complex) {
-        return routine_for<T>(lapack::gesdd)(LAPACK_COL_MAJOR, 'S', m_, n_, a_, ld_, values(),
-                                             bindings_.pointer<T>(call_.u.value()), m_,
-                                             bindings_.pointer<T>(call_.v_adjoint.value()), n_,
-                                             work, size, of_complex..., integers.data());
+        return routine_for<T>(lapack::gesdd)(
+            LAPACK_COL_MAJOR, call_.u ? 'S' : 'N', m_, n_, a_, ld_, values(), vectors(call_.u), m_,
+            vectors(call_.v_adjoint), n_, work, size, of_complex..., integers.data());
       };
       if constexpr (is_complex_v<T>) {
         return call(reals.data());
@@ -143,6 +135,27 @@ class Factorisation {
         return call();
       }
     });
+  }
+
+  [[nodiscard]] int geev() const {
+    auto* const eigenvalues = bindings_.pointer<std::complex<R>>(call_.vector.value());
+    const WorkArray<R> reals(2 * Index{n_});
+    R* const re = reals.data();
+    const int info = with_workspace<T>([&](T* work, int size) {
+      const auto routine = routine_for<T>(lapack::geev);
+      if constexpr (is_complex_v<T>) {
+        return routine(LAPACK_COL_MAJOR, 'N', 'V', n_, a_, ld_, eigenvalues, nullptr, 1,
+                       vectors(call_.u), n_, work, size, re);
+      } else {
+        return routine(LAPACK_COL_MAJOR, 'N', 'V', n_, a_, ld_, re, re + n_, nullptr, 1,
+                       vectors(call_.u), n_, work, size);
+      }
+    });
+    if constexpr (!is_complex_v<T>) {
+      std::transform(re, re + n_, re + n_, eigenvalues,
+                     [](R x, R y) { return std::complex(x, y); });
+    }
+    return info;
   }
 
  private:
@@ -161,6 +174,10 @@ class Factorisation {
   }
 
   [[nodiscard]] R* values() const { return bindings_.pointer<R>(call_.vector.value()); }
+
+  [[nodiscard]] T* vectors(const std::optional<ArrayRef>& wanted) const {
+    return wanted ? bindings_.pointer<T>(*wanted) : nullptr;
+  }
 
   const Factorise& call_;
   const Bindings& bindings_;
@@ -182,9 +199,13 @@ int factorise(const Factorise& call, const Bindings& bindings) {
     case Method::qr:
       return routines.geqrf();
     case Method::eigh:
+    case Method::eigvalsh:
       return routines.syevd();
     case Method::svd:
+    case Method::svdvals:
       return routines.gesdd();
+    case Method::eig:
+      return routines.geev();
     case Method::diagonal:
     case Method::triangular:
       break;
@@ -222,15 +243,13 @@ void run(const TestPivots& call, const Bindings& bindings) {
 }
 
 void run(const Getrs& call, const Bindings& bindings) {
-  const Index* given = bindings.pointer<Index>(call.swaps);
-  Swaps swaps(static_cast<std::size_t>(call.n));
-  std::transform(given, given + call.n, swaps.begin(), narrowed);
+  const lapack::Swaps swaps = lapack::swaps_from(bindings.pointer<Index>(call.swaps), call.n);
   with_blas_type(call.type, [&]<class T>(T /*zero*/) {
     lapack::check(
-        routine_for<T>(lapack::getrs)(LAPACK_COL_MAJOR, letter_of(call.a.op), narrowed(call.n),
-                                      narrowed(call.columns), bindings.pointer<T>(call.a.address),
-                                      narrowed(call.a.ld), swaps.data(),
-                                      bindings.pointer<T>(call.b.address), narrowed(call.b.ld)),
+        routine_for<T>(lapack::getrs)(
+            LAPACK_COL_MAJOR, lapack::letter_of(call.a.op), narrowed(call.n),
+            narrowed(call.columns), bindings.pointer<T>(call.a.address), narrowed(call.a.ld),
+            swaps.data(), bindings.pointer<T>(call.b.address), narrowed(call.b.ld)),
         "getrs");
   });
 }
@@ -244,10 +263,10 @@ void run(const Ormqr& call, const Bindings& bindings) {
     std::copy_n(reflectors, may_be_shared ? call.reflectors.ld * call.k : 0, own.data());
     const auto reflect = [&](T* work, int size) {
       return routine_for<T>(lapack::ormqr)(
-          LAPACK_COL_MAJOR, 'L', letter_of(call.reflectors.op), narrowed(call.m), narrowed(call.n),
-          narrowed(call.k), may_be_shared ? own.data() : reflectors, narrowed(call.reflectors.ld),
-          bindings.pointer<T>(call.scales), bindings.pointer<T>(call.b.address),
-          narrowed(call.b.ld), work, size);
+          LAPACK_COL_MAJOR, 'L', lapack::letter_of(call.reflectors.op), narrowed(call.m),
+          narrowed(call.n), narrowed(call.k), may_be_shared ? own.data() : reflectors,
+          narrowed(call.reflectors.ld), bindings.pointer<T>(call.scales),
+          bindings.pointer<T>(call.b.address), narrowed(call.b.ld), work, size);
     };
     lapack::check(with_workspace<T>(reflect), "ormqr");
   });

@@ -50,7 +50,9 @@ template <class Use>
 bool with_vendor_call(const StepData& step, const Queueing& on, const Use& use) {
   return std::visit(
       [&]<class C>(const C& call) {
-        if constexpr (C::on_gpu != OnGpu::kernel) {
+        if constexpr (C::on_gpu == OnGpu::never) {
+          throw DeviceError("[assign] a plan for the CPU cannot run on a GPU");
+        } else if constexpr (C::on_gpu != OnGpu::kernel) {
           if (C::on_gpu == OnGpu::both || on.launches.empty()) {
             use(call);
             return true;

@@ -1,6 +1,8 @@
 // cuSOLVER's routines.
 #include <lazuli/codegen/cuda/native.hpp>
 
+#include <mutex>
+
 namespace lazuli::detail::cuda_backend {
 namespace {
 
@@ -20,16 +22,18 @@ void with_routine(const Factorise& call, const At& at, const Use& use) {
   const cudaDataType real = data_type(real_type(call.type));
   const auto [m, n, ld] = std::tuple{call.m, call.n, call.a.ld};
   void* a = at(call.a.address);
-  constexpr signed char thin = 'S';
+  const auto if_wanted = [&](const std::optional<ArrayRef>& array) {
+    return array ? at(array->address) : nullptr;
+  };
+  void* vector = if_wanted(call.vector);
   switch (call.method) {
     case Method::cholesky:  // nearly three times as fast as from the upper triangle
       return use("potrf", cusolverDnXpotrf_bufferSize, cusolverDnXpotrf, native(lower), n, type, a,
                  ld, type);
     case Method::lu: {
       const auto with_swaps = [&](auto handle, auto options, auto... rest) {
-        return cusolverDnXgetrf(handle, options, m, n, type, a, ld,
-                                static_cast<Index*>(at(call.vector.value().address)), type,
-                                rest...);
+        return cusolverDnXgetrf(handle, options, m, n, type, a, ld, static_cast<Index*>(vector),
+                                type, rest...);
       };
       const auto without = [&](auto handle, auto options, auto... rest) {
         return cusolverDnXgetrf_bufferSize(handle, options, m, n, type, a, ld, type, rest...);
@@ -38,14 +42,27 @@ void with_routine(const Factorise& call, const At& at, const Use& use) {
     }
     case Method::qr:
       return use("geqrf", cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, m, n, type, a, ld, type,
-                 at(call.vector.value().address), type);
+                 vector, type);
     case Method::eigh:
-      return use("syevd", cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, CUSOLVER_EIG_MODE_VECTOR,
-                 native(lower), n, type, a, ld, real, at(call.vector.value().address), type);
-    default:
-      return use("gesvd", cusolverDnXgesvd_bufferSize, cusolverDnXgesvd, thin, thin, m, n, type, a,
-                 ld, real, at(call.vector.value().address), type, at(call.u.value().address), m,
-                 type, at(call.v_adjoint.value().address), n, type);
+    case Method::eigvalsh:
+      return use(
+          "syevd", cusolverDnXsyevd_bufferSize, cusolverDnXsyevd,
+          call.method == Method::eigh ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR,
+          native(lower), n, type, a, ld, real, vector, type);
+    case Method::svd:
+    case Method::svdvals: {
+      const signed char job = call.u ? 'S' : 'N';
+      return use("gesvd", cusolverDnXgesvd_bufferSize, cusolverDnXgesvd, job, job, m, n, type, a,
+                 ld, real, vector, type, if_wanted(call.u), m, type, if_wanted(call.v_adjoint), n,
+                 type);
+    }
+    case Method::eig:
+      return use("geev", cusolverDnXgeev_bufferSize, cusolverDnXgeev, CUSOLVER_EIG_MODE_NOVECTOR,
+                 CUSOLVER_EIG_MODE_VECTOR, n, type, a, ld, data_type(complex_type(call.type)),
+                 vector, type, nullptr, n, type, if_wanted(call.u), n, type);
+    case Method::diagonal:
+    case Method::triangular:
+      break;
   }
 }
 
@@ -110,6 +127,10 @@ void run(const Factorise& call, const Queueing& on) {
 
 void run(const Factorise& call, const Bindings& bindings, SolverHandle& solver,
          cudaStream_t stream) {
+  // In CUDA 13.0, geev is not safe to call from two threads at once.
+  static std::mutex geev;
+  const auto turn =
+      call.method == Method::eig ? std::unique_lock(geev) : std::unique_lock<std::mutex>();
   cusolverDnHandle_t handle = solver.aimed_at(stream);
   const Needs needs = needs_of(call, handle);
   std::byte* on_host = solver.host_workspace(needs.on_host);

@@ -46,6 +46,7 @@
   ROW(qr) \
   ROW(eigh) \
   ROW(svd) \
+  ROW(eig) \
   ROW(batch)   /* a product or a solve of each member; as a step, one kernel for work on members */\
   ROW(check)   /* of indices, of a matrix's elements, and of how its factorisation went */
 
@@ -83,6 +84,7 @@
   ROW(piece,             other,     none,          piece,     given,       none,         none,      fused) \
   ROW(det,               other,     none,          none,      scalar,      lu,           none,      fused) \
   ROW(logdet,            other,     none,          none,      scalar,      lu,           none,      fused) \
+  ROW(sign_of_det,       other,     none,          none,      scalar,      lu,           none,      fused) \
   ROW(hstack,            routine,   none,          none,      hstack,      none,         own,       stack) \
   ROW(vstack,            routine,   none,          none,      vstack,      none,         own,       stack) \
   ROW(pack,              routine,   none,          triangle,  packed,      none,         own,       pack) \
@@ -246,6 +248,10 @@ constexpr const OperationEntry& entry_of(Operation operation) {
 
 constexpr bool is_pointwise(Operation operation) {
   return entry_of(operation).role == Role::pointwise;
+}
+constexpr bool is_determinant(Operation operation) {
+  using enum Operation;
+  return operation == det || operation == logdet || operation == sign_of_det;
 }
 constexpr bool is_view(Operation operation) { return entry_of(operation).role == Role::view; }
 

@@ -31,8 +31,11 @@ constexpr Routine routine_of(Method method) {
     case Method::cholesky: return Routine::chol;
     case Method::lu:       return Routine::lu;
     case Method::qr:       return Routine::qr;
-    case Method::eigh:     return Routine::eigh;
-    case Method::svd:      return Routine::svd;
+    case Method::eigh:
+    case Method::eigvalsh: return Routine::eigh;
+    case Method::svd:
+    case Method::svdvals:  return Routine::svd;
+    case Method::eig:      return Routine::eig;
     case Method::diagonal:
     case Method::triangular: break;
   }

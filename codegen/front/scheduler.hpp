@@ -90,7 +90,7 @@ class Scheduler {
     if (operation == piece) {
       return routine_of(node.made.method);
     }
-    return operation == det || operation == logdet ? std::optional(Routine::det) : std::nullopt;
+    return is_determinant(operation) ? std::optional(Routine::det) : std::nullopt;
   }
 
   constexpr Routine schedule_arithmetic(NodeId id) {

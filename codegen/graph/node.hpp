@@ -5,7 +5,7 @@
 //   tap_sum        A convolve2 with so few taps that a loop sums them.
 //   factorise      The factors of its child. An inverse, a piece or a pivot_term reads them.
 //   inverse_root   inv(L), where its child is the inverse of L*L'.
-//   pivot_term     What each pivot gives to a determinant under the parameter's Reducer.
+//   pivot_term     What each pivot gives to the kind of determinant that the parameter names.
 //   matmul         A product of two factors, whose order is settled. With an inverse it is a solve.
 //   outer_product  A shallow matmul of two arrays, which a loop computes.
 //   pairwise       A loop computes it from each row of one array and each of another: their dot

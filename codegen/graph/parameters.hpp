@@ -77,6 +77,7 @@ struct Factorisation {
   Cause unless_definite = Cause::indefinite;
   Index depth = 0;  // of the product that the matrix is, whose rounding errors it has
   Triangle triangle = lower;
+  StorageScheme scheme = StorageScheme::dense;  // of the factors that LU or Cholesky makes
 
   bool operator==(const Factorisation&) const = default;
 };
@@ -129,6 +130,6 @@ struct Streaming {
 using Parameter = std::variant<std::monostate, Load, GivenNumber, double, Generator, Function,
                                const UserFunction*, Window, Wrapper, Reduction, Brackets, Spectrum,
                                Method, PieceOf, Triangle, Remap, Picking, Sorting, Factorisation,
-                               Reducer, Symmetries, Label, ProductTerm, Streaming>;
+                               Operation, Symmetries, Label, ProductTerm, Streaming>;
 
 }  // namespace lazuli::detail

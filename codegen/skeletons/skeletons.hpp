@@ -16,7 +16,7 @@ LAZULI_CALLS(LAZULI_LAUNCHES)
 inline std::vector<Launch> all_launches_of(const Call& call, const Machine& machine) {
   return std::visit(
       [&]<class C>(const C& chosen) -> std::vector<Launch> {
-        if constexpr (C::on_gpu == OnGpu::vendor) {
+        if constexpr (C::on_gpu == OnGpu::vendor || C::on_gpu == OnGpu::never) {
           return {};
         } else {
           return launches_of(chosen, machine);

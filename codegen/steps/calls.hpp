@@ -1,6 +1,7 @@
 // The list of all that a back end can be asked to do.
 #pragma once
 
+#include <lazuli/codegen/steps/calls/bands.hpp>
 #include <lazuli/codegen/steps/calls/batches.hpp>
 #include <lazuli/codegen/steps/calls/lines.hpp>
 #include <lazuli/codegen/steps/calls/loop.hpp>
@@ -36,7 +37,7 @@ struct Copy {
 #define LAZULI_CALLS(X) \
   X(Geam) X(Gemm) X(Gemv) X(Dot) X(Syrk) X(Trmm) X(Trsm) X(ThinProduct) X(BiasedGemm) \
   X(TiledProduct) X(StreamedProduct) X(MappedProduct) X(Substitution) X(SparseProduct) \
-  X(Factorise) X(TestPivots) X(Getrs) X(Ormqr) X(Check) \
+  X(Factorise) X(TestPivots) X(Getrs) X(Ormqr) X(Check) X(FactoriseBand) X(SolveBand) \
   X(Fft) X(FusedFft) X(MendConvolution) \
   X(BatchCopy) X(BatchGemm) X(BatchSolve) X(FusedBatch) \
   X(LoopKernel) X(LineKernel) X(SmallKernel) X(Scan) X(Sort) X(Select) X(Scatter)

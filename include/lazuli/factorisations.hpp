@@ -171,4 +171,36 @@ template <Expression E>
   return Qr<detail::ValueOf<E>>(A);
 }
 
+// A*vectors = B*vectors*diagmat(values), where vectors.h()*B*vectors is the identity. Both are
+// Hermitian and read from their lower triangles, and B is positive definite.
+template <Expression L, Expression R>
+[[nodiscard]] auto eigh(const L& A, const R& B) {
+  detail::check_square("eigh", A.extent().shape);
+  detail::check_square("eigh", B.extent().shape);
+  detail::check_same_rows("eigh", A.extent().shape, B.extent().shape);
+  using T = detail::TypeOf<detail::common_of<L, R>().type>;
+  const Cholesky<T> factor(cast<T>(B));
+  // Unlike the factor itself, a solve is refused if B is singular to working precision.
+  const Matrix<T> probe =
+      factor.solve(factor.L().block(0, 0, B.rows(), std::min<Index>(B.rows(), 1)));
+  Eigh<T> result = eigh(solve(factor.L(), solve(factor.L(), hermat(A, lower)).h()));
+  result.vectors = solve(factor.U(), result.vectors);
+  return result;
+}
+
+// det(A) = sign*exp(log). The sign is 0 if a pivot is, and has size 1 otherwise.
+template <FloatingElement T>
+struct Slogdet {
+  Scalar<T> sign;
+  Scalar<detail::Real<T>> log;
+};
+
+template <Expression E, class T = detail::ValueOf<E>>
+[[nodiscard]] Slogdet<T> slogdet(const E& square) {
+  const auto phase = detail::make_determinant<detail::Operation::sign_of_det, T>("slogdet", square);
+  auto [sign, log] = detail::computed_together(phase, logdet(square));
+  // The size of a long product of complex signs drifts.
+  return {where(sign == 0, 0, sign / abs(sign)), std::move(log)};
+}
+
 }  // namespace lazuli

@@ -8,11 +8,13 @@
 #include <lazuli/core/settings.hpp>
 #include <lazuli/decompositions.hpp>
 #include <lazuli/explain.hpp>
+#include <lazuli/expm.hpp>
 #include <lazuli/factorisations.hpp>
 #include <lazuli/files.hpp>
 #include <lazuli/fuse.hpp>
 #include <lazuli/lazy/functions.hpp>
 #include <lazuli/lazy/generators.hpp>
+#include <lazuli/lazy/least_norm.hpp>
 #include <lazuli/lazy/operators.hpp>
 #include <lazuli/lazy/parts.hpp>
 #include <lazuli/lazy/reductions.hpp>

@@ -20,6 +20,11 @@ using lazuli::Axis, lazuli::BasicVector, lazuli::Batch, lazuli::BatchCholesky,
 
 using lazuli::AcrossMembers, lazuli::Conv, lazuli::Direction, lazuli::Edge, lazuli::TopK;
 
+using lazuli::Eig, lazuli::Slogdet;
+
+using lazuli::cond, lazuli::eig, lazuli::eigvalsh, lazuli::expm, lazuli::lstsq, lazuli::matrix_rank,
+    lazuli::pinv, lazuli::slogdet, lazuli::svdvals, lazuli::tridiag;
+
 using lazuli::across_members, lazuli::arange, lazuli::argsort, lazuli::ascending, lazuli::bincount,
     lazuli::conv2, lazuli::cumprod, lazuli::descending, lazuli::each_member, lazuli::fftfreq,
     lazuli::find, lazuli::histogram, lazuli::irdft2, lazuli::kron, lazuli::median, lazuli::pad,
@@ -75,11 +80,11 @@ static_assert(
           Routine::syr2k, Routine::reduce, Routine::scan, Routine::chain, Routine::fft,
           Routine::shift, Routine::conv, Routine::fused, Routine::pack, Routine::unpack,
           Routine::stack, Routine::solve, Routine::det, Routine::chol, Routine::lu, Routine::qr,
-          Routine::eigh, Routine::svd, Routine::batch, Routine::check, Target::cpu, Target::cuda,
-          Triangle::upper, Triangle::lower, Rewrite::Kind::regrouping, Rewrite::Kind::sharing,
-          Rewrite::Kind::distribution, Rewrite::Kind::accumulation, Rewrite::Kind::part,
-          Rewrite::Kind::scaling, Rewrite::Kind::symmetry, Rewrite::Kind::structure,
-          Rewrite::Kind::solve, Rewrite::Kind::convolution>);
+          Routine::eigh, Routine::svd, Routine::eig, Routine::batch, Routine::check, Target::cpu,
+          Target::cuda, Triangle::upper, Triangle::lower, Rewrite::Kind::regrouping,
+          Rewrite::Kind::sharing, Rewrite::Kind::distribution, Rewrite::Kind::accumulation,
+          Rewrite::Kind::part, Rewrite::Kind::scaling, Rewrite::Kind::symmetry,
+          Rewrite::Kind::structure, Rewrite::Kind::solve, Rewrite::Kind::convolution>);
 
 template <class T>
 concept HasItsMembers =

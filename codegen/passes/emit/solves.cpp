@@ -23,15 +23,15 @@ Factors decomposed(Expr matrix, ElementType type, const Factorisation& how, Spar
                    Emitter& emitter) {
   const Shape shape = matrix.shape();
   // cuSOLVER's SVD takes no wide matrix, and A' = U s V.h() gives A = conj(V) s conj(U).h().
-  const Flip flip{.transposed = how.method == Method::svd && shape.rows < shape.cols};
+  const Flip flip{.transposed = finds_singular_values(how.method) && shape.rows < shape.cols};
   const ArrayRef work =
-      how.method == Method::svd
-          ? emitter.plan.temporary(type, flip.transposed ? shape.transposed() : shape)
-          : emitter.room_for(type, shape, spare);
+      leaves_factors_in_place(how.method)
+          ? emitter.room_for(type, shape, spare)
+          : emitter.plan.temporary(type, flip.transposed ? shape.transposed() : shape);
   emitter.emit_loop(matrix, work.flipped(flip), {Routine::fused}, work.flipped(flip));
   Factors factors = factorise(how.method, work, how.unless_definite, emitter.plan);
   factors.depth = how.depth;
-  if (flip.transposed) {
+  if (flip.transposed && factors.right) {
     const ArrayRef u = factors.right.value().flipped({.conjugated = true});
     factors.right = std::exchange(factors.left, u).flipped({.conjugated = true});
   }
@@ -113,6 +113,10 @@ Factors emit_new_factors(Expr x, Spare& spare, Emitter& emitter) {
     return kept_factors(x, x.get<Method>(), emitter);
   }
   const auto& how = x.get<Factorisation>();
+  if (how.scheme == StorageScheme::band) {
+    return factorise_band(how.method, emitter.emit_structured(x[0]), how.unless_definite,
+                          emitter.plan);
+  }
   if (how.method >= Method::cholesky) {
     return decomposed(x[0], x->type, how, spare, emitter);
   }
@@ -179,7 +183,7 @@ Value emit_piece(Expr x, LoopBuilder& loop, Spare& spare, Emitter& emitter) {
 Value emit_pivot_term(Expr x, LoopBuilder& loop, Emitter& emitter) {
   Spare none;
   const Factors& factors = checked_factors(x[0], Need::factors, emitter, none);
-  const bool takes_log = x.get<Reducer>() == Reducer::sum;
+  const bool takes_log = x.get<Operation>() == Operation::logdet;
   StageBuilder& builder = loop.builder;
   if (factors.form.diag == Diag::unit) {
     return unless_failed(factors.failed, builder.number({takes_log ? 0.0 : 1.0}, x->type), loop);
@@ -189,7 +193,10 @@ Value emit_pivot_term(Expr x, LoopBuilder& loop, Emitter& emitter) {
     return builder.apply(function, pivots.type, std::move(operands));
   };
   Value pivot = loop.load(pivots);
-  if (factors.row_scales) {
+  if (x.get<Operation>() == Operation::sign_of_det) {
+    const Value size = apply(Function::abs, {pivot});
+    pivot = apply(Function::where, {pivot, apply(Function::divide, {pivot, size}), pivot});
+  } else if (factors.row_scales) {
     const ArrayRef exchanged = factors.row_scales->part({pivots.shape(), 0, 1});
     pivot = apply(Function::multiply, {pivot, loop.load(exchanged)});
   }

@@ -248,15 +248,7 @@ Expr Grouper::as_factors(Expr x) {
     return map_children(x, [&](Expr child) { return as_factors(child); });
   }
   if (!grouped_.contains(x.unflipped())) {
-    const Method method = x.get<Factorisation>().method;
-    const auto matrix = [&] {
-      if (method >= Method::cholesky) {
-        return as_loop(x[0]);  // which writes the array that is factorised in place
-      }
-      const bool is_structured = x[0].is(Operation::wrap) || is_mostly_zeros(x[0]);
-      return method == Method::triangular && is_structured ? as_structured(x[0]) : as_array(x[0]);
-    };
-    grouped_.emplace(x.unflipped(), x.unflipped().with_children({matrix()}));
+    grouped_.emplace(x.unflipped(), with_matrix_to_factorise(x.unflipped(), *this));
   }
   return grouped_.at(x.unflipped()).flipped(x.flip());
 }

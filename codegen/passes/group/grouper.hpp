@@ -21,6 +21,8 @@ class Grouper {
   // An array. If it has to be computed, it is kept as that type.
   Expr as_array(Expr x, ElementType type);
   Expr as_array(Expr x) { return as_array(x, x->type); }
+  // A whole loop, which may write only one triangle.
+  Expr as_loop(Expr x, std::optional<Triangle> triangle = {});
   // A part of a loop, which may read stored values.
   Expr in_loop(Expr x, LoopSoFar& loop);
   // The same, where that loop takes no reduction of it: under a view, or among the terms of one.
@@ -51,7 +53,6 @@ class Grouper {
 
  private:
   Expr as_routine(Expr x, const ArrayRef& target);
-  Expr as_loop(Expr x, std::optional<Triangle> triangle = {});
   Expr as_root_loop(Expr x, const ArrayRef& target);
   Expr as_operand(Expr x, LoopSoFar& loop);
   Expr as_reduction(Expr x, LoopSoFar& loop);
@@ -96,6 +97,9 @@ Expr pairs_in_loop(Expr x, Grouper& grouper);
 
 // A reduction in a form that needs no earlier one, if it has such a form and gains by it.
 std::optional<Expr> online_form(Expr x, const Store& store, const Grouper& grouper);
+
+// A `factorise` node, with its matrix in the storage that its method needs.
+Expr with_matrix_to_factorise(Expr x, Grouper& grouper);
 
 // An inverse, or a product with one. It leaves its result wherever it has worked.
 bool is_solve(Expr x);

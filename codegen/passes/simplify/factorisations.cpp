@@ -1,6 +1,5 @@
 #include <lazuli/codegen/graph/builders.hpp>
 #include <lazuli/codegen/passes/simplify/rules.hpp>
-#include <lazuli/codegen/routines/solver/factorise.hpp>
 #include <lazuli/core/text.hpp>
 
 namespace lazuli::detail {
@@ -9,12 +8,6 @@ namespace {
 const char* in_words(Method method) {
   constexpr std::array words{"division", "substitution", "Cholesky", "LU", "QR"};
   return words.at(static_cast<std::size_t>(method));
-}
-
-// Whether it is a band, a sparse or a packed matrix, or elementwise work on one.
-bool holds_compact_matrix(Expr x) {
-  return (x.is(Operation::wrap) && x.get<Wrapper>().kind.scheme != StorageScheme::dense) ||
-         (is_formula(x) && std::ranges::any_of(x->children, holds_compact_matrix));
 }
 
 // The length of the sums in the multiplication that was written last.
@@ -28,10 +21,6 @@ Index depth_of(Expr matrix) {
 }
 
 Expr factorise_node(Expr matrix, Factorisation how) {
-  if (how.method >= Method::cholesky && holds_compact_matrix(matrix)) {
-    check_solver_size(routine_of(how.method), matrix.shape(),
-                      "a dense copy of a sparse, banded or packed matrix");
-  }
   const bool is_promised = matrix->promise == Promise::definite;
   how.unless_definite =
       is_promised || how.use == Factorisation::Use::kept ? Cause::indefinite : Cause::singular;
@@ -134,12 +123,15 @@ Expr Factorisations::inverse_of(Expr x) {
 
 std::optional<Expr> Factorisations::for_solve(Expr x) {
   if (x.is(Operation::piece)) {
-    // Its factors may lie in an array that the program writes over, so two decompositions share
-    // none. Each stores this piece first.
     const auto [method, piece] = x.get<PieceOf>();
+    const Expr factors = factorise_node(x[0], {method, Factorisation::Use::kept});
+    if (!leaves_factors_in_place(method)) {
+      return x.with_children({factors});
+    }
+    // They may lie in an array that the program writes over, so two decompositions share none.
+    // Each stores this piece first.
     kept_ += piece == FactorPart::left ? 1 : 0;
-    return x.with_children(
-        {factorise_node(x[0], {method, Factorisation::Use::kept}).with_serial(kept_)});
+    return x.with_children({factors.with_serial(kept_)});
   }
   if (x.is(Operation::batch_inverse)) {
     return with_batch_factors(x);
@@ -149,7 +141,7 @@ std::optional<Expr> Factorisations::for_solve(Expr x) {
 
 // det(P'LU) is the product of U's diagonal, with a sign for each swap, and det(LL') = det(L)².
 std::optional<Expr> Factorisations::for_determinant(Expr x) {
-  if (!x.is(Operation::det) && !x.is(Operation::logdet)) {
+  if (!is_determinant(x->operation)) {
     return std::nullopt;
   }
   const Expr matrix = x[0];
@@ -159,13 +151,18 @@ std::optional<Expr> Factorisations::for_determinant(Expr x) {
       !known(matrix, method)) {
     method = Method::lu;
   }
-  const Reducer reducer = x.is(Operation::det) ? Reducer::prod : Reducer::sum;
+  const Reducer reducer = x.is(Operation::logdet) ? Reducer::sum : Reducer::prod;
   const Expr factors = factors_of(matrix, method);
-  if (matrix.is(Operation::wrap) && matrix.get<Wrapper>().form.half.diag == Diag::unit) {
-    return x.make({Operation::pivot_term, x->type, Rank::scalar, {1, 1}, {factors}, reducer});
+  if (method == Method::triangular && matrix.is(Operation::wrap) &&
+      matrix.get<Wrapper>().form.half.diag == Diag::unit) {
+    return x.make({Operation::pivot_term, x->type, Rank::scalar, {1, 1}, {factors}, x->operation});
   }
-  const Expr terms = x.make(
-      {Operation::pivot_term, x->type, Rank::column, {matrix.shape().rows, 1}, {factors}, reducer});
+  const Expr terms = x.make({Operation::pivot_term,
+                             x->type,
+                             Rank::column,
+                             {matrix.shape().rows, 1},
+                             {factors},
+                             x->operation});
   return reduction_of({terms}, {reducer, ReduceTo::scalar}, x->type, Rank::scalar, {1, 1});
 }
 

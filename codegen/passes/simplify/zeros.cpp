@@ -81,8 +81,8 @@ std::optional<Expr> without_zero_term(Expr x) {
   if (x.is(Operation::reduce) && is_empty(x[0])) {
     return constant_like(x, value_of(entry_of(x.get<Reduction>().reducer).of_nothing));
   }
-  if ((x.is(Operation::det) || x.is(Operation::logdet)) && is_empty(x[0])) {
-    return constant_like(x, x.is(Operation::det) ? 1 : 0);
+  if (is_determinant(x->operation) && is_empty(x[0])) {
+    return constant_like(x, x.is(Operation::logdet) ? 0 : 1);
   }
   if (x.is(Operation::sort) && is_empty(x[0])) {
     return constant_like(x, value_of(ReducerEntry::OfNothing::nan));  // for a bracket

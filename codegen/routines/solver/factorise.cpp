@@ -30,7 +30,7 @@ ArrayRef count_and_clear_non_finite(Method method, const ArrayRef& matrix, PlanD
   const auto cleared = [&](LoopBuilder& loop) {
     StageBuilder& builder = loop.builder;
     Value element = loop.load(matrix);
-    if (method == Method::cholesky || method == Method::eigh) {
+    if (reads_lower_triangle(method)) {
       element = triangle_of(element, {lower}, matrix.shape(), {}, loop);
     }
     const Value finite = builder.apply(Function::isfinite, matrix.type, {element});
@@ -96,6 +96,13 @@ std::optional<Cause> meaning_of_info(Method method, Cause unless_definite) {
   return method == Method::cholesky ? unless_definite : Cause::no_convergence;
 }
 
+ElementType type_of_vector(Method method, ElementType matrix) {
+  if (method == Method::lu || method == Method::qr) {
+    return method == Method::lu ? index : matrix;
+  }
+  return method == Method::eig ? complex_type(matrix) : real_type(matrix);
+}
+
 }  // namespace
 
 ArrayRef Factors::diagonal() const { return method == Method::diagonal ? left : left.diagonal(); }
@@ -112,7 +119,7 @@ void check_solver_size(Routine routine, Shape shape, std::string_view what) {
 Factors factorise(Method method, const ArrayRef& matrix, Cause unless_definite, PlanData& plan) {
   const Shape shape = matrix.shape();
   check_solver_size(routine_of(method), shape);
-  if (method == Method::eigh && plan.planning.machine.quirks.syevd_has_a_limit &&
+  if (finds_hermitian_spectrum(method) && plan.planning.machine.quirks.syevd_has_a_limit &&
       shape.rows >= 1 << 15) {
     throw ShapeError(
         text("[eigh] ", shape, " is past cuSOLVER's limit of order 32,767, which CUDA 13 lifts"));
@@ -131,7 +138,8 @@ Factors factorise(Method method, const ArrayRef& matrix, Cause unless_definite, 
   }
   // cuSOLVER's spectra are wrong for matrices near the bottom of their type's range.
   std::optional<ArrayRef> scale;
-  if ((method == Method::svd || method == Method::eigh) && plan.planning.machine.is_gpu()) {
+  if ((finds_singular_values(method) || finds_hermitian_spectrum(method)) &&
+      plan.planning.machine.is_gpu()) {
     scale = find_scale(matrix, plan);
     rescale(Function::divide, matrix, *scale, plan);
   }
@@ -141,17 +149,16 @@ Factors factorise(Method method, const ArrayRef& matrix, Cause unless_definite, 
   if (call_counts) {
     call.non_finite = non_finite;
   }
-  if (method == Method::lu || method == Method::qr) {
-    call.vector = plan.temporary(method == Method::lu ? index : matrix.type, {k, 1});
-  } else if (method != Method::cholesky) {
-    call.vector = plan.temporary(real_type(matrix.type), {k, 1});
+  if (method != Method::cholesky) {
+    factors.vector = call.vector = plan.temporary(type_of_vector(method, matrix.type), {k, 1});
   }
-  factors.vector = call.vector;
   if (method == Method::lu) {
     factors.row_scales = call.row_scales = plan.temporary(real_type(matrix.type), {k, 2});
   }
-  if (method == Method::svd) {
+  if (method == Method::svd || method == Method::eig) {
     factors.left = call.u.emplace(plan.temporary(matrix.type, shape));
+  }
+  if (method == Method::svd) {
     factors.right = call.v_adjoint.emplace(plan.temporary(matrix.type, {k, k})).flipped(adjoining);
   }
   plan.add({routine_of(method)}, call);
@@ -159,6 +166,42 @@ Factors factorise(Method method, const ArrayRef& matrix, Cause unless_definite, 
     rescale(Function::multiply, factors.vector.value(), *scale, plan);
   }
   return factors;
+}
+
+Factors factorise_band(Method method, const StructuredRef& matrix, Cause unless_definite,
+                       PlanData& plan) {
+  const bool is_lu = method == Method::lu;
+  const Index n = matrix.shape().rows;
+  const Index below = matrix.form.below;
+  const Index above = is_lu ? matrix.form.above : 0;
+  const Index reach = is_lu ? below + above : 0;
+  const ElementType type = matrix.storage.type;
+  const ArrayRef read = matrix.storage.part({{below + 1 + above, n}, matrix.form.above - above});
+  const Layout layout = BandFactors::is_tridiagonal(below, above) ? row_major : col_major;
+  FactoriseBand call{
+      .diagonals = read.conjugated ? copy_to_temporary(read, type, plan) : read,
+      .factors = {method, below, above, plan.temporary(type, {below + 1 + reach, n}, layout)},
+      .non_finite = plan.temporary(index, {1, 1}),
+      .info = plan.temporary(index, {1, 1}),
+      .dependent = plan.temporary(index, {1, 1}),
+      .scratch = plan.temporary(real_type(type), {device::pivot_scratch_reals, n})};
+  if (is_lu) {
+    call.swaps = plan.temporary(index, {n, 1});
+    call.row_scales = plan.temporary(real_type(type), {n, 2});
+  }
+  plan.add({routine_of(method)}, call);
+  const StructuredRef compact{
+      {StorageScheme::band, is_lu ? MatrixKind::general : MatrixKind::triangular},
+      {matrix.shape(), {lower}, below, reach},
+      call.factors.storage};
+  return {.method = method,
+          .left = compact.looked_up(),
+          .vector = call.swaps,
+          .row_scales = call.row_scales,
+          .compact = compact,
+          .unchecked = {call.non_finite, call.info, meaning_of_info(method, unless_definite)},
+          .may_be_singular = true,
+          .dependent = call.dependent};
 }
 
 void rescale(Function how, const ArrayRef& array, const ArrayRef& scale, PlanData& plan) {

@@ -16,7 +16,7 @@ struct Factors {
   std::optional<ArrayRef> right = {};
   std::optional<ArrayRef> row_scales = {};
   Triangular form = {};
-  std::optional<StructuredRef> compact = {};  // a packed or banded triangle, which `left` looks up
+  std::optional<StructuredRef> compact = {};  // packed or band storage, which `left` looks up
   Findings unchecked = {};
   bool may_be_singular = false;
   std::optional<ArrayRef> dependent = {};  // the column that makes it so, once that is looked for
@@ -29,6 +29,10 @@ struct Factors {
 
 // Decomposes a column-major matrix in place. A Cholesky factorisation fails for the given cause.
 Factors factorise(Method method, const ArrayRef& matrix, Cause unless_definite, PlanData& plan);
+
+// The same for a square band, which stays as it is. The method is LU or Cholesky.
+Factors factorise_band(Method method, const StructuredRef& matrix, Cause unless_definite,
+                       PlanData& plan);
 
 // Divides or multiplies an array in place. A scale that is one line is repeated over it.
 void rescale(Function how, const ArrayRef& array, const ArrayRef& scale, PlanData& plan);

@@ -30,15 +30,42 @@ void solve_triangular(const ArrayRef& a, Triangular form, Flip flip, const Array
   solve_triangular(a.flipped(flip), form, b, plan);
 }
 
+// With a triangular matrix, or with Cholesky's factor.
+void substitute(const Factors& factors, Flip flip, const ArrayRef& b, PlanData& plan) {
+  if (factors.compact && (factors.compact->kind.is_mostly_zeros() ||
+                          b.shape().cols <= most_columns_for_a_triangle(b.type))) {
+    plan_substitution(factors.compact->flipped(flip), b, plan);
+  } else {
+    solve_triangular(factors.left, factors.form, flip, b, plan);
+  }
+}
+
 // The factors of conj(A) are the conjugates of those of A, and real ones serve as complex ones.
 Factors converted(Factors factors, Flip conjugation, ElementType type, PlanData& plan) {
-  for (ArrayRef* piece : {&factors.left, &factors.vector.value()}) {
+  ArrayRef& elements = factors.compact ? factors.compact->storage : factors.left;
+  for (ArrayRef* piece : {&elements, &factors.vector.value()}) {
     *piece = piece->flipped(conjugation);
     if (!is_integer(piece->type) && (piece->type != type || piece->conjugated)) {
-      *piece = copy_to_temporary(*piece, type, plan);
+      const Flip upright{.transposed = factors.compact && piece->layout() == row_major};
+      *piece = copy_to_temporary(piece->flipped(upright), type, plan).flipped(upright);
     }
   }
   return factors;
+}
+
+void exchange_and_substitute(const Factors& lu, Op op, const ArrayRef& b, PlanData& plan) {
+  const ArrayRef& swaps = lu.vector.value();
+  const BlasMatrix right = as_blas_output(b).value();
+  if (lu.compact) {
+    const BandShape& form = lu.compact->form;
+    const BandFactors factors{Method::lu, form.below, form.above - form.below, lu.compact->storage};
+    plan.add({Routine::solve}, SolveBand{factors, op, swaps, right});
+  } else {
+    BlasMatrix a = as_blas_output(lu.left).value();
+    a.op = op;
+    plan.add({Routine::solve},
+             Getrs{b.type, b.shape().rows, b.shape().cols, a, swaps, right, plan.workspace()});
+  }
 }
 
 // A = S*F for the scales S and the factorised F, so inv(A) = inv(F)*inv(S).
@@ -46,17 +73,12 @@ void solve_by_lu(const Inverse& inverse, const ArrayRef& b, PlanData& plan) {
   const auto [transposed, conjugated] = inverse.flip;
   const Factors lu =
       converted(inverse.factors, {.conjugated = conjugated && !transposed}, b.type, plan);
-  BlasMatrix a = as_blas_output(lu.left).value();
-  if (transposed) {
-    a.op = conjugated && is_complex(b.type) ? Op::adjoint : Op::transpose;
-  }
-  const ArrayRef& swaps = lu.vector.value();
+  const Op turning = conjugated && is_complex(b.type) ? Op::adjoint : Op::transpose;
   const ArrayRef scales = lu.row_scales.value().part({{b.shape().rows, 1}});
   if (!transposed) {
     rescale(Function::divide, b, scales, plan);
   }
-  plan.add({Routine::solve}, Getrs{b.type, b.shape().rows, b.shape().cols, a, swaps,
-                                   as_blas_output(b).value(), plan.workspace()});
+  exchange_and_substitute(lu, transposed ? turning : Op::none, b, plan);
   if (transposed) {
     rescale(Function::divide, b, scales, plan);
   }
@@ -105,17 +127,12 @@ ArrayRef solve_in_place(const Inverse& inverse, const ArrayRef& work, PlanData& 
     case Method::cholesky: {
       // A' = conj(A)
       const Flip flip{.conjugated = inverse.flip.conjugated != inverse.flip.transposed};
-      solve_triangular(factors.left, {lower}, flip, work, plan);
-      solve_triangular(factors.left, {lower}, flip * adjoining, work, plan);
+      substitute(factors, flip, work, plan);
+      substitute(factors, flip * adjoining, work, plan);
       break;
     }
     default:
-      if (factors.compact && (factors.compact->kind.is_mostly_zeros() ||
-                              work.shape().cols <= most_columns_for_a_triangle(work.type))) {
-        plan_substitution(factors.compact->flipped(inverse.flip), work, plan);
-      } else {
-        solve_triangular(factors.left, factors.form, inverse.flip, work, plan);
-      }
+      substitute(factors, inverse.flip, work, plan);
   }
   return work;
 }

@@ -9,7 +9,7 @@ namespace {
 
 using Sink = Streaming::Sink;
 
-constexpr Index sink_threads = 2 * streamed::pair_rows;
+constexpr Index sink_threads = Index{2} * streamed::pair_rows;
 
 struct PrintedSink {
   std::string type;

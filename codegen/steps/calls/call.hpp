@@ -17,6 +17,7 @@ enum class OnGpu : std::uint8_t {
   kernel,
   either,  // the kernel, if the call has chosen one
   both,    // the vendor's routine, with kernels before or after it
+  never,   // a plan for a GPU has other calls instead
 };
 
 // The arrays that a call touches. The order of steps, the hazards and the lifetimes of temporaries

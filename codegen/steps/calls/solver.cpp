@@ -6,13 +6,10 @@ namespace lazuli::detail {
 
 std::string Factorise::provider(Target target) const {
   const bool is_cuda = target == Target::cuda;
-  const std::array routines{"",
-                            "",
-                            "potrf",
-                            "getrf",
-                            "geqrf",
-                            is_complex(type) && !is_cuda ? "heevd" : "syevd",
-                            is_cuda ? "gesvd" : "gesdd"};
+  const char* hermitian = is_complex(type) && !is_cuda ? "heevd" : "syevd";
+  const char* singular = is_cuda ? "gesvd" : "gesdd";
+  const std::array routines{"",        "",        "potrf",  "getrf",  "geqrf",
+                            hermitian, hermitian, singular, singular, "geev"};
   const char* routine = routines.at(static_cast<std::size_t>(method));
   return is_cuda ? text("cusolverDnX", routine) : lapacke_name(type, routine);
 }

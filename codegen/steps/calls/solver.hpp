@@ -8,7 +8,7 @@
 
 namespace lazuli::detail {
 
-// potrf (lower), getrf, geqrf, syevd (lower) or gesvd (thin, with m >= n). It overwrites A.
+// potrf (lower), getrf, geqrf, syevd (lower), gesvd (thin, with m >= n) or geev. It overwrites A.
 struct Factorise {
   static constexpr OnGpu on_gpu = OnGpu::both;
 
@@ -21,7 +21,7 @@ struct Factorise {
   Address workspace;
   // The swaps (Index, from 1), the reflectors' scales or the values.
   std::optional<ArrayRef> vector = {};
-  std::optional<ArrayRef> u = {};  // gesvd's two are tight
+  std::optional<ArrayRef> u = {};  // gesvd's two are tight, and so are geev's vectors
   std::optional<ArrayRef> v_adjoint = {};
   // Before getrf, the rows are divided by powers of two. This tight n×2 array gets them in the
   // order of A's rows, and in that of the factors'.

@@ -120,11 +120,17 @@ struct PivotTest {
   // This comes first, for each pivot.
   template <class Team>
   LAZULI_SHARED void screen(Index k, Team team) const {
+    screen(k, team, [&](R pivot) { return squared_cancellation(k, pivot, team); });
+  }
+
+  // The same, where the caller sums the squares of the pivot's terms over it.
+  template <class Team, class Cancellation>
+  LAZULI_SHARED void screen(Index k, Team team, const Cancellation& cancellation) const {
     const R pivot = rough_size(at(k, k));
     const R infinity = Extreme<R, End::lowest>::none().value;
     R ratio = pivot == 0 ? infinity : infinity * 0;
     if (pivot != 0 && is_finite(at(k, k))) {
-      ratio = fmin(squared_cancellation(k, pivot, team), 1 / square(square(Limits::roundoff)));
+      ratio = fmin(cancellation(pivot), 1 / square(square(Limits::roundoff)));
     }
     if (team.rank() == 0) {
       cancellations()[k] = ratio;
@@ -193,9 +199,10 @@ struct PivotTest {
  private:
   LAZULI_SHARED static R square(R a) { return a * a; }
 
-  // The substitutions cost a small matrix little, so it is looked at more readily.
+  // The substitutions cost a small matrix little, and a large one gathers more noise in a pivot. So
+  // both are looked at more readily.
   [[nodiscard]] LAZULI_SHARED bool is_suspect(R ratio) const {
-    return !(ratio < square(Limits::cancellation / (n <= 256 ? 16 : 1)));
+    return !(ratio < square(Limits::cancellation / (n <= 256 || n > 16384 ? 16 : 1)));
   }
 
   // Of the pivots with any cancellation to speak of. It starts from -1, and ends there.

@@ -38,8 +38,9 @@ double error_of(const A& actual, const B& expected) {
 }
 
 template <class T>
-constexpr double tolerance =
-    std::same_as<T, float> ? 4e-6 : (std::same_as<T, float16> ? 3e-3 : 3e-2);
+constexpr double tolerance = std::same_as<T, float> ? 4e-6 : 3e-3;
+template <>
+constexpr double tolerance<bfloat16> = 3e-2;
 
 // The formula takes the arrays as they are, and again in double.
 template <class Formula, class First, class... Arrays>
@@ -196,7 +197,7 @@ TEST_CASE("heads that interleave") {
 TEST_CASE("both ends of the range, infinities and NaN") {
   for (const auto [m, n] : shapes()) {
     Matrix<float> X = whole_points(m, 60, 3);
-    Matrix<float> Y = whole_points(n, 60, 3) + 1;
+    const Matrix<float> Y = whole_points(n, 60, 3) + 1;
     const Matrix<float> V = whole_points(n, 3, 2);
     for (const float scale : {0x1p-145F, 0x1p100F}) {
       const Matrix<float> small = X * scale;

@@ -1,0 +1,222 @@
+// Solves and determinants of bands. The CPU keeps them in band storage, and a GPU makes them dense.
+#include "support/systems.hpp"
+
+using namespace lazuli;
+using namespace support;
+
+TEST_SUITE("band_solves") {
+
+namespace {
+
+// Its storage has NaN wherever the matrix has no element.
+template <class T>
+auto band_from(const Reference& a, Index below, Index above, Layout layout = col_major) {
+  Reference storage = Reference::Constant(below + 2 + above, a.cols(), Wide(not_a_number));
+  for (Index j = 0; j < a.cols(); ++j) {
+    for (Index i = std::max<Index>(j - above, 0); i < std::min(j + below + 1, a.rows()); ++i) {
+      storage(above + i - j, j) = a(i, j);
+    }
+  }
+  return gbmat(matrix_of<T>(storage, layout), a.rows(), below, above);
+}
+
+// Its diagonal is zero in every third row, so it needs swaps. A strong diagonal on each side pairs
+// the rows off, which keeps it far from singular.
+template <class T>
+Reference needing_swaps(Index n, Index below, Index above) {
+  Reference a = reference_of(band_from<T>(fractions<T>(n, n), below, above));
+  for (Index k = 0; k < n; ++k) {
+    a(k, k ^ 1) = k % 2 == 0 ? 8 : -8;
+    a(k, k) *= k % 3 == 0 ? 0 : 1;
+  }
+  return a;
+}
+
+template <class D, class E>
+bool calls(std::string_view routine, const D& destination, const E& e) {
+  return std::ranges::any_of(explain(destination, e, Target::cpu).steps(),
+                             [&](const Step& step) { return step.provider.ends_with(routine); });
+}
+
+// The second differences of a chain whose links have these weights. With free ends it is singular.
+template <class T>
+auto chain(const Vector<T>& weights, T held_end) {
+  const Vector<T> main =
+      pad(weights, 0, 1) + pad(weights, 1, 0) + held_end * (arange<Index>(weights.size() + 1) == 0);
+  return tridiag(-weights, main, -weights);
+}
+
+}  // namespace
+
+TEST_CASE("tridiag") {
+  const Vector<double> below{1, 2};
+  const Vector<double> main{3, 4, 5};
+  const RowVector<double> above{6, 7};
+  CHECK(listed(tridiag(below, main, above)) == std::vector<double>{3, 6, 0, 1, 4, 7, 0, 2, 5});
+  CHECK(listed(tridiag(below, main, 2 * above).t() * main) == std::vector<double>{13, 62, 81});
+  CHECK(listed(tridiag(Vector<float>(0), Vector<float>{9}, Vector<float>(0))) ==
+        std::vector<float>{9});
+  CHECK(eval(tridiag(Vector<float>(0), Vector<float>(0), Vector<float>(0))).size() == 0);
+  CHECK_ERROR(tridiag(main, main, above), ShapeError, "[tridiag]", "need 2 each, not 3 and 2");
+}
+
+TEST_CASE_TEMPLATE("LU with swaps, under every flip", T, ALL_ELEMENT_TYPES) {
+  for (const auto [n, below, above] : {std::array<Index, 3>{40, 1, 1}, {40, 3, 1}, {60, 1, 4}}) {
+    const Reference a = needing_swaps<T>(n, below, above);
+    const Reference b = fractions<T>(n, 3);
+    const Matrix<T> B = matrix_of<T>(b, row_major);
+    for (const Layout layout : layouts) {
+      const auto A = band_from<T>(a, below, above, layout);
+      CHECK(calls(below + above == 2 ? "gttrf" : "gbtrf", B, solve(A, B)));
+      CHECK(residual_ratio(a, solve(A, B), b) < pass_mark);
+      CHECK(residual_ratio(a.adjoint(), solve(A.h(), B.col(0)), b.col(0)) < pass_mark);
+      CHECK(residual_ratio(a.conjugate(), solve(conj(A), B), b) < pass_mark);
+      CHECK(residual_ratio(a.transpose(), eval(B.t() * inv(A)).t(), b) < pass_mark);
+      const Reference inverse = inverse_of(a);
+      Matrix<T> X;
+      CHECK(count_of(Routine::lu, run(X, solve(A, B) + solve(conj(A), B) + solve(A.h(), B))) == 1);
+      CHECK(error_ratio(X, (inverse + inverse.conjugate() + inverse.adjoint()) * b) < pass_mark);
+      CHECK(error_ratio(inv(A), inverse) < pass_mark);
+      CHECK(error_ratio(det(A / 8), Reference::Constant(1, 1, determinant_of(0.125L * a))) <
+            pass_mark * n);
+    }
+  }
+}
+
+TEST_CASE_TEMPLATE("Cholesky reads the lower half", T, ALL_ELEMENT_TYPES) {
+  constexpr Index n = 50;
+  for (const Index width : {0, 1, 3}) {
+    const Reference half = reference_of(band_from<T>(fractions<T>(n, n), width, 0));
+    const Reference a = half + half.adjoint() + 12.0L * Reference::Identity(n, n);
+    const Reference b = fractions<T>(n, 2);
+    const Matrix<T> B = matrix_of<T>(b);
+    const auto A = spd(band_from<T>(triangle_of(a, lower), width, width));
+    CHECK(calls("pbtrf", B, solve(A, B)));
+    CHECK(residual_ratio(a, solve(A, B), b) < pass_mark);
+    CHECK(residual_ratio(a.transpose(), eval(B.t() * inv(A)).t(), b) < pass_mark);
+    CHECK(error_ratio(B.h() * inv(A) * B, b.adjoint() * inverse_of(a) * b) < pass_mark);
+    CHECK(std::abs(logdet(A).value() - std::log(std::abs(determinant_of(a)))) < 1e-3);
+  }
+  Matrix<T> diagonals = randu<T>(3, n, Seed{1});
+  diagonals.row(0) = coefficient<T>(6, not_a_number);
+  const Vector<T> b = ones<T>(n);
+  const auto H = hbmat(diagonals, lower);
+  CHECK(residual_ratio(reference_of(H), solve(spd(H), b), reference_of(b)) < pass_mark);
+}
+
+TEST_CASE("sums of bands, mirrored bands, and other types on the right") {
+  constexpr Index n = 64;
+  const Matrix<double> diagonals = randu<double>(3, n, Seed{1});
+  const Matrix<cdouble> B = randn<cdouble>(n, 2, Seed{2});
+  const Vector<double> d = randu<double>(n - 1, Seed{3});
+  const auto check = [&](const auto& A, const char* routine) {
+    CHECK(calls(routine, B, solve(A, B)));
+    CHECK(residual_ratio(reference_of(A), solve(A, B), reference_of(B)) < pass_mark);
+  };
+  check(sbmat(diagonals, upper) + 5 * eye(), "gbtrs");
+  check(spd(hbmat(diagonals, lower) + 5 * eye()), "pbtrf");
+  check(tbmat(diagonals, upper, unit_diag) - tridiag(d, 9 * ones<double>(n), d).t(), "gbtrs");
+  check(eye() + tridiag(d, 2 * ones<double>(n), -d), "gttrs");
+  check(gbmat(diagonals + 2 * each_col(arange<double>(3) == 0), n, 2, 0), "gbtrs");
+}
+
+TEST_CASE("uneven rows are scaled, and cost no accuracy") {
+  constexpr Index n = 40;
+  const Reference a = needing_swaps<float>(n, 2, 2);
+  const Reference x = fractions<float>(n, 1);
+  const Vector<float> scales = exp2(cast<float>(randi(-40, 40, n, Seed{1})));
+  const Reference scaled = reference_of(scales).lazy().col(0).asDiagonal() * a.lazy();
+  const auto A = band_from<float>(scaled, 2, 2);
+  CHECK(error_ratio(solve(A, matrix_of<float>(scaled * x)), x) < pass_mark);
+  CHECK(std::abs(logdet(A).value() - std::log(std::abs(determinant_of(scaled)))) < 1e-3);
+}
+
+TEST_CASE_TEMPLATE("singular to working precision, and merely hard", T, float, double) {
+  for (const Index n : {24, 100, 1000}) {
+    const Vector<T> b = ones<T>(n);
+    for (const unsigned seed : {1, 2, 3, 4}) {
+      const Vector<T> weights = randi(1, 100, n - 1, Seed{seed});
+      const auto free = chain<T>(weights, 0);
+      CHECK_ERROR(eval(solve(free, b)), NumericalError, "singular");
+      CHECK_ERROR(eval(solve(spd(free), b)), NumericalError, "singular");
+      // Swapping neighbouring rows widens the band, and LU has to swap them back.
+      const Matrix<T> swapped =
+          eval(free).rows(arange<Index>(n) + 1 - 2 * mod(arange<Index>(n), 2));
+      CHECK_ERROR(eval(solve(band_from<T>(reference_of(swapped), 2, 2), b)), NumericalError,
+                  "singular");
+      const auto held = chain<T>(weights, 50);
+      CHECK(residual_ratio(reference_of(held), solve(held, b), reference_of(b)) < pass_mark);
+      CHECK(residual_ratio(reference_of(held), solve(spd(held), b), reference_of(b)) < pass_mark);
+    }
+  }
+}
+
+TEST_CASE("failures leave the destination as it was") {
+  Vector<float> main = 4 * ones<float>(30);
+  const auto A = tridiag(ones<float>(29), main, ones<float>(29));
+  Vector<float> x = ones<float>(30);
+  main.set(7, -4);
+  CHECK_ERROR(x = solve(spd(A), x), NumericalError, "not positive definite", "8×8");
+  main.set(7, not_a_number);
+  CHECK_ERROR(x = solve(A, x), NumericalError, "non-finite", "in 1 of");
+  CHECK(all_of(x == 1).value());
+  const Scope scope{Checks::deferred};
+  x = solve(A, x);
+  CHECK_ERROR(synchronize(), NumericalError, "non-finite");
+  CHECK(all_of(isnan(x)).value());
+}
+
+TEST_CASE("in a long band of floats, errors gather though no pivot is small") {
+  const Scope scope{Device::cpu()};
+  for (const Index side : {200, 300}) {
+    const Index n = side * side;
+    const Vector<float> east = mod(arange<Index>(n), side) != side - 1;
+    const Vector<float> south = arange<Index>(n) < n - side;
+    Matrix<float> grid(side + 1, n);
+    grid.row(0) = (east + shift(east, 1) + south + shift(south, side)).t();
+    grid.row(1) = -east.t();
+    grid.row(side) = -south.t();
+    CHECK_ERROR(eval(solve(spd(sbmat(grid, lower)), east)), NumericalError, "singular");
+    const auto held = sbmat(grid, lower) + diagmat(1 - south);
+    CHECK(max(abs(solve(spd(held), 1 - south) - 1)).value() < 0.05);
+  }
+  constexpr Index n = 100000;
+  for (const unsigned seed : {1, 2, 3, 4}) {
+    const Vector<float> up = randi(1, 100, n - 1, Seed{seed});
+    const Vector<float> down = randi(1, 100, n - 1, Seed{seed + 100});
+    const auto rates = tridiag(-down, pad(up, 0, 1) + pad(down, 1, 0), -up);
+    CHECK_ERROR(eval(solve(rates, ones<float>(n))), NumericalError, "singular");
+  }
+  const auto beam = tridiag(-ones<float>(n - 1), 2 * ones<float>(n), -ones<float>(n - 1));
+  CHECK_ERROR(eval(solve(beam, ones<float>(n))), NumericalError, "singular");
+  CHECK(solve(cast<double>(beam), ones<double>(n)).at(n / 2) ==
+        doctest::Approx(n / 8.0 * n).epsilon(1e-4));
+}
+
+TEST_CASE_TEMPLATE("long bands that are sound pass the trial solve", T, ALL_ELEMENT_TYPES) {
+  const Scope scope{Device::cpu()};
+  constexpr Index n = 5000;
+  const Vector<T> x = randn<T>(n, Seed{1});
+  const Matrix<T> diagonals = randn<T>(5, n, Seed{2});
+  const auto check = [&](const auto& A) {
+    const Vector<T> b = A * x;
+    CHECK(norm(A * solve(A, b) - b).value() < 100 * epsilon<T> * norm(b).value());
+  };
+  check(gbmat(diagonals, n, 2, 2));
+  check(tridiag(x.segment(1, n - 1), diagonals.row(0), diagonals.row(1).segment(0, n - 1)));
+  check(spd(hbmat(diagonals, lower) + 12 * eye()));
+}
+
+TEST_CASE("a million unknowns on the CPU") {
+  const Scope scope{Device::cpu()};
+  constexpr Index n = 1 << 20;
+  const Vector<double> weights = randi(1, 100, n - 1, Seed{1});
+  const Vector<double> expected = randi(-9, 9, n, Seed{2});
+  const auto A = chain<double>(weights, 0) + eye();
+  CHECK(max(abs(solve(A, A * expected) - expected)).value() < 1e-11);
+  CHECK(max(abs(solve(spd(A), A * expected) - expected)).value() < 1e-11);
+  CHECK_ERROR(eval(solve(chain<double>(weights, 0), expected)), NumericalError, "singular");
+  CHECK_ERROR(explain(expected, solve(A, expected), Target::cuda), ShapeError, "a dense copy");
+}
+
+}  // TEST_SUITE("band_solves")
