@@ -60,6 +60,36 @@ Matrix<T> scaled_and_squared(const E& A, int halvings) {
   return rest;
 }
 
+// Scales rows and columns by reciprocal powers of two, which commutes with the exponential, until
+// each row is about as large as its column. Returns the exponents by which the rows were divided.
+template <FloatingElement T>
+Vector<Real<T>> balance(Matrix<T>& A) {
+  constexpr int rounds = 32;
+  Vector<Real<T>> exponents(A.rows());
+  for (int k = 0; k < rounds; ++k) {
+    // All move at once, so each goes half of the way.
+    const auto excess = log2(max(abs(A / 2), per_row)) - log2(max(abs(A / 2), per_col));
+    const Vector<Real<T>> step = where(isfinite(excess), clamp(trunc(excess / 4), -256, 256), 0);
+    A = A % exp2(each_row(step) - each_col(step));
+    exponents += step;
+  }
+  return exponents;
+}
+
+// Halving a matrix of doubles hundreds of times would flush the small elements that face its large
+// ones, so such a matrix is balanced first.
+template <FloatingElement T>
+Matrix<T> exponential_in_double(Matrix<T> A, int halvings) {
+  constexpr int most_unbalanced = 200;
+  if (halvings <= most_unbalanced) {
+    return scaled_and_squared(A, halvings);
+  }
+  const Vector<double> exponents = balance(A);
+  A = scaled_and_squared(A, halvings_for(A));
+  const auto shifts = each_col(exponents) - each_row(exponents);
+  return where(A == 0, 0, A % exp2(floor(shifts / 2)) % exp2(ceil(shifts / 2)));
+}
+
 }  // namespace detail
 
 // It computes at once, and waits for the device.
@@ -75,11 +105,10 @@ template <Expression E, class T = detail::ValueOf<E>>
   // Each squaring may double the error, and float has few bits to spare.
   constexpr int most_in_float = 6;
   using Wide = std::conditional_t<detail::is_complex_v<T>, std::complex<double>, double>;
-  if (const int halvings = detail::halvings_for(A);
-      std::same_as<T, Wide> || halvings <= most_in_float) {
+  if (const int halvings = detail::halvings_for(A); halvings <= most_in_float) {
     A = detail::scaled_and_squared(A, halvings);
   } else {
-    A = cast<T>(detail::scaled_and_squared(cast<Wide>(A), halvings));
+    A = cast<T>(detail::exponential_in_double<Wide>(cast<Wide>(A), halvings));
   }
   if (!all_of(isfinite(A)).value()) {
     throw NumericalError("[expm] the result leaves the range of its elements");

@@ -35,6 +35,16 @@ TEST_CASE_TEMPLATE("every element of a stiff or a decayed result has its digits"
   }
 }
 
+TEST_CASE_TEMPLATE("scaling rows and columns costs no element its digits", T, double, cdouble) {
+  const Reference a = fractions<T>(4, 4);
+  const Reference scales = diagonal_of(column_of({0x1p-450L, 1, 0x1p450L, 0x1p100L}));
+  const Reference inverse = diagonal_of(column_of({0x1p450L, 1, 0x1p-450L, 0x1p-100L}));
+  const Reference result = reference_of(expm(matrix_of<T>(scales * a * inverse)));
+  CHECK(error_ratio<T>(inverse * result * scales, reference_of(expm(matrix_of<T>(a)))) < pass_mark);
+  CHECK(listed(expm(Matrix<T>{{-1e300, 0}, {0, 0}})) == std::vector<T>{0, 0, 0, 1});
+  CHECK(listed(expm(Matrix<T>{{0, 1e300}, {0, 0}})) == std::vector<T>{1, 1e300, 0, 1});
+}
+
 TEST_CASE("a rotation, a nilpotent matrix, and the edges") {
   const Matrix<double> turned = expm(Matrix<double>{{0, -100}, {100, 0}});
   CHECK(std::abs(turned.at(0, 0) - std::cos(100.0)) < 1e-13);
