@@ -92,14 +92,10 @@ class BandFactorisation : BandSizes {
     return info;
   }
 
-  // A pivot that an overflow has made NaN does not stop pbtrf.
   [[nodiscard]] int by_cholesky() const {
-    int info = routine_for<E>(lapack::pbtrf)(LAPACK_COL_MAJOR, 'L', narrowed(n_), narrowed(below_),
-                                             storage(), ld());
-    for (int k = 0; k < n_ && info == 0; ++k) {
-      info = device::is_finite(factors_(k, k)) ? 0 : k + 1;
-    }
-    return info;
+    const int info = routine_for<E>(lapack::pbtrf)(LAPACK_COL_MAJOR, 'L', narrowed(n_),
+                                                   narrowed(below_), storage(), ld());
+    return lapack::with_failed_pivot(info, n_, storage(), ld());
   }
 
   [[nodiscard]] E* storage() const { return bindings_.pointer<E>(call_.factors.storage); }

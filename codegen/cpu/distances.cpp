@@ -25,8 +25,8 @@ std::array<T, lanes> squared_differences(const std::array<std::array<T, lanes>, 
 template <class T>
 void add_distances(const ArrayRef& of_rows, const ArrayRef& of_cols, const Block& block, T* sums,
                    const Bindings& bindings) {
-  const auto* x = static_cast<const T*>(bindings.pointer(of_rows));
-  const auto* y = static_cast<const T*>(bindings.pointer(of_cols));
+  const auto* x = bindings.pointer<T>(of_rows);
+  const auto* y = bindings.pointer<T>(of_cols);
   const Index depth = of_rows.shape().cols;
   std::array<std::array<T, lanes>, chunk> terms;  // NOLINT(*-member-init): it is written first
   for (Index top = 0; top < block.shape.rows; top += lanes) {

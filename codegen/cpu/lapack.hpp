@@ -64,18 +64,23 @@ int potf2(int n, T* a, int ld) {
   return info;
 }
 
+// OpenBLAS goes on past a pivot that an overflow has made NaN, and leaves Cholesky's `info` at 0.
+template <class T>
+int with_failed_pivot(int info, Index n, const T* diagonal, Index stride) {
+  for (int k = 0; k < n && info == 0; ++k) {
+    info = std::isfinite(std::real(diagonal[k * stride])) ? 0 : k + 1;
+  }
+  return info;
+}
+
 // Factorises the lower triangle, and returns LAPACK's `info`.
 template <class T>
 int cholesky(int n, T* a, int ld) {
   // OpenBLAS's potrf starts its threads long before they pay.
   constexpr int largest_unblocked = 128;
-  int info = n <= largest_unblocked ? potf2(n, a, ld)
-                                    : routine_for<T>(potrf)(LAPACK_COL_MAJOR, 'L', n, a, ld);
-  // OpenBLAS goes on past a pivot that an overflow has made NaN.
-  for (int k = 0; k < n && info == 0; ++k) {
-    info = std::isfinite(std::real(a[k * (Index{ld} + 1)])) ? 0 : k + 1;
-  }
-  return info;
+  const int info = n <= largest_unblocked ? potf2(n, a, ld)
+                                          : routine_for<T>(potrf)(LAPACK_COL_MAJOR, 'L', n, a, ld);
+  return with_failed_pivot(info, n, a, Index{ld} + 1);
 }
 
 // For a routine whose `info` tells only of bad arguments.

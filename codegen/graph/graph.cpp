@@ -47,11 +47,13 @@ std::set<Load> loads_in(Expr root) {
   return loads;
 }
 
-std::vector<Expr> nodes_of(const Graph& graph) {
+std::vector<Expr> roots_of(const Graph& graph) {
   std::vector<Expr> roots;
   std::ranges::transform(graph.stores, std::back_inserter(roots), &Store::value);
-  return nodes_of(roots);
+  return roots;
 }
+
+std::vector<Expr> nodes_of(const Graph& graph) { return nodes_of(roots_of(graph)); }
 
 Expr rewritten_from_root(Expr root, const Rule& rule) {
   Visits visits;

@@ -48,6 +48,9 @@ struct Graph {
 std::vector<Expr> nodes_of(std::span<const Expr> roots);
 std::vector<Expr> nodes_of(const Graph& graph);
 
+// The values of its stores.
+std::vector<Expr> roots_of(const Graph& graph);
+
 // Each load once.
 std::set<Load> loads_in(Expr root);
 

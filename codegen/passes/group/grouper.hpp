@@ -12,9 +12,7 @@ namespace lazuli::detail {
 
 class Grouper {
  public:
-  Grouper(Graph& of, const Planning& under) : graph(of), planning(under) {
-    std::ranges::transform(of.stores, std::back_inserter(roots), &Store::value);
-  }
+  Grouper(Graph& of, const Planning& under) : graph(of), planning(under), roots(roots_of(of)) {}
 
   // The root of a group that writes the target.
   Expr as_root(Expr x, const ArrayRef& target);
@@ -50,6 +48,9 @@ class Grouper {
   Graph& graph;
   const Planning& planning;
   std::vector<Expr> roots;  // as they were before this pass
+  // These follow from the roots. Few graphs need them, so each is found when it is first asked for.
+  mutable std::optional<std::set<Expr>> products_needed_whole;
+  mutable std::optional<std::map<Expr, int>> uses;
 
  private:
   Expr as_routine(Expr x, const ArrayRef& target);

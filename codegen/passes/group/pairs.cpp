@@ -26,6 +26,14 @@ std::set<Expr> products_needed_whole(const std::vector<Expr>& roots) {
   return whole;
 }
 
+bool is_needed_whole(Expr product, const Grouper& grouper) {
+  std::optional<std::set<Expr>>& whole = grouper.products_needed_whole;
+  if (!whole) {
+    whole = products_needed_whole(grouper.roots);
+  }
+  return whole->contains(product);
+}
+
 }  // namespace
 
 bool suits_pairs(Expr x, const Grouper& grouper) {
@@ -41,7 +49,7 @@ bool suits_pairs(Expr x, const Grouper& grouper) {
     return !is_product && depth > 0;
   }
   return is_product ? !is_half(x->type) && is_product_faster_in_pairs(x->type, x.shape(), depth) &&
-                          !products_needed_whole(grouper.roots).contains(x)
+                          !is_needed_whole(x, grouper)
                     : are_distances_faster_in_pairs(x.shape(), depth);
 }
 

@@ -9,8 +9,8 @@
 namespace lazuli::detail {
 namespace {
 
-// In how many places the stores read a node, as far as telling one from more.
-int uses_of(Expr node, const std::vector<Expr>& roots) {
+// In how many places the stores read each node, as far as telling one from more.
+std::map<Expr, int> uses_under(const std::vector<Expr>& roots) {
   std::map<Expr, int> uses;
   for (const Expr root : roots) {
     ++uses[root.unflipped()];
@@ -21,14 +21,24 @@ int uses_of(Expr node, const std::vector<Expr>& roots) {
       uses[child.unflipped()] += std::min(uses[x], 2);
     }
   }
-  return uses[node.unflipped()];
+  return uses;
+}
+
+bool has_several_readers(Expr node, const Grouper& grouper) {
+  std::optional<std::map<Expr, int>>& uses = grouper.uses;
+  if (!uses) {
+    uses = uses_under(grouper.roots);
+  }
+  const auto found = uses->find(node.unflipped());
+  return found != uses->end() && found->second > 1;
 }
 
 // `order` has decided which products of matrices to store for several readers. One of batches is
 // always stored for them.
 bool can_take(const LoopSoFar& loop, Expr product, const Grouper& grouper) {
-  return loop.can_follow(product) && (!product.is(Operation::batch_product) ||
-                                      loop.root == product || uses_of(product, grouper.roots) < 2);
+  return loop.can_follow(product) &&
+         (!product.is(Operation::batch_product) || loop.root == product ||
+          !has_several_readers(product, grouper));
 }
 
 }  // namespace

@@ -44,8 +44,7 @@ struct ScratchArea {
 
 struct FailureWord {};
 
-// A matrix or a batch of 16-bit elements, from which the copy engine cuts swizzled boxes of 64
-// × 64.
+// A matrix or a batch of 16-bit elements, which the copy engine cuts into swizzled 64 × 64 boxes.
 struct BoxedMatrix {
   Address origin;
   Shape shape;

@@ -1,7 +1,7 @@
 // Fills lines.cuh with the phases of a kernel.
 #include <lazuli/codegen/skeletons/common/stage_printer.hpp>
 #include <lazuli/codegen/skeletons/lines/phases.hpp>
-#include <lazuli/codegen/skeletons/loop/tuning.hpp>
+#include <lazuli/codegen/skeletons/loop/traffic.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
 
 namespace lazuli::detail {

@@ -2,7 +2,7 @@
 #include <lazuli/codegen/skeletons/lines/tuning.hpp>
 
 #include <lazuli/codegen/skeletons/lines/phases.hpp>
-#include <lazuli/codegen/skeletons/loop/tuning.hpp>
+#include <lazuli/codegen/skeletons/loop/traffic.hpp>
 
 namespace lazuli::detail {
 namespace {

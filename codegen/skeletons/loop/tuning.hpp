@@ -2,6 +2,7 @@
 #pragma once
 
 #include <lazuli/codegen/skeletons/loop/stencils.hpp>
+#include <lazuli/codegen/skeletons/loop/traffic.hpp>
 #include <lazuli/codegen/target/machine.hpp>
 
 namespace lazuli::detail {
@@ -28,24 +29,8 @@ struct PatchShape {
   [[nodiscard]] Index breadth() const { return Index{across} * runs_across; }
 };
 
-// What the choice of a patch depends on.
-struct Traffic {
-  Index arrays = 0;  // that are as large as the loop
-  Index widest_element = 1;
-  bool transposes = false;
-  bool is_packed = false;
-  Index width = 1;  // the most neighbours that every array can move at once
-};
-
-Traffic traffic_of(Shape shape, const Stage& stage);
-
 // The shared memory in which a patch turns the stage's inputs.
 Index bytes_to_turn(const Stage& stage, const PatchShape& patch);
-
-// On a GPU, which aligns complex numbers more strictly than the host does.
-Index state_bytes_of(Reducer reducer, ElementType type);
-// At least the size of their joint state.
-Index joint_state_bytes(std::span<const Accumulator> accumulators);
 
 // Of the rows of an array that is read in pairs, so many terms are in shared memory together.
 Index terms_at_once(const ArrayRef& factor);

@@ -1,5 +1,5 @@
 // Fills the two kernels of a streamed product.
-#include <lazuli/codegen/skeletons/loop/tuning.hpp>
+#include <lazuli/codegen/skeletons/loop/traffic.hpp>
 #include <lazuli/codegen/skeletons/matmul/holes.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
 #include <lazuli/codegen/steps/stage_builder.hpp>

@@ -34,9 +34,8 @@ struct StreamedMatrix {
         return [=, this, &sums, &terms] { terms.at[e] = inputs(elements.element)(sums.at[e]); };
       });
       if (cols == Bounds::checked) {
-        asm volatile("" ::
-                         : "memory");  // or the compiler would join the two ways, and lose the
-                                       // constant offsets
+        // Without this the compiler would join the two ways, and lose the constant offsets.
+        asm volatile("" ::: "memory");
       }
       return finish;
     };
