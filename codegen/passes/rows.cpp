@@ -12,8 +12,11 @@ Expr positions(Expr beside, Index size) {
       {Operation::generate, whole, Rank::column, {size, 1}, {}, Generator::position});
 }
 
+// A scalar, or a column with one for each member.
 Expr whole_reduction(Reducer reducer, Expr terms) {
-  return reduced_to_a_scalar(terms, {reducer, ReduceTo::scalar});
+  return reduction_of({terms}, {reducer, ReduceTo::scalar}, terms->type,
+                      terms.rank() == Rank::batch ? Rank::column : Rank::scalar,
+                      {terms.shape().count, 1});
 }
 
 // Positions count column by column. So the first column that has the extreme has its position.
@@ -21,12 +24,29 @@ Expr position_through_columns(Reducer reducer, ElementType working, Expr matrix)
   const Reducer extreme = reducer == Reducer::argmin ? Reducer::min : Reducer::max;
   const Expr columns = matrix.flipped(transposing);
   const Expr col = whole_reduction(reducer, RowReduction{extreme, working, columns}.node());
-  const Expr is_it = applied(Function::equal, whole, {positions(matrix, matrix.shape().cols), col});
   const Expr rows = RowReduction{reducer, working, columns}.node();
+  std::vector compared{positions(matrix, matrix.shape().cols), col};
+  if (matrix.rank() == Rank::batch) {
+    compared = {spread(compared[0], per_row, Rank::matrix, {matrix.shape().cols, 1}),
+                col.make({Operation::each_member, whole, Rank::batch, rows.shape(), {col}})};
+  }
+  const Expr is_it = applied(Function::equal, whole, compared);
   const Expr row = whole_reduction(
       Reducer::max, applied(Function::where, whole, {is_it, rows, scalar_beside(col, 0, whole)}));
   const Expr height = scalar_beside(col, static_cast<double>(matrix.shape().rows), whole);
   return applied(Function::add, whole, {row, applied(Function::multiply, whole, {col, height})});
+}
+
+// The rows of a matrix, or those of all the members, as the columns of one matrix.
+Expr rows_as_columns(Expr terms) {
+  const auto [rows, cols, count] = terms.shape();
+  const Expr turned = terms.flipped(transposing);
+  return terms.rank() == Rank::batch ? terms.make({Operation::joined_members,
+                                                   terms->type,
+                                                   Rank::matrix,
+                                                   {cols, rows * count},
+                                                   {turned}})
+                                     : turned;
 }
 
 }  // namespace
@@ -44,13 +64,8 @@ Expr RowReduction::node() const {
   if (terms.rank() != Rank::batch) {
     return reduction_of({terms}, {reducer, ReduceTo::per_row}, working, Rank::column, {rows, 1});
   }
-  const Expr joined = terms.make({Operation::joined_members,
-                                  terms->type,
-                                  Rank::matrix,
-                                  {cols, rows * count},
-                                  {terms.flipped(transposing)}});
-  const Expr results = reduction_of({joined}, {reducer, ReduceTo::per_col}, working, Rank::column,
-                                    {rows * count, 1});
+  const Expr results = reduction_of({rows_as_columns(terms)}, {reducer, ReduceTo::per_col}, working,
+                                    Rank::column, {rows * count, 1});
   return terms.make(
       {Operation::as_members, results->type, Rank::batch, {rows, 1, count}, {results}});
 }
@@ -69,6 +84,50 @@ std::optional<RowReduction> as_row_reduction(Expr x) {
                       terms.flipped({.transposed = to == ReduceTo::per_col})};
 }
 
+Expr RowSort::node() const {
+  const Shape shape{sorting.shape.rows, terms.shape().rows, terms.shape().count};
+  Sorting of_all = sorting;
+  of_all.shape = {shape.rows, shape.cols * shape.count};
+  Expr sorted = terms.make(
+      {Operation::sort, type, Rank::matrix, of_all.shape, {rows_as_columns(terms)}, of_all});
+  if (terms.rank() == Rank::batch) {
+    sorted = terms.make({Operation::as_members, type, Rank::batch, shape, {sorted}});
+  }
+  if (!picked) {
+    return sorted;
+  }
+  const Expr indices = sorted.flipped(*picked);
+  const Picking picking{indices.shape(), picked->transposed ? Dimension::cols : Dimension::rows,
+                        Indices::trusted};
+  return terms
+      .make({Operation::pick,
+             terms->type,
+             terms.rank(),
+             picking.shape,
+             {terms.flipped(transposing * *picked), indices},
+             picking})
+      .flipped(*picked);
+}
+
+// By now every sort goes down columns.
+std::optional<RowSort> as_row_sort(Expr x) {
+  if (x.is(Operation::pick) && x->children.size() == 2 && !x[1].is(Operation::pick)) {
+    std::optional<RowSort> sort = as_row_sort(x[1].unflipped());
+    if (sort) {
+      sort->picked = x[1].flip();
+    }
+    return sort && sort->node().flipped(x[1].flip()) == x ? sort : std::nullopt;
+  }
+  const bool is_of_members = x.is(Operation::as_members);
+  const Expr sort = is_of_members ? x[0] : x;
+  if (!sort.is(Operation::sort) || sort.rank() != Rank::matrix ||
+      is_of_members != sort[0].is(Operation::joined_members)) {
+    return std::nullopt;
+  }
+  return RowSort{sort.get<Sorting>(), sort->type,
+                 (is_of_members ? sort[0][0] : sort[0]).flipped(transposing)};
+}
+
 // The longer side gives the rows, because only the other is read again and again. A product of
 // results could overflow where that of the terms does not.
 std::optional<Expr> through_lines(Expr x) {
@@ -80,9 +139,7 @@ std::optional<Expr> through_lines(Expr x) {
     return std::nullopt;
   }
   if (finds_position(reducer)) {
-    return x[0].rank() == Rank::matrix
-               ? std::optional(position_through_columns(reducer, x->working, x[0]))
-               : std::nullopt;
+    return position_through_columns(reducer, x->working, x[0]);
   }
   const Flip flip{.transposed = x[0].shape().rows < x[0].shape().cols};
   return x.with_children({RowReduction{reducer, x->working, x[0].flipped(flip)}.node()});

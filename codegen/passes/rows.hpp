@@ -31,6 +31,19 @@ struct RowReduction {
 
 std::optional<RowReduction> as_row_reduction(Expr x);
 
+// A sort of each row. Its result has a column for each.
+struct RowSort {
+  Sorting sorting;
+  ElementType type;
+  Expr terms;
+  // Set where the terms at the sorted positions are wanted, which are then flipped like this.
+  std::optional<Flip> picked = {};
+
+  [[nodiscard]] Expr node() const;
+};
+
+std::optional<RowSort> as_row_sort(Expr x);
+
 // If x reduces all of a matrix or of each member, the same from reductions of its lines.
 std::optional<Expr> through_lines(Expr x);
 

@@ -115,6 +115,17 @@ double micros_to_fill_lists(const StreamedProduct& call, double tiles) {
   return call.streaming.sink == Sink::best ? insertions * (400 + 50 * kept) / cycles_per_micro : 0;
 }
 
+void choose_slices(StreamedProduct& call, const Machine& machine) {
+  const Index most_shares = 4 * machine.multiprocessors;
+  call.slices = 1;
+  std::pair<double, Index> best{micros_of(call, machine), 1};
+  for (call.slices = 2; call.slices <= call.tiles() && call.slices * call.places() <= most_shares;
+       ++call.slices) {
+    best = std::min(best, {micros_of(call, machine), call.slices});
+  }
+  call.slices = best.second;
+}
+
 }  // namespace
 
 bool can_stream(ElementType type, Index depth, Index width) {
@@ -139,26 +150,34 @@ bool is_short_enough_to_stream(Expr formula) {
 
 void tune(StreamedProduct& call, const Machine& machine) {
   call.form = form_for(call);
-  const Index most_shares = 4 * machine.multiprocessors;
-  std::pair<double, Index> best{micros_of(call, machine), 1};
-  for (call.slices = 2; call.slices <= call.tiles() && call.slices * call.places() <= most_shares;
-       ++call.slices) {
-    best = std::min(best, {micros_of(call, machine), call.slices});
+  choose_slices(call, machine);
+  // A small workspace is not worth more launches.
+  constexpr Index least_workspace = 32 << 20;
+  const Index workspace = call.offsets().end;
+  const Index unstored = call.shape.size() * size_of(call.streaming.factor_type);
+  StreamedProduct in_rounds = call;
+  for (in_rounds.rounds = std::min(
+           {divide_up(25 * workspace, unstored), workspace / least_workspace, call.shape.count});
+       in_rounds.rounds > 1; in_rounds.rounds /= 2) {
+    choose_slices(in_rounds, machine);
+    if (micros_of(in_rounds, machine) < 1.05 * micros_of(call, machine)) {
+      call = in_rounds;
+      return;
+    }
   }
-  call.slices = best.second;
 }
 
 double micros_of(const StreamedProduct& call, const Machine& machine) {
-  const auto rounds =
+  const auto waves =
       static_cast<double>(divide_up(call.places() * call.slices, machine.multiprocessors / 2));
   const auto tiles = static_cast<double>(divide_up(call.tiles(), call.slices));
   const double holding = 1.5 + 0.4 * call.form.steps + 0.01 * call.form.width;
   const double merging = static_cast<double>(call.slices - 1) * (0.4 + 0.01 * call.form.width);
   const double cutting = 2 * static_cast<double>(call.offsets().end) / machine.bytes_per_micro;
-  const double computing = rounds * (holding + micros_to_fill_lists(call, tiles) +
-                                     tiles * cycles_for_a_tile(call) / cycles_per_micro) +
+  const double computing = waves * (holding + micros_to_fill_lists(call, tiles) +
+                                    tiles * cycles_for_a_tile(call) / cycles_per_micro) +
                            merging;
-  return 2 * machine.launch_micros + cutting + computing;
+  return static_cast<double>(call.rounds) * (2 * machine.launch_micros + cutting + computing);
 }
 
 }  // namespace lazuli::detail

@@ -35,12 +35,9 @@ class Blocker {
 
  private:
   std::optional<Expr> as_a_stack(Expr x) {
-    if (x.is(Operation::sort) && huge_.is_huge(x[0]) && is_much_smaller(x, x[0])) {
-      return sorted_by_columns(x);
-    }
-    if (x.is(Operation::pick) && x->children.size() == 2 && x[1].is(Operation::sort) &&
-        x[1][0].flipped(x[1].flip()) == x[0]) {
-      return picked_from_sorted_blocks(x);
+    if (const std::optional<RowSort> sort = as_row_sort(x);
+        sort && huge_.is_huge(sort->terms) && is_much_smaller(x, sort->terms)) {
+      return sorted_in_blocks(*sort);
     }
     if (x.is(Operation::reduce) && x.get<Reduction>().to == ReduceTo::scalar &&
         huge_.is_huge(x[0])) {
@@ -119,43 +116,35 @@ class Blocker {
                  : std::nullopt;
   }
 
-  // By now every sort goes down columns.
-  std::optional<Expr> sorted_by_columns(Expr x) {
-    const Expr lines = x[0].flipped(transposing);
-    return stacked(transposing, x.rank(), lines, [&](Slice slice) -> std::optional<Expr> {
-      const std::optional<Expr> rows = rows_of(lines, slice, huge_);
-      if (!rows) {
-        return std::nullopt;
-      }
-      GraphNode block = x.node();
-      block.shape.cols = std::get<Sorting>(block.parameter).shape.cols = slice.count;
-      block.children = {rows->flipped(transposing)};
-      return x.make(std::move(block));
-    });
-  }
-
   // The best elements come from the same blocks as their positions, so each is computed once.
-  std::optional<Expr> picked_from_sorted_blocks(Expr x) {
-    const Flip flip = x[1].flip();
-    const std::optional<Expr> positions = in_blocks(x[1].unflipped());
-    if (!positions) {
-      return std::nullopt;
+  std::optional<Expr> sorted_in_blocks(const RowSort& sort) {
+    RowSort of_positions = sort;
+    of_positions.picked.reset();
+    const std::optional<Expr> stack = remembered(known_sorts_, of_positions.node(), [&] {
+      return stacked(transposing, sort.terms.rank(), sort.terms, [&](Slice slice) {
+        const std::optional<Expr> rows = rows_of(sort.terms, slice, huge_);
+        return rows ? std::optional(RowSort{sort.sorting, sort.type, *rows}.node()) : std::nullopt;
+      });
+    });
+    if (!stack || !sort.picked) {
+      return stack;
     }
     std::vector<Expr> blocks;
-    for (const Expr sorted : (*positions)->children) {
-      GraphNode block = x.node();
-      block.shape = std::get<Picking>(block.parameter).shape = sorted.flipped(flip).shape();
-      block.children = {sorted[0].flipped(flip), sorted.flipped(flip)};
-      blocks.push_back(x.make(std::move(block)));
+    for (const Expr sorted : (*stack)->children) {
+      RowSort block = as_row_sort(sorted).value();
+      block.picked = sort.picked;
+      blocks.push_back(block.node().flipped(*sort.picked));
     }
-    return x.make({flip.transposed ? Operation::vstack : Operation::hstack, x->type, x.rank(),
-                   x.shape(), std::move(blocks)});
+    return stack->make({sort.picked->transposed ? Operation::vstack : Operation::hstack,
+                        sort.terms->type, stack->rank(), stack->flipped(*sort.picked).shape(),
+                        std::move(blocks)});
   }
 
   Graph& graph_;
   Index block_bytes_;
   HugeProducts huge_{fewest_blocks * block_bytes_};
   std::map<Expr, std::optional<Expr>> known_;
+  std::map<Expr, std::optional<Expr>> known_sorts_;
   std::multiset<Expr> sliced_;  // products, for each stack
   std::size_t slices_ = 0;
 };

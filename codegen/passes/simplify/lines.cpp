@@ -21,6 +21,7 @@ std::optional<Expr> turned(Expr x) {
       return std::nullopt;
     }
     keeps_shape = sorting->wanted == Sorted::bracket;
+    sorting->shape = keeps_shape ? node.shape : node.shape.transposed();
   } else {
     Signals& signals = std::get<Spectrum>(node.parameter).signals;
     if (signals.axes == Axes::cols || (signals.axes == Axes::both && signals.shape.rows > 1)) {
@@ -58,6 +59,9 @@ Expr on_one_matrix(Expr x) {
                            {members}})};
   node.rank = x.is(Operation::reduce) ? Rank::column : Rank::matrix;
   node.shape = x.is(Operation::reduce) ? Shape{x.shape().size(), 1} : wide(x.shape());
+  if (auto* sorting = std::get_if<Sorting>(&node.parameter)) {
+    sorting->shape = node.shape;
+  }
   return x.make(
       {Operation::as_members, x->type, Rank::batch, x.shape(), {x.make(std::move(node))}});
 }

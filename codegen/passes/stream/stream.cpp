@@ -119,26 +119,23 @@ class Streamer {
                   second);
   }
 
-  // By now every sort goes down columns. The best elements come with their positions.
+  // The best elements come with their positions.
   std::optional<Expr> best(Expr x) {
-    const bool picks = x.is(Operation::pick) && x->children.size() == 2 &&
-                       x[1].is(Operation::sort) && x[1][0].flipped(x[1].flip()) == x[0];
-    const Expr sort = picks ? x[1] : x;
-    if (!sort.is(Operation::sort) || sort.get<Sorting>().wanted != Sorted::positions ||
-        computed_type(sort[0]->type) != ElementType::float32 || sort->rank != Rank::matrix ||
-        sort->shape.rows > most_kept_while_streaming) {
+    const std::optional<RowSort> sort = as_row_sort(x);
+    if (!sort || sort->sorting.wanted != Sorted::positions ||
+        computed_type(sort->terms->type) != ElementType::float32 ||
+        sort->sorting.shape.rows > most_kept_while_streaming) {
       return std::nullopt;
     }
-    const std::optional<Streamable> matrix = streamable(sort[0].flipped(transposing));
+    const std::optional<Streamable> matrix = streamable(sort->terms);
     if (!matrix) {
       return std::nullopt;
     }
-    const Index kept = sort->shape.rows;
-    const Expr table =
-        kernel(*matrix, {.sink = Sink::best, .direction = sort.get<Sorting>().direction},
-               table_type, 2 * kept);
-    return columns_of(table, picks ? kept : 0, kept, Rank::matrix, x->type)
-        .flipped(sort.flip() * transposing);
+    const Index kept = sort->sorting.shape.rows;
+    const Expr table = kernel(*matrix, {.sink = Sink::best, .direction = sort->sorting.direction},
+                              table_type, 2 * kept);
+    return columns_of(table, sort->picked ? kept : 0, kept, Rank::matrix, x->type)
+        .flipped(sort->picked.value_or(Flip{}) * transposing);
   }
 
   std::optional<Expr> reduced(const RowReduction& reduction) {

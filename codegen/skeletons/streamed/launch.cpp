@@ -19,7 +19,7 @@ struct PrintedSink {
 
 class StreamedLaunches {
  public:
-  StreamedLaunches(const StreamedProduct& call, std::string_view kernel)
+  StreamedLaunches(const StreamedProduct& call, Index first_member, std::string_view kernel)
       : call_(call), launch_(kernel) {
     const auto [pairing, pieces, steps, cols, width, sharing] = call.form;
     const auto at = [&](Index offset) {
@@ -31,11 +31,12 @@ class StreamedLaunches {
         cols, ", ", width,
         ", streamed::Sharing::", sharing == streamed::Sharing::freely ? "freely}" : "in_turns}");
     launch_.add("streamed::Extent", "extent",
-                {call.shape.rows, call.shape.cols, call.shape.count, call.depth(), call.width()});
+                {call.shape.rows, call.shape.cols, first_member, call.shape.count, call.depth(),
+                 call.width()});
     launch_.add(
         text("streamed::Streams<", form, '>'), "streams",
         {at(0), at(call.offsets().norms), at(call.offsets().second), static_cast<int>(call.tiles()),
-         static_cast<int>(call.right.shape.count), static_cast<int>(call.second_members())});
+         static_cast<int>(call.right_members()), static_cast<int>(call.second_members())});
     launch_.write("  constexpr auto form = ", form, ";\n  using Piece = ",
                   type_name(pieces > 1 ? ElementType::bfloat16 : call.streaming.factor_type),
                   ";\n");
@@ -49,7 +50,7 @@ class StreamedLaunches {
     launch_.write("  streamed::cut_streams<form, Piece>(extent, streams, right, ",
                   call_.second ? "second" : "nullptr", ");\n");
     return launch_.finish(
-        {.blocks = call_.tiles() * (call_.right.shape.count + call_.second_members()),
+        {.blocks = call_.tiles() * (call_.right_members() + call_.second_members()),
          .threads = 256},
         machine);
   }
@@ -185,8 +186,15 @@ class StreamedLaunches {
 }  // namespace
 
 std::vector<Launch> launches_of(const StreamedProduct& call, const Machine& machine) {
-  return {StreamedLaunches(call, "streams").cutting(machine),
-          StreamedLaunches(call, "streamed").streaming(machine)};
+  std::vector<Launch> launches;
+  for (Index first = 0; first < call.shape.count; first += call.members()) {
+    StreamedProduct round = call;
+    round.shape.count = std::min(call.members(), call.shape.count - first);
+    round.rounds = 1;
+    launches.push_back(StreamedLaunches(round, first, "streams").cutting(machine));
+    launches.push_back(StreamedLaunches(round, first, "streamed").streaming(machine));
+  }
+  return launches;
 }
 
 }  // namespace lazuli::detail

@@ -166,12 +166,13 @@ __device__ void consume(const Share& share, const Extent& extent, const Streams<
                         Ring<F>& ring) {
   const int own = 2 * rank_in_pair() + warpgroup();
   const Index top = share.top + own * warpgroup_lines;
-  const auto left = factor_of(of.left(share.member), extent.depth, extent.rows);
-  const auto right = factor_of(of.right(share.member), extent.depth, extent.cols);
+  const Index member = extent.first_member + share.member;
+  const auto left = factor_of(of.left(member), extent.depth, extent.rows);
+  const auto right = factor_of(of.right(member), extent.depth, extent.cols);
   using Rows = HeldRows<F, Piece, decltype(left), decltype(right)>;
   StreamedMatrix<F, Rows, decltype(of.terms(0)), Masking> matrix{
-      {left, right, top}, of.terms(share.member), mask};
-  matrix.rows.hold(factor_of(of.centred_left(share.member), extent.depth, extent.rows));
+      {left, right, top}, of.terms(member), mask};
+  matrix.rows.hold(factor_of(of.centred_left(member), extent.depth, extent.rows));
   Tiles all_shown = share.tiles;
   if constexpr (decltype(matrix)::is_masked) {
     all_shown = mask.template tiles<F.cols>(Shown::wholly, rows_from(top, warpgroup_lines, extent),
@@ -194,7 +195,7 @@ __device__ void consume(const Share& share, const Extent& extent, const Streams<
     Turns<F>::pass();
   }
   if (slices.gather(sink, 4 * share.place + own, share.slice)) {
-    sink.finish(matrix, of.ending(share.member));
+    sink.finish(matrix, of.ending(member));
   }
 }
 

@@ -9,6 +9,7 @@ namespace lazuli::detail::device::streamed {
 struct Extent {
   Index rows;
   Index cols;
+  Index first_member;  // of those that a launch has
   Index members;
   Index depth;
   Index width;  // of the second factor
@@ -67,8 +68,9 @@ __device__ void cut_streams(const Extent& extent, const Streams<F>& to, const Ri
   const Index first_col = (number - member * to.tiles) * F.cols;
   if (block < of_right && warp() < F.cols / warp_lines) {
     const Run<float, 2> norms =
-        line_cutter<F, Piece, F.cols>(factor_of(right_of(member), extent.depth, extent.cols),
-                                      first_col, warp(), to.right + number * F.right_tile_bytes())
+        line_cutter<F, Piece, F.cols>(
+            factor_of(right_of(extent.first_member + member), extent.depth, extent.cols), first_col,
+            warp(), to.right + number * F.right_tile_bytes())
             .template cut<F.steps>(0);
     if (const int which = lane() % 4; F.pairing == Pairing::distance && which < 2) {
       to.norms[number * F.cols + warp() * warp_lines + own_line(which)] =
@@ -77,8 +79,9 @@ __device__ void cut_streams(const Extent& extent, const Streams<F>& to, const Ri
   }
   if constexpr (F.width > 0) {
     if (block >= of_right && warp() < F.width / warp_lines) {
-      line_cutter<F, Piece, F.width>(factor_of(second_of(member), extent.cols, extent.width), 0,
-                                     warp(), to.second + number * F.second_tile_bytes())
+      line_cutter<F, Piece, F.width>(
+          factor_of(second_of(extent.first_member + member), extent.cols, extent.width), 0, warp(),
+          to.second + number * F.second_tile_bytes())
           .template cut<F.cols / step_terms>(first_col);
     }
   }

@@ -6,12 +6,14 @@ namespace lazuli::detail {
 
 Index StreamedProduct::tiles() const { return device::divide_up(shape.cols, form.cols); }
 
+Index StreamedProduct::members() const { return device::divide_up(shape.count, rounds); }
+
 Index StreamedProduct::places() const {
-  return device::divide_up(shape.rows, streamed::pair_rows) * shape.count;
+  return device::divide_up(shape.rows, streamed::pair_rows) * members();
 }
 
 StreamedProduct::Offsets StreamedProduct::offsets() const {
-  const Index right_tiles = right.shape.count * tiles();
+  const Index right_tiles = right_members() * tiles();
   const Index norms = right_tiles * form.right_tile_bytes();
   const Index of_second =
       norms + (form.pairing == device::Pairing::distance ? right_tiles * form.cols * 4 : 0);

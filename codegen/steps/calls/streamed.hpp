@@ -41,12 +41,19 @@ struct StreamedProduct {
   std::optional<ArrayRef> centre = {};  // which is taken from the points before they are cut
   streamed::Form form = {};
   Index slices = 1;  // of the columns
+  Index rounds = 1;  // in which the members take turns in the workspace
   Address workspace = {};
 
   [[nodiscard]] Index depth() const { return left.shape.rows; }
   [[nodiscard]] Index width() const { return second ? second->shape.cols : 0; }
-  [[nodiscard]] Index second_members() const { return second ? second->shape.count : 0; }
   [[nodiscard]] Index tiles() const;
+
+  // These five are of one round.
+  [[nodiscard]] Index members() const;
+  [[nodiscard]] Index right_members() const { return std::min(right.shape.count, members()); }
+  [[nodiscard]] Index second_members() const {
+    return second ? std::min(second->shape.count, members()) : 0;
+  }
   // How often a pair of blocks takes new rows, in each slice.
   [[nodiscard]] Index places() const;
   [[nodiscard]] Offsets offsets() const;

@@ -92,6 +92,8 @@ TEST_CASE_FIXTURE(Points<float>, "the members of a batch") {
   check_members(
       [&](const auto& S) { return logsumexp(S + stored.block(0, 0, 700, 801), per_col); });
   check_members([](const auto& S) { return norm(S - 1); });
+  check_members([](const auto& S) { return argmax(round(S)); });
+  check_members([](const auto& S) { return median(S, per_row); });
 }
 
 TEST_CASE_FIXTURE(Points<cfloat>, "complex elements keep their conjugates") {

@@ -122,6 +122,12 @@ TEST_CASE("batches") {
   CHECK_FORM(Q.t() * softmax(S, per_col));
   CHECK_FORM(trimat(S, upper, Diag::unit) * K);
   CHECK_FORM(relu(S) * v);
+  CHECK_FORM(argmin(S));
+  for (const Axis axis : {per_row, per_col}) {
+    const auto best = topk(S, 3, axis);
+    const auto expected = topk(eval(S), 3, axis);
+    CHECK(all_of(all_of(best.indices == expected.indices && best.values == expected.values)));
+  }
 }
 
 TEST_CASE("the best of each column, and a result with gaps") {

@@ -45,4 +45,37 @@ TEST_CASE("a Gaussian kernel on 200,000 points takes under 5% of its matrix") {
   check_kernels_compile(plan);
 }
 
+TEST_CASE("the heads of attention take turns in a workspace of under 5% of their scores") {
+  constexpr Index heads = 129;
+  constexpr Index n = 2048;
+  Batch<float16> Q(heads, n, 64);
+  Batch<float16> mixed(heads, n, 64);
+  const auto attention = [](const auto& head) {
+    return softmax(head * head.t() / 8, per_row) * head;
+  };
+  CHECK(explain(mixed, attention(Q), Target::cuda).temporary_bytes() < heads * n * n * 2 / 20);
+  if (default_device().is_gpu()) {
+    Q = randn<float16>(heads, n, 64);
+    mixed = attention(Q);
+    for (const Index k : {0, 64, 65, 128}) {
+      const Matrix<float> expected = attention(cast<float>(Q[k]));
+      CHECK(norm(cast<float>(mixed[k]) - expected).value() < 2e-3 * norm(expected).value());
+    }
+  }
+}
+
+TEST_CASE("the best matches of each member of a batch") {
+  constexpr Index n = 8400;
+  const Vector<double> angles = linspace<double>(0, 6, n);
+  Batch<double> X(2, n, 2);
+  X[0] = hstack(cos(angles), sin(angles));
+  X[1] = -2 * X[0];
+  TopK<double, Rank::batch> best{Batch<double>(2, n, 1), Batch<Index>(2, n, 1)};
+  const Graph search = capture([&] { best = topk(X * X.t(), 1, per_row); });
+  search();
+  CHECK(explain(search).temporary_bytes() < n * n * 8);
+  CHECK(all_of(best.indices[1].col(0) == arange<Index>(n)));
+  CHECK(all_of(abs(best.values[1] - 4) < 1e-14));
+}
+
 }  // TEST_SUITE("huge_products")
