@@ -73,7 +73,7 @@ TEST_CASE("the best matches of each member of a batch") {
   TopK<double, Rank::batch> best{Batch<double>(2, n, 1), Batch<Index>(2, n, 1)};
   const Graph search = capture([&] { best = topk(X * X.t(), 1, per_row); });
   search();
-  CHECK(explain(search).temporary_bytes() < n * n * 8);
+  CHECK(explain(search, Target::cpu).temporary_bytes() < n * n * 8);
   CHECK(all_of(best.indices[1].col(0) == arange<Index>(n)));
   CHECK(all_of(abs(best.values[1] - 4) < 1e-14));
 }
