@@ -32,7 +32,7 @@ double event_micros(const Work& work, int repeats) {
   return 1e3 * millis / repeats;
 }
 
-std::pair<double, double> time_both(const Work& ours, const Work& theirs) {
+std::pair<double, double> time_both(const Work& ours, const Work& theirs, Rounds rounds) {
   double longest = 0;
   const auto timer = [&](const Work& work) {
     const double once = event_micros(work, 1);
@@ -42,7 +42,7 @@ std::pair<double, double> time_both(const Work& ours, const Work& theirs) {
   };
   const auto our_timer = timer(ours);
   const auto their_timer = timer(theirs);
-  return in_turns(longest > 1e5 ? 3 : 15, our_timer, their_timer);
+  return in_turns(static_cast<int>(longest > 1e5 ? Rounds::few : rounds), our_timer, their_timer);
 }
 
 }  // namespace
@@ -58,7 +58,7 @@ GpuBench::GpuBench() {
   const Work copy = [&] {
     check(cudaMemcpyAsync(to.data(), from.data(), bytes, cudaMemcpyDeviceToDevice));
   };
-  copy_bytes_per_micro_ = 2.0 * bytes / time_both(copy, copy).first;
+  copy_bytes_per_micro_ = 2.0 * bytes / time_both(copy, copy, Rounds::many).first;
 
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, from.device().index()));
@@ -77,7 +77,7 @@ Row GpuBench::measure(const Comparison& comparison) const {
   comparison.ours();
   comparison.theirs();
   require(comparison.results_agree(), comparison.work);
-  const auto [micros, baseline] = time_both(comparison.ours, comparison.theirs);
+  const auto [micros, baseline] = time_both(comparison.ours, comparison.theirs, comparison.rounds);
   const auto of_copy = comparison.bytes > 0
                            ? std::optional(comparison.bytes / micros / copy_bytes_per_micro_)
                            : std::nullopt;

@@ -52,6 +52,9 @@ inline constexpr auto T = CUBLAS_OP_T;
 
 inline constexpr const char* as_fast = "ratio ≤ 1.02";
 
+// A sweep, or a baseline that takes long, is timed in fewer rounds.
+enum class Rounds : std::uint8_t { few = 3, many = 15 };
+
 struct Comparison {
   std::string work;
   Work ours;
@@ -60,6 +63,7 @@ struct Comparison {
   std::function<bool()> results_agree;  // called after one run of each
   double bytes = 0;                     // the fewest that the work must move, if that is its limit
   std::string target = {};
+  Rounds rounds = Rounds::many;
 };
 
 // Work that has no vendor's call beside it.

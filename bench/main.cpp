@@ -28,6 +28,8 @@ const std::vector<Group>& groups() {
       {"products", Needs::gpu, bench::run_product_rows},
       {"rewrites", Needs::gpu, bench::run_rewrite_rows},
       {"solvers", Needs::gpu, bench::run_solver_rows},
+      {"shapes", Needs::gpu, bench::run_shape_rows},
+      {"members", Needs::gpu, bench::run_member_rows},
       {"singular", Needs::gpu, bench::run_singular_rows},
       {"structure", Needs::gpu, bench::run_structure_rows},
       {"transforms", Needs::gpu, bench::run_transform_rows},

@@ -55,6 +55,8 @@ void run_pair_rows();
 void run_product_rows();
 void run_rewrite_rows();
 void run_solver_rows();
+void run_shape_rows();
+void run_member_rows();
 void run_singular_rows();
 void run_structure_rows();
 void run_transform_rows();

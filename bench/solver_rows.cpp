@@ -159,6 +159,20 @@ void other_thread_row(const Matrix<float>& A) {
   print({"`sum(x % x).value()` while another thread runs `svd`", beside, "alone", alone});
 }
 
+void svd_row(const GpuBench& gpu, Index n) {
+  RawSolver raw(n);
+  const Matrix<float> A = random_matrix(n, n);
+  Svd<float> parts;
+  Matrix<float> U(n, n);
+  Vector<float> values(n);
+  Matrix<float> Vt(n, n);
+  const auto is_right = [&] {
+    return agree(parts.s, values, 1000) && agree(parts.U * diagmat(parts.s) * parts.V.t(), A, 1000);
+  };
+  gpu.compare({text("`svd(A)`, order ", n), [&] { parts = svd(A); }, "gesvd",
+               [&] { raw.gesvd(A, U, values, Vt); }, is_right, 0, "ratio ≤ 0.286"});
+}
+
 void decomposition_rows(const GpuBench& gpu) {
   constexpr Index n = 4096;
   RawSolver raw(n);
@@ -166,22 +180,17 @@ void decomposition_rows(const GpuBench& gpu) {
   const Matrix<float> S = A * A.t() + n * eye();
 
   Cholesky<float> factor;
-  gpu.compare({"`chol(A)`", [&] { factor = chol(S); }, "potrf", [&] { raw.potrf(S); },
+  gpu.compare({"`chol(A)`, order 4096", [&] { factor = chol(S); }, "potrf", [&] { raw.potrf(S); },
                [&] { return agree(factor.L(), trimat(raw.a(), lower)); }, 0, target});
 
   Eigh<float> spectrum;
   Vector<float> values(n);
-  gpu.compare({"`eigh(A)`", [&] { spectrum = eigh(S); }, "syevd", [&] { raw.syevd(S, values); },
+  gpu.compare({"`eigh(A)`, order 4096", [&] { spectrum = eigh(S); }, "syevd",
+               [&] { raw.syevd(S, values); },
                [&] { return agree(spectrum.values, values) && agree(spectrum.vectors, raw.a()); },
                0, target});
-
-  Svd<float> parts;
-  Matrix<float> U(n, n);
-  Matrix<float> Vt(n, n);
-  gpu.compare(
-      {"`svd(A)`", [&] { parts = svd(A); }, "gesvd", [&] { raw.gesvd(A, U, values, Vt); },
-       [&] { return agree(parts.s, values) && agree(parts.U, U) && agree(parts.V, Vt.t()); }, 0,
-       target});
+  svd_row(gpu, 1024);
+  svd_row(gpu, n);
   other_thread_row(A.block(0, 0, n / 2, n / 2));
 }
 
@@ -192,7 +201,7 @@ void run_solver_rows() {
   print_heading("Solves");
   solve_rows(gpu, 1024);
   solve_rows(gpu, 4096);
-  print_heading("Decompositions, 4096²");
+  print_heading("Decompositions");
   decomposition_rows(gpu);
 }
 

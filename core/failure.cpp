@@ -36,6 +36,8 @@ std::string failure_message(Index word) {
                   " of the batch is singular: it has a zero pivot, to working precision");
     case Cause::member_indefinite:
       return text(start, "member ", number - 1, " of the batch is not positive definite");
+    case Cause::member_unconverged:
+      return text(start, "the iteration did not converge for member ", number - 1, " of the batch");
     case Cause::stray_index:
       return text("[index] ", std::abs(number - stray_bias) < stray_bias - 1 ? "" : "one beyond ",
                   number - stray_bias, " is out of range: an index runs from 0 to the size less 1");

@@ -22,6 +22,7 @@ enum class Cause : std::uint8_t {
   member_not_finite,
   member_singular,
   member_indefinite,
+  member_unconverged,
   stray_index,  // the number is the index plus `stray_bias`
   index_overflow,
 };

@@ -11,15 +11,6 @@
 
 namespace lazuli::detail {
 
-template <Method M, FactorPart P, Element T, Expression E>
-auto make_piece(const E& matrix, Shape shape) {
-  check_factorisable<E>();
-  constexpr bool is_column = P == FactorPart::vector || P == FactorPart::dependent;
-  constexpr Rank rank = is_column ? Rank::column : Rank::matrix;
-  return make_node<Tag<Operation::piece, PieceOf{M, P}>, T, rank>(
-      reshaped_extent(matrix.extent(), shape), tree_of(matrix), shape);
-}
-
 // The diagonal that a method finds: one value for each row or column, whichever are fewer.
 template <Method M, Element T, Expression E>
 auto make_spectrum(const E& matrix) {
@@ -38,25 +29,26 @@ auto excess_scale(const E& matrix) {
 }
 
 // An empty matrix has no pivots to test.
-template <Method M, Expression E>
+template <Method M, StorageScheme S = StorageScheme::dense, Expression E>
 auto make_dependent_column(const E& matrix) {
-  return make_piece<M, FactorPart::dependent, Index>(matrix,
-                                                     {matrix.extent().shape.empty() ? 0 : 1, 1});
+  return make_piece<M, FactorPart::dependent, Index, S>(matrix,
+                                                        {matrix.extent().shape.empty() ? 0 : 1, 1});
 }
 
 // The inverse of the matrix that these pieces came from. The last is its dependent column.
-template <Method M, Stored Left, Stored... Rest>
+template <Method M, Expression Left, Stored... Rest>
 auto make_kept_inverse(const Left& left, const Rest&... rest) {
   return make_node<Tag<Operation::kept_inverse, PieceOf{M}>, ValueOf<Left>, Rank::matrix>(
       transposed_extent(left.extent()), tree_of(left), tree_of(rest)...);
 }
 
-// The thin Q of a QR factorisation.
+// The thin Q of a QR factorisation. Without scales, the first array is Q already.
 template <Stored Left, Stored Line>
-auto make_orthogonal_factor(const Left& reflectors, const Line& scales) {
-  const Shape shape{reflectors.rows(), scales.size()};
+auto make_orthogonal_factor(const Left& reflectors, const Line& scales, const Left& triangle) {
+  const Shape shape{reflectors.rows(), std::min(reflectors.rows(), reflectors.cols())};
   return make_node<Tag<Operation::orthogonal_factor>, ValueOf<Left>, Rank::matrix>(
-      reshaped_extent(reflectors.extent(), shape), tree_of(reflectors), tree_of(scales), shape);
+      reshaped_extent(reflectors.extent(), shape), tree_of(reflectors), tree_of(scales),
+      tree_of(triangle), shape);
 }
 
 }  // namespace lazuli::detail

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <lazuli/lazy/builders.hpp>
+#include <lazuli/lazy/functions.hpp>
+#include <lazuli/lazy/reductions.hpp>
 
 namespace lazuli {
 namespace detail {
@@ -16,10 +18,31 @@ constexpr void check_solvable_elements() {
 template <Expression E>
 constexpr void check_factorisable() {
   static_assert(!BatchExpression<E>,
-                "lazuli: a batch has solve, inv and chol; for the others take a member, Q[k]");
+                "lazuli: this function takes a matrix and not a batch; take a member, Q[k]");
   static_assert(E::rank >= Rank::matrix,
                 "lazuli: solves and decompositions take a matrix; for a scalar write 1/s");
   check_solvable_elements<E>();
+}
+
+// Of a batch it is a batch, whose members have that shape.
+template <Method M, FactorPart P, Element T, StorageScheme S = StorageScheme::dense, Expression E>
+auto make_piece(const E& matrix, Shape shape) {
+  if constexpr (BatchExpression<E>) {
+    check_solvable_elements<E>();
+    shape.count = matrix.count();
+  } else {
+    check_factorisable<E>();
+  }
+  constexpr bool is_column = P == FactorPart::vector || P == FactorPart::dependent;
+  constexpr Rank rank = is_column && !BatchExpression<E> ? Rank::column : E::rank;
+  return make_node<Tag<Operation::piece, PieceOf{M, P, S}>, T, rank>(
+      reshaped_extent(matrix.extent(), shape), tree_of(matrix), shape);
+}
+
+template <BatchExpression E>
+auto make_pivots(std::string_view name, const E& squares) {
+  check_square(name, squares.extent().shape);
+  return make_piece<Method::lu, FactorPart::pivots, ValueOf<E>>(squares, {squares.rows(), 1});
 }
 
 // With Method::cholesky, the members are the factors.
@@ -87,17 +110,25 @@ template <Expression A, Expression B>
   return detail::apply_inverse(detail::make_inverse<detail::Origin::solve>(matrix), right);
 }
 
-// It overflows or underflows only if its result does.
+// It overflows or underflows only if its result does. A batch gives a column.
 template <Expression E>
 [[nodiscard]] auto det(const E& square) {
-  return detail::make_determinant<detail::Operation::det, detail::ValueOf<E>>("det", square);
+  if constexpr (BatchExpression<E>) {
+    return prod(detail::make_pivots("det", square));
+  } else {
+    return detail::make_determinant<detail::Operation::det, detail::ValueOf<E>>("det", square);
+  }
 }
 
 // log(abs(det(A)))
 template <Expression E>
 [[nodiscard]] auto logdet(const E& square) {
-  return detail::make_determinant<detail::Operation::logdet, detail::Real<detail::ValueOf<E>>>(
-      "logdet", square);
+  if constexpr (BatchExpression<E>) {
+    return sum(log(abs(detail::make_pivots("logdet", square))));
+  } else {
+    return detail::make_determinant<detail::Operation::logdet, detail::Real<detail::ValueOf<E>>>(
+        "logdet", square);
+  }
 }
 
 }  // namespace lazuli

@@ -1,5 +1,5 @@
 # Eigen's loops are vectorised by hand, and -O3 would take much longer over them.
-set(dense bands batch batch_solve gemm mapped solver sparse triangles vector_products)
+set(dense bands batch batch_factors batch_solve gemm mapped solver sparse triangles vector_products)
 lazuli_add_part(dense -O2)
 list(JOIN dense | pattern)
 list(TRANSFORM dense APPEND .cpp)

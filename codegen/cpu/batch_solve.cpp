@@ -129,6 +129,15 @@ class LargeSystem {
 
 }  // namespace
 
+void log_first_failure(std::span<const Outcome> outcomes, Index code, const Bindings& bindings) {
+  const auto failed =
+      std::ranges::find_if(outcomes, [](Outcome outcome) { return outcome != Outcome::fine; });
+  if (failed != outcomes.end() && *bindings.failures == 0) {
+    *bindings.failures =
+        (failed - outcomes.begin() + 1) * failure_codes + code + static_cast<Index>(*failed);
+  }
+}
+
 void run(const BatchSolve& call, const Bindings& bindings) {
   const Shape shape = call.x.shape();
   std::vector<Outcome> outcomes(static_cast<std::size_t>(shape.count));
@@ -143,12 +152,7 @@ void run(const BatchSolve& call, const Bindings& bindings) {
       outcomes[k] = system.solve(k);
     }
   });
-  const auto failed =
-      std::ranges::find_if(outcomes, [](Outcome outcome) { return outcome != Outcome::fine; });
-  if (failed != outcomes.end() && *bindings.failures == 0) {
-    *bindings.failures = (failed - outcomes.begin() + 1) * failure_codes +
-                         code_before_outcomes(call.method) + static_cast<Index>(*failed);
-  }
+  log_first_failure(outcomes, code_before_outcomes(call.method), bindings);
 }
 
 }  // namespace lazuli::detail::cpu_backend

@@ -12,6 +12,10 @@ void run(const Copy& call, const Bindings& bindings);
 LAZULI_CALLS(LAZULI_RUN)
 #undef LAZULI_RUN
 
+// `code` is what the outcome of a member is added to.
+void log_first_failure(std::span<const device::Outcome> outcomes, Index code,
+                       const Bindings& bindings);
+
 // Throws for steps that are past this back end's limits.
 void check(const std::vector<StepData>& steps);
 

@@ -81,7 +81,20 @@ void run(const BatchGemm& call, const Queueing& on) {
   });
 }
 
+void factorise_members(const Factorise& call, const Queueing& on) {
+  const auto n = static_cast<int>(call.n);
+  call_cublas("getrfBatched", call.type, on, [&]<class T>(cublasHandle_t handle, Typed<T> typed) {
+    return typed.routine(getrf_batched)(
+        handle, n, on.bindings.pointer<typename Typed<T>::Native*>(call.pointers.value()), n,
+        on.bindings.pointer<int>(call.vector.value()), on.bindings.pointer<int>(call.info),
+        static_cast<int>(call.count()));
+  });
+}
+
 void reserve(const BatchSolve& call, const Queueing& on) {
+  if (!call.lists) {
+    return;
+  }
   call.method == device::BatchMethod::cholesky
       ? reserve_cusolver(call.x.type, on.context, on.workspace)
       : reserve_cublas(on.context, on.workspace);
@@ -89,8 +102,10 @@ void reserve(const BatchSolve& call, const Queueing& on) {
 
 void run(const BatchSolve& call, const Queueing& on) {
   on.launch(0);
-  call_vendor(call, on);
-  on.launch(1);
+  if (call.lists) {
+    call_vendor(call, on);
+    on.launch(1);
+  }
 }
 
 }  // namespace lazuli::detail::cuda_backend

@@ -9,7 +9,7 @@
 #include <cuda.h>
 
 #include <limits>
-#include <set>
+#include <map>
 
 namespace lazuli::detail::cuda_backend {
 
@@ -78,26 +78,31 @@ void Kernel::launch(const Grid& size, void** arguments, cudaStream_t stream) con
 }
 
 std::vector<std::shared_ptr<const Kernel>> KernelLibrary::load(std::span<const Launch> launches) {
-  const std::scoped_lock lock(mutex_);
-  std::set<std::string_view> seen;
+  std::map<std::string_view, std::shared_ptr<const Kernel>> found;
   std::vector<const Launch*> missing;
   std::vector<std::string> sources;
+  std::unique_lock lock(mutex_);
   for (const Launch& launch : launches) {
     const std::string& definition = launch.kernel.definition;
-    if (!by_definition_.contains(definition) && seen.insert(definition).second) {
+    if (const auto known = by_definition_.find(definition); known != by_definition_.end()) {
+      found.emplace(definition, known->second);
+    } else if (found.emplace(definition, nullptr).second) {
       missing.push_back(&launch);
       sources.push_back(translation_unit({&launch.kernel, 1}));
     }
   }
+  // Compiling takes seconds, which other threads should not wait for.
+  lock.unlock();
   const std::vector<std::string> cubins = cached_cubins(sources, architecture_of(device_));
+  lock.lock();
   for (std::size_t k = 0; k < missing.size(); ++k) {
-    by_definition_.emplace(missing[k]->kernel.definition,
-                           std::make_shared<Kernel>(cubins[k], *missing[k], device_));
+    const std::string& definition = missing[k]->kernel.definition;
+    const auto made = std::make_shared<Kernel>(cubins[k], *missing[k], device_);
+    found[definition] = by_definition_.emplace(definition, made).first->second;
   }
   std::vector<std::shared_ptr<const Kernel>> kernels;
-  std::ranges::transform(launches, std::back_inserter(kernels), [&](const Launch& launch) {
-    return by_definition_.at(launch.kernel.definition);
-  });
+  std::ranges::transform(launches, std::back_inserter(kernels),
+                         [&](const Launch& launch) { return found.at(launch.kernel.definition); });
   return kernels;
 }
 

@@ -21,7 +21,7 @@ template <class C>
 concept BlasCall = TypeList<Geam, Gemm, Gemv, Dot, Syrk, Trmm, Trsm, MappedProduct, Substitution,
                             BatchGemm, BiasedGemm>::has<C>;
 template <class C>
-concept SolverCall = TypeList<Factorise, Getrs, Ormqr>::has<C>;
+concept SolverCall = TypeList<Getrs, Ormqr>::has<C>;
 
 void reserve_cublas(Context& context, Workspace& workspace);
 void reserve_cusolver(ElementType type, Context& context, Workspace& workspace);
@@ -33,6 +33,10 @@ void reserve(const BlasCall auto& /*call*/, const Queueing& on) {
 }
 void reserve(const SolverCall auto& call, const Queueing& on) {
   reserve_cusolver(call.type, on.context, on.workspace);
+}
+inline void reserve(const Factorise& call, const Queueing& on) {
+  call.pointers ? reserve_cublas(on.context, on.workspace)
+                : reserve_cusolver(call.type, on.context, on.workspace);
 }
 void reserve(const BatchSolve& call, const Queueing& on);
 void reserve(const SparseProduct& call, const Queueing& on);
@@ -47,6 +51,8 @@ LAZULI_CALLS(LAZULI_RUN)
 
 void run(const Factorise& call, const Bindings& bindings, SolverHandle& solver,
          cudaStream_t stream);
+// LU, for a call with pointers.
+void factorise_members(const Factorise& call, const Queueing& on);
 
 Index sort_workspace_bytes(const Sort& call);
 Index solver_workspace_bytes(const Call& call, const SolverHandle& solver);

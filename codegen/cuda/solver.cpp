@@ -45,6 +45,14 @@ void with_routine(const Factorise& call, const At& at, const Use& use) {
                  vector, type);
     case Method::eigh:
     case Method::eigvalsh:
+      if (const Index count = call.count(); count > 1) {
+        const auto batched = [count](auto... all) { return cusolverDnXsyevBatched(all..., count); };
+        const auto query = [count](auto... all) {
+          return cusolverDnXsyevBatched_bufferSize(all..., count);
+        };
+        return use("syevBatched", query, batched, CUSOLVER_EIG_MODE_VECTOR, native(lower), n, type,
+                   a, ld, real, vector, type);
+      }
       return use(
           "syevd", cusolverDnXsyevd_bufferSize, cusolverDnXsyevd,
           call.method == Method::eigh ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR,
@@ -81,6 +89,71 @@ Needs needs_of(const Factorise& call, cusolverDnHandle_t handle) {
   return needs;
 }
 
+// The members from `first` on that one call of the vendor's takes. The workspace of syevBatched
+// grows with their number.
+Factorise members_from(Factorise call, Index first) {
+  const Index most =
+      call.method == Method::eigh ? std::max<Index>((1 << 25) / (call.n * call.n + 4096), 1) : 1;
+  const auto skip = [&](ArrayRef& array) { array = array.shifted(first * member_stride(array)); };
+  call.info.address.offset += first * Index{sizeof(int)};
+  skip(call.a.array);
+  for (std::optional<ArrayRef>* array : {&call.vector, &call.u, &call.v_adjoint}) {
+    if (*array) {
+      skip(**array);
+    }
+  }
+  call.a.address = call.a.array.address;
+  call.a.array.strided.shape.count = std::min(call.count() - first, most);
+  return call;
+}
+
+// Calls use(the arguments that gesvdp and the query for its workspace begin with).
+template <class At, class Use>
+void with_polar(const Factorise& call, const At& at, const Use& use) {
+  const cudaDataType type = data_type(call.type);
+  constexpr int thin = 1;
+  check(use(nullptr, CUSOLVER_EIG_MODE_VECTOR, thin, call.m, call.n, type, at(call.polar.value().a),
+            call.m, data_type(real_type(call.type)), at(call.vector.value()), type,
+            at(call.u.value()), call.m, type, at(call.polar.value().v), call.n, type),
+        "gesvdp");
+}
+
+Needs needs_of_polar(const Factorise& call, cusolverDnHandle_t handle) {
+  Needs needs;
+  with_polar(
+      call, [](const ArrayRef& /*array*/) -> void* { return nullptr; },
+      [&](auto... arguments) {
+        return cusolverDnXgesvdp_bufferSize(handle, arguments..., &needs.on_device, &needs.on_host);
+      });
+  return needs;
+}
+
+// Returns whether its results can be used. It perturbs a matrix that is nearly singular, and says
+// by how much.
+bool try_polar(const Factorise& call, const Bindings& bindings, SolverHandle& solver,
+               cudaStream_t stream) {
+  cusolverDnHandle_t handle = solver.aimed_at(stream);
+  const Needs needs = needs_of_polar(call, handle);
+  double perturbation = 0;
+  with_polar(
+      call, [&](const ArrayRef& array) { return bindings.pointer(array); },
+      [&](auto... arguments) {
+        return cusolverDnXgesvdp(handle, arguments..., bindings.pointer(call.workspace),
+                                 needs.on_device, solver.host_workspace(needs.on_host),
+                                 needs.on_host, bindings.pointer<int>(call.info), &perturbation);
+      });
+  int info = 0;
+  gpu::check(cudaMemcpyAsync(&info, bindings.pointer(call.info), sizeof info,
+                             cudaMemcpyDeviceToHost, stream),
+             "cudaMemcpyAsync");
+  gpu::check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+  const bool is_taken = info == 0 && perturbation == 0;
+  gpu::check(
+      cudaMemsetAsync(bindings.pointer(call.polar.value().is_taken), is_taken ? 1 : 0, 1, stream),
+      "cudaMemsetAsync");
+  return is_taken;
+}
+
 // The planner has kept these sizes within an int.
 template <class T>
 int work_elements(const Ormqr& call, cusolverDnHandle_t handle) {
@@ -98,7 +171,14 @@ int work_elements(const Ormqr& call, cusolverDnHandle_t handle) {
 
 Index solver_workspace_bytes(const Call& call, const SolverHandle& solver) {
   if (const auto* factorise = std::get_if<Factorise>(&call)) {
-    return static_cast<Index>(needs_of(*factorise, solver.get()).on_device);
+    std::size_t most = factorise->polar ? needs_of_polar(*factorise, solver.get()).on_device : 0;
+    if (!factorise->pointers) {
+      // The last of a batch's calls may have one member, and so another routine.
+      for (const Index first : {Index{0}, factorise->count() - 1}) {
+        most = std::max(most, needs_of(members_from(*factorise, first), solver.get()).on_device);
+      }
+    }
+    return static_cast<Index>(most);
   }
   Index bytes = info_bytes;
   if (const auto* reflect = std::get_if<Ormqr>(&call)) {
@@ -115,6 +195,9 @@ void reserve_cusolver(ElementType type, Context& context, Workspace& workspace) 
 }
 
 void run(const Factorise& call, const Queueing& on) {
+  if (call.pointers) {
+    return factorise_members(call, on);
+  }
   if (call.row_scales) {
     on.launch(0);
     on.launch(1);
@@ -131,16 +214,23 @@ void run(const Factorise& call, const Bindings& bindings, SolverHandle& solver,
   static std::mutex geev;
   const auto turn =
       call.method == Method::eig ? std::unique_lock(geev) : std::unique_lock<std::mutex>();
+  if (call.polar && try_polar(call, bindings, solver, stream)) {
+    return;
+  }
   cusolverDnHandle_t handle = solver.aimed_at(stream);
-  const Needs needs = needs_of(call, handle);
-  std::byte* on_host = solver.host_workspace(needs.on_host);
-  with_routine(
-      call, [&](const Address& address) { return bindings.pointer(address); },
-      [&](const char* name, auto /*query*/, auto routine, auto... arguments) {
-        check(routine(handle, nullptr, arguments..., bindings.pointer(call.workspace),
-                      needs.on_device, on_host, needs.on_host, bindings.pointer<int>(call.info)),
-              name);
-      });
+  for (Index first = 0; first < call.count();) {
+    const Factorise some = members_from(call, first);
+    const Needs needs = needs_of(some, handle);
+    std::byte* on_host = solver.host_workspace(needs.on_host);
+    with_routine(
+        some, [&](const Address& address) { return bindings.pointer(address); },
+        [&](const char* name, auto /*query*/, auto routine, auto... arguments) {
+          check(routine(handle, nullptr, arguments..., bindings.pointer(call.workspace),
+                        needs.on_device, on_host, needs.on_host, bindings.pointer<int>(some.info)),
+                name);
+        });
+    first += some.count();
+  }
 }
 
 void run(const Getrs& call, const Queueing& on) {

@@ -26,15 +26,17 @@ enum class Origin : std::uint8_t {
 enum class FactorPart : std::uint8_t {
   left,        // LAPACK's factors in one array, the eigenvectors, or U
   vector,      // the row swaps, the reflectors' scales, or the values
-  right,       // V
+  right,       // V, or the R beside an explicit Q
   dependent,   // the column that makes the matrix singular, as one Index
   row_scales,  // what LU has divided the rows by: a column in their first order, and one in their
                // last
+  pivots,      // of a batch's LU, with the signs of their exchanges
 };
 
 struct PieceOf {
   Method method{};
   FactorPart piece{};
+  StorageScheme scheme = StorageScheme::dense;  // of the factors
 
   bool operator==(const PieceOf&) const = default;
 };

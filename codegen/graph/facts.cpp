@@ -134,6 +134,11 @@ bool is_plain_factor(Expr factor, Expr product) {
          !factor.is(Operation::batch_inverse);
 }
 
+Expr factors_behind(Expr x) {
+  return x.is(Operation::inverse) || x.is(Operation::inverse_root) ? factors_behind(x[0])
+                                                                   : x.unflipped();
+}
+
 Expr without_guard(Expr x) {
   const bool is_guarded = x.is(Function::where) && x[0].is(Function::isfinite) && x[0][0] == x[1] &&
                           x[2].is(Operation::number) && x[2].get<GivenNumber>().is_zero;

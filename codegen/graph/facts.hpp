@@ -31,6 +31,9 @@ std::span<const Expr> linear_operands(Expr x);
 // Whether it is dense, and converts to the type of the product exactly.
 bool is_plain_factor(Expr factor, Expr product);
 
+// The `factorise` or `kept_inverse` that an inverse or its root solves with. Else x itself.
+Expr factors_behind(Expr x);
+
 // m, if x is where(isfinite(m), m, 0). Else x itself.
 Expr without_guard(Expr x);
 

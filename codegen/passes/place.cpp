@@ -44,9 +44,12 @@ bool overwrites_an_unread_operand(std::span<const StepData> steps, const ArrayRe
   return false;
 }
 
+// A step that checks and then writes knows nothing of the checks before it.
 bool writes_before_a_check(std::span<const StepData> steps) {
-  return std::any_of(std::ranges::find_if(steps, writes_destination), steps.end(),
-                     [](const StepData& step) { return std::holds_alternative<Check>(step.call); });
+  const auto first = std::ranges::find_if(steps, writes_destination);
+  const bool follows_the_only_check = first != steps.end() && first->checks() &&
+                                      std::ranges::count_if(steps, &StepData::checks) == 1;
+  return !follows_the_only_check && std::ranges::any_of(first, steps.end(), &StepData::checks);
 }
 
 template <class Step>
@@ -76,17 +79,20 @@ bool place(const Emitted& emitted, Graph& graph) {
 }
 
 void add_waits(Emitted& emitted, const Graph& graph) {
-  const auto is_check = [](const StepData& step) {
-    return std::holds_alternative<Check>(step.call);
-  };
+  bool has_members_to_wait_for = false;
   for (std::size_t k = 0;
        k < graph.stores.size() && emitted.plan.planning.checks == Checks::immediate; ++k) {
     const auto steps = steps_of(k, std::span(emitted.plan.steps), emitted.ends);
     const auto backwards = std::views::reverse(steps);
-    if (const auto last = std::ranges::find_if(backwards, is_check); last != backwards.end()) {
+    if (const auto last = std::ranges::find_if(backwards, &StepData::checks);
+        last != backwards.end()) {
       last->stop = graph.stores[k].assignment;
     }
-    if (std::ranges::any_of(steps, &StepData::fails_by_member)) {
+    has_members_to_wait_for |= std::ranges::any_of(steps, &StepData::fails_by_member);
+    // The pieces of a decomposition come from one kernel, so the wait follows the last.
+    const bool goes_on =
+        k + 1 < graph.stores.size() && graph.stores[k + 1].value.is(Operation::piece);
+    if (!goes_on && !steps.empty() && std::exchange(has_members_to_wait_for, false)) {
       steps.back().stop = graph.stores[k].assignment + 1;
     }
   }

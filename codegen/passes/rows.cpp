@@ -5,11 +5,11 @@
 namespace lazuli::detail {
 namespace {
 
-constexpr ElementType whole = ElementType::index;
+constexpr ElementType position_type = ElementType::index;
 
 Expr positions(Expr beside, Index size) {
   return beside.make(
-      {Operation::generate, whole, Rank::column, {size, 1}, {}, Generator::position});
+      {Operation::generate, position_type, Rank::column, {size, 1}, {}, Generator::position});
 }
 
 // A scalar, or a column with one for each member.
@@ -27,14 +27,17 @@ Expr position_through_columns(Reducer reducer, ElementType working, Expr matrix)
   const Expr rows = RowReduction{reducer, working, columns}.node();
   std::vector compared{positions(matrix, matrix.shape().cols), col};
   if (matrix.rank() == Rank::batch) {
-    compared = {spread(compared[0], per_row, Rank::matrix, {matrix.shape().cols, 1}),
-                col.make({Operation::each_member, whole, Rank::batch, rows.shape(), {col}})};
+    compared = {
+        spread(compared[0], per_row, Rank::matrix, {matrix.shape().cols, 1}),
+        col.make({Operation::each_member, position_type, Rank::batch, rows.shape(), {col}})};
   }
-  const Expr is_it = applied(Function::equal, whole, compared);
+  const Expr is_it = applied(Function::equal, position_type, compared);
   const Expr row = whole_reduction(
-      Reducer::max, applied(Function::where, whole, {is_it, rows, scalar_beside(col, 0, whole)}));
-  const Expr height = scalar_beside(col, static_cast<double>(matrix.shape().rows), whole);
-  return applied(Function::add, whole, {row, applied(Function::multiply, whole, {col, height})});
+      Reducer::max,
+      applied(Function::where, position_type, {is_it, rows, scalar_beside(col, 0, position_type)}));
+  const Expr height = scalar_beside(col, static_cast<double>(matrix.shape().rows), position_type);
+  return applied(Function::add, position_type,
+                 {row, applied(Function::multiply, position_type, {col, height})});
 }
 
 // The rows of a matrix, or those of all the members, as the columns of one matrix.
@@ -217,7 +220,7 @@ std::optional<Expr> triangle_by_positions(Expr x) {
   }
   const Shape shape = x.shape();
   const auto compared = [&](Function comparison) {
-    return applied(comparison, whole,
+    return applied(comparison, position_type,
                    {spread(positions(x, shape.rows), per_row, Rank::matrix, shape),
                     spread(positions(x, shape.cols), per_col, Rank::matrix, shape)});
   };

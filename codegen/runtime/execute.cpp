@@ -1,6 +1,7 @@
 #include <lazuli/codegen/runtime/execute.hpp>
 
 #include <lazuli/codegen/passes/passes.hpp>
+#include <lazuli/codegen/routines/solver/factorise.hpp>
 #include <lazuli/codegen/runtime/submit.hpp>
 #include <lazuli/codegen/runtime/transfer.hpp>
 #include <lazuli/core/text.hpp>
@@ -151,6 +152,12 @@ class Checked {
 
 void execute(std::span<const Request> requests) {
   Checked(requests, Region::uninitialised).carry_out();
+}
+
+bool qr_forms_q(Shape shape, ElementType type, Device device) {
+  Planning planning = current_planning();
+  planning.machine = machine_for(device.is_gpu() ? Target::cuda : Target::cpu, device);
+  return has_own_factorisation(Method::qr, type, shape, planning);
 }
 
 Plan explain(std::span<const Request> requests, std::optional<Target> target) {

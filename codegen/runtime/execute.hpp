@@ -19,6 +19,9 @@ struct Request {
 // was.
 void execute(std::span<const Request> requests);
 
+// Whether a QR of such a matrix, under the settings in force, leaves Q and R themselves.
+bool qr_forms_q(Shape shape, ElementType type, Device device);
+
 Plan explain(std::span<const Request> requests, std::optional<Target> target);
 
 }  // namespace lazuli::detail

@@ -5,6 +5,7 @@
 #include <lazuli/codegen/steps/calls/batches.hpp>
 #include <lazuli/codegen/steps/calls/lines.hpp>
 #include <lazuli/codegen/steps/calls/loop.hpp>
+#include <lazuli/codegen/steps/calls/own_solves.hpp>
 #include <lazuli/codegen/steps/calls/products.hpp>
 #include <lazuli/codegen/steps/calls/scatter.hpp>
 #include <lazuli/codegen/steps/calls/small.hpp>
@@ -38,8 +39,9 @@ struct Copy {
   X(Geam) X(Gemm) X(Gemv) X(Dot) X(Syrk) X(Trmm) X(Trsm) X(ThinProduct) X(BiasedGemm) \
   X(TiledProduct) X(StreamedProduct) X(MappedProduct) X(Substitution) X(SparseProduct) \
   X(Factorise) X(TestPivots) X(Getrs) X(Ormqr) X(Check) X(FactoriseBand) X(SolveBand) \
+  X(SolveOnChip) X(FactoriseOnChip) X(SubstituteOnChip) X(TallQr) X(SolveByPartitions) \
   X(Fft) X(FusedFft) X(MendConvolution) \
-  X(BatchCopy) X(BatchGemm) X(BatchSolve) X(FusedBatch) \
+  X(BatchCopy) X(BatchGemm) X(BatchSolve) X(BatchFactorise) X(AroundVendor) X(FusedBatch) \
   X(LoopKernel) X(LineKernel) X(SmallKernel) X(Scan) X(Sort) X(Select) X(Scatter)
 // clang-format on
 

@@ -21,6 +21,11 @@ void copy(const ArrayRef& from, const ArrayRef& to, Steps& plan);
 // A tight, column-major copy.
 ArrayRef copy_to_temporary(const ArrayRef& ref, ElementType type, Steps& plan);
 
+// The array itself, or such a copy if it has another type or is conjugated.
+inline ArrayRef as_type(const ArrayRef& ref, ElementType type, Steps& plan) {
+  return ref.type == type && !ref.conjugated ? ref : copy_to_temporary(ref, type, plan);
+}
+
 // where(counter `comparison` 0, chosen, other)
 Value where_counter(const ArrayRef& counter, Function comparison, Value chosen, Value other,
                     LoopBuilder& loop);

@@ -6,9 +6,11 @@ namespace lazuli::detail {
 namespace {
 
 // A gather across memory would be slower than a copy that turns each member on chip.
-bool is_better_copied(const ArrayRef& members) {
+bool is_better_copied(const ArrayRef& members, Uneven uneven) {
   const Shape shape = members.shape();
-  return shape.rows * shape.cols <= largest_fused_member * largest_fused_member ||
+  const Index largest =
+      uneven == Uneven::copied_if_small ? largest_fused_member : largest_factorised_member;
+  return shape.rows * shape.cols <= largest * largest ||
          (!members.is_counter() && accessor_for(members) == Accessor::transposed &&
           members.distinct_shape() == shape);
 }
@@ -60,7 +62,7 @@ Value with_members_joined(const Joining& joining, LoopBuilder& loop, Steps& plan
     if (const auto matrix = is_strided ? as_matrix(members, joining.matrix) : std::nullopt) {
       return read(*matrix);
     }
-    if (joining.uneven == Uneven::copied_if_small && is_better_copied(array)) {
+    if (joining.uneven != Uneven::gathered && is_better_copied(array, joining.uneven)) {
       return read(members_as_columns(array, plan).repeated_over(joining.matrix));
     }
     return loop.builder.gather(members, position_in(joining, read, loop.builder));

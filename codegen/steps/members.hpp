@@ -6,8 +6,9 @@
 namespace lazuli::detail {
 
 // What a loop does with a batch that no two strides walk. A copy of small members stays on chip,
-// and so costs nothing, unless the loop has gathers anyway.
-enum class Uneven : std::uint8_t { copied_if_small, gathered };
+// and so costs nothing, unless the loop has gathers anyway. Larger ones stay there too if they are
+// to be factorised.
+enum class Uneven : std::uint8_t { copied_if_small, copied_if_factorised, gathered };
 
 // Each member becomes a column. They are copied unless one increment walks each.
 ArrayRef members_as_columns(ArrayRef members, Steps& plan);

@@ -43,13 +43,21 @@ Index StepData::largest_temporary() const {
 
 bool StepData::fails_by_member() const {
   const auto* fused = std::get_if<FusedBatch>(&call);
-  return fused != nullptr ? fused->can_fail() : std::holds_alternative<BatchSolve>(call);
+  const auto* around = std::get_if<AroundVendor>(&call);
+  return (fused != nullptr && fused->can_fail()) ||
+         (around != nullptr && around->phase == AroundVendor::Phase::after) ||
+         std::holds_alternative<BatchSolve>(call) || std::holds_alternative<BatchFactorise>(call);
+}
+
+bool StepData::checks() const {
+  return std::visit(
+      []<class C>(const C& /*call*/) { return std::same_as<C, Check> || requires { &C::check; }; },
+      call);
 }
 
 bool StepData::can_fail() const {
   const auto* small = std::get_if<SmallKernel>(&call);
-  return small != nullptr ? small->can_fail()
-                          : std::holds_alternative<Check>(call) || fails_by_member();
+  return small != nullptr ? small->can_fail() : checks() || fails_by_member();
 }
 
 std::optional<std::size_t> StepData::workspace() const {

@@ -29,6 +29,8 @@ struct StepData {
   [[nodiscard]] Index largest_temporary() const;
   // Whether it logs the first member of a batch that fails.
   [[nodiscard]] bool fails_by_member() const;
+  // Whether it is a Check, or has one of its own.
+  [[nodiscard]] bool checks() const;
   [[nodiscard]] bool can_fail() const;
 };
 

@@ -115,11 +115,6 @@ constexpr bool is_worth_band_storage(Shape shape, Index diagonals) {
   return diagonals <= shape.rows / 4 && diagonals <= shape.size() >> 14;
 }
 
-// LAPACK's band routines do fewer operations than its dense ones, but each far more slowly.
-constexpr bool is_worth_factorising_as_a_band(Index order, Index below, Index above) {
-  return 2 * below + 1 + above <= order / 4;
-}
-
 // How many times faster than cublasSgemm the cost model takes a product on the tensor cores to be:
 // one of 16-bit elements, and one of floats that are cut into pieces.
 inline constexpr double tensor_core_gain = 16;

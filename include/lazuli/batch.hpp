@@ -2,7 +2,6 @@
 #pragma once
 
 #include <lazuli/array.hpp>
-#include <lazuli/lazy/solves.hpp>
 
 namespace lazuli {
 
@@ -77,33 +76,6 @@ template <ViewElement T>
   return BatchView<T>(
       detail::Region::borrow_batch(data, detail::element_type_of<std::remove_const_t<T>>,
                                    {rows, cols, count}, layout, ld, stride, access));
-}
-
-// A = L*U for each member, where U is L.h().
-template <FloatingElement T>
-class BatchCholesky {
- public:
-  BatchCholesky() = default;
-
-  template <BatchExpression E>
-  explicit BatchCholesky(const E& A) : factors_(detail::make_batch_factor(A)) {}
-
-  [[nodiscard]] BatchView<const T> L() const { return factors_; }
-  [[nodiscard]] auto U() const { return L().h(); }
-
-  template <Expression E>
-  [[nodiscard]] auto solve(const E& B) const {
-    return detail::apply_inverse(detail::make_batch_inverse<detail::Method::cholesky>(factors_), B);
-  }
-
- private:
-  Batch<T> factors_;
-};
-
-// Of positive definite members, from their lower triangles.
-template <BatchExpression E>
-[[nodiscard]] auto chol(const E& A) {
-  return BatchCholesky<detail::ValueOf<E>>(A);
 }
 
 }  // namespace lazuli

@@ -30,19 +30,23 @@ Scalar<Real<T>> estimate_one_norm(const E& A) {
   return largest;
 }
 
+template <MatrixExpression A, MatrixExpression B, class T = ValueOf<A>>
+Scalar<Real<T>> reciprocal_of_norms(const A& matrix, const B& inverse) {
+  const Scope by_vectors{Order::cheapest};
+  if (matrix.size() == 0) {
+    return 1;
+  }
+  const Scalar<Real<T>> inverse_norm = estimate_one_norm(inverse);
+  return where(isfinite(inverse_norm), 1 / inverse_norm / estimate_one_norm(matrix), 0);
+}
+
 // In the 1-norm. `both(factors)` gives a pair: the matrix and its inverse.
 template <MatrixExpression E, class Both, class T = ValueOf<E>>
 Scalar<Real<T>> reciprocal_condition(const E& factors, const Both& both) {
   const Scope here{factors.device()};
-  const Scope by_vectors{Order::cheapest};
-  if (factors.size() == 0) {
-    return 1;
-  }
   const Scalar<bool> is_singular = any_of(factors.diag() == 0);
   const auto [matrix, inverse] = both(Matrix<T>(where(is_singular, eye(), factors)));
-  const Scalar<Real<T>> inverse_norm = estimate_one_norm(inverse);
-  return where(is_singular || !isfinite(inverse_norm), 0,
-               1 / inverse_norm / estimate_one_norm(matrix));
+  return where(is_singular, 0, reciprocal_of_norms(matrix, inverse));
 }
 
 }  // namespace lazuli::detail

@@ -57,6 +57,7 @@ struct Svd {
 
 // Of a symmetric or Hermitian matrix, from its lower triangle.
 template <Expression E, class T = detail::ValueOf<E>>
+  requires(!BatchExpression<E>)
 [[nodiscard]] Eigh<T> eigh(const E& hermitian) {
   using detail::make_piece, detail::Method, detail::FactorPart;
   detail::check_square("eigh", hermitian.extent().shape);
@@ -68,6 +69,7 @@ template <Expression E, class T = detail::ValueOf<E>>
 }
 
 template <Expression E, class T = detail::ValueOf<E>>
+  requires(!BatchExpression<E>)
 [[nodiscard]] Vector<detail::Real<T>> eigvalsh(const E& hermitian) {
   detail::check_square("eigvalsh", hermitian.extent().shape);
   return detail::make_spectrum<detail::Method::eigvalsh, detail::Real<T>>(hermitian);
@@ -90,6 +92,7 @@ template <Expression E, class T = detail::ValueOf<E>>
 }
 
 template <Expression E, class T = detail::ValueOf<E>>
+  requires(!BatchExpression<E>)
 [[nodiscard]] Svd<T> svd(const E& matrix) {
   detail::known("svd", matrix.extent().shape);
   auto [U, s, V] =
@@ -99,6 +102,7 @@ template <Expression E, class T = detail::ValueOf<E>>
 }
 
 template <Expression E, class T = detail::ValueOf<E>>
+  requires(!BatchExpression<E>)
 [[nodiscard]] Vector<detail::Real<T>> svdvals(const E& matrix) {
   detail::known("svdvals", matrix.extent().shape);
   return detail::make_spectrum<detail::Method::svdvals, detail::Real<T>>(matrix);

@@ -4,10 +4,30 @@
 
 #include <lazuli/condition.hpp>
 #include <lazuli/decompositions.hpp>
+#include <lazuli/lazy/band_formulas.hpp>
 #include <lazuli/lazy/shaping.hpp>
 #include <lazuli/lazy/structure.hpp>
 
 namespace lazuli {
+namespace detail {
+
+// The row that each position has after LAPACK's swaps. It reads on the host.
+inline Vector<Index> rows_after(const Vector<Index>& swaps) {
+  std::vector<Index> rows = arange<Index>(swaps.size()).to_host();
+  auto row = rows.begin();
+  for (const Index from_one : swaps.to_host()) {
+    std::iter_swap(row++, rows.begin() + (from_one - 1));
+  }
+  return Vector<Index>(rows, swaps.device());
+}
+
+// Row i is that of the identity which element i names.
+template <Element T, Expression E>
+auto permutation_of(const E& rows) {
+  return cast<T>(each_col(rows) == each_row(arange<Index>(rows.rows())));
+}
+
+}  // namespace detail
 
 // A = L*U, where U is L.h().
 template <FloatingElement T>
@@ -69,19 +89,8 @@ class Lu {
   [[nodiscard]] auto U() const { return trimat(factors_ % each_col(scales()), upper); }
 
   // Row i of L*U is row pivots().at(i) of A. This and P() read on the host.
-  [[nodiscard]] Vector<Index> pivots() const {
-    std::vector<Index> rows = linspace<Index>(0, swaps_.size() - 1, swaps_.size()).to_host();
-    auto row = rows.begin();
-    for (const Index from_one : swaps_.to_host()) {
-      std::iter_swap(row++, rows.begin() + (from_one - 1));
-    }
-    return Vector<Index>(rows, factors_.device());
-  }
-
-  [[nodiscard]] auto P() const {
-    const Index n = swaps_.size();
-    return cast<T>(each_col(pivots()) == each_row(linspace<Index>(0, n - 1, n)));
-  }
+  [[nodiscard]] Vector<Index> pivots() const { return detail::rows_after(swaps_); }
+  [[nodiscard]] auto P() const { return detail::permutation_of<T>(pivots()); }
 
   template <Expression E>
   [[nodiscard]] auto solve(const E& B) const {
@@ -119,28 +128,30 @@ class Qr {
   template <Expression E>
   explicit Qr(const E& A) {
     const detail::Shape shape = detail::known("qr", A.extent().shape);
-    std::tie(factors_, scales_, dependent_) =
-        detail::computed_together(detail::make_piece<method, detail::FactorPart::left, T>(A, shape),
-                                  detail::make_piece<method, detail::FactorPart::vector, T>(
-                                      A, {std::min(A.rows(), A.cols()), 1}),
-                                  detail::make_dependent_column<method>(A));
+    const Index k = std::min(A.rows(), A.cols());
+    const Index formed = detail::qr_forms_q(shape, detail::element_type_of<T>, A.device()) ? k : 0;
+    std::tie(factors_, scales_, triangle_, dependent_) = detail::computed_together(
+        detail::make_piece<method, detail::FactorPart::left, T>(A, shape),
+        detail::make_piece<method, detail::FactorPart::vector, T>(A, {k - formed, 1}),
+        detail::make_piece<method, detail::FactorPart::right, T>(A, {formed, formed}),
+        detail::make_dependent_column<method>(A));
   }
 
-  [[nodiscard]] auto Q() const { return detail::make_orthogonal_factor(factors_, scales_); }
-  [[nodiscard]] auto R() const {
-    return trimat(factors_.block(0, 0, scales_.size(), factors_.cols()), upper);
+  [[nodiscard]] auto Q() const {
+    return detail::make_orthogonal_factor(factors_, scales_, triangle_);
   }
+  [[nodiscard]] auto R() const { return trimat(top_rows(factors_.cols()), upper); }
 
   // Least squares, if A is tall.
   template <Expression E>
   [[nodiscard]] auto solve(const E& B) const {
-    return detail::apply_inverse(detail::make_kept_inverse<method>(factors_, scales_, dependent_),
-                                 B);
+    return detail::apply_inverse(
+        detail::make_kept_inverse<method>(factors_, scales_, triangle_, dependent_), B);
   }
 
   // That of R's square part.
   [[nodiscard]] Scalar<detail::Real<T>> rcond() const {
-    const auto square = factors_.block(0, 0, scales_.size(), scales_.size());
+    const auto square = top_rows(std::min(factors_.rows(), factors_.cols()));
     return detail::reciprocal_condition(square, [](const Matrix<T>& factors) {
       return std::pair{trimat(factors, upper), inv(trimat(factors, upper))};
     });
@@ -149,24 +160,33 @@ class Qr {
  private:
   static constexpr detail::Method method = detail::Method::qr;
 
-  Matrix<T> factors_;  // R, with the Householder vectors below it
+  [[nodiscard]] auto top_rows(Index cols) const {
+    return (triangle_.size() > 0 ? triangle_ : factors_)
+        .block(0, 0, std::min(factors_.rows(), factors_.cols()), cols);
+  }
+
+  // R, with the Householder vectors below it, and their scales. Or else Q, and R apart.
+  Matrix<T> factors_;
   Vector<T> scales_;
+  Matrix<T> triangle_;
   Vector<Index> dependent_;
 };
 
 // Of a positive definite matrix, from its lower triangle.
 template <Expression E>
-  requires(!BatchExpression<E>)
+  requires(!BatchExpression<E> && !detail::BandFormula<E>)
 [[nodiscard]] auto chol(const E& A) {
   return Cholesky<detail::ValueOf<E>>(A);
 }
 
 template <Expression E>
+  requires(!BatchExpression<E> && !detail::BandFormula<E>)
 [[nodiscard]] auto lu(const E& A) {
   return Lu<detail::ValueOf<E>>(A);
 }
 
 template <Expression E>
+  requires(!BatchExpression<E>)
 [[nodiscard]] auto qr(const E& A) {
   return Qr<detail::ValueOf<E>>(A);
 }

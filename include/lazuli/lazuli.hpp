@@ -2,7 +2,9 @@
 
 #include <lazuli/core/standard.hpp>
 
+#include <lazuli/band_factorisations.hpp>
 #include <lazuli/batch.hpp>
+#include <lazuli/batch_decompositions.hpp>
 #include <lazuli/capture.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/settings.hpp>

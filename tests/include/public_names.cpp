@@ -25,6 +25,9 @@ using lazuli::Eig, lazuli::Slogdet;
 using lazuli::cond, lazuli::eig, lazuli::eigvalsh, lazuli::expm, lazuli::lstsq, lazuli::matrix_rank,
     lazuli::pinv, lazuli::slogdet, lazuli::svdvals, lazuli::tridiag;
 
+using lazuli::BandCholesky, lazuli::BandLu, lazuli::BatchEigh, lazuli::BatchLu, lazuli::BatchQr,
+    lazuli::BatchSvd;
+
 using lazuli::across_members, lazuli::arange, lazuli::argsort, lazuli::ascending, lazuli::bincount,
     lazuli::conv2, lazuli::cumprod, lazuli::descending, lazuli::each_member, lazuli::fftfreq,
     lazuli::find, lazuli::histogram, lazuli::irdft2, lazuli::kron, lazuli::median, lazuli::pad,

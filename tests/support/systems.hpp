@@ -46,6 +46,19 @@ long double error_ratio(const E& actual, const Reference& expected) {
   return error_ratio<typename E::value_type>(reference_of(actual), expected);
 }
 
+// As LAPACK's tests do, these two allow for the size. Only zeros rebuild zeros.
+template <class T>
+long double rebuilding_ratio(const Reference& product, const Reference& a) {
+  const auto size = static_cast<long double>(std::max(a.rows(), a.cols()));
+  return one_norm(product - a) == 0 ? 0 : error_ratio<T>(product, a) / size;
+}
+
+template <class T>
+long double orthogonality_ratio(const Reference& q) {
+  return error_ratio<T>(q.adjoint() * q, Reference::Identity(q.cols(), q.cols())) /
+         static_cast<long double>(q.rows());
+}
+
 // |b - a*x|/(|a| |x| eps)
 template <lazuli::Expression E>
 long double residual_ratio(const Reference& a, const E& solution, const Reference& b) {

@@ -212,7 +212,7 @@ class ElementEmitter {
       const Flip flip{.transposed = !finds_position(reducer) &&
                                     layout_of_batch(child, emitter_) == row_major};
       const Joining joining{child.flipped(flip).shape(), terms.builder.shape(),
-                            way_with_members(child)};
+                            way_with_members(child, emitter_)};
       return with_members_joined(joining, terms, emitter_.plan, [&] {
         return terms.through([&](const ArrayRef& array) { return array.flipped(flip); },
                              [&] { return emit_element(child, terms, emitter_); });

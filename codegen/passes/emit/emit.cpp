@@ -64,6 +64,18 @@ void Emitter::emit_group(Expr root, const ArrayRef& target) {
   }
 }
 
+Emitter::Emitter(const Graph& of, PlanData& into)
+    : graph(of),
+      plan(into),
+      factorises_on_chip(into.planning.allows_gpu_kernels() &&
+                         std::ranges::any_of(nodes_of(of), [](Expr x) {
+                           const bool factorises =
+                               x.is(Operation::batch_inverse) || x.is(Operation::batch_factor) ||
+                               (x.is(Operation::factorise) && x.rank() == Rank::batch);
+                           return factorises && x.shape().rows > largest_fused_member &&
+                                  x.shape().rows <= largest_factorised_member;
+                         })) {}
+
 void Emitter::emit_sum(Expr root, const ArrayRef& target) {
   Spare spare = spare_in(target);
   std::optional<std::string_view> reason = reason_against_geam(root, target, graph.job);
@@ -83,7 +95,7 @@ void Emitter::emit_loop(Expr root, const ArrayRef& target, Label label, Spare sp
     const bool follows_lines = uses_results_of_columns(root, target.layout()) &&
                                layout_of_batch(root, *this) == target.layout();
     return write_members([&](LoopBuilder& loop) { return emit_element(root, loop, *this); }, target,
-                         way_with_members(root), plan,
+                         way_with_members(root, *this), plan,
                          follows_lines ? LoopColumns::of_members : LoopColumns::whole_members);
   }
   LoopBuilder loop(target.shape(), label);
@@ -249,6 +261,28 @@ Factors& Emitter::emit_factors(Expr x, Spare& spare) {
     factors_.emplace(node, emit_new_factors(node, spare, *this));
   }
   return factors_.at(node);
+}
+
+Factors& Emitter::emit_pivots(Expr x) {
+  const Expr node = x.unflipped();
+  if (!pivots_.contains(node) && !factors_.contains(node)) {
+    if (const std::optional<ArrayRef> pivots = emit_pivots_of_band(node, *this)) {
+      pivots_.emplace(node, Factors{Method::diagonal, *pivots});
+    }
+  }
+  Spare none;
+  return pivots_.contains(node) ? pivots_.at(node) : emit_factors(node, none);
+}
+
+ArrayRef Emitter::emit_plain_array(Expr x, ElementType type, const std::optional<ArrayRef>& room) {
+  if (is_array(x) && !is_formula(x) && x->type == type) {
+    if (ArrayRef own = emit_array(x); own.is_plain() && own.type == type && !own.conjugated) {
+      return own;
+    }
+  }
+  ArrayRef written = room ? *room : plan.temporary(type, x.shape());
+  emit_loop(x, written, {Routine::fused}, written);
+  return written;
 }
 
 ArrayRef Emitter::room_for(ElementType type, Shape shape, Spare& spare) {

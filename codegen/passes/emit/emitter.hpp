@@ -18,7 +18,7 @@ using Spare = std::optional<ArrayRef>;
 
 class Emitter {
  public:
-  Emitter(const Graph& of, PlanData& into) : graph(of), plan(into) {}
+  Emitter(const Graph& of, PlanData& into);
 
   void emit_store(const Store& store);
 
@@ -36,6 +36,10 @@ class Emitter {
   Source emit_source(Expr x);
   const Source& emit_transform(Expr x, Spare& spare);
   Factors& emit_factors(Expr x, Spare& spare);
+  // The same, except that all but the pivots may be missing.
+  Factors& emit_pivots(Expr x);
+  // A plain array of that type, which is x's own if it has one. Else x is written to the room.
+  ArrayRef emit_plain_array(Expr x, ElementType type, const std::optional<ArrayRef>& room = {});
   // A failure with that cause, if the stored scalar is positive.
   void emit_check(Expr count, Cause cause);
   // For a pick or a scatter. Returns whether it has indices to check.
@@ -48,6 +52,7 @@ class Emitter {
 
   const Graph& graph;
   PlanData& plan;
+  bool factorises_on_chip;  // members that would otherwise be too large to stay there
 
  private:
   Value emit_result(Expr root, const ArrayRef& target, LoopBuilder& loop, Spare& spare);
@@ -59,6 +64,7 @@ class Emitter {
   std::map<Expr, ArrayRef> arrays_;
   std::map<Expr, Source> transforms_;
   std::map<Expr, Factors> factors_;
+  std::map<Expr, Factors> pivots_;
   std::set<Expr> checked_;
 };
 
@@ -79,7 +85,7 @@ Value emit_search(Expr x, LoopBuilder& loop, Emitter& emitter);
 Value emit_joined_members(Expr x, LoopBuilder& loop, Emitter& emitter);
 Value emit_tap_sum(Expr x, LoopBuilder& loop, Emitter& emitter);
 // Any formula that gathers has no use for copies of its batches.
-Uneven way_with_members(Expr formula);
+Uneven way_with_members(Expr formula, const Emitter& emitter);
 
 // products.cpp
 void emit_product(Expr call, const ArrayRef& target, Emitter& emitter);
@@ -90,6 +96,11 @@ void emit_routine(Expr x, const ArrayRef& target, Emitter& emitter);
 
 // streamed.cpp
 void emit_streamed(Expr x, const ArrayRef& target, Emitter& emitter);
+
+// whole_solves.cpp: where the result is, if one kernel can do without stored factors.
+std::optional<ArrayRef> emit_whole_solve(Expr x, const Spare& room, Emitter& emitter);
+// Pivots whose product is the determinant, if that kernel takes the matrix of this `factorise`.
+std::optional<ArrayRef> emit_pivots_of_band(Expr x, Emitter& emitter);
 
 // solves.cpp
 Factors emit_new_factors(Expr x, Spare& spare, Emitter& emitter);

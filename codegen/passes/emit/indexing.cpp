@@ -52,15 +52,19 @@ Value unless_outside(Value element, double fill, Shape source, const Position& p
   return builder.apply(Function::where, type, {is_inside, element, builder.number({fill}, type)});
 }
 
+bool gathers(Expr formula) {
+  return formula.is(Operation::remap) || formula.is(Operation::pick) ||
+         formula.is(Operation::search) ||
+         (is_formula(formula) && std::ranges::any_of(formula->children, gathers));
+}
+
 }  // namespace
 
-Uneven way_with_members(Expr formula) {
-  const bool gathers =
-      formula.is(Operation::remap) || formula.is(Operation::pick) ||
-      formula.is(Operation::search) ||
-      (is_formula(formula) &&
-       std::ranges::count(formula->children, Uneven::gathered, way_with_members) > 0);
-  return gathers ? Uneven::gathered : Uneven::copied_if_small;
+Uneven way_with_members(Expr formula, const Emitter& emitter) {
+  if (gathers(formula)) {
+    return Uneven::gathered;
+  }
+  return emitter.factorises_on_chip ? Uneven::copied_if_factorised : Uneven::copied_if_small;
 }
 
 Value emit_remap(Expr x, LoopBuilder& loop, Emitter& emitter) {

@@ -1,6 +1,6 @@
 // Emits factorisations, the solves with them, and what is read off them.
 #include <lazuli/codegen/passes/emit/emitter.hpp>
-#include <lazuli/codegen/steps/loops.hpp>
+#include <lazuli/codegen/routines/batched/batch.hpp>
 
 namespace lazuli::detail {
 namespace {
@@ -28,9 +28,13 @@ Factors decomposed(Expr matrix, ElementType type, const Factorisation& how, Spar
       leaves_factors_in_place(how.method)
           ? emitter.room_for(type, shape, spare)
           : emitter.plan.temporary(type, flip.transposed ? shape.transposed() : shape);
-  emitter.emit_loop(matrix, work.flipped(flip), {Routine::fused}, work.flipped(flip));
-  Factors factors = factorise(how.method, work, how.unless_definite, emitter.plan);
-  factors.depth = how.depth;
+  ArrayRef given = work.flipped(flip);
+  if (has_own_factorisation(how.method, type, work.shape(), emitter.plan.planning)) {
+    given = emitter.emit_plain_array(matrix, type, given);
+  } else {
+    emitter.emit_loop(matrix, given, {Routine::fused}, given);
+  }
+  Factors factors = factorise(how, given.flipped(flip), work, emitter.plan);
   if (flip.transposed && factors.right) {
     const ArrayRef u = factors.right.value().flipped({.conjugated = true});
     factors.right = std::exchange(factors.left, u).flipped({.conjugated = true});
@@ -41,14 +45,19 @@ Factors decomposed(Expr matrix, ElementType type, const Factorisation& how, Spar
   return factors;
 }
 
-// The children of x are the arrays that an earlier statement has kept.
+// The children of x are the arrays that an earlier statement has kept, after the band if it is one.
+// Those that its method does not fill are empty.
 Factors kept_factors(Expr x, Method method, Emitter& emitter) {
-  Factors factors{method, emitter.emit_array(x[0])};
+  const Wrapper* band = wrapper_of(x[0]);
+  const auto kept = [&, first = band != nullptr ? 1 : 0](std::size_t k) -> std::optional<ArrayRef> {
+    return x[first + k].shape().empty() ? std::nullopt
+                                        : std::optional(emitter.emit_array(x[first + k]));
+  };
+  Factors factors = band != nullptr ? band_factors(method, kept(0).value(), band->form.below)
+                                    : Factors{method, emitter.emit_array(x[0])};
   if (method != Method::cholesky) {
-    factors.vector = emitter.emit_array(x[1]);
-  }
-  if (method == Method::lu) {
-    factors.row_scales = emitter.emit_array(x[2]);
+    factors.vector = kept(1);
+    (method == Method::lu ? factors.row_scales : factors.right) = kept(2);
   }
   if (const Expr verdict = x->children.back();
       x.is(Operation::kept_inverse) && !verdict.get<Load>().is_known_zero) {
@@ -82,18 +91,17 @@ Value emit_identity(Shape shape, ElementType type, LoopBuilder& loop) {
 }
 
 // Whether b is the result of a solve that a failure of these factors has spoilt already.
-bool is_spoilt_with(const Factors& factors, Expr b, Emitter& emitter) {
-  if (!factors.failed || !b.is(Operation::stored) || !b[0].is(Operation::matmul)) {
+bool is_spoilt_with(Expr inverse, Expr b) {
+  if (!b.is(Operation::stored) || !b[0].is(Operation::matmul)) {
     return false;
   }
-  const Expr inverse = b[0][kind_of(b[0][0]) == FactorKind::inverse ? 0 : 1];
-  const std::optional<ArrayRef> earlier = emit_inverse(inverse, emitter).factors.failed;
-  return earlier && earlier->address == factors.failed->address;
+  const Expr earlier = b[0][kind_of(b[0][0]) == FactorKind::inverse ? 0 : 1];
+  return factors_behind(earlier) == factors_behind(inverse);
 }
 
 // If the factorisation has failed, NaN in the right side spoils all that follows.
-void emit_right_side(const std::optional<Expr>& b, const Factors& factors, const ArrayRef& work,
-                     Emitter& emitter) {
+void emit_right_side(const std::optional<Expr>& b, const std::optional<ArrayRef>& failed,
+                     const ArrayRef& work, Emitter& emitter) {
   LoopBuilder loop(work.shape(), {Routine::copy});
   Spare spare = work;
   const bool is_identity = !b || kind_of(*b) == FactorKind::identity;
@@ -101,9 +109,7 @@ void emit_right_side(const std::optional<Expr>& b, const Factors& factors, const
       loop.builder.convert(is_identity ? emit_identity(work.shape(), work.type, loop)
                                        : emit_element(*b, loop, spare, emitter),
                            work.type);
-  loop.close(b && is_spoilt_with(factors, *b, emitter) ? value
-                                                       : unless_failed(factors.failed, value, loop),
-             work, emitter.plan);
+  loop.close(unless_failed(failed, value, loop), work, emitter.plan);
 }
 
 }  // namespace
@@ -113,9 +119,12 @@ Factors emit_new_factors(Expr x, Spare& spare, Emitter& emitter) {
     return kept_factors(x, x.get<Method>(), emitter);
   }
   const auto& how = x.get<Factorisation>();
-  if (how.scheme == StorageScheme::band) {
-    return factorise_band(how.method, emitter.emit_structured(x[0]), how.unless_definite,
-                          emitter.plan);
+  if (x.rank() == Rank::batch) {
+    return factorise_members(how.method, emitter.emit_array(x[0]), emitter.plan);
+  }
+  if (how.scheme == StorageScheme::band &&
+      (how.use == Factorisation::Use::kept || !emitter.plan.planning.machine.is_gpu())) {
+    return factorise_band(how, emitter.emit_structured(x[0]), emitter.plan);
   }
   if (how.method >= Method::cholesky) {
     return decomposed(x[0], x->type, how, spare, emitter);
@@ -129,11 +138,15 @@ Factors emit_new_factors(Expr x, Spare& spare, Emitter& emitter) {
 
 // Every solve is from the left, since X*inv(A) = (inv(A')*X')'. An inverse alone is inv(A)*I.
 ArrayRef emit_solve(Expr x, const Spare& room, Emitter& emitter) {
+  if (const std::optional<ArrayRef> solution = emit_whole_solve(x, room, emitter)) {
+    return *solution;
+  }
   const bool has_right_side = x.is(Operation::matmul);
   const bool is_left = !has_right_side || kind_of(x[0]) == FactorKind::inverse;
   const Flip flip{.transposed = !is_left};
   const std::optional<Expr> b = has_right_side ? std::optional(x[is_left ? 1 : 0]) : std::nullopt;
-  Inverse inverse = emit_inverse(has_right_side ? x[is_left ? 0 : 1] : x, emitter);
+  const Expr inverted = has_right_side ? x[is_left ? 0 : 1] : x;
+  Inverse inverse = emit_inverse(inverted, emitter);
   inverse.flip = inverse.flip * flip;
 
   const ElementType type = computed_type(x->type);
@@ -148,13 +161,17 @@ ArrayRef emit_solve(Expr x, const Spare& room, Emitter& emitter) {
       room && suits(room->flipped(flip))
           ? room->flipped(flip)
           : emitter.plan.temporary(type, shape, goes_by_rows ? row_major : col_major);
-  emit_right_side(b, inverse.factors, work.flipped(flip).part({given}), emitter);
+  emit_right_side(b, b && is_spoilt_with(inverted, *b) ? std::nullopt : inverse.factors.failed,
+                  work.flipped(flip).part({given}), emitter);
   return solve_in_place(inverse, work, emitter.plan).flipped(flip);
 }
 
 // Q = Q*I
 void emit_orthogonal_factor(Expr x, const ArrayRef& target, Emitter& emitter) {
   const Factors qr = kept_factors(x, Method::qr, emitter);
+  if (qr.right) {
+    return copy(qr.left, target, emitter.plan);
+  }
   const ArrayRef work = Inverse{qr, {}}.can_work_in(target)
                             ? target
                             : emitter.plan.temporary(target.type, target.shape());
@@ -165,11 +182,15 @@ void emit_orthogonal_factor(Expr x, const ArrayRef& target, Emitter& emitter) {
 }
 
 Value emit_piece(Expr x, LoopBuilder& loop, Spare& spare, Emitter& emitter) {
-  const auto [method, part] = x.get<PieceOf>();
+  const auto [method, part, scheme] = x.get<PieceOf>();
   const Factors& factors = checked_factors(
       x[0], method == Method::diagonal ? Need::inverse : Need::factors, emitter, spare);
-  const std::array parts{std::optional(factors.left), factors.vector, factors.right,
-                         factors.dependent, factors.row_scales};
+  const std::array parts{std::optional(factors.compact ? factors.compact->storage : factors.left),
+                         factors.vector,
+                         factors.right,
+                         factors.dependent,
+                         factors.row_scales,
+                         factors.pivots};
   const Value piece = loop.load(parts.at(static_cast<std::size_t>(part)).value());
   if (part == FactorPart::dependent && factors.failed) {
     // The failure is thrown once, and later solves just give NaN.
@@ -181,8 +202,8 @@ Value emit_piece(Expr x, LoopBuilder& loop, Spare& spare, Emitter& emitter) {
 }
 
 Value emit_pivot_term(Expr x, LoopBuilder& loop, Emitter& emitter) {
-  Spare none;
-  const Factors& factors = checked_factors(x[0], Need::factors, emitter, none);
+  Factors& factors = emitter.emit_pivots(x[0]);
+  check(factors, Need::factors, emitter.plan);
   const bool takes_log = x.get<Operation>() == Operation::logdet;
   StageBuilder& builder = loop.builder;
   if (factors.form.diag == Diag::unit) {

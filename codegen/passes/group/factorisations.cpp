@@ -3,7 +3,7 @@
 #include <lazuli/codegen/graph/facts.hpp>
 #include <lazuli/codegen/passes/group/grouper.hpp>
 #include <lazuli/codegen/routines/solver/factorise.hpp>
-#include <lazuli/codegen/target/thresholds.hpp>
+#include <lazuli/codegen/target/solving.hpp>
 
 namespace lazuli::detail {
 namespace {
@@ -14,12 +14,16 @@ bool holds_compact_matrix(Expr x) {
          (is_formula(x) && std::ranges::any_of(x->children, holds_compact_matrix));
 }
 
-// Only the CPU has the routines, and a kept factorisation holds a dense matrix.
+// A kept factorisation says for itself how it is stored. A GPU may still make the band dense.
 bool stays_a_band(Expr matrix, const Factorisation& how, const Machine& machine) {
+  if (how.use == Factorisation::Use::kept) {
+    return how.scheme == StorageScheme::band;
+  }
   const std::optional<Bandwidth> band = matrix.band();
-  return band && !machine.is_gpu() && how.use == Factorisation::Use::here &&
-         how.method <= Method::lu &&
-         is_worth_factorising_as_a_band(matrix.shape().rows, band->below, band->above);
+  const Index order = matrix.shape().rows;
+  return band && how.method <= Method::lu &&
+         (!machine.is_gpu() || order >= least_order_for_partitions) &&
+         is_worth_factorising_as_a_band(order, band->below, band->above);
 }
 
 // Whether it is a wrapper whose storage has each element that the method reads.
@@ -35,6 +39,9 @@ bool is_read_as_stored(Expr matrix, Method method) {
 Expr with_matrix_to_factorise(Expr x, Grouper& grouper) {
   const Expr matrix = x[0];
   Factorisation how = x.get<Factorisation>();
+  if (matrix.rank() == Rank::batch) {
+    return x.with_children({grouper.as_array(matrix)});
+  }
   if (how.method < Method::cholesky) {
     const bool is_structured =
         how.method == Method::triangular && (matrix.is(Operation::wrap) || is_mostly_zeros(matrix));

@@ -30,7 +30,10 @@ void append_inverse(Expr inverse, int depth, Order order, std::vector<Link>& lin
   const Method method = inverse.is(Operation::kept_inverse)
                             ? inverse.get<Method>()
                             : inverse[0].get<Factorisation>().method;
-  if (method != Method::cholesky || order == Order::as_written) {
+  // A band may be solved without a triangular factor.
+  const bool is_band =
+      (inverse.is(Operation::kept_inverse) ? inverse[0] : inverse[0][0]).band().has_value();
+  if (method != Method::cholesky || order == Order::as_written || is_band) {
     return links.push_back(
         {inverse, depth,
          weight_of(method) * (method == Method::triangular ? density_of(inverse[0][0]) : 1)});

@@ -30,7 +30,7 @@ Expr factorise_node(Expr matrix, Factorisation how) {
   const Expr child = is_promised ? matrix.promised(Promise::none) : matrix;
   return matrix.make({Operation::factorise,
                       matrix->type,
-                      Rank::matrix,
+                      matrix.rank(),
                       matrix.shape(),
                       {how.method == Method::diagonal ? diagonal_of(child) : child},
                       how});
@@ -45,6 +45,13 @@ std::optional<Expr> with_batch_factors(Expr x) {
   const Expr factors = x.make({Operation::batch_factor, x->type, Rank::batch, x.shape(), {x[0]}});
   return x.make(
       {Operation::batch_inverse, x->type, Rank::batch, x.shape(), {factors}, Method::cholesky});
+}
+
+Expr pivots_of_definite_members(Expr x) {
+  const Expr factors =
+      x.make({Operation::batch_factor, x->type, Rank::batch, x[0].shape(), {x[0]}});
+  const Expr roots = part_of(factors, Rank::batch, {.shape = x.shape(), .shear = 1});
+  return applied(Function::multiply, x->type, {roots, roots});
 }
 
 }  // namespace
@@ -123,9 +130,13 @@ Expr Factorisations::inverse_of(Expr x) {
 
 std::optional<Expr> Factorisations::for_solve(Expr x) {
   if (x.is(Operation::piece)) {
-    const auto [method, piece] = x.get<PieceOf>();
-    const Expr factors = factorise_node(x[0], {method, Factorisation::Use::kept});
-    if (!leaves_factors_in_place(method)) {
+    const auto [method, piece, scheme] = x.get<PieceOf>();
+    if (piece == FactorPart::pivots && x[0]->promise == Promise::definite) {
+      return pivots_of_definite_members(x);
+    }
+    const Expr factors =
+        factorise_node(x[0], {.method = method, .use = Factorisation::Use::kept, .scheme = scheme});
+    if (!leaves_factors_in_place(method) || x.rank() == Rank::batch) {
       return x.with_children({factors});
     }
     // They may lie in an array that the program writes over, so two decompositions share none.
@@ -135,6 +146,11 @@ std::optional<Expr> Factorisations::for_solve(Expr x) {
   }
   if (x.is(Operation::batch_inverse)) {
     return with_batch_factors(x);
+  }
+  // A GPU keeps no factors of a band.
+  if (x.is(Operation::kept_inverse) && x[0].is(Operation::wrap) && x[1].shape().empty()) {
+    const Expr band = x.get<Method>() == Method::cholesky ? x[0].promised(Promise::definite) : x[0];
+    return inverse_of(x.make({Operation::inverse, x->type, x->rank, x->shape, {band}}));
   }
   return x.is(Operation::inverse) ? std::optional(inverse_of(x)) : std::nullopt;
 }

@@ -2,17 +2,11 @@
 
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
+#include <lazuli/codegen/target/solving.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 
 namespace lazuli::detail {
-namespace {
-
-ArrayRef as_type(const ArrayRef& ref, ElementType type, PlanData& plan) {
-  return ref.type == type && !ref.conjugated ? ref : copy_to_temporary(ref, type, plan);
-}
-
-}  // namespace
 
 ArrayRef for_each_member(const ArrayRef& factor, Index count, PlanData& plan) {
   if (member_stride(factor) != 0) {
@@ -50,19 +44,23 @@ void plan_batch_product(ArrayRef a, ArrayRef b, const ArrayRef& target, PlanData
   copy(c, target, plan);
 }
 
+void check_member_size(Routine routine, Shape members) {
+  if (std::max(members.count, members.rows * members.cols) > std::numeric_limits<int>::max()) {
+    throw ShapeError(text('[', routine, "] ", members,
+                          " is past the limit of 2^31 - 1 members, or elements in each"));
+  }
+}
+
 void plan_batch_solve(device::BatchMethod method, const ArrayRef& a,
                       const std::optional<ArrayRef>& b, const ArrayRef& target, PlanData& plan) {
   const ElementType type = target.type;
   const auto [n, columns, count] = target.shape();
   const Routine routine = method == device::BatchMethod::cholesky ? Routine::chol : Routine::solve;
-  if (std::max({count, n * n, n * columns}) > std::numeric_limits<int>::max()) {
-    throw ShapeError(text('[', routine, "] ", target.shape(),
-                          " is past the limit of 2^31 - 1 members, or elements in each"));
-  }
+  check_member_size(routine, {n, std::max(n, columns), count});
   BatchSolve call{
       method, as_type(a, type, plan), b ? std::optional(as_type(*b, type, plan)) : b,
       is_tight(target.strided, col_major) ? target : plan.temporary(type, target.shape())};
-  if (plan.planning.machine.is_gpu()) {
+  if (plan.planning.machine.is_gpu() && !fits_on_chip(type, n, plan.planning)) {
     call.factors = routine == Routine::chol ? call.x : plan.temporary(type, {n, n, count});
     call.lists = plan.temporary(ElementType::index, {3 + device::divide_up(n, 2), count});
     if (routine == Routine::solve) {

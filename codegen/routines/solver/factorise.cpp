@@ -1,8 +1,12 @@
 #include <lazuli/codegen/routines/solver/factorise.hpp>
 
+#include <lazuli/codegen/routines/solver/halves.hpp>
+#include <lazuli/codegen/routines/solver/tall.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/codegen/steps/shared/check.cuh>
+#include <lazuli/codegen/target/solving.hpp>
+#include <lazuli/codegen/target/thresholds.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
 
@@ -23,23 +27,6 @@ ArrayRef count_non_finite(Shape shape, const Emit& element, PlanData& plan) {
     return loop.builder.apply(Function::logical_not, boolean, {finite});
   };
   return add_reduction({Routine::check}, Reducer::sum, index, shape, is_not_finite, plan);
-}
-
-// A factorisation can lose a NaN, or iterate on one for long, so it gets zeros in their place.
-ArrayRef count_and_clear_non_finite(Method method, const ArrayRef& matrix, PlanData& plan) {
-  const auto cleared = [&](LoopBuilder& loop) {
-    StageBuilder& builder = loop.builder;
-    Value element = loop.load(matrix);
-    if (reads_lower_triangle(method)) {
-      element = triangle_of(element, {lower}, matrix.shape(), {}, loop);
-    }
-    const Value finite = builder.apply(Function::isfinite, matrix.type, {element});
-    builder.store(builder.apply(Function::where, matrix.type,
-                                {finite, element, builder.number({0}, matrix.type)}),
-                  matrix);
-    return element;
-  };
-  return count_non_finite(matrix.shape(), cleared, plan);
 }
 
 // Counts from 1, and gives `no_zero` if there is none.
@@ -82,7 +69,7 @@ ArrayRef test_pivots(const Factors& factors, PlanData& plan) {
                       .n = cols,
                       .factors = as_blas_output(left).value(),
                       .diagonal = factors.matrix_diagonal,
-                      .depth = factors.method == Method::qr ? rows : factors.depth,
+                      .depth = factors.depth,
                       .scratch = scratch,
                       .dependent = dependent});
   return dependent;
@@ -103,20 +90,46 @@ ElementType type_of_vector(Method method, ElementType matrix) {
   return method == Method::eig ? complex_type(matrix) : real_type(matrix);
 }
 
-}  // namespace
-
-ArrayRef Factors::diagonal() const { return method == Method::diagonal ? left : left.diagonal(); }
-
-bool fits_solver(Shape shape) { return shape.size() <= std::numeric_limits<int>::max(); }
-
-void check_solver_size(Routine routine, Shape shape, std::string_view what) {
-  if (routine != Routine::chol && !fits_solver(shape)) {
-    throw ShapeError(text('[', routine, "] it needs ", what, ", and ", shape,
-                          " is past the limit of 2^31 - 1 elements"));
+Factors factorise_on_chip(const Factorisation& how, const ArrayRef& matrix, const ArrayRef& work,
+                          PlanData& plan) {
+  const auto number = [&] { return plan.temporary(index, {1, 1}); };
+  FactoriseOnChip call{{}, how.method, how.depth, matrix, work, number(), number(), number()};
+  if (how.method == Method::lu) {
+    call.swaps = plan.temporary(index, {work.shape().rows, 1});
+    call.row_scales = plan.temporary(real_type(work.type), {work.shape().rows, 2});
   }
+  plan.add({routine_of(how.method), "one kernel scales, factorises and tests a small matrix"},
+           call);
+  return {
+      .method = how.method,
+      .left = work,
+      .vector = call.swaps,
+      .row_scales = call.row_scales,
+      .unchecked = {call.non_finite, call.info, meaning_of_info(how.method, how.unless_definite)},
+      .may_be_singular = true,
+      .dependent = call.dependent};
 }
 
-Factors factorise(Method method, const ArrayRef& matrix, Cause unless_definite, PlanData& plan) {
+// Returns V, from whichever method has run.
+ArrayRef add_svd(Factorise call, PlanData& plan) {
+  const ArrayRef by_iteration = call.v_adjoint.value().flipped(adjoining);
+  if (!plan.planning.allows_gpu_kernels() || call.n < least_columns_for_polar) {
+    plan.add({Routine::svd}, call);
+    return by_iteration;
+  }
+  const auto& [a, v, is_taken] = call.polar.emplace(Factorise::Polar{
+      copy_to_temporary(call.a.array, call.type, plan), plan.temporary(call.type, {call.n, call.n}),
+      plan.temporary(boolean, {1, 1})});
+  plan.add({Routine::svd}, call);
+  LoopBuilder loop(v.shape());
+  loop.close(loop.builder.apply(Function::where, call.type,
+                                {loop.load(is_taken), loop.load(v), loop.load(by_iteration)}),
+             v, plan);
+  return v;
+}
+
+Factors factorise_by_vendor(const Factorisation& how, const ArrayRef& matrix, PlanData& plan) {
+  const Method method = how.method;
   const Shape shape = matrix.shape();
   check_solver_size(routine_of(method), shape);
   if (finds_hermitian_spectrum(method) && plan.planning.machine.quirks.syevd_has_a_limit &&
@@ -131,8 +144,9 @@ Factors factorise(Method method, const ArrayRef& matrix, Cause unless_definite, 
   const ArrayRef non_finite = call_counts ? plan.temporary(index, {1, 1})
                                           : count_and_clear_non_finite(method, matrix, plan);
   const ArrayRef info = plan.temporary(index, {1, 1});
-  factors.unchecked = {non_finite, info, meaning_of_info(method, unless_definite)};
+  factors.unchecked = {non_finite, info, meaning_of_info(method, how.unless_definite)};
   factors.may_be_singular = true;
+  factors.depth = method == Method::qr ? shape.rows : how.depth;
   if (method == Method::cholesky) {
     factors.matrix_diagonal = copy_to_temporary(matrix.diagonal(), matrix.type, plan);
   }
@@ -159,17 +173,82 @@ Factors factorise(Method method, const ArrayRef& matrix, Cause unless_definite, 
     factors.left = call.u.emplace(plan.temporary(matrix.type, shape));
   }
   if (method == Method::svd) {
-    factors.right = call.v_adjoint.emplace(plan.temporary(matrix.type, {k, k})).flipped(adjoining);
+    call.v_adjoint = plan.temporary(matrix.type, {k, k});
+    factors.right = add_svd(call, plan);
+  } else if (method == Method::cholesky) {
+    add_cholesky(call, plan);
+  } else {
+    plan.add({routine_of(method)}, call);
   }
-  plan.add({routine_of(method)}, call);
   if (scale) {
     rescale(Function::multiply, factors.vector.value(), *scale, plan);
   }
   return factors;
 }
 
-Factors factorise_band(Method method, const StructuredRef& matrix, Cause unless_definite,
-                       PlanData& plan) {
+}  // namespace
+
+ArrayRef Factors::diagonal() const { return method == Method::diagonal ? left : left.diagonal(); }
+
+bool fits_solver(Shape shape) { return shape.size() <= std::numeric_limits<int>::max(); }
+
+void check_solver_size(Routine routine, Shape shape, std::string_view what) {
+  if (routine != Routine::chol && !fits_solver(shape)) {
+    throw ShapeError(text('[', routine, "] it needs ", what, ", and ", shape,
+                          " is past the limit of 2^31 - 1 elements"));
+  }
+}
+
+// A capture's smallest matrices have a kernel that takes in their neighbours too.
+bool has_own_factorisation(Method method, ElementType type, Shape shape, const Planning& planning) {
+  if (method <= Method::lu) {
+    return fits_on_chip(type, shape.rows, planning) &&
+           (planning.timing == Timing::now || shape.rows > largest_small_order);
+  }
+  return (method == Method::qr || finds_singular_values(method)) &&
+         is_tall(type, shape, 0, planning);
+}
+
+// A factorisation can lose a NaN, or iterate on one for long, so it gets zeros in their place.
+ArrayRef count_and_clear_non_finite(Method method, const ArrayRef& matrix, PlanData& plan) {
+  const auto cleared = [&](LoopBuilder& loop) {
+    StageBuilder& builder = loop.builder;
+    Value element = loop.load(matrix);
+    if (reads_lower_triangle(method)) {
+      element = triangle_of(element, {lower}, matrix.shape(), {}, loop);
+    }
+    const Value finite = builder.apply(Function::isfinite, matrix.type, {element});
+    builder.store(builder.apply(Function::where, matrix.type,
+                                {finite, element, builder.number({0}, matrix.type)}),
+                  matrix);
+    return element;
+  };
+  return count_non_finite(matrix.shape(), cleared, plan);
+}
+
+Factors factorise(const Factorisation& how, const ArrayRef& matrix, const ArrayRef& work,
+                  PlanData& plan) {
+  if (!has_own_factorisation(how.method, work.type, work.shape(), plan.planning)) {
+    return factorise_by_vendor(how, work, plan);
+  }
+  if (how.method <= Method::lu) {
+    return factorise_on_chip(how, matrix, work, plan);
+  }
+  return how.method == Method::qr ? tall_qr(matrix, {}, work, plan)
+                                  : tall_svd(how, matrix, work, plan);
+}
+
+Factors band_factors(Method method, const ArrayRef& storage, Index below) {
+  const auto [rows, n, count] = storage.shape();
+  const StructuredRef compact{
+      {StorageScheme::band, method == Method::lu ? MatrixKind::general : MatrixKind::triangular},
+      {{n, n}, {lower}, below, rows - 1 - below},
+      storage};
+  return {.method = method, .left = compact.looked_up(), .compact = compact};
+}
+
+Factors factorise_band(const Factorisation& how, const StructuredRef& matrix, PlanData& plan) {
+  const Method method = how.method;
   const bool is_lu = method == Method::lu;
   const Index n = matrix.shape().rows;
   const Index below = matrix.form.below;
@@ -177,7 +256,7 @@ Factors factorise_band(Method method, const StructuredRef& matrix, Cause unless_
   const Index reach = is_lu ? below + above : 0;
   const ElementType type = matrix.storage.type;
   const ArrayRef read = matrix.storage.part({{below + 1 + above, n}, matrix.form.above - above});
-  const Layout layout = BandFactors::is_tridiagonal(below, above) ? row_major : col_major;
+  const Layout layout = below == 1 && above == 1 ? row_major : col_major;
   FactoriseBand call{
       .diagonals = read.conjugated ? copy_to_temporary(read, type, plan) : read,
       .factors = {method, below, above, plan.temporary(type, {below + 1 + reach, n}, layout)},
@@ -190,18 +269,13 @@ Factors factorise_band(Method method, const StructuredRef& matrix, Cause unless_
     call.row_scales = plan.temporary(real_type(type), {n, 2});
   }
   plan.add({routine_of(method)}, call);
-  const StructuredRef compact{
-      {StorageScheme::band, is_lu ? MatrixKind::general : MatrixKind::triangular},
-      {matrix.shape(), {lower}, below, reach},
-      call.factors.storage};
-  return {.method = method,
-          .left = compact.looked_up(),
-          .vector = call.swaps,
-          .row_scales = call.row_scales,
-          .compact = compact,
-          .unchecked = {call.non_finite, call.info, meaning_of_info(method, unless_definite)},
-          .may_be_singular = true,
-          .dependent = call.dependent};
+  Factors factors = band_factors(method, call.factors.storage, below);
+  factors.vector = call.swaps;
+  factors.row_scales = call.row_scales;
+  factors.unchecked = {call.non_finite, call.info, meaning_of_info(method, how.unless_definite)};
+  factors.may_be_singular = true;
+  factors.dependent = call.dependent;
+  return factors;
 }
 
 void rescale(Function how, const ArrayRef& array, const ArrayRef& scale, PlanData& plan) {

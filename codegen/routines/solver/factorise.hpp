@@ -8,13 +8,15 @@
 namespace lazuli::detail {
 
 // A matrix in the form in which it is solved. The members are those of FactorPart; for a diagonal
-// or triangular matrix, `left` is just its diagonal or its storage.
+// or triangular matrix, `left` is just its diagonal or its storage. A QR with a `right` has Q and R
+// themselves.
 struct Factors {
   Method method;
   ArrayRef left;
   std::optional<ArrayRef> vector = {};
   std::optional<ArrayRef> right = {};
   std::optional<ArrayRef> row_scales = {};
+  std::optional<ArrayRef> pivots = {};
   Triangular form = {};
   std::optional<StructuredRef> compact = {};  // packed or band storage, which `left` looks up
   Findings unchecked = {};
@@ -27,15 +29,24 @@ struct Factors {
   [[nodiscard]] ArrayRef diagonal() const;
 };
 
-// Decomposes a column-major matrix in place. A Cholesky factorisation fails for the given cause.
-Factors factorise(Method method, const ArrayRef& matrix, Cause unless_definite, PlanData& plan);
+// Whether our own kernels take it, which read the matrix wherever it lies.
+bool has_own_factorisation(Method method, ElementType type, Shape shape, const Planning& planning);
+
+// Decomposes the matrix in `work`, which is column-major. It has to be there already, unless it has
+// its own factorisation.
+Factors factorise(const Factorisation& how, const ArrayRef& matrix, const ArrayRef& work,
+                  PlanData& plan);
 
 // The same for a square band, which stays as it is. The method is LU or Cholesky.
-Factors factorise_band(Method method, const StructuredRef& matrix, Cause unless_definite,
-                       PlanData& plan);
+Factors factorise_band(const Factorisation& how, const StructuredRef& matrix, PlanData& plan);
+// From the storage that it has left, with so many diagonals below the main one.
+Factors band_factors(Method method, const ArrayRef& storage, Index below);
 
 // Divides or multiplies an array in place. A scale that is one line is repeated over it.
 void rescale(Function how, const ArrayRef& array, const ArrayRef& scale, PlanData& plan);
+
+// Returns how many there were, in the part that the method reads.
+ArrayRef count_and_clear_non_finite(Method method, const ArrayRef& matrix, PlanData& plan);
 
 // Looks for non-finite elements in what has `left` as given.
 void examine(Factors& factors, PlanData& plan);
@@ -66,6 +77,9 @@ struct Inverse {
 
 // `work` has the right side in its top rows, and as many rows as the factors. Returns the solution.
 ArrayRef solve_in_place(const Inverse& inverse, const ArrayRef& work, PlanData& plan);
+
+// b = inv(a)*b
+void solve_triangular(ArrayRef a, Triangular form, ArrayRef b, PlanData& plan);
 
 // work = op(Q)*work, for the full Q of a QR factorisation.
 void reflect(const Factors& qr, Op op, const ArrayRef& work, PlanData& plan);

@@ -1,4 +1,5 @@
 #include <lazuli/codegen/routines/solver/factorise.hpp>
+#include <lazuli/codegen/routines/solver/halves.hpp>
 #include <lazuli/codegen/routines/structured/product.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
@@ -9,23 +10,8 @@ namespace {
 
 ArrayRef top_rows(const ArrayRef& ref, Index rows) { return ref.part({{rows, ref.shape().cols}}); }
 
-void solve_triangular(ArrayRef a, Triangular form, ArrayRef b, PlanData& plan) {
-  const Side side = as_blas_output(b) ? Side::left : Side::right;
-  if (side == Side::right) {
-    a = a.transposed();
-    b = b.transposed();
-    form.triangle = opposite(form.triangle);
-  }
-  if (a.type != b.type || !as_blas_input(a)) {
-    a = copy_to_temporary(a, b.type, plan);
-  }
-  const BlasTriangle triangle = as_blas_triangle(a, form);
-  plan.add({Routine::solve},
-           Trsm{b.type, side, b.shape().rows, b.shape().cols, triangle, as_blas_output(b).value()});
-}
-
-void solve_triangular(const ArrayRef& a, Triangular form, Flip flip, const ArrayRef& b,
-                      PlanData& plan) {
+void solve_flipped(const ArrayRef& a, Triangular form, Flip flip, const ArrayRef& b,
+                   PlanData& plan) {
   form.triangle = flip.transposed ? opposite(form.triangle) : form.triangle;
   solve_triangular(a.flipped(flip), form, b, plan);
 }
@@ -36,7 +22,7 @@ void substitute(const Factors& factors, Flip flip, const ArrayRef& b, PlanData& 
                           b.shape().cols <= most_columns_for_a_triangle(b.type))) {
     plan_substitution(factors.compact->flipped(flip), b, plan);
   } else {
-    solve_triangular(factors.left, factors.form, flip, b, plan);
+    solve_flipped(factors.left, factors.form, flip, b, plan);
   }
 }
 
@@ -96,13 +82,30 @@ ArrayRef solve_by_qr(const Inverse& inverse, const ArrayRef& work, PlanData& pla
     solve_triangular(top_rows(qr.left, n), {upper}, top, plan);
     return top;
   }
-  solve_triangular(top_rows(qr.left, n), {upper}, adjoining, top, plan);
+  solve_flipped(top_rows(qr.left, n), {upper}, adjoining, top, plan);
   if (const Shape rest{work.shape().rows - n, work.shape().cols}; !rest.empty()) {
     LoopBuilder zeros(rest);
     zeros.close(zeros.builder.number({0}, work.type), work.part({rest, n}), plan);
   }
   reflect(qr, Op::none, work, plan);
   return work;
+}
+
+ArrayRef solve_by_explicit_qr(const Inverse& inverse, const ArrayRef& work, PlanData& plan) {
+  const Flip flip{inverse.flip.transposed,
+                  inverse.flip.conjugated && is_complex(inverse.factors.left.type)};
+  const ArrayRef& r = inverse.factors.right.value();
+  const ArrayRef q_adjoint = inverse.factors.left.flipped({true, is_complex(r.type)}).flipped(flip);
+  const ArrayRef top = top_rows(work, r.shape().rows);
+  ArrayRef x = plan.temporary(work.type, {q_adjoint.shape().rows, work.shape().cols});
+  if (flip.transposed) {
+    solve_flipped(r, {upper}, flip, top, plan);
+    multiply(q_adjoint, top, x, plan);
+  } else {
+    multiply(q_adjoint, work, x, plan);
+    solve_flipped(r, {upper}, flip, x, plan);
+  }
+  return x;
 }
 
 }  // namespace
@@ -120,7 +123,8 @@ ArrayRef solve_in_place(const Inverse& inverse, const ArrayRef& work, PlanData& 
   const Factors& factors = inverse.factors;
   switch (factors.method) {
     case Method::qr:
-      return solve_by_qr(inverse, work, plan);
+      return factors.right ? solve_by_explicit_qr(inverse, work, plan)
+                           : solve_by_qr(inverse, work, plan);
     case Method::lu:
       solve_by_lu(inverse, work, plan);
       break;
@@ -135,6 +139,24 @@ ArrayRef solve_in_place(const Inverse& inverse, const ArrayRef& work, PlanData& 
       substitute(factors, inverse.flip, work, plan);
   }
   return work;
+}
+
+void solve_triangular(ArrayRef a, Triangular form, ArrayRef b, PlanData& plan) {
+  if (substitute_by_halves(a, form, b, plan)) {
+    return;
+  }
+  const Side side = as_blas_output(b) ? Side::left : Side::right;
+  if (side == Side::right) {
+    a = a.transposed();
+    b = b.transposed();
+    form.triangle = opposite(form.triangle);
+  }
+  if (a.type != b.type || !as_blas_input(a)) {
+    a = copy_to_temporary(a, b.type, plan);
+  }
+  const BlasTriangle triangle = as_blas_triangle(a, form);
+  plan.add({Routine::solve},
+           Trsm{b.type, side, b.shape().rows, b.shape().cols, triangle, as_blas_output(b).value()});
 }
 
 void reflect(const Factors& qr, Op op, const ArrayRef& work, PlanData& plan) {

@@ -1,5 +1,6 @@
 #include <lazuli/codegen/skeletons/batch/fused_batch.hpp>
 
+#include <lazuli/codegen/skeletons/batch/member_buffers.hpp>
 #include <lazuli/codegen/steps/conflicts.hpp>
 #include <lazuli/codegen/steps/stage_builder.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
@@ -20,19 +21,26 @@ BatchWork copy_of(const ArrayRef& from, const ArrayRef& to) {
                 .outputs = {},
                 .results = {0}},
           {from},
-          to,
+          {to},
           0};
 }
 
-// Neighbouring threads have the rows of one member and then of the next, so these should go on
-// through the banks of shared memory.
-Index pitch_for(Shape member, ElementType type) {
-  const Index banks = 128 / std::max<Index>(size_of(type), 4);
-  const Index size = member.rows * member.cols;
-  if (size + member.rows < banks || member.cols == 1) {
-    return member.rows * (member.cols | 1);
+// A solve by teams needs room for its factors. It and LU need some for the scales of the rows.
+std::vector<ArrayRef> rooms_of(const BatchWork& step) {
+  const ElementType type = step.results.front().type;
+  const auto [n, cols, count] = step.results.front().shape();
+  const auto room = [](ElementType of, Shape shape) {
+    return ArrayRef{{BufferKind::temporary, {.index = std::numeric_limits<std::size_t>::max()}},
+                    of,
+                    tight(shape, col_major)};
+  };
+  const ArrayRef scales = room(real_type(type), {n, 1, count});
+  if (const auto* method = std::get_if<Method>(&step.work)) {
+    return *method == Method::lu ? std::vector{scales} : std::vector<ArrayRef>{};
   }
-  return size + ((member.rows - size) % banks + banks) % banks;
+  const bool solves = is_for_teams(step.work, type, n) &&
+                      std::get<device::BatchMethod>(step.work) != device::BatchMethod::cholesky;
+  return solves ? std::vector{room(type, {n, n, count}), scales} : std::vector<ArrayRef>{};
 }
 
 class FusedBatchBuilder {
@@ -41,7 +49,8 @@ class FusedBatchBuilder {
 
   void add(const BatchWork& step) {
     FusedBatch::Step& added = call_.steps.emplace_back();
-    added.shape = step.result.shape();
+    const bool decomposes = std::holds_alternative<Method>(step.work);
+    added.shape = (decomposes ? step.inputs : step.results).front().shape();
     added.work = step.work;
     for (const ArrayRef& input : step.inputs) {
       added.inputs.push_back(view_of(input));
@@ -49,28 +58,20 @@ class FusedBatchBuilder {
       added.inputs.back().conjugated =
           input.conjugated && !std::holds_alternative<Stage>(step.work);
     }
-    added.result = new_view(step.result, is_needed_later(step.result) ? Role::written : Role::kept);
-    call_.count = std::max(call_.count, step.result.shape().count);
+    for (const ArrayRef& result : step.results) {
+      added.results.push_back(
+          new_view(result, is_needed_later(result) ? Role::written : Role::kept));
+    }
+    for (const ArrayRef& room : rooms_of(step)) {
+      added.results.push_back(new_view(room, Role::kept));
+    }
+    call_.count = std::max(call_.count, step.count());
     call_.total_flops += step.flops;
   }
 
   std::optional<StepData> finish() && {
-    constexpr Index most_bytes = 44 << 10;
-    constexpr Index enough_bytes = 30 << 10;
-    Index bytes_each = 0;
-    Index room = most_bytes;
-    for (const auto& [role, array, pitch] : buffers()) {
-      bytes_each += role == Role::counter ? 0 : pitch * size_of(array.type);
-      room -= pitch == 0 ? array.shape().rows * array.shape().cols * size_of(array.type) : 0;
-    }
-    if (bytes_each > room || buffers().size() > 64) {
+    if (!lay_out_buffers(call_)) {
       return std::nullopt;
-    }
-    // A power of two fills the block's threads evenly.
-    int& members = call_.members_per_block;
-    while (members < 512 && members * bytes_each * 3 < enough_bytes * 2 &&
-           members * bytes_each * 2 <= room) {
-      members *= 2;
     }
     return StepData({Routine::batch, "small members stay on chip for the whole statement"},
                     std::move(call_));
@@ -141,11 +142,16 @@ class FusedBatchBuilder {
 };
 
 std::optional<BatchWork> any_batch_work(const StepData& step) {
-  if (const auto* product = std::get_if<BatchGemm>(&step.call)) {
-    return {{FusedBatch::Product{product->a.shape().cols}, step.inputs, product->c, step.flops()}};
+  if (const auto* product = std::get_if<BatchGemm>(&step.call);
+      product != nullptr && is_blas_type(product->a.type)) {
+    return {
+        {FusedBatch::Product{product->a.shape().cols}, step.inputs, {product->c}, step.flops()}};
   }
   if (const auto* solve = std::get_if<BatchSolve>(&step.call)) {
-    return {{solve->method, step.inputs, solve->x, step.flops()}};
+    return {{solve->method, step.inputs, {solve->x}, step.flops()}};
+  }
+  if (const auto* factorise = std::get_if<BatchFactorise>(&step.call)) {
+    return {{factorise->method, step.inputs, factorise->results, step.flops()}};
   }
   if (std::holds_alternative<BatchCopy>(step.call) ||
       (std::holds_alternative<Copy>(step.call) && step.outputs.front().shape().count > 1)) {
@@ -156,22 +162,22 @@ std::optional<BatchWork> any_batch_work(const StepData& step) {
       !loop->body.tables.empty()) {
     return std::nullopt;
   }
-  BatchWork work{loop->body, {}, columns_as_members(step.outputs.front()), step.flops()};
+  BatchWork work{loop->body, {}, {columns_as_members(step.outputs.front())}, step.flops()};
   std::ranges::transform(step.inputs, std::back_inserter(work.inputs), columns_as_members);
   return work;
 }
 
 }  // namespace
 
-std::optional<BatchWork> batch_work_of(const StepData& step) {
+std::optional<BatchWork> batch_work_of(const StepData& step, Index largest) {
   std::optional<BatchWork> work = any_batch_work(step);
   const auto is_small = [&](const ArrayRef& ref) {
     const Shape shape = ref.shape();
-    return std::holds_alternative<Stage>(work->work)
-               ? shape.rows * shape.cols <= largest_fused_member * largest_fused_member
-               : std::max(shape.rows, shape.cols) <= largest_fused_member;
+    return std::holds_alternative<Stage>(work->work) ? shape.rows * shape.cols <= largest * largest
+                                                     : std::max(shape.rows, shape.cols) <= largest;
   };
-  return work && is_small(work->result) && std::ranges::all_of(work->inputs, is_small)
+  return work && std::ranges::all_of(work->results, is_small) &&
+                 std::ranges::all_of(work->inputs, is_small)
              ? work
              : std::nullopt;
 }

@@ -9,12 +9,14 @@ namespace lazuli::detail {
 struct BatchWork {
   FusedBatch::Work work;
   std::vector<ArrayRef> inputs;
-  ArrayRef result;
+  std::vector<ArrayRef> results;
   Index flops;
+
+  [[nodiscard]] Index count() const { return results.front().shape().count; }
 };
 
-// Nothing, unless it is work on members that are small enough.
-std::optional<BatchWork> batch_work_of(const StepData& step);
+// Nothing, unless it is work on members of up to so many rows and columns.
+std::optional<BatchWork> batch_work_of(const StepData& step, Index largest);
 
 // Temporaries stay on chip unless a `later` step uses them. Nothing, if there is no room.
 std::optional<StepData> fused_batch_of(std::span<const BatchWork> run,

@@ -23,20 +23,24 @@ bool is_on_chip(const ArrayRef& target, const ArrayRef& /*other*/) {
   return target.address.home == BufferKind::temporary;
 }
 
+bool factorises_larger_members(const StepData& step) {
+  return step.fails_by_member() && step.outputs.front().shape().count > 1 &&
+         !batch_work_of(step, largest_fused_member) &&
+         batch_work_of(step, largest_factorised_member);
+}
+
 class Run {
  public:
-  explicit Run(std::vector<StepData>& done) : done_(done) {}
+  Run(std::vector<StepData>& done, Index largest) : done_(done), largest_(largest) {}
 
   [[nodiscard]] std::span<const StepData> steps() const { return steps_; }
 
   bool try_to_add(const StepData& step, const BatchWork& next) {
     const auto allows = [&](const BatchWork& earlier) {
-      const Index count = earlier.result.shape().count;
-      return (count == next.result.shape().count ||
-              std::min(count, next.result.shape().count) == 1) &&
-             every_overlap({earlier.result}, next.inputs, is_on_chip) &&
-             every_overlap({earlier.result}, {next.result}, never) &&
-             every_overlap({next.result}, earlier.inputs, is_same_member);
+      return (earlier.count() == next.count() || std::min(earlier.count(), next.count()) == 1) &&
+             every_overlap(earlier.results, next.inputs, is_on_chip) &&
+             every_overlap(earlier.results, next.results, never) &&
+             every_overlap(next.results, earlier.inputs, is_same_member);
     };
     if (!std::ranges::all_of(work_, allows)) {
       return false;
@@ -51,14 +55,7 @@ class Run {
   }
 
   void end(std::span<const StepData> later) {
-    const auto gains = [](const StepData& step) {
-      return !std::holds_alternative<LoopKernel>(step.call) &&
-             !std::holds_alternative<Copy>(step.call) && step.outputs.front().shape().count > 1;
-    };
-    const auto is_batch = [](const BatchWork& work) { return work.result.shape().count > 1; };
-    if (std::ranges::any_of(steps_, gains) ||
-        (steps_.size() > 1 && std::ranges::any_of(work_, is_batch) &&
-         !std::ranges::all_of(work_, is_batch))) {
+    if (gains()) {
       done_.push_back(fused_batch_of(work_, later).value());
       done_.back().stop = steps_.back().stop;
     } else {
@@ -69,20 +66,32 @@ class Run {
   }
 
  private:
+  [[nodiscard]] bool gains() const {
+    if (largest_ > largest_fused_member) {
+      return std::ranges::any_of(steps_, factorises_larger_members);
+    }
+    const auto is_routine = [](const StepData& step) {
+      return !std::holds_alternative<LoopKernel>(step.call) &&
+             !std::holds_alternative<Copy>(step.call) && step.outputs.front().shape().count > 1;
+    };
+    const auto is_batch = [](const BatchWork& work) { return work.count() > 1; };
+    return std::ranges::any_of(steps_, is_routine) ||
+           (steps_.size() > 1 && std::ranges::any_of(work_, is_batch) &&
+            !std::ranges::all_of(work_, is_batch));
+  }
+
   std::vector<StepData>& done_;
+  Index largest_;
   std::vector<StepData> steps_;
   std::vector<BatchWork> work_;
 };
 
-}  // namespace
-
-void fuse_members(PlanData& plan) {
-  std::vector<StepData>& steps = plan.steps;
+void fuse_members_up_to(Index largest, std::vector<StepData>& steps) {
   std::vector<StepData> done;
-  Run run(done);
+  Run run(done, largest);
   for (std::size_t k = 0; k < steps.size(); ++k) {
     const StepData& step = steps[k];
-    const std::optional<BatchWork> work = batch_work_of(step);
+    const std::optional<BatchWork> work = batch_work_of(step, largest);
     if (!work && !step.stop && can_move_past(run.steps(), step)) {
       done.push_back(step);
       continue;
@@ -99,6 +108,15 @@ void fuse_members(PlanData& plan) {
   }
   run.end({});
   steps = std::move(done);
+}
+
+}  // namespace
+
+void fuse_members(PlanData& plan) {
+  if (std::ranges::any_of(plan.steps, factorises_larger_members)) {
+    fuse_members_up_to(largest_factorised_member, plan.steps);
+  }
+  fuse_members_up_to(largest_fused_member, plan.steps);
 }
 
 }  // namespace lazuli::detail

@@ -1,4 +1,6 @@
-// Fills the kernels for batches.
+// Fills the kernels for small members.
+#include <lazuli/codegen/skeletons/batch/member_buffers.hpp>
+#include <lazuli/codegen/skeletons/batch/stack_fields.hpp>
 #include <lazuli/codegen/skeletons/common/stage_printer.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
 
@@ -7,31 +9,6 @@ namespace {
 
 using BufferRole = FusedBatch::Role;
 
-constexpr int batch_threads = 128;
-
-const char* name_of(device::BatchMethod method) {
-  constexpr std::array names{"BatchMethod::lu", "BatchMethod::cholesky", "BatchMethod::substitute"};
-  return names.at(static_cast<std::size_t>(method));
-}
-
-std::string stack_type(const ArrayRef& array) {
-  return text("Stack<", type_name(array.type), array.is_counter() ? ">" : "*>");
-}
-
-std::vector<Field> stack_fields(const ArrayRef& array) {
-  std::vector<Field> fields = fields_of(array);
-  fields.emplace_back(member_stride(array));
-  return fields;
-}
-
-constexpr Index failure_counter_bytes = 2 * sizeof(Index);
-
-void add_failures(LaunchBuilder& launch) {
-  constexpr ScratchArea::Kind counters = ScratchArea::Kind::counters;
-  launch.add("Failures", "failures",
-             {ScratchArea{counters}, ScratchArea{counters, sizeof(Index)}, FailureWord{}});
-}
-
 class FusedBatchWriter {
  public:
   explicit FusedBatchWriter(const FusedBatch& call) : call_(call) {}
@@ -39,7 +16,7 @@ class FusedBatchWriter {
   Launch finish(const Machine& machine) && {
     launch_.add("count", call_.count);
     launch_.include("half");
-    launch_.write("  const Members<", call_.members_per_block, ", ", batch_threads,
+    launch_.write("  const Members<", call_.members_per_block, ", ", FusedBatch::threads,
                   "> members(count);\n");
     for (std::size_t k = 0; k < call_.buffers.size(); ++k) {
       declare(call_.buffers[k], k);
@@ -53,7 +30,7 @@ class FusedBatchWriter {
     write_moves(BufferRole::written, "store");
     add_failures(launch_);
     return launch_.finish({.blocks = device::divide_up(call_.count, call_.members_per_block),
-                           .threads = batch_threads,
+                           .threads = FusedBatch::threads,
                            .resident_blocks = resident_blocks(),
                            .counter_bytes = failure_counter_bytes},
                           machine);
@@ -68,16 +45,23 @@ class FusedBatchWriter {
       return shape.rows * shape.cols * size_of(buffer.array.type) <=
              36 * size_of(ElementType::float32);
     };
-    return call_.can_fail() && std::ranges::all_of(call_.buffers, is_small) ? std::optional(7)
-                                                                            : std::nullopt;
+    const auto decomposes = [](const FusedBatch::Step& step) {
+      return std::holds_alternative<Method>(step.work);
+    };
+    return call_.can_fail() && std::ranges::all_of(call_.buffers, is_small) &&
+                   std::ranges::none_of(call_.steps, decomposes)
+               ? std::optional(7)
+               : std::nullopt;
   }
 
   void declare(const FusedBatch::Buffer& buffer, std::size_t k) {
-    const auto& [role, array, pitch] = buffer;
+    const auto& [role, array, pitch, lies_in] = buffer;
     if (role != BufferRole::kept) {
-      launch_.add(stack_type(array), text("array", k), stack_fields(array));
+      add_stack(text("array", k), array, launch_);
     }
-    if (role != BufferRole::counter) {
+    if (lies_in) {
+      launch_.write("  auto* const buffer", k, " = buffer", *lies_in, ";\n");
+    } else if (role != BufferRole::counter) {
       launch_.write(
           "  alignas(16) __shared__ ", type_name(array.type), " buffer", k, '[',
           std::max(pitch * call_.members_per_block, array.shape().rows * array.shape().cols),
@@ -116,7 +100,7 @@ class FusedBatchWriter {
     const StagePrinter printer(stage, text("step", stages_++, '_'));
     printer.add_numbers(launch_);
     launch_.write("  members.map<", step.shape.rows, ", ", step.shape.cols, ">(",
-                  small(step.result), ", [&](int member, int i, int j) {\n");
+                  small(step.results.front()), ", [&](int member, int i, int j) {\n");
     for (Value value = 0; value < stage.program.size(); ++value) {
       const Instruction& instruction = stage.program[value];
       const bool loads = instruction.kind == Instruction::Kind::load;
@@ -127,7 +111,7 @@ class FusedBatchWriter {
   }
 
   [[nodiscard]] std::string operands(const FusedBatch::Step& step) const {
-    return text(small(step.result), ",\n      ", small(step.inputs.front()), ", ",
+    return text(small(step.results.front()), ",\n      ", small(step.inputs.front()), ", ",
                 step.inputs.size() > 1 ? small(step.inputs.back()) : "SmallIdentity{}");
   }
 
@@ -136,43 +120,46 @@ class FusedBatchWriter {
                   product.depth, ">(", operands(step), ");\n");
   }
 
+  [[nodiscard]] std::string smalls(std::span<const FusedBatch::View> views) const {
+    std::string list;
+    for (const FusedBatch::View& view : views) {
+      list += text(",\n      ", small(view));
+    }
+    return list;
+  }
+
+  [[nodiscard]] ElementType type_of(const FusedBatch::Step& step) const {
+    return call_.buffers[step.results.front().buffer].array.type;
+  }
+
   void write(device::BatchMethod method, const FusedBatch::Step& step) {
-    launch_.write("  members.solve<", name_of(method), ", ", step.shape.rows, ", ", step.shape.cols,
-                  ">(", operands(step), ", ", code_before_outcomes(method), ", failures);\n");
+    const std::string sizes = text(name_of(method), ", ", step.shape.rows, ", ", step.shape.cols);
+    if (!is_for_teams(step.work, type_of(step), step.shape.rows)) {
+      launch_.write("  members.solve<", sizes, ">(", operands(step));
+    } else if (launch_.include("member_solves"); method == device::BatchMethod::cholesky) {
+      launch_.write("  cholesky_by_teams<", step.shape.rows, ">(members", smalls(step.results),
+                    smalls(step.inputs));
+    } else {
+      launch_.write("  solve_by_teams<", sizes, ">(members, ", operands(step),
+                    smalls(std::span(step.results).subspan(1)));
+    }
+    launch_.write(", ", code_before_outcomes(method), ", failures);\n");
+  }
+
+  void write(Method method, const FusedBatch::Step& step) {
+    const auto [rows, cols, count] = step.shape;
+    const bool is_by_threads = method == Method::eigh && fits_a_thread(type_of(step), rows);
+    launch_.include(method == Method::lu ? "member_solves" : "member_spectra");
+    launch_.write("  ", routine_of(method), is_by_threads ? "_by_threads<" : "_by_teams<", rows,
+                  method == Method::qr || method == Method::svd ? text(", ", cols) : "",
+                  ">(members", smalls(step.inputs), smalls(step.results), ", ",
+                  code_before_outcomes(method), ", failures);\n");
   }
 
   const FusedBatch& call_;
   LaunchBuilder launch_{"members"};
   int stages_ = 0;
 };
-
-// The phase is 0 before the vendor's routines, and 1 after them.
-Launch large_systems(const BatchSolve& call, std::uint8_t phase, const Machine& machine) {
-  const Shape shape = call.x.shape();
-  const Address pointers = call.lists.value().address;
-  Address infos = pointers;
-  infos.offset += 2 * shape.count * Index{sizeof(void*)};
-  std::vector<Field> fields{shape.rows, shape.cols};
-  for (const std::optional<ArrayRef>& array :
-       {std::optional(call.a), call.b, call.factors, std::optional(call.x)}) {
-    std::ranges::copy(
-        array ? stack_fields(*array) : std::vector<Field>{nullptr, Index{0}, Index{0}, Index{0}},
-        std::back_inserter(fields));
-  }
-  fields.insert(fields.end(),
-                {pointers, infos, call.scratch ? Field(call.scratch->address) : Field(nullptr)});
-  const char* method = name_of(call.method);
-  LaunchBuilder launch("large_systems");
-  launch.add(text("LargeSystems<", type_name(call.x.type), '>'), "systems", fields);
-  launch.add("phase", enumerator("Phase", phase));
-  add_failures(launch);
-  launch.write("  phase == Phase::before ? systems.prepare<", method,
-               ">()\n                         : systems.judge<", method, ">(",
-               code_before_outcomes(call.method), ", failures);\n");
-  return launch.finish(
-      {.blocks = shape.count, .threads = batch_threads, .counter_bytes = failure_counter_bytes},
-      machine);
-}
 
 }  // namespace
 
@@ -188,20 +175,11 @@ std::vector<Launch> launches_of(const BatchCopy& call, const Machine& machine) {
   launch.add("rows", shape.rows);
   launch.add("cols", shape.cols);
   launch.add("count", shape.count);
-  launch.add(stack_type(call.from), "from", stack_fields(call.from));
-  launch.add(stack_type(call.to), "to", stack_fields(call.to));
+  add_stack("from", call.from, launch);
+  add_stack("to", call.to, launch);
   launch.write("  copy_members(rows, cols, count, from, to);\n");
   return {
       launch.finish({device::divide_up(shape.size(), copying_threads), copying_threads}, machine)};
-}
-
-std::vector<Launch> launches_of(const BatchSolve& call, const Machine& machine) {
-  std::vector launches{large_systems(call, 0, machine), large_systems(call, 1, machine)};
-  // The test has a thread for each pivot, and idle warps would keep other members waiting.
-  if (call.x.shape().rows <= 32 && call.method != device::BatchMethod::cholesky) {
-    launches.back().grid.threads = 32;
-  }
-  return launches;
 }
 
 }  // namespace lazuli::detail

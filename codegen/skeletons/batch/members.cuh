@@ -19,11 +19,22 @@ struct Small {
   [[nodiscard]] __device__ T read(int member, int i, int j) const {
     return used(How, (*this)(member, i, j));
   }
+
+  // These two give one member, as a function of a row and a column.
+  [[nodiscard]] __device__ auto of(int member) const {
+    return [*this, member](int i, int j) -> T& { return (*this)(member, i, j); };
+  }
+  [[nodiscard]] __device__ auto reader(int member) const {
+    return [*this, member](int i, int j) { return read(member, i, j); };
+  }
 };
 
 struct SmallIdentity {
   [[nodiscard]] __device__ static float read(int /*member*/, int i, int j) {
     return i == j ? 1 : 0;
+  }
+  [[nodiscard]] __device__ static auto reader(int member) {
+    return [member](int i, int j) { return read(member, i, j); };
   }
 };
 
@@ -80,43 +91,61 @@ class Members {
     __syncthreads();
   }
 
-  // A thread has a member. Threads that would be idle factorise it again, and take some columns.
+  // A thread has a member in its registers.
   template <BatchMethod Method, int N, int Cols, class X, class A, class B>
   __device__ void solve(const X& x, const A& a, const B& b, Index code,
                         const Failures& failures) const {
     using T = typename X::Element;
-    constexpr bool fits_registers = sizeof(T) * N * N <= 320;
-    constexpr int spare = Method == BatchMethod::cholesky || Threads < Count ? 1 : Threads / Count;
-    constexpr int most_parts = fits_registers ? 1 : Cols;
-    constexpr int parts = spare < most_parts ? spare : most_parts;
-    constexpr int unrolled = fits_registers && Method == BatchMethod::cholesky ? N : 1;
-    spread<parts, X::pitch, 1>([&](int member, int part) {
+    constexpr int unrolled = Method == BatchMethod::cholesky ? N : 1;
+    spread<1, X::pitch, 1>([&](int member, int /*item*/) {
       T factors[N * N];
       int pivots[N];
       T columns[2 * N];
       typename SmallSystem<T>::R scales[N];
-      const int n = fits_registers ? N : hidden(N);
-      SmallSystem<T> system{Method, n, factors, pivots, columns, scales};
+      SmallSystem<T> system{Method, N, factors, pivots, columns, scales};
       system.factorise(elements_of<T>(a, member));
       failures.report(index_of(member), code, system.outcome);
       // The usual case has a loop of its own, which needs fewer registers.
       if (const auto right = elements_of<T>(b, member); system.has_scaled_rows) {
-        write_columns<Cols, parts, unrolled>(
-            system, system.scaled_like(elements_of<T>(a, member), right), x, member, part);
+        write_columns<Cols, unrolled>(system, system.scaled_like(elements_of<T>(a, member), right),
+                                      x, member);
       } else {
-        write_columns<Cols, parts, unrolled>(system, right, x, member, part);
+        write_columns<Cols, unrolled>(system, right, x, member);
       }
     });
     __syncthreads();
   }
 
- private:
-  // From the compiler, which then keeps its loops.
-  __device__ static int hidden(int size) {
-    asm volatile("" : "+r"(size));
-    return size;
+  // The lanes that share the rows of a member: as many as keep the block busy, and as have the
+  // registers for so many columns.
+  template <class T, int Rows, int Cols>
+  __device__ static constexpr int team_width() {
+    int width = 1;
+    while (width < Rows && width < warp_size &&
+           (width * Count < Threads || (Rows + width - 1) / width * Cols * sizeof(T) > 320)) {
+      width *= 2;
+    }
+    return width;
   }
 
+  // Teams of neighbouring lanes call work(member, exists). A warp goes on while any of its teams
+  // has a member.
+  template <int Width, int Pitch, class Work>
+  __device__ void by_teams(const Work& work) const {
+    constexpr int teams = warp_size / Width;
+    const int end = Pitch == 0 ? 1 : live_;
+    // The vote shows the compiler that the lanes stay together.
+#pragma unroll 1
+    for (int first = warp() * teams; __any_sync(~0U, first < end ? 1 : 0) != 0;
+         first += Threads / warp_size * teams) {
+      const int member = first + lane() / Width;
+      const bool exists = member < min(end, first + teams);
+      work(exists ? member : first, exists);
+    }
+    __syncthreads();
+  }
+
+ private:
   template <class T, class Matrix>
   __device__ static auto elements_of(const Matrix& matrix, int member) {
     return [=](Index i, Index j) {
@@ -124,11 +153,10 @@ class Members {
     };
   }
 
-  template <int Cols, int Parts, int Unrolled, class T, class B, class X>
-  __device__ static void write_columns(SmallSystem<T>& system, const B& b, const X& x, int member,
-                                       int part) {
+  template <int Cols, int Unrolled, class T, class B, class X>
+  __device__ static void write_columns(SmallSystem<T>& system, const B& b, const X& x, int member) {
 #pragma unroll Unrolled
-    for (int j = part; j < Cols; j += Parts) {
+    for (int j = 0; j < Cols; ++j) {
       system.write_column(
           j, b, [&](Index i, Index /*col*/) -> T& { return x(member, static_cast<int>(i), j); });
     }

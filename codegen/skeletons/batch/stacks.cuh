@@ -23,6 +23,11 @@ struct Stack {
       return *at;
     }
   }
+
+  [[nodiscard]] __device__ auto of(Index k) const {
+    return [member = Stack{first + k * member_stride, row_stride, col_stride, 0}](
+               int i, int j) -> auto& { return member(0, i, j); };
+  }
 };
 
 // The first two are zero between launches.

@@ -1,5 +1,5 @@
 // Fills the kernels that scale rows and look for failures, and the one that mends a convolution.
-#include <lazuli/codegen/skeletons/common/launch_builder.hpp>
+#include <lazuli/codegen/skeletons/checks/own_check.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
 #include <lazuli/codegen/steps/shared/check.cuh>
 
@@ -7,10 +7,6 @@ namespace lazuli::detail {
 namespace {
 
 using device::divide_up;
-
-Field pointer_to(const std::optional<ArrayRef>& array) {
-  return array ? Field(array->address) : Field(nullptr);
-}
 
 Launch pivot_trials(const TestPivots& call, device::TrialStage stage, const Machine& machine) {
   constexpr int threads = 512;
@@ -60,6 +56,18 @@ std::vector<Launch> launches_of(const Factorise& call, const Machine& machine) {
   }
   return {row_scaling(call, 0, machine), row_scaling(call, 1, machine),
           row_scaling(call, 2, machine)};
+}
+
+// Later steps may read a temporary before the host has seen the failure.
+void add_own_check(const OwnCheck& check, const ArrayRef& result, LaunchBuilder& launch) {
+  const bool spoils =
+      check.checks == Checks::deferred || result.address.home == BufferKind::temporary;
+  const auto code = [&](Cause cause) { return failure_code(check.method, cause); };
+  launch.add(
+      "OwnCheck", "check",
+      {code(Cause::not_finite), code(check.unless_definite), code(Cause::singular),
+       code(Cause::overflow), FailureWord{},
+       enumerator("OnFailure", spoils ? device::OnFailure::spoil : device::OnFailure::leave)});
 }
 
 // A second launch spreads the trials over the chip, but would show in the time of a small solve.

@@ -17,6 +17,10 @@ std::vector<Field> fields_of(const ArrayRef& array);
 std::vector<Field> fields_of(const Address& origin, device::IndexMap map, device::Band band);
 std::vector<Field> fields_of(Slot sparse, SparseArray::Order order);
 
+inline Field pointer_to(const std::optional<ArrayRef>& array) {
+  return array ? Field(array->address) : Field(nullptr);
+}
+
 // An enumerator of one byte.
 template <class Enum>
 Field enumerator(const char* type, Enum value) {

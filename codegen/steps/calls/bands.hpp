@@ -15,11 +15,9 @@ struct BandFactors {
   ArrayRef storage;
 
   // LAPACK has faster routines for these, which need each diagonal to lie along memory.
-  static constexpr bool is_tridiagonal(Index below, Index above) {
-    return below == 1 && above == 1;
+  [[nodiscard]] bool is_tridiagonal() const {
+    return below == 1 && above == 1 && storage.layout() == row_major;
   }
-
-  [[nodiscard]] bool is_tridiagonal() const { return is_tridiagonal(below, above); }
   [[nodiscard]] Index order() const { return storage.shape().cols; }
   [[nodiscard]] Index above_in_factors() const { return method == Method::lu ? below + above : 0; }
 };

@@ -29,7 +29,7 @@ Index BatchSolve::flops() const {
 }
 
 std::string BatchSolve::provider(Target target) const {
-  if (target == Target::cpu) {
+  if (!lists) {
     return own_name(target);
   }
   if (method == device::BatchMethod::cholesky) {
@@ -39,9 +39,24 @@ std::string BatchSolve::provider(Target target) const {
                    method == device::BatchMethod::lu ? "getrfBatched" : "trsmBatched");
 }
 
+Accesses BatchFactorise::accesses() const {
+  Accesses all{results, {a}};
+  std::ranges::copy(each ? each->accesses().outputs : those_present({room}),
+                    std::back_inserter(all.outputs));
+  return all;
+}
+
+Accesses AroundVendor::accesses() const {
+  if (phase == Phase::before) {
+    return {those_present({vendor.a.array, vendor.info, scales, vendor.pointers}), {whole.a}};
+  }
+  return {whole.results, {vendor.info, scales, vendor.vector.value()}, true};
+}
+
 bool FusedBatch::can_fail() const {
   return std::ranges::any_of(steps, [](const Step& step) {
-    return std::holds_alternative<device::BatchMethod>(step.work);
+    return std::holds_alternative<device::BatchMethod>(step.work) ||
+           std::holds_alternative<Method>(step.work);
   });
 }
 

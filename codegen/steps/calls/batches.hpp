@@ -1,7 +1,7 @@
 // The calls for batches. All members share an array whose count is 1 or whose batch stride is 0.
 #pragma once
 
-#include <lazuli/codegen/steps/calls/blas.hpp>
+#include <lazuli/codegen/steps/calls/solver.hpp>
 #include <lazuli/codegen/steps/shared/small_solves.cuh>
 #include <lazuli/core/failure.hpp>
 
@@ -60,15 +60,71 @@ struct BatchSolve {
   [[nodiscard]] std::string provider(Target target) const;
 };
 
+// LU, QR, or the search for a spectrum. A has any strides, and for an SVD is not wide. Failures are
+// as for BatchSolve.
+struct BatchFactorise {
+  static constexpr OnGpu on_gpu = OnGpu::kernel;
+
+  Method method;
+  ArrayRef a;
+  // They are tight. LU gives its factors, the row of A that each of their rows comes from, and the
+  // pivots with the signs of their exchanges. The others give Q and R; the vectors and the values;
+  // and U, the values and V.
+  std::vector<ArrayRef> results;
+  std::optional<ArrayRef> room = {};   // for the SVD that a GPU does in memory
+  std::optional<Factorise> each = {};  // which the CPU runs on a copy of each member
+
+  [[nodiscard]] Accesses accesses() const;
+  [[nodiscard]] Index flops() const {
+    return a.shape().count * std::llround(flops_of(method, a.type, a.shape()));
+  }
+  [[nodiscard]] std::string provider(Target target) const {
+    return each ? each->provider(target) : own_name(target);
+  }
+};
+
+// The kernel before the vendor's factorisation of a batch, or the one after it. Together they do
+// the work of a BatchFactorise, except that an SVD leaves the adjoint of V.
+struct AroundVendor {
+  static constexpr OnGpu on_gpu = OnGpu::kernel;
+  static constexpr bool is_gpu_only = true;
+
+  enum class Phase : std::uint8_t { before, after };
+
+  Phase phase;
+  BatchFactorise whole;
+  Factorise vendor;
+  ArrayRef scales;
+
+  [[nodiscard]] Accesses accesses() const;
+  [[nodiscard]] static Index flops() { return 0; }
+  [[nodiscard]] static std::string provider(Target target) { return own_name(target); }
+};
+
 // What a member's outcome is added to, for the code of its failure.
+constexpr Index code_before_outcomes(Method method) {
+  return failure_code(method, Cause::member_not_finite) - 1;
+}
 constexpr Index code_before_outcomes(device::BatchMethod method) {
-  return failure_code(method == device::BatchMethod::lu ? Method::triangular : Method::cholesky,
-                      Cause::member_not_finite) -
-         1;
+  return code_before_outcomes(method == device::BatchMethod::lu ? Method::triangular
+                                                                : Method::cholesky);
 }
 
-// The members of a batch stay on chip up to so many rows and columns.
+// The members of a batch stay on chip up to so many rows and columns, and up to the second number
+// in a statement that factorises such members.
 inline constexpr Index largest_fused_member = 16;
+inline constexpr Index largest_factorised_member = 32;
+
+// Whether one thread has the registers to factorise a member. Else a team of lanes does.
+constexpr bool fits_a_thread(ElementType type, Index order) {
+  return size_of(type) * order * order <= 320;
+}
+
+// LU exchanges rows, which a team need not, so it pays sooner there.
+constexpr bool fits_a_thread(device::BatchMethod method, ElementType type, Index order) {
+  return method == device::BatchMethod::lu ? size_of(type) * order * order <= 144
+                                           : fits_a_thread(type, order);
+}
 
 // Steps on small members, in one kernel. They work in buffers of shared memory, in which each
 // member lies column by column.
@@ -81,7 +137,8 @@ struct FusedBatch {
   struct Buffer {
     Role role;
     ArrayRef array;
-    Index pitch;  // 0 if all members share one matrix
+    Index pitch;                              // 0 if all members share one matrix
+    std::optional<std::size_t> lies_in = {};  // an earlier buffer, whose memory it takes over
   };
 
   struct View {
@@ -96,14 +153,16 @@ struct FusedBatch {
     Index depth;
   };
 
-  using Work = std::variant<Stage, Product, device::BatchMethod>;
+  using Work = std::variant<Stage, Product, device::BatchMethod, Method>;
 
   struct Step {
     Work work;
-    Shape shape;  // of the result
+    Shape shape;  // of the result, or of the matrix that is decomposed
     std::vector<View> inputs;
-    View result;
+    std::vector<View> results;  // followed by what the step needs to work in
   };
+
+  static constexpr int threads = 128;
 
   Index count = 0;
   int members_per_block = 1;

@@ -29,10 +29,22 @@ struct Factorise {
   // If it is set, the call first counts A's non-finite elements into this Index, and clears them.
   std::optional<ArrayRef> non_finite = {};
 
-  [[nodiscard]] Accesses accesses() const {
-    return {those_present({a.array, info, non_finite, vector, u, v_adjoint, row_scales}), {}, true};
+  // An SVD tries the polar method first, on a copy of A. That gives V, and not its adjoint.
+  struct Polar {
+    ArrayRef a;
+    ArrayRef v;
+    ArrayRef is_taken;  // a bool
+  };
+  std::optional<Polar> polar = {};
+  // On a GPU, the arrays may be tight batches, with an int of `info` for each member. LU then has
+  // pointers to the members, and its swaps are ints.
+  std::optional<ArrayRef> pointers = {};
+
+  [[nodiscard]] Index count() const { return a.array.shape().count; }
+  [[nodiscard]] Accesses accesses() const;
+  [[nodiscard]] Index flops() const {
+    return count() * std::llround(flops_of(method, type, {m, n}));
   }
-  [[nodiscard]] Index flops() const { return std::llround(flops_of(method, type, {m, n})); }
   [[nodiscard]] std::string provider(Target target) const;
 };
 

@@ -41,4 +41,34 @@ LAZULI_SHARED inline void judge(Finding<Index> non_finite, Finding<int> info,
   }
 }
 
+// What a kernel that solves has found of its own matrix.
+struct Findings {
+  Index non_finite;
+  int info;
+  Index dependent;
+};
+
+// What becomes of the result.
+enum class OnFailure : unsigned char { leave, spoil };
+
+// The codes of the failures, in the order of the findings.
+struct OwnCheck {
+  Index if_non_finite;
+  Index if_info;
+  Index if_dependent;
+  Index if_overflow;
+  Index* log;
+  OnFailure on_failure;
+
+  LAZULI_SHARED static bool passes(const Findings& found) {
+    return found.non_finite == 0 && found.info == 0 && found.dependent == 0;
+  }
+
+  LAZULI_SHARED void report(const Findings& found) const {
+    bool failed = false;
+    judge({&found.non_finite, if_non_finite}, {&found.info, if_info},
+          {&found.dependent, if_dependent}, 0, if_overflow, {nullptr, &failed, log});
+  }
+};
+
 }  // namespace lazuli::detail::device

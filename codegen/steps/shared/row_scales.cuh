@@ -47,4 +47,11 @@ LAZULI_SHARED bool choose_row_scales(Index n, R* rows, const ColumnSize& column_
   return are_scaled;
 }
 
+// An element of L or U as it would be had the rows not been scaled. Its row and the pivot row of
+// its column were divided by these.
+template <class T, class R>
+LAZULI_SHARED T unscaled_factor(T element, bool is_in_l, R of_row, R of_pivot_row) {
+  return is_in_l ? element * of_row * (1 / of_pivot_row) : element * of_row;
+}
+
 }  // namespace lazuli::detail::device

@@ -11,7 +11,7 @@ enum class BatchMethod : unsigned char {
   substitute,  // X = inv(A*A')*B, where A is such an L
 };
 
-enum class Outcome : unsigned char { fine, not_finite, singular, indefinite };
+enum class Outcome : unsigned char { fine, not_finite, singular, indefinite, unconverged };
 
 // Of the factors that a method solves with.
 LAZULI_SHARED constexpr Factored factored_by(BatchMethod method) {
@@ -142,7 +142,7 @@ struct SmallPivots {
   Factored how;
   Index n;
   const T* factors;
-  const int* swaps;
+  const int* swaps;  // null if they have moved the rows of L too
   T* x;
   T* y;
 
@@ -203,7 +203,7 @@ struct SmallPivots {
     y[m] = m == k ? T{1} : -sum;
     largest = fmax(largest, rough_size(y[m]));
     LAZULI_UNROLL
-    for (Index i = m + 1; i < n; ++i) {
+    for (Index i = m + 1; i < n && swaps != nullptr; ++i) {
       exchange_if(static_cast<int>(i) == swaps[m], y[m], y[i]);
     }
     return largest;

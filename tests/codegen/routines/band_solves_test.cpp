@@ -1,4 +1,4 @@
-// Solves and determinants of bands. The CPU keeps them in band storage, and a GPU makes them dense.
+// Solves, determinants and factorisations of bands, which stay in band storage.
 #include "support/systems.hpp"
 
 using namespace lazuli;
@@ -167,7 +167,6 @@ TEST_CASE("failures leave the destination as it was") {
 }
 
 TEST_CASE("in a long band of floats, errors gather though no pivot is small") {
-  const Scope scope{Device::cpu()};
   for (const Index side : {200, 300}) {
     const Index n = side * side;
     const Vector<float> east = mod(arange<Index>(n), side) != side - 1;
@@ -194,7 +193,6 @@ TEST_CASE("in a long band of floats, errors gather though no pivot is small") {
 }
 
 TEST_CASE_TEMPLATE("long bands that are sound pass the trial solve", T, ALL_ELEMENT_TYPES) {
-  const Scope scope{Device::cpu()};
   constexpr Index n = 5000;
   const Vector<T> x = randn<T>(n, Seed{1});
   const Matrix<T> diagonals = randn<T>(5, n, Seed{2});
@@ -207,8 +205,7 @@ TEST_CASE_TEMPLATE("long bands that are sound pass the trial solve", T, ALL_ELEM
   check(spd(hbmat(diagonals, lower) + 12 * eye()));
 }
 
-TEST_CASE("a million unknowns on the CPU") {
-  const Scope scope{Device::cpu()};
+TEST_CASE("a million unknowns") {
   constexpr Index n = 1 << 20;
   const Vector<double> weights = randi(1, 100, n - 1, Seed{1});
   const Vector<double> expected = randi(-9, 9, n, Seed{2});
@@ -216,7 +213,90 @@ TEST_CASE("a million unknowns on the CPU") {
   CHECK(max(abs(solve(A, A * expected) - expected)).value() < 1e-11);
   CHECK(max(abs(solve(spd(A), A * expected) - expected)).value() < 1e-11);
   CHECK_ERROR(eval(solve(chain<double>(weights, 0), expected)), NumericalError, "singular");
-  CHECK_ERROR(explain(expected, solve(A, expected), Target::cuda), ShapeError, "a dense copy");
+  CHECK(explain(expected, solve(A, expected), Target::cuda).temporary_bytes() < 100 * n);
+}
+
+TEST_CASE_TEMPLATE("partitions of every length and width", T, ALL_ELEMENT_TYPES) {
+  for (const auto [n, below, above, sides] : {std::array<Index, 4>{65, 1, 1, 1},
+                                              {2049, 1, 1, 3},
+                                              {40001, 1, 1, 1},
+                                              {3001, 2, 0, 2},
+                                              {999, 0, 1, 1},
+                                              {5002, 3, 2, 1},
+                                              {4000, 8, 8, 20},
+                                              {9000, 21, 40, 2}}) {
+    CAPTURE(n);
+    Matrix<T> diagonals = randn<T>(below + 1 + above, n, Seed{1});
+    const auto k = arange<Index>(n).t();
+    diagonals.row(above) = (below * above == 0 ? 9 : 0) + 1 * (mod(k, 3) == 1);
+    // A random band that leans to one side is singular, unless strong elements pair its rows off.
+    if (below * above != 0 && below != above) {
+      diagonals.row(above + 1) += (9 + below) * (1 - mod(k, 2));
+      diagonals.row(above - 1) += (9 + below) * mod(k, 2);
+    }
+    const Matrix<T> X = randn<T>(n, sides, Seed{2});
+    const auto check = [&](const auto& A, const auto& solved) {
+      const Matrix<T> B = A * X;
+      const Matrix<T> Y = solved(B);
+      const auto typical_gain = norm(B) / norm(X);
+      CHECK((norm(A * Y - B) / (typical_gain * norm(Y))).value() < pass_mark * epsilon<T>);
+    };
+    const auto A = gbmat(diagonals, n, below, above);
+    check(A, [&](const Matrix<T>& B) { return solve(A, B); });
+    check(A.h(), [&](const Matrix<T>& B) { return solve(A.h(), B); });
+    const auto S = hbmat(diagonals / 2, upper) + 10 * (below + above + 1) * eye();
+    check(S, [&](const Matrix<T>& B) { return solve(spd(S), B); });
+  }
+}
+
+TEST_CASE_TEMPLATE("bidiagonal substitution, also where it grows", T, float, cdouble) {
+  for (const Index n : {100, 70001}) {
+    Matrix<T> diagonals = -ones<T>(2, n);
+    const Vector<T> b = randi(-3, 4, n, Seed{1});
+    CHECK(listed(solve(tbmat(diagonals, lower, unit_diag), b)) == listed(cumsum(b)));
+    diagonals.row(0) = 1;
+    CHECK(listed(solve(tbmat(diagonals, lower).t(), b)) == listed(sum(b) - cumsum(b) + b));
+    // Any error would double with each row.
+    diagonals.row(1) = -2;
+    const auto A = tbmat(diagonals, lower);
+    CHECK(listed(solve(A, A * b)) == listed(b));
+    diagonals.set(0, 77, 0);
+    CHECK_ERROR(eval(solve(A, b)), NumericalError, "singular", "77");
+  }
+}
+
+TEST_CASE_TEMPLATE("kept factorisations", T, float, cdouble) {
+  constexpr Index n = 120;
+  const Reference a = needing_swaps<T>(n, 2, 3);
+  const Reference b = fractions<T>(n, 2);
+  const Matrix<T> B = matrix_of<T>(b);
+  const auto nearly_one = doctest::Approx(1).epsilon(0.3);  // rcond is an estimate
+  const BandLu<T> factors = lu(band_from<T>(a, 2, 3));
+  CHECK(residual_ratio(a, factors.solve(B), b) < pass_mark);
+  CHECK(rebuilding_ratio<T>(reference_of(factors.L()) * reference_of(factors.U()),
+                            reference_of(factors.P()) * a) < pass_mark);
+  CHECK(factors.rcond().value() * one_norm(a) * one_norm(inverse_of(a)) == nearly_one);
+  CHECK(residual_ratio(a, Lu<T>(factors).solve(B), b) < pass_mark);
+
+  const Reference s = a + a.adjoint() + 40.0L * Reference::Identity(n, n);
+  const BandCholesky<T> factor = chol(band_from<T>(s, 3, 3));
+  CHECK(residual_ratio(s, factor.solve(B), b) < pass_mark);
+  CHECK(rebuilding_ratio<T>(reference_of(factor.L()) * reference_of(factor.U()), s) < pass_mark);
+  CHECK(factor.rcond().value() * one_norm(s) * one_norm(inverse_of(s)) == nearly_one);
+  CHECK_ERROR(chol(band_from<T>(-s, 3, 3)), NumericalError, "not positive definite");
+}
+
+TEST_CASE("a kept band of a million rows outlives its vectors") {
+  constexpr Index n = 1 << 20;
+  Vector<double> weights = randi(1, 100, n - 1, Seed{1});
+  const Vector<double> expected = randi(-9, 9, n, Seed{2});
+  const auto A = tridiag(-weights, 200 * ones<double>(n), -weights) + eye();
+  const Vector<double> b = A * expected;
+  const auto general = lu(A);
+  const auto definite = chol(A);
+  weights = 0;
+  CHECK(max(abs(general.solve(b) - expected)).value() < 1e-11);
+  CHECK(max(abs(definite.solve(b) - expected)).value() < 1e-11);
 }
 
 }  // TEST_SUITE("band_solves")

@@ -10,18 +10,6 @@ namespace {
 
 using Sizes = std::pair<Index, Index>;
 
-// As LAPACK's tests do, it allows for the size.
-template <class T>
-void check_rebuilds(const Reference& product, const Reference& a) {
-  CHECK(error_ratio<T>(product, a) < pass_mark * static_cast<long double>(a.rows()));
-}
-
-template <class T>
-void check_orthonormal(const Reference& q) {
-  CHECK(error_ratio<T>(q.adjoint() * q, Reference::Identity(q.cols(), q.cols())) <
-        pass_mark * static_cast<long double>(q.rows()));
-}
-
 // The estimate of an inverse's norm is a lower bound.
 void check_rcond(long double estimate, const Reference& a) {
   const long double exact = 1 / (one_norm(a) * one_norm(inverse_of(a)));
@@ -35,10 +23,9 @@ void check_svd(const Reference& a) {
   const Reference u = reference_of(U);
   const Reference v = reference_of(V);
   REQUIRE(s.size() == std::min(a.rows(), a.cols()));
-  CHECK(error_ratio<T>(u * reference_of(s).col(0).asDiagonal() * v.adjoint(), a) <
-        pass_mark * static_cast<long double>(std::max(a.rows(), a.cols())));
-  check_orthonormal<T>(u);
-  check_orthonormal<T>(v);
+  CHECK(rebuilding_ratio<T>(u * reference_of(s).col(0).asDiagonal() * v.adjoint(), a) < pass_mark);
+  CHECK(orthogonality_ratio<T>(u) < pass_mark);
+  CHECK(orthogonality_ratio<T>(v) < pass_mark);
   CHECK(std::ranges::is_sorted(s.to_host(), std::greater{}));
   CHECK(min(s).value() >= 0);
 }
@@ -52,7 +39,7 @@ TEST_CASE_TEMPLATE("chol", T, ALL_ELEMENT_TYPES) {
     const auto factor = chol(matrix_of<T>(triangle_of(a, lower), row_major));
     const Reference l = reference_of(factor.L());
     CHECK(agree(l, triangle_of(l, lower)));
-    check_rebuilds<T>(l * reference_of(factor.U()), a);
+    CHECK(rebuilding_ratio<T>(l * reference_of(factor.U()), a) < pass_mark);
     Matrix<T> X;
     CHECK(count_of(Routine::chol, run(X, factor.solve(matrix_of<T>(b)))) == 0);
     CHECK(residual_ratio(a, X, b) < pass_mark);
@@ -66,8 +53,9 @@ TEST_CASE_TEMPLATE("lu", T, ALL_ELEMENT_TYPES) {
     const Reference b = fractions<T>(n, 1);
     const auto factors = lu(matrix_of<T>(a));
     const Reference product = reference_of(factors.L()) * reference_of(factors.U());
-    check_rebuilds<T>(product, a(factors.pivots().to_host(), Eigen::seqN(0, n)));
-    check_rebuilds<T>(product, reference_of(factors.P()) * a);
+    CHECK(rebuilding_ratio<T>(product, a(factors.pivots().to_host(), Eigen::seqN(0, n))) <
+          pass_mark);
+    CHECK(rebuilding_ratio<T>(product, reference_of(factors.P()) * a) < pass_mark);
     CHECK(residual_ratio(a, factors.solve(matrix_of<T>(b).col(0)), b) < pass_mark);
     check_rcond(factors.rcond().value(), a);
   }
@@ -81,9 +69,9 @@ TEST_CASE_TEMPLATE("qr", T, ALL_ELEMENT_TYPES) {
     const Reference q = reference_of(factors.Q());
     const Reference r = reference_of(factors.R());
     CHECK(agree(r, triangle_of(r, upper)));
-    check_rebuilds<T>(q * r, a);
-    check_orthonormal<T>(q);
-    check_rebuilds<T>(reference_of(factors.Q().h()), q.adjoint());
+    CHECK(rebuilding_ratio<T>(q * r, a) < pass_mark);
+    CHECK(orthogonality_ratio<T>(q) < pass_mark);
+    CHECK(rebuilding_ratio<T>(reference_of(factors.Q().h()), q.adjoint()) < pass_mark);
     if (m < n) {
       CHECK_ERROR(factors.solve(matrix_of<T>(b)), ShapeError, "wide");
     } else {
@@ -98,8 +86,9 @@ TEST_CASE_TEMPLATE("eigh", T, ALL_ELEMENT_TYPES) {
     const Reference a = definite<T>(n) - 9.0L * Reference::Identity(n, n);
     const auto [values, vectors] = eigh(matrix_of<T>(triangle_of(a, lower), row_major));
     const Reference v = reference_of(vectors);
-    check_rebuilds<T>(v * reference_of(values).col(0).asDiagonal() * v.adjoint(), a);
-    check_orthonormal<T>(v);
+    CHECK(rebuilding_ratio<T>(v * reference_of(values).col(0).asDiagonal() * v.adjoint(), a) <
+          pass_mark);
+    CHECK(orthogonality_ratio<T>(v) < pass_mark);
     CHECK(std::ranges::is_sorted(values.to_host()));
   }
 }

@@ -141,11 +141,50 @@ TEST_CASE("solves") {
 
 TEST_CASE("the test of pivots") {
   // The last pivot is small, so the test takes its long way.
-  check_skeleton({"lazuli_pivot_trials_"}, [] {
-    Matrix<T> A = drawn(70, 70) + 20 * eye();
-    A.col(69) = A.col(3) + 1e-9 * A.col(69);
+  const auto solved = [](Index n) {
+    Matrix<T> A = drawn(n, n) + 20 * eye();
+    A.col(n - 1) = A.col(3) + 1e-9 * A.col(n - 1);
     return A * solve(A, A.col(5));
-  });
+  };
+  check_skeleton({"lazuli_pivot_trials_"}, [&] { return solved(100); });
+  check_skeleton({"solve_matrix"}, [&] { return solved(70); }, {90, 120});
+}
+
+TEST_CASE("bands and tall matrices") {
+  const auto solved = [](Index width) {
+    const Matrix<T> diagonals =
+        drawn(2 * width + 1, 1500) + 9 * each_col(arange<Index>(2 * width + 1) == width);
+    return solve(gbmat(Matrix<T>(diagonals), 1500, width, width), drawn(1500, 2));
+  };
+  check_skeleton({"SeparateDiagonals"}, [&] { return solved(1); }, {75, 90});
+  check_skeleton({"EvenDiagonals"}, [&] { return solved(3); }, {120});
+  check_skeleton({"tall::Reduction"}, [] { return solve(drawn(3000, 7), drawn(3000)); }, {75, 120});
+}
+
+// The public functions compute at once, and so have no plan to show.
+TEST_CASE("decompositions") {
+  using detail::Method;
+  const Matrix<T> tall = drawn(3000, 5);
+  CHECK(norm(qr(tall).Q() * eval(qr(tall).R()) - tall).value() < 1e-11);
+  const auto members = [](Index n) { return randu<T>(9, n, n, Seed{9}); };
+  const auto values = [&](Index n) {
+    return detail::make_spectrum<Method::eigh, double>(members(n));
+  };
+  const auto sizes = [&](Index n) {
+    return detail::make_spectrum<Method::svd, double>(members(n));
+  };
+  const auto triangles = [&](Index n) {
+    return abs(detail::make_piece<Method::qr, detail::FactorPart::right, T>(members(n), {n, n}));
+  };
+  check_skeleton({"eigh_by_threads"}, [&] { return values(2); }, {75});
+  check_skeleton({"eigh_by_teams"}, [&] { return values(5); }, {120});
+  check_skeleton({"LargeMembers"}, [&] { return values(35); }, {90});
+  check_skeleton({"svd_by_teams"}, [&] { return sizes(5); }, {75});
+  check_skeleton({"LargeSvd"}, [&] { return sizes(35); }, {90});
+  check_skeleton({"qr_by_teams"}, [&] { return triangles(5); }, {120});
+  check_skeleton({"qr_of_member"}, [&] { return triangles(35); }, {90});
+  check_skeleton({"lu_by_teams"}, [&] { return logdet(members(5)); }, {75});
+  check_skeleton({"factorise_member"}, [&] { return logdet(members(35)); }, {90});
 }
 
 TEST_CASE("a convolution by transforms") {
@@ -163,7 +202,11 @@ TEST_CASE("batches") {
     return solve(A, A.t() * A.h());
   };
   check_skeleton({"lazuli_members_"}, [&] { return solved(3); });
-  check_skeleton({"lazuli_large_systems_"}, [&] { return solved(17); });
+  check_skeleton({"solve_by_teams"}, [&] { return solved(9); }, {75, 120});
+  check_skeleton({"solve_member"}, [&] { return solved(35); }, {90});
+  check_skeleton({"lazuli_large_systems_"}, [&] { return solved(97); });
+  check_skeleton({"solve_by_teams"}, [] { return inv(randu<T>(50, 7, 7, Seed{9}) + 9 * eye()); },
+                 {90});
 }
 
 TEST_CASE("fused transforms") {
@@ -184,6 +227,13 @@ TEST_CASE("products on the tensor cores") {
     return integers(lines, depth) %
            each_col(vstack(0x1p-140F * ones<float>(1), ones<float>(lines - 1)));
   };
+  check_skeleton({"SmallTriangle"},
+                 [&] {
+                   const Matrix<float> L = integers(200, 200);
+                   return solve(trimat(Matrix<float>(L), upper, unit_diag),
+                                eval(trimat(L, upper, unit_diag) * integers(200, 1030)));
+                 },
+                 {90});
   check_skeleton({"cut_factors", "wide_floats"},
                  [&] { return abs(with_tiny_line(1403, 500) * integers(500, 1301)) + 1; }, {90});
   check_skeleton({"multiply_narrow"},

@@ -1,0 +1,140 @@
+// The figures here were measured on an H100.
+#include <lazuli/codegen/target/solving.hpp>
+
+#include <cmath>
+
+namespace lazuli::detail {
+namespace {
+
+using device::divide_up;
+
+// What a kernel's own arrays take.
+constexpr Index fixed_shared_bytes = 8 << 10;
+
+double micros_of(const SolveByPartitions& call, const Machine& machine) {
+  const auto width = static_cast<double>(call.sizes.width());
+  const bool is_near = call.is_narrow() || shared_bytes_of(call, machine) > 0;
+  const double rounds = std::ceil(3 * width / static_cast<double>(call.threads()));
+  const double for_a_row = call.is_narrow() ? 0.3 : 3.2 + rounds * width * (is_near ? 0.04 : 0.2);
+  const Index teams = call.blocks * (call.is_narrow() ? call.threads() : 1);
+  double micros = 20;
+  for (stairs::Level level{divide_up(call.stored.rows, call.sizes.width())};;
+       level = level.next(call.sizes.flight)) {
+    const Index waves = divide_up(level.flights(call.sizes.flight) * call.groups(), teams);
+    const Index joins = std::min<Index>(level.stairs, call.sizes.flight) - 1;
+    micros += 4 + static_cast<double>(waves * joins) * width * for_a_row;
+    if (level.is_top) {
+      return micros;
+    }
+  }
+}
+
+}  // namespace
+
+Index bytes_on_chip(ElementType type, Index order) {
+  return order *
+         ((order + 1) * size_of(type) + device::pivot_scratch_reals * size_of(real_type(type)));
+}
+
+// The matrix has to fit the registers too.
+bool fits_on_chip(ElementType type, Index order, const Planning& planning) {
+  return planning.allows_gpu_kernels() && order <= (size_of(type) < 16 ? 128 : 96) &&
+         bytes_on_chip(type, divide_up(order, 32) * 32) + fixed_shared_bytes <=
+             planning.machine.shared_bytes;
+}
+
+// The steps of the tree's upper levels grow with the cube of the width, and only many rows make up
+// for them. Behind Cholesky's QR the tree is rarely needed, and may take half as long again as the
+// vendor's routine. A fit spares the vendor's second pass.
+bool is_tall(ElementType type, Shape shape, Index sides, const Planning& planning) {
+  const double weight = (is_double_precision(type) ? 2 : 1) * (is_complex(type) ? 2.5 : 1);
+  const double width = weight * static_cast<double>(shape.cols + sides / 2);
+  const bool has_gram = suits_gram(shape, planning);
+  const double margin = has_gram || (sides > 0 && width <= 128) ? 128 : 16;
+  return planning.allows_gpu_kernels() && shape.cols > 0 && shape.cols + sides <= 288 &&
+         shape.rows >= std::max<Index>(8 * shape.cols, 256) && (has_gram || width <= 256) &&
+         margin * static_cast<double>(shape.rows) >= width * width * width;
+}
+
+// Cards without warpgroups may be slow in double.
+bool suits_gram(Shape shape, const Planning& planning) {
+  return planning.machine.has_warpgroups && planning.room == Room::ample && shape.cols > 32;
+}
+
+bool suits_halves(ElementType type, Shape sides, const Planning& planning) {
+  return planning.allows_gpu_kernels() && planning.machine.has_warpgroups &&
+         !is_double_precision(type) && sides.cols >= 1024 && sides.rows >= 128;
+}
+
+// The first level fills the chip. A block of a later one has as many triangles as a tile holds.
+void tune(TallQr& call, const Machine& machine) {
+  const Index n = call.a.shape().cols;
+  const Index tile = call.tile_rows();
+  Index rows = call.a.shape().rows;
+  Index share =
+      divide_up(std::max(rows / (machine.multiprocessors * call.resident_blocks()), n), tile) *
+      tile;
+  // Too few rows for a triangle go to the block before.
+  Index blocks = std::max<Index>(divide_up(rows - n + 1, share), 1);
+  for (Index end = 0;; blocks = divide_up(rows, share)) {
+    const Index tiles =
+        divide_up(std::max(std::min(share, rows), rows - (blocks - 1) * share), tile);
+    const Index taus = end + blocks * n * call.columns();
+    call.levels.push_back({rows, share, blocks, tiles, end, taus});
+    end = taus + (call.q ? blocks * tiles * n : 0);
+    if (blocks == 1) {
+      call.room.strided = tight({end, 1}, col_major);
+      return;
+    }
+    rows = blocks * n;
+    share = (1 + std::max<Index>(tile / n, 1)) * n;
+  }
+}
+
+void tune(SolveByPartitions& call, const Machine& machine) {
+  const bool is_turned = call.flip.transposed;
+  auto below = static_cast<int>(is_turned ? call.stored.above : call.stored.below);
+  auto above = static_cast<int>(is_turned ? call.stored.below : call.stored.above);
+  // A stair needs a diagonal beside the main one, if only of zeros.
+  below = std::max(below, above == 0 || call.check.method == Method::cholesky ? 1 : 0);
+  above = call.check.method == Method::cholesky ? below : above;
+  call.sizes = {below, above, 1, 4};
+  if (call.is_narrow()) {
+    call.sizes.flight = (size_of(call.type()) == 4 ? 16 : 8) / call.sizes.width();
+  } else {
+    const Index most = std::max(call.sizes.width(), 16);
+    const Index groups = std::max<Index>(divide_up(call.columns(), most), 1);
+    call.sizes.sides = static_cast<int>(std::max<Index>(divide_up(call.columns(), groups), 1));
+  }
+  const Index tasks =
+      call.groups() * divide_up(call.flights(), call.is_narrow() ? call.threads() : 1);
+  call.blocks = std::min(tasks, machine.multiprocessors * resident_blocks_of(call, machine));
+}
+
+// A front is rounded up, so that few sizes need a kernel of their own.
+Index shared_bytes_of(const SolveByPartitions& call, const Machine& machine) {
+  if (call.is_narrow()) {
+    return call.sizes.staged_size(static_cast<int>(call.threads())) * size_of(call.type());
+  }
+  const Index bytes = divide_up(call.sizes.front_size() * size_of(call.type()), 4 << 10) << 12;
+  return bytes + fixed_shared_bytes <= machine.shared_bytes ? bytes : 0;
+}
+
+Index resident_blocks_of(const SolveByPartitions& call, const Machine& machine) {
+  const Index by_memory = machine.shared_bytes / (shared_bytes_of(call, machine) + 1024);
+  const Index by_registers = (call.is_narrow() ? 384 : 640) / call.threads();
+  return std::clamp<Index>(std::min(by_memory, by_registers), 1, 16);
+}
+
+bool beats_dense_solve(const SolveByPartitions& call, const Machine& machine) {
+  const auto n = static_cast<double>(call.stored.rows);
+  const auto multiply_add = static_cast<double>(multiply_adds(call.type()));
+  const bool is_lu = call.check.method == Method::lu;
+  const double for_a_pivot = n > 128 && is_lu ? 2.3 : 0.45;
+  const double dense =
+      15 + for_a_pivot * n +
+      multiply_add * n * n * (n / (is_lu ? 3 : 6) + static_cast<double>(call.columns())) / 25e6;
+  return n * n > std::numeric_limits<int>::max() || micros_of(call, machine) < dense;
+}
+
+}  // namespace lazuli::detail

@@ -1,0 +1,51 @@
+// The measured thresholds of solves and decompositions, and the sizes of their kernels.
+#pragma once
+
+#include <lazuli/codegen/target/machine.hpp>
+
+namespace lazuli::detail {
+
+// The shared memory of a block that factorises a matrix of up to that order, a multiple of 32.
+Index bytes_on_chip(ElementType type, Index order);
+// Whether a block factorises it by LU or Cholesky's method.
+bool fits_on_chip(ElementType type, Index order, const Planning& planning);
+
+// Whether our own QR takes the matrix, with so many more columns beside it.
+bool is_tall(ElementType type, Shape shape, Index sides, const Planning& planning);
+// Whether it is worth trying Cholesky's QR first.
+bool suits_gram(Shape shape, const Planning& planning);
+void tune(TallQr& call, const Machine& machine);
+
+// A batch's SVD is Jacobi's method in a block, and else the vendor's routine on each member.
+inline constexpr Index most_columns_for_jacobi = 128;
+constexpr bool suits_jacobi(Shape members) {
+  return members.cols <= most_columns_for_jacobi &&
+         members.rows * members.cols * members.cols <= members.count << 19;
+}
+
+// From so many columns on, an SVD tries the polar method first.
+inline constexpr Index least_columns_for_polar = 32;
+
+// Cholesky's method and substitution are cut in halves, so that most of their work is products on
+// the tensor cores. The first pays from one order on, and goes down to another.
+inline constexpr Index least_order_for_halves = 8192;
+inline constexpr Index largest_plain_cholesky = 2048;
+// Whether it pays for a substitution with these right sides.
+bool suits_halves(ElementType type, Shape sides, const Planning& planning);
+
+// LAPACK's band routines do fewer operations than its dense ones, but each far more slowly.
+constexpr bool is_worth_factorising_as_a_band(Index order, Index below, Index above) {
+  return 2 * below + 1 + above <= order / 4;
+}
+
+// A smaller band is solved on chip, or by plain substitution.
+inline constexpr Index least_order_for_partitions = 65;
+
+// It chooses the call's sizes and blocks.
+void tune(SolveByPartitions& call, const Machine& machine);
+Index shared_bytes_of(const SolveByPartitions& call, const Machine& machine);
+Index resident_blocks_of(const SolveByPartitions& call, const Machine& machine);
+// Whether that call is faster than a dense solve, or the only way.
+bool beats_dense_solve(const SolveByPartitions& call, const Machine& machine);
+
+}  // namespace lazuli::detail
