@@ -1,9 +1,11 @@
 #include <lazuli/codegen/runtime/execute.hpp>
 
+#include <lazuli/codegen/passes/group/grouper.hpp>
 #include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/codegen/routines/solver/factorise.hpp>
 #include <lazuli/codegen/runtime/submit.hpp>
 #include <lazuli/codegen/runtime/transfer.hpp>
+#include <lazuli/codegen/target/solving.hpp>
 #include <lazuli/core/text.hpp>
 
 #include <boost/container/small_vector.hpp>
@@ -148,6 +150,12 @@ class Checked {
   bool uses_gpu_ = false;
 };
 
+Planning planning_for(Device device) {
+  Planning planning = current_planning();
+  planning.machine = machine_for(device.is_gpu() ? Target::cuda : Target::cpu, device);
+  return planning;
+}
+
 }  // namespace
 
 void execute(std::span<const Request> requests) {
@@ -155,9 +163,18 @@ void execute(std::span<const Request> requests) {
 }
 
 bool qr_forms_q(Shape shape, ElementType type, Device device) {
-  Planning planning = current_planning();
-  planning.machine = machine_for(device.is_gpu() ? Target::cuda : Target::cpu, device);
-  return has_own_factorisation(Method::qr, type, shape, planning);
+  return has_own_factorisation(Method::qr, type, shape, planning_for(device));
+}
+
+bool keeps_dense_factors(Method method, ElementType type, Index order, Index below, Index above,
+                         Device gpu) {
+  const Planning planning = planning_for(gpu);
+  const ArrayRef x = new_array(type, {order, 1});
+  SolveByPartitions call{
+      {}, {method, {}, planning.checks}, {x}, {order, order, below, above}, {}, Diag::stored};
+  call.x = x;
+  tune(call, planning.machine);
+  return !beats_dense_substitution(call, planning);
 }
 
 Plan explain(std::span<const Request> requests, std::optional<Target> target) {

@@ -21,6 +21,9 @@ void execute(std::span<const Request> requests);
 
 // Whether a QR of such a matrix, under the settings in force, leaves Q and R themselves.
 bool qr_forms_q(Shape shape, ElementType type, Device device);
+// Whether a GPU solves with such a band's dense factors faster than with the band itself.
+bool keeps_dense_factors(Method method, ElementType type, Index order, Index below, Index above,
+                         Device gpu);
 
 Plan explain(std::span<const Request> requests, std::optional<Target> target);
 

@@ -15,7 +15,7 @@ double micros_of(const SolveByPartitions& call, const Machine& machine) {
   const auto width = static_cast<double>(call.sizes.width());
   const bool is_near = call.is_narrow() || shared_bytes_of(call, machine) > 0;
   const double rounds = std::ceil(3 * width / static_cast<double>(call.threads()));
-  const double for_a_row = call.is_narrow() ? 0.3 : 3.2 + rounds * width * (is_near ? 0.04 : 0.2);
+  const double for_a_row = call.is_narrow() ? 0.3 : 3.2 + rounds * width * (is_near ? 0.1 : 0.5);
   const Index teams = call.blocks * (call.is_narrow() ? call.threads() : 1);
   double micros = 20;
   for (stairs::Level level{divide_up(call.stored.rows, call.sizes.width())};;
@@ -27,6 +27,12 @@ double micros_of(const SolveByPartitions& call, const Machine& machine) {
       return micros;
     }
   }
+}
+
+// The vendor cannot take a dense copy of more elements than an int counts.
+bool takes_less_than(double dense_micros, const SolveByPartitions& call, const Planning& planning) {
+  return call.stored.rows * call.stored.rows > std::numeric_limits<int>::max() ||
+         (planning.allows_gpu_kernels() && micros_of(call, planning.machine) < dense_micros);
 }
 
 }  // namespace
@@ -126,15 +132,20 @@ Index resident_blocks_of(const SolveByPartitions& call, const Machine& machine) 
   return std::clamp<Index>(std::min(by_memory, by_registers), 1, 16);
 }
 
-bool beats_dense_solve(const SolveByPartitions& call, const Machine& machine) {
+bool beats_dense_solve(const SolveByPartitions& call, const Planning& planning) {
   const auto n = static_cast<double>(call.stored.rows);
   const auto multiply_add = static_cast<double>(multiply_adds(call.type()));
   const bool is_lu = call.check.method == Method::lu;
   const double for_a_pivot = n > 128 && is_lu ? 2.3 : 0.45;
-  const double dense =
-      15 + for_a_pivot * n +
-      multiply_add * n * n * (n / (is_lu ? 3 : 6) + static_cast<double>(call.columns())) / 25e6;
-  return n * n > std::numeric_limits<int>::max() || micros_of(call, machine) < dense;
+  const double work = n * n * (n / (is_lu ? 3 : 6) + static_cast<double>(call.columns()));
+  return takes_less_than(15 + for_a_pivot * n + multiply_add * work / 25e6, call, planning);
+}
+
+bool beats_dense_substitution(const SolveByPartitions& call, const Planning& planning) {
+  const auto n = static_cast<double>(call.stored.rows);
+  const double bytes = n * n * static_cast<double>(size_of(call.type()));
+  return call.stored.rows >= least_order_for_partitions &&
+         takes_less_than(30 + 0.12 * n + bytes / planning.machine.bytes_per_micro, call, planning);
 }
 
 }  // namespace lazuli::detail

@@ -46,6 +46,8 @@ void tune(SolveByPartitions& call, const Machine& machine);
 Index shared_bytes_of(const SolveByPartitions& call, const Machine& machine);
 Index resident_blocks_of(const SolveByPartitions& call, const Machine& machine);
 // Whether that call is faster than a dense solve, or the only way.
-bool beats_dense_solve(const SolveByPartitions& call, const Machine& machine);
+bool beats_dense_solve(const SolveByPartitions& call, const Planning& planning);
+// The same, where the dense factors are there already.
+bool beats_dense_substitution(const SolveByPartitions& call, const Planning& planning);
 
 }  // namespace lazuli::detail

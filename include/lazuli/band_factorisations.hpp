@@ -1,6 +1,6 @@
-// The kept factorisations of a band, in band storage. A GPU solves a band in parallel as fast as it
-// could read its factors, so it keeps only the matrix, and has the CPU find factors that are asked
-// for.
+// The kept factorisations of a band. The CPU keeps its factors in band storage. A GPU solves a
+// narrow band in parallel as fast as it could read those, so it keeps none, and for a short or wide
+// band it keeps dense ones. Either way, it has the CPU find the factors that are asked for.
 #pragma once
 
 #include <lazuli/factorisations.hpp>
@@ -18,11 +18,20 @@ class BandCholesky {
     detail::check_square("chol", A.extent().shape);
     const Index below =
         std::min(detail::reach_of(detail::tree_of(A)).below, std::max<Index>(A.rows() - 1, 0));
-    diagonals_ = detail::diagonals_of(A, {below, 0});
-    if (A.device().is_gpu()) {
+    diagonals_ = Matrix<T>(detail::diagonals_of(A, {below, 0}));
+    const Device device = A.device();
+    dense_ = Matrix<T>(0, 0, device);
+    factor_ = Matrix<T>(0, 0, device);
+    if (device.is_gpu() && detail::keeps_dense_factors(method, detail::element_type_of<T>, A.rows(),
+                                                       below, 0, device)) {
+      Cholesky<T> whole(matrix());
+      dense_ = std::move(whole.factor_);
+      dependent_ = std::move(whole.dependent_);
+      return;
+    }
+    if (device.is_gpu()) {
       static_cast<void>(eval(logdet(spd(matrix()))));  // which fails as the factorisation would
-      factor_ = Matrix<T>(0, 0, A.device());
-      dependent_ = Vector<Index>(0, A.device());
+      dependent_ = Vector<Index>(0, device);
       return;
     }
     std::tie(factor_, dependent_) =
@@ -43,8 +52,8 @@ class BandCholesky {
 
   template <Expression E>
   [[nodiscard]] auto solve(const E& B) const {
-    return detail::apply_inverse(detail::make_kept_inverse<method>(matrix(), factor_, dependent_),
-                                 B);
+    return detail::apply_inverse(
+        detail::make_kept_inverse<method>(matrix(), dense_, factor_, dependent_), B);
   }
 
   [[nodiscard]] Scalar<detail::Real<T>> rcond() const {
@@ -63,6 +72,7 @@ class BandCholesky {
   }
 
   Matrix<T> diagonals_ = Matrix<T>(1, 0);
+  Matrix<T> dense_;
   Matrix<T> factor_;
   Vector<Index> dependent_;
 };
@@ -80,7 +90,7 @@ class BandLu {
     const Device device = A.device();
     const Index most = std::max<Index>(A.rows() - 1, 0);
     reach_ = {std::min(reach_.below, most), std::min(reach_.above, most)};
-    diagonals_ = detail::diagonals_of(A, reach_);
+    diagonals_ = Matrix<T>(detail::diagonals_of(A, reach_));
     const Index n = device.is_gpu() ? 0 : A.rows();
     // LAPACK is faster with a tridiagonal matrix whose diagonals lie along memory.
     factors_ = Matrix<T>(reach_.below + diagonals_.rows(), n,
@@ -88,6 +98,16 @@ class BandLu {
     swaps_ = Vector<Index>(n, device);
     scales_ = Matrix<R>(n, 2, device);
     dependent_ = Vector<Index>(std::min<Index>(n, 1), device);
+    dense_ = Matrix<T>(0, 0, device);
+    if (device.is_gpu() && detail::keeps_dense_factors(method, detail::element_type_of<T>, A.rows(),
+                                                       reach_.below, reach_.above, device)) {
+      Lu<T> whole(matrix());
+      dense_ = std::move(whole.factors_);
+      swaps_ = std::move(whole.swaps_);
+      scales_ = std::move(whole.scales_);
+      dependent_ = std::move(whole.dependent_);
+      return;
+    }
     if (device.is_gpu()) {
       static_cast<void>(eval(logdet(matrix())));  // which fails as the factorisation would
       return;
@@ -157,7 +177,8 @@ class BandLu {
     return gbmat(diagonals_, diagonals_.cols(), reach_.below, reach_.above);
   }
   [[nodiscard]] auto inverse() const {
-    return detail::make_kept_inverse<method>(matrix(), factors_, swaps_, scales_, dependent_);
+    return detail::make_kept_inverse<method>(matrix(), dense_, factors_, swaps_, scales_,
+                                             dependent_);
   }
   [[nodiscard]] BandLu on_the_cpu() const {
     return diagonals_.device().is_gpu()
@@ -168,7 +189,8 @@ class BandLu {
 
   detail::Reach reach_;
   Matrix<T> diagonals_ = Matrix<T>(1, 0);
-  Matrix<T> factors_ = Matrix<T>(1, 0);  // these four are as in Lu, and empty on a GPU
+  Matrix<T> dense_;
+  Matrix<T> factors_ = Matrix<T>(1, 0);  // these four are as in Lu
   Vector<Index> swaps_;
   Matrix<R> scales_ = Matrix<R>(0, 2);
   Vector<Index> dependent_;

@@ -29,6 +29,11 @@ auto permutation_of(const E& rows) {
 
 }  // namespace detail
 
+template <FloatingElement T>
+class BandCholesky;
+template <FloatingElement T>
+class BandLu;
+
 // A = L*U, where U is L.h().
 template <FloatingElement T>
 class Cholesky {
@@ -60,6 +65,7 @@ class Cholesky {
   }
 
  private:
+  friend class BandCholesky<T>;
   static constexpr detail::Method method = detail::Method::cholesky;
 
   Matrix<T> factor_;
@@ -109,6 +115,7 @@ class Lu {
   }
 
  private:
+  friend class BandLu<T>;
   static constexpr detail::Method method = detail::Method::lu;
 
   [[nodiscard]] auto scales() const { return scales_.col(1); }

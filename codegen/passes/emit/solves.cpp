@@ -45,11 +45,11 @@ Factors decomposed(Expr matrix, ElementType type, const Factorisation& how, Spar
   return factors;
 }
 
-// The children of x are the arrays that an earlier statement has kept, after the band if it is one.
-// Those that its method does not fill are empty.
+// The children of x are the arrays that an earlier statement has kept. If it is a band, that and an
+// empty array come first. Those that its method does not fill are empty.
 Factors kept_factors(Expr x, Method method, Emitter& emitter) {
   const Wrapper* band = wrapper_of(x[0]);
-  const auto kept = [&, first = band != nullptr ? 1 : 0](std::size_t k) -> std::optional<ArrayRef> {
+  const auto kept = [&, first = band != nullptr ? 2 : 0](std::size_t k) -> std::optional<ArrayRef> {
     return x[first + k].shape().empty() ? std::nullopt
                                         : std::optional(emitter.emit_array(x[first + k]));
   };

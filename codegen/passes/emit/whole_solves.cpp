@@ -92,7 +92,8 @@ std::vector<ArrayRef> storage_of(Expr band, ElementType type, Emitter& emitter) 
   const Expr storage = band[0];
   std::vector<ArrayRef> rows;
   if (form.below + form.above <= stairs::widest_for_a_thread && storage.is(Operation::stored) &&
-      storage.flip() == transposing && collect_diagonals(storage[0], form, rows, emitter) &&
+      storage.flip() == Flip{} &&
+      collect_diagonals(storage[0].flipped(transposing), form, rows, emitter) &&
       std::ranges::count(rows, type, &ArrayRef::type) == std::ssize(rows)) {
     return rows;
   }
@@ -122,8 +123,7 @@ std::optional<SolveByPartitions> by_partitions(Expr factors, Flip flip, const Ar
                          flip,     half.diag};
   call.x = like_x.shape().empty() ? std::nullopt : std::optional(like_x);
   tune(call, planning.machine);
-  if (!is_bidiagonal &&
-      (how.scheme != StorageScheme::band || !beats_dense_solve(call, planning.machine))) {
+  if (!is_bidiagonal && (how.scheme != StorageScheme::band || !beats_dense_solve(call, planning))) {
     return std::nullopt;
   }
   call.storage = storage_of(band, like_x.type, emitter);

@@ -147,8 +147,14 @@ std::optional<Expr> Factorisations::for_solve(Expr x) {
   if (x.is(Operation::batch_inverse)) {
     return with_batch_factors(x);
   }
-  // A GPU keeps no factors of a band.
-  if (x.is(Operation::kept_inverse) && x[0].is(Operation::wrap) && x[1].shape().empty()) {
+  // A band is followed by its dense factors and by those in band storage. A GPU has no use for the
+  // second, and may keep neither.
+  if (x.is(Operation::kept_inverse) && x[0].is(Operation::wrap) && x[2].shape().empty()) {
+    if (!x[1].shape().empty()) {
+      std::vector<Expr> dense{x[1]};
+      dense.insert(dense.end(), x->children.begin() + 3, x->children.end());
+      return x.with_children(dense);
+    }
     const Expr band = x.get<Method>() == Method::cholesky ? x[0].promised(Promise::definite) : x[0];
     return inverse_of(x.make({Operation::inverse, x->type, x->rank, x->shape, {band}}));
   }

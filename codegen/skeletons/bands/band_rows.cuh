@@ -113,6 +113,10 @@ class StagedRows {
     Index stride;
     Index first;
     Index end;
+
+    __device__ T operator[](Index i) const {
+      return first <= i && i < end ? of_row_0[i * stride] : T{};
+    }
   };
 
   // As it is stored.
@@ -128,28 +132,34 @@ class StagedRows {
             exists ? system.stored.rows - max(right, Index{0}) : 0};
   }
 
-  // The block's threads take the rows in turn.
-  template <class Copy>
-  __device__ void load(int rows, Index first_side, const Copy& copy) const {
-    const int width = sizes_.width();
+  // For a block whose threads each have a flight. Nearly all have whole lines to copy, and for
+  // those every address but the first is a constant.
+  __device__ void start_loading(int rows, Index first_side) const {
 #pragma unroll
-    for (int d = 0; d <= width + sizes_.sides; ++d) {
-      const Index side = first_side + d - width - 1;
-      const Line line = d <= width
-                            ? diagonal(of_, sizes_, d)
-                            : Line{&of_.b(0, 0, side), of_.b.row_stride, 0,
-                                   side < of_.columns && of_.b.first != nullptr ? order() : 0};
-      const unsigned first = nearest(line.first, rows);
-      const unsigned end = nearest(line.end, rows);
-      const T* from = line.of_row_0 + (top_ + thread()) * line.stride;
+    for (int d = 0; d <= sizes_.width() + sizes_.sides; ++d) {
+      const Line line = line_of(d, first_side);
+      if (line.first <= top_ && top_ + Threads * sizes_.flight_rows() <= line.end) {
+        const T* from = line.of_row_0 + (top_ + thread()) * line.stride;
+        T* const to = &at(threadIdx.x, d);
+#pragma unroll
+        for (int k = 0; k < sizes_.flight_rows(); ++k, from += Threads * line.stride) {
+          start_copy(to[k * (Threads + Threads / sizes_.flight_rows())], from, true);
+        }
+      } else {
 #pragma unroll 4
-      for (unsigned r = threadIdx.x; r < rows; r += Threads, from += Threads * line.stride) {
-        if (first <= r && r < end) {
-          copy(at(r, d), from);
-        } else {
-          at(r, d) = T{};
+        for (int r = thread(); r < rows; r += Threads) {
+          at(r, d) = line[top_ + r];
         }
       }
+    }
+  }
+
+  // For a block that has one flight.
+  __device__ void load(int rows, Index first_side) const {
+    const int lines = sizes_.width() + 1 + sizes_.sides;
+#pragma unroll 4
+    for (int e = thread(); e < rows * lines; e += Threads) {
+      at(e / lines, e % lines) = line_of(e % lines, first_side)[top_ + e / lines];
     }
   }
 
@@ -274,6 +284,14 @@ class StagedRows {
   }
 
  private:
+  [[nodiscard]] __device__ Line line_of(int d, Index first_side) const {
+    const Index side = first_side + d - sizes_.width() - 1;
+    const bool exists = side < of_.columns && of_.b.first != nullptr;
+    return d <= sizes_.width()
+               ? diagonal(of_, sizes_, d)
+               : Line{&of_.b(0, 0, side), of_.b.row_stride, 0, exists ? order() : 0};
+  }
+
   [[nodiscard]] __device__ Index order() const { return of_.stored.rows; }
 
   const System<T, Diagonals>& of_;

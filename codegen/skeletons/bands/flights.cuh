@@ -218,13 +218,11 @@ class Flights {
   }
 
   __device__ void stage() const {
-    staged_.load(rows_, first_side(), [&](T& to, const T* from) {
-      if constexpr (is_narrow) {
-        start_copy(to, from, true);
-      } else {
-        to = *from;
-      }
-    });
+    if constexpr (is_narrow) {
+      staged_.start_loading(rows_, first_side());
+    } else {
+      staged_.load(rows_, first_side());
+    }
     finish_copies();
     const int rows = count_ * width();
     if (!staged_.are_literal(rows_)) {

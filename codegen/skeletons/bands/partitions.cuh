@@ -169,8 +169,7 @@ class Partitions {
   }
 
   [[nodiscard]] __device__ T element(Index i, int d) const {
-    const auto [of_row_0, stride, first, end] = Rows::diagonal(system_, sizes_, d);
-    const T given = first <= i && i < end ? used(system_.use, of_row_0[i * stride]) : T{};
+    const T given = used(system_.use, Rows::diagonal(system_, sizes_, d)[i]);
     if (d == sizes_.below && system_.on_diagonal != OnDiagonal::like_the_rest) {
       return T{system_.on_diagonal == OnDiagonal::unit ? 1 : real(given)};
     }

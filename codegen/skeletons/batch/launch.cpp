@@ -48,6 +48,15 @@ class FusedBatchWriter {
     const auto decomposes = [](const FusedBatch::Step& step) {
       return std::holds_alternative<Method>(step.work);
     };
+    const auto is_small_for_teams = [&](const FusedBatch::Step& step) {
+      const auto* method = std::get_if<device::BatchMethod>(&step.work);
+      return method != nullptr && *method == device::BatchMethod::lu &&
+             size_of(type_of(step)) == 4 &&
+             !fits_a_thread(*method, type_of(step), step.shape.rows) && step.shape.rows <= 16;
+    };
+    if (std::ranges::any_of(call_.steps, is_small_for_teams)) {
+      return 4;
+    }
     return call_.can_fail() && std::ranges::all_of(call_.buffers, is_small) &&
                    std::ranges::none_of(call_.steps, decomposes)
                ? std::optional(7)

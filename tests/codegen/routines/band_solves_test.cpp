@@ -249,6 +249,19 @@ TEST_CASE_TEMPLATE("partitions of every length and width", T, ALL_ELEMENT_TYPES)
   }
 }
 
+TEST_CASE("the vectors of a tridiagonal matrix are read where they lie") {
+  constexpr Index n = 7001;
+  const Matrix<cfloat> parts = randu<cfloat>(3, n, Seed{1}) + 3 * each_col(arange<Index>(3) == 1);
+  const Vector<cfloat> above = parts.row(2).segment(0, n - 1).t();
+  const auto A = tridiag(parts.row(0).segment(1, n - 1).t(), parts.row(1).t(), above);
+  const Vector<cfloat> expected = randn<cfloat>(n, Seed{2});
+  Vector<cfloat> x;
+  CHECK(routines_of(run(x, solve(A, eval(A * expected)))) == Routines{Routine::lu});
+  CHECK(max(abs(x - expected)).value() < 1e-5);
+  CHECK(max(abs(inv(A).h() * eval(A.h() * expected) - expected)).value() < 1e-5);
+  CHECK(max(abs(solve(A.t(), eval(A.t() * expected)) - expected)).value() < 1e-5);
+}
+
 TEST_CASE_TEMPLATE("bidiagonal substitution, also where it grows", T, float, cdouble) {
   for (const Index n : {100, 70001}) {
     Matrix<T> diagonals = -ones<T>(2, n);
@@ -284,6 +297,21 @@ TEST_CASE_TEMPLATE("kept factorisations", T, float, cdouble) {
   CHECK(rebuilding_ratio<T>(reference_of(factor.L()) * reference_of(factor.U()), s) < pass_mark);
   CHECK(factor.rcond().value() * one_norm(s) * one_norm(inverse_of(s)) == nearly_one);
   CHECK_ERROR(chol(band_from<T>(-s, 3, 3)), NumericalError, "not positive definite");
+}
+
+TEST_CASE("a kept band that is wide is not factorised again") {
+  constexpr Index n = 900;
+  const Matrix<double> diagonals = randu<double>(31, n, Seed{1});
+  const auto A = sbmat(diagonals, lower) + 70 * eye();
+  const Vector<double> expected = randn<double>(n, Seed{2});
+  const Vector<double> b = A * expected;
+  const auto check = [&](const auto& factors) {
+    const Plan plan = explain(b, factors.solve(b));
+    CHECK(count_of(Routine::lu, plan) + count_of(Routine::chol, plan) == 0);
+    CHECK(max(abs(factors.solve(b) - expected)).value() < 1e-13);
+  };
+  check(lu(A));
+  check(chol(A));
 }
 
 TEST_CASE("a kept band of a million rows outlives its vectors") {

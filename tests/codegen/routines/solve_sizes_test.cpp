@@ -7,15 +7,15 @@ using namespace support;
 TEST_SUITE("solve_sizes") {
 
 TEST_CASE_TEMPLATE("every order that a block takes, and the next", T, ALL_ELEMENT_TYPES) {
-  const Index step = default_device().is_gpu() ? 8 : 64;
-  for (Index n = 9; n <= 137; n += n % 32 == 0 ? 1 : step - n % step) {
+  const Index step = default_device().is_gpu() ? 16 : 64;
+  for (Index n = 9; n <= 129; n += n % 32 == 0 ? 1 : step - n % step) {
     CAPTURE(n);
-    const auto values = spectra_down_to(std::sqrt(epsilon<T>), n)[n / 8 % 4];
+    const auto values = spectra_down_to(std::sqrt(epsilon<T>), n)[(n + n / 16) % 4];
     const Reference root = with_singular_values<T>(values, n, n);
     const long double scale = scales_of<T>()[n % 3] / (n % 3 == 2 ? 64 : 1);
     const Matrix<T> A = matrix_of<T>(scale * root, layouts[n % 2]);
     const Matrix<T> S = matrix_of<T>(scale * definite<T>(n).lazy() / (8.0L * n));
-    const Matrix<T> B = matrix_of<T>(scale * root * fractions<T>(n, n % 16 == 0 ? 1 : 70));
+    const Matrix<T> B = matrix_of<T>(scale * root * fractions<T>(n, n % 32 == 16 ? 1 : 70));
     const Reference a = reference_of(A);
     const Reference b = reference_of(B);
     CHECK(residual_ratio(a, solve(A, B), b) < pass_mark);

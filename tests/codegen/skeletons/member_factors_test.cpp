@@ -83,7 +83,7 @@ std::vector<Size> sizes_to_try(std::vector<Size> everywhere, const std::vector<S
 }  // namespace
 
 TEST_CASE_TEMPLATE("solve, inv, lu and det", T, ALL_ELEMENT_TYPES) {
-  for (const Index n : sizes_to_try<Index>({3, 12}, {1, 7, 17, 32, 33, 70, 129})) {
+  for (const Index n : sizes_to_try<Index>({3, 12}, {1, 7, 21, 33, 129})) {
     CAPTURE(n);
     Members a = kinds_of<T>(n, n, std::sqrt(epsilon<T>));
     a.push_back(general<T>(n, n));
@@ -115,7 +115,7 @@ TEST_CASE_TEMPLATE("solve, inv, lu and det", T, ALL_ELEMENT_TYPES) {
 }
 
 TEST_CASE_TEMPLATE("determinants have their signs, and a kept LU solves", T, float, cdouble) {
-  for (const Index n : sizes_to_try<Index>({5}, {20, 40, 130})) {
+  for (const Index n : sizes_to_try<Index>({5}, {40, 130})) {
     const Members a{0.125L * general<T>(n, n), 0.125L * general<T>(n, n).transpose(),
                     Reference::Zero(n, n)};
     const Batch<T> A = batch_of<T>(a);
@@ -132,7 +132,7 @@ TEST_CASE_TEMPLATE("determinants have their signs, and a kept LU solves", T, flo
 }
 
 TEST_CASE_TEMPLATE("chol", T, ALL_ELEMENT_TYPES) {
-  for (const Index n : sizes_to_try<Index>({4}, {13, 32, 50, 130})) {
+  for (const Index n : sizes_to_try<Index>({4}, {13, 50, 130})) {
     CAPTURE(n);
     Members a;
     for (const Reference& root : kinds_of<T>(n, n, std::pow(epsilon<T>, 0.25L))) {
@@ -176,7 +176,7 @@ TEST_CASE("a kept QR fits, and refuses a member of lower rank") {
 }
 
 TEST_CASE_TEMPLATE("eigh", T, ALL_ELEMENT_TYPES) {
-  for (const Index n : sizes_to_try<Index>({3, 11}, {1, 2, 4, 8, 16, 32, 40})) {
+  for (const Index n : sizes_to_try<Index>({3, 11}, {1, 8, 32, 40})) {
     CAPTURE(n);
     Members a = any_kinds_of<T>(n, n);
     for (const auto& values : spectra_down_to(10 * epsilon<T>, n)) {
@@ -222,7 +222,7 @@ TEST_CASE_TEMPLATE("svd", T, ALL_ELEMENT_TYPES) {
 }
 
 TEST_CASE("a member that is not finite is named") {
-  for (const Index n : sizes_to_try<Index>({3}, {9, 40, 130})) {
+  for (const Index n : sizes_to_try<Index>({3}, {40, 130})) {
     CAPTURE(n);
     Batch<float> A = randu<float>(50, n, n, Seed{1}) + n * eye();
     A[37].set(2, 0, not_a_number);

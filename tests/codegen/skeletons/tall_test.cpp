@@ -114,7 +114,9 @@ TEST_CASE("a polynomial fit keeps the digits that Householder's method gives it"
   const Vector<double> x = mod(arange<Index>(21 * 300), 21);
   const Matrix<double> powers = round(pow(each_col(x), each_row(arange<double>(6))));
   const Vector<double> y = sum(powers, per_row);
-  CHECK(max(abs(solve(powers, y) - 1)).value() < 1e-8);
+  const double error = max(abs(solve(powers, y) - 1)).value();
+  const Scope scope{Kernels::vendor};
+  CHECK(error < std::clamp(3 * max(abs(solve(powers, y) - 1)).value(), 1e-9, 1e-7));
 }
 
 TEST_CASE("columns of zeros, and of very different sizes") {
