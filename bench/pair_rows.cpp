@@ -24,9 +24,9 @@ Work with_vendor(Work work) {
 auto causal(Index n) { return each_col(arange<Index>(n)) >= each_row(arange<Index>(n)); }
 
 // The baseline stores its product, in blocks if that is huge.
-void pair_row(const GpuBench& gpu, const std::string& work, auto ours,
-              const Expression auto& formula, const Expression auto& by_product,
-              const char* target) {
+void pair_row(const GpuBench& gpu, const std::string& work, const Expression auto& formula,
+              const Expression auto& by_product, const char* target) {
+  auto ours = eval(formula);
   auto theirs = ours;
   const double roundings = sizeof(typename decltype(ours)::value_type) == 2 ? 3e4 : 1000;
   gpu.compare({work, [&] { ours = formula; }, by_vendor, with_vendor([&] { theirs = by_product; }),
@@ -36,11 +36,6 @@ void pair_row(const GpuBench& gpu, const std::string& work, auto ours,
                      .value();
                },
                0, target});
-}
-
-void pair_row(const GpuBench& gpu, const std::string& work, const Expression auto& formula,
-              const Expression auto& by_product, const char* target) {
-  pair_row(gpu, work, eval(formula), formula, by_product, target);
 }
 
 // Two centres may be equally near to within rounding, so it is the distances that are checked.
@@ -139,9 +134,6 @@ void attention_rows(const GpuBench& gpu, const char* type, Index heads,
   pair_row(gpu, text("attention, ", type, ", ", heads, " heads of 8192 × 128"), whole, whole,
            targets[0]);
   pair_row(gpu, "the same, causal", masked, masked, targets[1]);
-  const Batch<E> by_rows(heads, n, depth, row_major);
-  pair_row(gpu, "the first, into a row-major result", by_rows, whole, whole, targets[0]);
-  pair_row(gpu, "the same, causal", by_rows, masked, masked, targets[1]);
 }
 
 // Row t*sequences + s is token t of sequence s, so one stride leads from any head to the next.

@@ -170,8 +170,9 @@ bool keeps_dense_factors(Method method, ElementType type, Index order, Index bel
                          Device gpu) {
   const Planning planning = planning_for(gpu);
   const ArrayRef x = new_array(type, {order, 1});
-  SolveByPartitions call{
-      {}, {method, {}, planning.checks}, {x}, {order, order, below, above}, {}, Diag::stored};
+  SolveByPartitions call{{},  {method, Cause::indefinite, planning.checks},
+                         {x}, {order, order, below, above},
+                         {},  Diag::stored};
   call.x = x;
   tune(call, planning.machine);
   return !beats_dense_substitution(call, planning);

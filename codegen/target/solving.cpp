@@ -54,7 +54,8 @@ bool fits_on_chip(ElementType type, Index order, const Planning& planning) {
 // vendor's routine. A fit spares the vendor's second pass.
 bool is_tall(ElementType type, Shape shape, Index sides, const Planning& planning) {
   const double weight = (is_double_precision(type) ? 2 : 1) * (is_complex(type) ? 2.5 : 1);
-  const double width = weight * static_cast<double>(shape.cols + sides / 2);
+  const Index columns = shape.cols + sides / 2;
+  const double width = weight * static_cast<double>(columns);
   const bool has_gram = suits_gram(shape, planning);
   const double margin = has_gram || (sides > 0 && width <= 128) ? 128 : 16;
   return planning.allows_gpu_kernels() && shape.cols > 0 && shape.cols + sides <= 288 &&
@@ -138,7 +139,8 @@ bool beats_dense_solve(const SolveByPartitions& call, const Planning& planning) 
   const bool is_lu = call.check.method == Method::lu;
   const double for_a_pivot = n > 128 && is_lu ? 2.3 : 0.45;
   const double work = n * n * (n / (is_lu ? 3 : 6) + static_cast<double>(call.columns()));
-  return takes_less_than(15 + for_a_pivot * n + multiply_add * work / 25e6, call, planning);
+  return (call.stored.rows > largest_band_made_dense && planning.allows_gpu_kernels()) ||
+         takes_less_than(15 + for_a_pivot * n + multiply_add * work / 25e6, call, planning);
 }
 
 bool beats_dense_substitution(const SolveByPartitions& call, const Planning& planning) {

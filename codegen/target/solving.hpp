@@ -29,7 +29,7 @@ inline constexpr Index least_columns_for_polar = 32;
 // Cholesky's method and substitution are cut in halves, so that most of their work is products on
 // the tensor cores. The first pays from one order on, and goes down to another.
 inline constexpr Index least_order_for_halves = 8192;
-inline constexpr Index largest_plain_cholesky = 2048;
+inline constexpr Index largest_plain_cholesky = 4096;
 // Whether it pays for a substitution with these right sides.
 bool suits_halves(ElementType type, Shape sides, const Planning& planning);
 
@@ -40,6 +40,9 @@ constexpr bool is_worth_factorising_as_a_band(Index order, Index below, Index ab
 
 // A smaller band is solved on chip, or by plain substitution.
 inline constexpr Index least_order_for_partitions = 65;
+
+// In a longer one, errors can gather where only the trial solve of the partitions sees them.
+inline constexpr Index largest_band_made_dense = 16384;
 
 // It chooses the call's sizes and blocks.
 void tune(SolveByPartitions& call, const Machine& machine);

@@ -6,6 +6,27 @@
 #include <lazuli/factorisations.hpp>
 
 namespace lazuli {
+namespace detail {
+
+// A solve with the band itself has a keener test for singularity than dense factors have. A band
+// that fails it keeps none, so that each of its solves fails too.
+template <Method M, Expression E, class T = ValueOf<E>>
+bool suits_dense_factors(const E& band, Reach reach) {
+  const Device device = band.device();
+  if (!device.is_gpu() ||
+      !keeps_dense_factors(M, element_type_of<T>, band.rows(), reach.below, reach.above, device)) {
+    return false;
+  }
+  try {
+    const Scope scope{Checks::immediate};
+    static_cast<void>(eval(solve(band, ones<T>(band.rows()))));
+    return true;
+  } catch (const NumericalError&) {
+    return false;
+  }
+}
+
+}  // namespace detail
 
 // A = L*U, where U is L.h().
 template <FloatingElement T>
@@ -22,8 +43,7 @@ class BandCholesky {
     const Device device = A.device();
     dense_ = Matrix<T>(0, 0, device);
     factor_ = Matrix<T>(0, 0, device);
-    if (device.is_gpu() && detail::keeps_dense_factors(method, detail::element_type_of<T>, A.rows(),
-                                                       below, 0, device)) {
+    if (detail::suits_dense_factors<method>(spd(matrix()), {below, 0})) {
       Cholesky<T> whole(matrix());
       dense_ = std::move(whole.factor_);
       dependent_ = std::move(whole.dependent_);
@@ -99,8 +119,7 @@ class BandLu {
     scales_ = Matrix<R>(n, 2, device);
     dependent_ = Vector<Index>(std::min<Index>(n, 1), device);
     dense_ = Matrix<T>(0, 0, device);
-    if (device.is_gpu() && detail::keeps_dense_factors(method, detail::element_type_of<T>, A.rows(),
-                                                       reach_.below, reach_.above, device)) {
+    if (detail::suits_dense_factors<method>(matrix(), reach_)) {
       Lu<T> whole(matrix());
       dense_ = std::move(whole.factors_);
       swaps_ = std::move(whole.swaps_);

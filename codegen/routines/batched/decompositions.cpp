@@ -72,7 +72,7 @@ Factors factorise_members(Method method, ArrayRef a, PlanData& plan) {
   if (method == Method::svd && m < n) {  // A' = U s V.h() gives A = conj(V) s conj(U).h()
     const Factors turned = factorise_members(method, a.transposed(), plan);
     const Flip conjugation{.conjugated = is_complex(a.type)};
-    return {method, turned.right->flipped(conjugation), turned.vector,
+    return {method, turned.right.value().flipped(conjugation), turned.vector,
             turned.left.flipped(conjugation)};
   }
   check_member_size(routine_of(method), a.shape());

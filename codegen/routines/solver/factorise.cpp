@@ -112,7 +112,7 @@ Factors factorise_on_chip(const Factorisation& how, const ArrayRef& matrix, cons
 
 // Returns V, from whichever method has run.
 ArrayRef add_svd(Factorise call, PlanData& plan) {
-  const ArrayRef by_iteration = call.v_adjoint.value().flipped(adjoining);
+  ArrayRef by_iteration = call.v_adjoint.value().flipped(adjoining);
   if (!plan.planning.allows_gpu_kernels() || call.n < least_columns_for_polar) {
     plan.add({Routine::svd}, call);
     return by_iteration;

@@ -72,10 +72,10 @@ ArrayRef tall_least_squares(const ArrayRef& a, const ArrayRef& b, PlanData& plan
   Factors qr = tall_qr(a, b, {}, plan);
   check(qr, Need::inverse, plan);
   const Index n = a.shape().cols;
-  ArrayRef x = qr.right->part({{n, b.shape().cols}, 0, n});
+  ArrayRef x = qr.right.value().part({{n, b.shape().cols}, 0, n});
   LoopBuilder spoiling(x.shape());
   spoiling.close(unless_failed(qr.failed, spoiling.load(x), spoiling), x, plan);
-  solve_triangular(*qr.right, {upper}, x, plan);
+  solve_triangular(qr.right.value(), {upper}, x, plan);
   return x;
 }
 

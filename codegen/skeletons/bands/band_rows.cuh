@@ -138,12 +138,12 @@ class StagedRows {
 #pragma unroll
     for (int d = 0; d <= sizes_.width() + sizes_.sides; ++d) {
       const Line line = line_of(d, first_side);
-      if (line.first <= top_ && top_ + Threads * sizes_.flight_rows() <= line.end) {
+      if (line.first <= top_ && top_ + Index{Threads} * sizes_.flight_rows() <= line.end) {
         const T* from = line.of_row_0 + (top_ + thread()) * line.stride;
         T* const to = &at(threadIdx.x, d);
 #pragma unroll
         for (int k = 0; k < sizes_.flight_rows(); ++k, from += Threads * line.stride) {
-          start_copy(to[k * (Threads + Threads / sizes_.flight_rows())], from, true);
+          start_copy(to[Index{k} * (Threads + Threads / sizes_.flight_rows())], from, true);
         }
       } else {
 #pragma unroll 4
@@ -280,7 +280,7 @@ class StagedRows {
   }
 
   [[nodiscard]] __device__ Index row_of(int flight, int r) const {
-    return top_ + flight * sizes_.flight_rows() + r;
+    return top_ + (flight * sizes_.flight_rows() + r);
   }
 
  private:

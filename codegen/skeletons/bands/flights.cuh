@@ -88,7 +88,7 @@ class Flights {
         first_(flight_ * sizes_.flight),
         count_(static_cast<int>(max(min(level.stairs - first_, Index{sizes_.flight}), Index{0}))),
         rows_(static_cast<int>(
-                  min(level.stairs - task * teams * sizes_.flight, Index{teams * sizes_.flight})) *
+                  min(level.stairs - task * teams * sizes_.flight, Index{teams} * sizes_.flight)) *
               width()),
         staged_(system, sizes_, teams, task * teams * sizes_.flight_rows(),
                 is_narrow ? shared_memory<T>()
@@ -278,23 +278,27 @@ class Flights {
       return !is_sound || !is_finite(pivot);
     }
     if (!is_sound || !is_finite(pivot) || storage_.pivots != nullptr) {
-      const Index n = system_.stored.rows;
-      const Index at_the_end = c < sizes_.below ? divide_up(n, width()) : 0;
-      const Index j =
-          (level_.is_top ? at_the_end : (first_ + k) * level_.span) * width() - sizes_.below + c;
-      // A higher level's pivot depends on all of the later stair.
-      const Index reach = level_.number == 0 ? j : (first_ + k + 1) * level_.span * width();
-      if (!is_sound) {
-        sweep_.pivots->zero.note(min(How == Pivoting::definite ? reach : j, n - 1));
-      } else if (!is_finite(pivot)) {
-        sweep_.pivots->overflow.note(min(j, n - 1));
-      }
-      if (storage_.pivots != nullptr && j < n) {
-        storage_.pivots[j] = (How == Pivoting::definite ? T{real(pivot)} : pivot) *
-                             (sweep_.is_scaled ? system_.row_scales[j] : 1);
-      }
+      record_pivot(k, c, pivot, is_sound);
     }
     return !(rough_size(probe) <= PivotLimits<R>::cancellation * rough_size(pivot));
+  }
+
+  __device__ void record_pivot(int k, int c, T pivot, bool is_sound) const {
+    const Index n = system_.stored.rows;
+    const Index at_the_end = c < sizes_.below ? divide_up(n, width()) : 0;
+    const Index j =
+        (level_.is_top ? at_the_end : (first_ + k) * level_.span) * width() - sizes_.below + c;
+    // A higher level's pivot depends on all of the later stair.
+    const Index reach = level_.number == 0 ? j : (first_ + k + 1) * level_.span * width();
+    if (!is_sound) {
+      sweep_.pivots->zero.note(min(How == Pivoting::definite ? reach : j, n - 1));
+    } else if (!is_finite(pivot)) {
+      sweep_.pivots->overflow.note(min(j, n - 1));
+    }
+    if (storage_.pivots != nullptr && j < n) {
+      storage_.pivots[j] = (How == Pivoting::definite ? T{real(pivot)} : pivot) *
+                           (sweep_.is_scaled ? system_.row_scales[j] : 1);
+    }
   }
 
   // Without pivoting, errors grow as the element off the diagonal does. And what is not finite

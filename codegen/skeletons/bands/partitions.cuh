@@ -37,7 +37,7 @@ class Partitions {
     for (Leg leg = Leg::first; leg != Leg::none; leg = after(leg)) {
       travel(leg);
     }
-    const bool has_failed = !check_.passes(findings());
+    const bool has_failed = !OwnCheck::passes(findings());
     if (has_failed && check_.on_failure == OnFailure::spoil) {
       for_each_index(order() * system_.columns,
                      [&](Index e) { system_.x(0, e % order(), e / order()) = not_a_number<T>(); });
@@ -210,7 +210,8 @@ class Partitions {
       }
       exponents = 0;
     });
-    return is_extreme || total <= static_cast<Index>(notes_->column_exponents);
+    const auto of_columns = static_cast<Index>(notes_->column_exponents);
+    return is_extreme || total <= of_columns;
   }
 
   // A thread has a column.

@@ -59,6 +59,9 @@ struct LargeMembers {
   __device__ void finish(Index code, const Failures& failures) const {
     Outcome outcome =
         infos[blockIdx.x] != 0 && Which != Decomposition::lu ? Outcome::unconverged : Outcome::fine;
+    if (Which == Decomposition::eigh && !has_unit_vectors()) {
+      outcome = Outcome::unconverged;
+    }
     outcome = infos[gridDim.x + blockIdx.x] != 0 ? Outcome::not_finite : outcome;
     Which == Decomposition::lu ? finish_lu(outcome == Outcome::fine)
                                : finish_spectrum(outcome == Outcome::fine);
@@ -69,6 +72,11 @@ struct LargeMembers {
   }
 
  private:
+  // The vendor's reflectors lose their digits where squares underflow, and what they leave of a
+  // matrix of low rank soon does. So `eigh` drops what is far below rounding, and adds this to the
+  // diagonal of the scaled matrix.
+  static constexpr R shift = static_cast<R>(Which != Decomposition::eigh ? 0 : 0x1.5p-9);
+
   template <class Element>
   __device__ static Element* own(Element* all, int size) {
     return all + Index{blockIdx.x} * size;
@@ -110,9 +118,14 @@ struct LargeMembers {
     }
     __syncthreads();
     largest = size_of_line(blockDim.x / warp_size, [&](Index k) { return parts[k]; });
-    for_each(m, n, [&](int i, int j) { at(i, j) = at(i, j) * scale_for(largest); });
+    for_each(m, n, [&](int i, int j) {
+      const T scaled = at(i, j) * scale_for(largest);
+      const bool is_lost = rough_size(scaled) < squared_size(PivotLimits<R>::roundoff);
+      at(i, j) =
+          Which == Decomposition::eigh ? (is_lost ? T{} : scaled) + (i == j ? shift : 0) : scaled;
+    });
     if (thread() == 0) {
-      scales[blockIdx.x] = binade(largest);
+      scales[blockIdx.x] = largest == 0 ? 0 : binade(largest);
     }
   }
 
@@ -140,10 +153,19 @@ struct LargeMembers {
     });
   }
 
+  [[nodiscard]] __device__ bool has_unit_vectors() const {
+    bool is_off = false;
+    for (int j = warp(); j < n; j += static_cast<int>(blockDim.x) / warp_size) {
+      const R squares = Warp::sum<R>(n, [&](int i) { return squared_size(at(i, j)); });
+      is_off |= !(fabs(squares - 1) < static_cast<R>(30 * n) * PivotLimits<R>::roundoff);
+    }
+    return !BlockTeam::any(is_off);
+  }
+
   __device__ void finish_spectrum(bool is_fine) const {
     for_each(n, 1, [&](int k, int /*unused*/) {
       R& value = own(values, n)[k];
-      value = is_fine ? value * scales[blockIdx.x] : not_a_number<R>();
+      value = is_fine ? (value - shift) * scales[blockIdx.x] : not_a_number<R>();
     });
     for_each(is_fine ? 0 : m, n, [&](int i, int j) {
       own(Which == Decomposition::svd ? u : work, m * n)[i + j * m] = not_a_number<T>();

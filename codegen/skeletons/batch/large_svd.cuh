@@ -124,7 +124,8 @@ struct LargeSvd {
 
   __device__ void store(int j, const R* sizes, R scale, R negligible, bool is_fine) const {
     const int rank = Warp::sum<int>(n, [&](int k) {
-      return (is_fine && sizes[k] != sizes[j] ? sizes[k] > sizes[j] : k < j) ? 1 : 0;
+      const bool is_before = is_fine && sizes[k] != sizes[j] ? sizes[k] > sizes[j] : k < j;
+      return is_before ? 1 : 0;
     });
     const R left = squares(0, m, j);
     const Divisor<T> in_u(T{left > negligible ? sqrt(left) : 0});

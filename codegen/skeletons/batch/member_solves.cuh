@@ -18,6 +18,16 @@ __device__ __noinline__ bool has_singular_factors(const T* factors) {
   return SmallPivots<T>{How, n, factors, nullptr, vectors, vectors + N}.are_singular();
 }
 
+// `growth` is the lane's largest element of U over the pivot below it.
+template <Factored How, int N, int Width, class T, class R>
+__device__ bool is_singular(bool is_asked, R growth, const T* factors) {
+  constexpr R limit = PivotLimits<R>::cancellation;
+  const bool is_suspect =
+      Lanes<Width>::any(!(growth <= (How == Factored::lu ? limit : sqrt(limit))));
+  return Lanes<Width>::any(is_asked && is_suspect && Lanes<Width>::rank() == 0 &&
+                           has_singular_factors<How, N>(factors));
+}
+
 // A team without a member works on zeros, and writes nothing.
 template <class T, Factored How, int N, int Width>
 class MemberElimination : public Elimination<T, How, N, Width> {
@@ -118,7 +128,6 @@ __device__ void solve_by_teams(const Block& members, const X& x, const A& a, con
                                const F& factors, const S& scales, Index code,
                                const Failures& failures) {
   using T = typename X::Element;
-  using Limits = PivotLimits<RealOf<T>>;
   constexpr Factored how = factored_by(Method);
   constexpr int width = Block::template team_width<T, N, N>();
   constexpr int sides = is_same<B, SmallIdentity> ? 0 : Cols;
@@ -139,15 +148,12 @@ __device__ void solve_by_teams(const Block& members, const X& x, const A& a, con
     RealOf<T> growth = 0;
 #pragma unroll 1
     for (int first = 0; first < Cols; first += cols) {
-      RightSides<T, N, width, cols> sides(N, first, exists ? Cols : 0, solution);
-      growth = sides.template solve<how>(factors.of(member));
-      sides.for_each([&](T element, int i, int j) { solution(i, j) = element; });
+      RightSides<T, N, width, cols> some(N, first, exists ? Cols : 0, solution);
+      growth = some.template solve<how>(factors.of(member));
+      some.for_each([&](T element, int i, int j) { solution(i, j) = element; });
     }
-    const bool is_suspect = Lanes<width>::any(
-        !(growth <= (how == Factored::lu ? Limits::cancellation : sqrt(Limits::cancellation))));
-    const bool tests =
-        is_suspect && exists && outcome == Outcome::fine && Lanes<width>::rank() == 0;
-    if (Lanes<width>::any(tests && has_singular_factors<how, N>(&factors(member, 0, 0)))) {
+    if (is_singular<how, N, width>(exists && outcome == Outcome::fine, growth,
+                                   &factors(member, 0, 0))) {
       outcome = Outcome::singular;
     }
     __syncwarp();

@@ -122,7 +122,7 @@ class Members {
   __device__ static constexpr int team_width() {
     int width = 1;
     while (width < Rows && width < warp_size &&
-           (width * Count < Threads || (Rows + width - 1) / width * Cols * sizeof(T) > 320)) {
+           (width * Count < Threads || divide_up(Rows, width) * Cols * sizeof(T) > 320)) {
       width *= 2;
     }
     return width;

@@ -27,8 +27,8 @@ class Tasks {
     }
     end_ += count;
     if (thread() == 0 && gridDim.x > 1) {
-      while (static_cast<Index>(*static_cast<volatile unsigned long long*>(&counters_->done)) <
-             end_) {
+      const auto* const done = reinterpret_cast<const volatile Index*>(&counters_->done);
+      while (*done < end_) {
         __nanosleep(40);
       }
       __threadfence();

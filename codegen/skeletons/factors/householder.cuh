@@ -57,14 +57,8 @@ class Householder {
       }
     });
     wait();
-#pragma unroll 1
-    for (int k = k_ - 1; k >= 0 && !is_spoilt; --k) {
-      const T tau = q_(k, k);
-      reflect(k, tau, k_);
-      for (int i = k + Team::rank(); i < m_ && team() == 0; i += Width) {
-        q_(i, k) = i == k ? T{1} - tau : -tau * q_(i, k);
-      }
-      wait();
+    if (!is_spoilt) {
+      form_q();
     }
     return !is_spoilt;
   }
@@ -85,6 +79,18 @@ class Householder {
       for (int i = Team::rank(); i < m_; i += Width) {
         visit(i, j);
       }
+    }
+  }
+
+  __device__ void form_q() const {
+#pragma unroll 1
+    for (int k = k_ - 1; k >= 0; --k) {
+      const T tau = q_(k, k);
+      reflect(k, tau, k_);
+      for (int i = k + Team::rank(); i < m_ && team() == 0; i += Width) {
+        q_(i, k) = i == k ? T{1} - tau : -tau * q_(i, k);
+      }
+      wait();
     }
   }
 

@@ -165,7 +165,8 @@ class TwoSidedJacobi {
     int rank = 0;
 #pragma unroll
     for (int q = 0; q < N; ++q) {
-      rank += (q < p ? diagonal_[q] <= diagonal_[p] : diagonal_[q] < diagonal_[p]) ? 1 : 0;
+      const bool is_before = q < p ? diagonal_[q] <= diagonal_[p] : diagonal_[q] < diagonal_[p];
+      rank += is_before ? 1 : 0;
     }
     return rank;
   }

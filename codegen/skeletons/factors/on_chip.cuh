@@ -168,7 +168,7 @@ __device__ void solve_matrix(const Systems<T>& systems, Index depth, const OwnCh
   system.factorise();
   const Index dependent = system.info() == 0 ? system.dependent_column(&depth) : 0;
   const Findings found{system.non_finite(), system.info(), dependent};
-  if (check.passes(found)) {
+  if (OwnCheck::passes(found)) {
     system.template solve<Cols>();
     return;
   }

@@ -64,16 +64,7 @@ class RightSides {
 #pragma unroll 4
       for (int step = 0; step < steps; ++step) {
         const int k = run * Width + (descends ? step : steps - 1 - step);
-        T column[rows];
-        const Divisor<T> divided(triangle(k, k));
-#pragma unroll
-        for (int r = descends ? run : 0; r <= (descends ? rows - 1 : run); ++r) {
-          column[r] =
-              (descends ? k < row(r) && row(r) < n_ : row(r) < k) ? triangle(row(r), k) : T{};
-          column[r] = Ones == Diagonal::unit ? column[r] : divided(column[r]);
-          largest = fmax(largest, rough_size(column[r]));
-        }
-        subtract(column, run, k, descends ? run : 0, descends ? rows - 1 : run);
+        largest = fmax(largest, subtract<Way, Ones>(triangle, run, k));
       }
     }
 #pragma unroll
@@ -87,8 +78,21 @@ class RightSides {
     return largest;
   }
 
-  // Element k, which is in that run, times the column.
-  __device__ void subtract(const T (&column)[rows], int run, int k, int first, int last) {
+  // Element k, which is in that run, times the triangle's column. Returns that column's size.
+  template <Sweep Way, Diagonal Ones, class Triangle>
+  __device__ R subtract(const Triangle& triangle, int run, int k) {
+    const int first = Way == Sweep::down ? run : 0;
+    const int last = Way == Sweep::down ? rows - 1 : run;
+    const Divisor<T> divided(triangle(k, k));
+    T column[rows];
+    R largest = 0;
+#pragma unroll
+    for (int r = first; r <= last; ++r) {
+      const bool is_beyond = Way == Sweep::down ? k < row(r) && row(r) < n_ : row(r) < k;
+      column[r] = is_beyond ? triangle(row(r), k) : T{};
+      column[r] = Ones == Diagonal::unit ? column[r] : divided(column[r]);
+      largest = fmax(largest, rough_size(column[r]));
+    }
 #pragma unroll
     for (auto& x : x_) {
       const T known = Team::from(x[run], k);
@@ -97,6 +101,7 @@ class RightSides {
         x[r] = multiply_add(-column[r], known, x[r]);
       }
     }
+    return largest;
   }
 
   int n_;

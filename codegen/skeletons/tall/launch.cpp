@@ -55,6 +55,7 @@ Launch tall_launch(const TallQr& call, std::size_t k, TallPass pass, const Machi
 
 std::vector<Launch> launches_of(const TallQr& call, const Machine& machine) {
   std::vector<Launch> launches;
+  launches.reserve(2 * call.levels.size());
   for (std::size_t k = 0; k < call.levels.size(); ++k) {
     launches.push_back(tall_launch(call, k, TallPass::reduce, machine));
   }

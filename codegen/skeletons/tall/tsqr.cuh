@@ -212,7 +212,6 @@ class Reduction : Tile<T, Width> {
   }
 
  private:
-  // Non-finite elements of the matrix are counted, and become zeros.
   __device__ void load(Index tile) {
 #pragma unroll
     for (int c = 0; c < 2; ++c) {
@@ -225,6 +224,11 @@ class Reduction : Tile<T, Width> {
         at_[c][h] = row(h) < rows ? first[h * Width * from.array.row_stride] : T{};
       }
     }
+    count_and_clear_non_finite();
+  }
+
+  // Of the matrix, and not of its sides.
+  __device__ void count_and_clear_non_finite() {
 #pragma unroll
     for (int c = 0; c < 2; ++c) {
       T zero{};
@@ -367,7 +371,8 @@ class Expansion : Tile<T, Width> {
     if (!level_.is_needed()) {
       return;
     }
-    for (int e = thread(); e < level_.n * level_.n && gridDim.x == 1; e += blockDim.x) {
+    for (int e = thread(); e < level_.n * level_.n && gridDim.x == 1;
+         e += static_cast<int>(blockDim.x)) {
       this->triangle(e / level_.n, e % level_.n) = Convert<T>::from(e % (level_.n + 1) == 0);
     }
     __syncthreads();
@@ -393,7 +398,7 @@ class Expansion : Tile<T, Width> {
   __device__ void reflect_by_panel(Index tile, int first, int end, int filled) {
     __shared__ Vector reflectors[panel];
     const int rows = this->rows_in(tile);
-    for (int e = thread(); e < (end - first) * Base::tile_rows; e += blockDim.x) {
+    for (int e = thread(); e < (end - first) * Base::tile_rows; e += static_cast<int>(blockDim.x)) {
       const int i = e % Base::tile_rows;
       const int k = e / Base::tile_rows;
       start_copy(reflectors[k].runs[i / Width / run][i % Width].at[i / Width % run],
