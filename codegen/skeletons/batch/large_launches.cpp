@@ -33,12 +33,20 @@ Launch large_systems(const BatchSolve& call, std::uint8_t phase, const Machine& 
 }
 
 Launch with_a_block_for_each(LaunchBuilder& launch, Index count, Index warps,
-                             const Machine& machine) {
+                             const Machine& machine, Index shared_bytes = 0) {
   add_failures(launch);
+  launch.write("  // It has ", shared_bytes, " bytes of dynamic shared memory.\n");
   return launch.finish({.blocks = count,
                         .threads = static_cast<int>(32 * warps),
+                        .shared_bytes = shared_bytes,
                         .counter_bytes = failure_counter_bytes},
                        machine);
+}
+
+// It is 0 unless two blocks fit a multiprocessor. It is rounded up, so that sizes share kernels.
+Index bytes_to_stage(Index elements, ElementType type, const Machine& machine) {
+  const Index bytes = device::divide_up(elements * size_of(type), 12 << 10) * (12 << 10);
+  return 2 * bytes < machine.shared_bytes ? bytes : 0;
 }
 
 // Where there are few members, each has all the threads that a block can.
@@ -50,15 +58,16 @@ Index warps_for(Index columns, Index count, const Machine& machine) {
 Launch large_qr(const BatchFactorise& call, const Machine& machine) {
   const auto [rows, cols, count] = call.a.shape();
   const Index warps = warps_for(cols, count, machine);
+  const Index staged = bytes_to_stage(rows * std::min(rows, cols), call.a.type, machine);
   LaunchBuilder launch("large_members");
   launch.add("m", static_cast<int>(rows));
   launch.add("n", static_cast<int>(cols));
   add_stack("a", call.a, launch);
   add_stack("q", call.results[0], launch);
   add_stack("r", call.results[1], launch);
-  launch.write("  qr_of_member<", warps, ">(m, n, a, q, r, ", code_before_outcomes(Method::qr),
-               ", failures);\n");
-  return with_a_block_for_each(launch, count, warps, machine);
+  launch.write("  qr_of_member<", warps, staged > 0 ? ", true" : ", false", ">(m, n, a, q, r, ",
+               code_before_outcomes(Method::qr), ", failures);\n");
+  return with_a_block_for_each(launch, count, warps, machine, staged);
 }
 
 Launch large_svd(const BatchFactorise& call, const Machine& machine) {
@@ -66,11 +75,14 @@ Launch large_svd(const BatchFactorise& call, const Machine& machine) {
   std::vector fields =
       stack_fields({call.a, call.room, call.results[0], call.results[1], call.results[2]});
   fields.insert(fields.end(), {static_cast<int>(rows), static_cast<int>(cols)});
+  const Index staged = bytes_to_stage((rows + cols) * cols, call.a.type, machine);
   LaunchBuilder launch("large_svd");
-  launch.add(text("LargeSvd<", type_name(call.a.type), ", ", most_columns_for_jacobi, '>'),
+  launch.add(text("LargeSvd<", type_name(call.a.type), ", ", most_columns_for_jacobi,
+                  staged > 0 ? ", true>" : ", false>"),
              "members", fields);
   launch.write("  members.decompose(", code_before_outcomes(Method::svd), ", failures);\n");
-  return with_a_block_for_each(launch, count, warps_for((cols + 1) / 2, count, machine), machine);
+  return with_a_block_for_each(launch, count, warps_for((cols + 1) / 2, count, machine), machine,
+                               staged);
 }
 
 }  // namespace

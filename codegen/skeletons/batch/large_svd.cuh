@@ -1,5 +1,5 @@
-// One-sided Jacobi for a member that stays in memory. A block has the member, and each of its warps
-// two columns at a time.
+// One-sided Jacobi for a member that is too large for registers. A block has the member, and each
+// of its warps two columns at a time.
 #pragma once
 #include <lazuli/codegen/skeletons/batch/stacks.cuh>
 #include <lazuli/codegen/skeletons/checks/pivot_teams.cuh>
@@ -8,13 +8,13 @@
 namespace lazuli::detail::device {
 
 // It has at least as many rows as columns, and at most `Cols` of those.
-template <class T, int Cols>
+template <class T, int Cols, bool IsStaged>
 struct LargeSvd {
   using R = RealOf<T>;
   using Limits = ColumnLimits<R>;
 
   Stack<T*> a;
-  Stack<T*> work;  // A above the identity, whose columns are turned together
+  Stack<T*> work;  // A above the identity, whose columns are turned together; unless staged
   Stack<T*> u;
   Stack<R*> values;
   Stack<T*> v;
@@ -57,7 +57,9 @@ struct LargeSvd {
 
  private:
   __device__ static int warps() { return static_cast<int>(blockDim.x) / warp_size; }
-  [[nodiscard]] __device__ T& at(int i, int j) const { return work(blockIdx.x, i, j); }
+  [[nodiscard]] __device__ T& at(int i, int j) const {
+    return IsStaged ? shared_memory<T>()[i + j * (m + n)] : work(blockIdx.x, i, j);
+  }
 
   __device__ static void write_once(R& to, R value) {
     if (lane() == 0) {
