@@ -5,6 +5,7 @@
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/codegen/steps/shared/check.cuh>
+#include <lazuli/codegen/steps/shared/eigh_shift.cuh>
 #include <lazuli/codegen/target/solving.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
 #include <lazuli/core/error.hpp>
@@ -52,6 +53,14 @@ ArrayRef find_scale(const ArrayRef& matrix, PlanData& plan) {
     return loop.builder.apply(Function::binade, real, {size});
   };
   return add_reduction({Routine::check}, Reducer::max, real, matrix.shape(), binade, plan);
+}
+
+void add_number(double number, const ArrayRef& array, PlanData& plan) {
+  LoopBuilder loop(array.shape());
+  StageBuilder& builder = loop.builder;
+  loop.close(builder.apply(Function::add, array.type,
+                           {loop.load(array), builder.number({number}, array.type)}),
+             array, plan);
 }
 
 ArrayRef test_pivots(const Factors& factors, PlanData& plan) {
@@ -157,6 +166,10 @@ Factors factorise_by_vendor(const Factorisation& how, const ArrayRef& matrix, Pl
     scale = find_scale(matrix, plan);
     rescale(Function::divide, matrix, *scale, plan);
   }
+  const bool is_shifted = scale && method == Method::eigh;
+  if (is_shifted) {
+    add_number(device::eigh_shift, matrix.diagonal(), plan);
+  }
 
   Factorise call{method, matrix.type,     shape.rows, shape.cols, as_blas_output(matrix).value(),
                  info,   plan.workspace()};
@@ -179,6 +192,9 @@ Factors factorise_by_vendor(const Factorisation& how, const ArrayRef& matrix, Pl
     add_cholesky(call, plan);
   } else {
     plan.add({routine_of(method)}, call);
+  }
+  if (is_shifted) {
+    add_number(-device::eigh_shift, factors.vector.value(), plan);
   }
   if (scale) {
     rescale(Function::multiply, factors.vector.value(), *scale, plan);

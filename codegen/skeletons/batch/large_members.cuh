@@ -4,6 +4,7 @@
 #include <lazuli/codegen/skeletons/checks/pivot_teams.cuh>
 #include <lazuli/codegen/skeletons/factors/elimination.cuh>
 #include <lazuli/codegen/skeletons/factors/householder.cuh>
+#include <lazuli/codegen/steps/shared/eigh_shift.cuh>
 
 namespace lazuli::detail::device {
 
@@ -78,10 +79,7 @@ struct LargeMembers {
   }
 
  private:
-  // The vendor's reflectors lose their digits where squares underflow, and what they leave of a
-  // matrix of low rank soon does. So `eigh` drops what is far below rounding, and adds this to the
-  // diagonal of the scaled matrix.
-  static constexpr R shift = static_cast<R>(Which != Decomposition::eigh ? 0 : 0x1.5p-9);
+  static constexpr R shift = static_cast<R>(Which != Decomposition::eigh ? 0 : eigh_shift);
 
   template <class Element>
   __device__ static Element* own(Element* all, int size) {
@@ -126,6 +124,7 @@ struct LargeMembers {
     largest = size_of_line(blockDim.x / warp_size, [&](Index k) { return parts[k]; });
     for_each(m, n, [&](int i, int j) {
       const T scaled = at(i, j) * scale_for(largest);
+      // Its square would underflow in the vendor's reflectors.
       const bool is_lost = rough_size(scaled) < squared_size(PivotLimits<R>::roundoff);
       at(i, j) =
           Which == Decomposition::eigh ? (is_lost ? T{} : scaled) + (i == j ? shift : 0) : scaled;

@@ -93,6 +93,12 @@ TEST_CASE_TEMPLATE("eigh", T, ALL_ELEMENT_TYPES) {
   }
 }
 
+TEST_CASE_TEMPLATE("the eigenvectors of a matrix of rank one are orthogonal", T, float, cdouble) {
+  for (Index n = 33; n < 70; ++n) {
+    CHECK(orthogonality_ratio<T>(reference_of(eigh(ones<T>(n, n)).vectors)) < pass_mark);
+  }
+}
+
 TEST_CASE_TEMPLATE("svd", T, ALL_ELEMENT_TYPES) {
   for (const auto& [m, n] : {Sizes{1, 1}, {1, 4}, {7, 7}, {90, 40}, {33, 61}}) {
     check_svd<T>(fractions<T>(m, n));
