@@ -30,17 +30,20 @@ TEST_CASE_FIXTURE(Operands, "a row-major product is the transposed one, as BLAS 
   CHECK(gemm.b.op == detail::Op::transpose);
 }
 
-TEST_CASE_FIXTURE(Operands, "a routine may be several steps") {
-  CHECK(printed(emitted(Statement(y, solve(spd(A), x)))) == R"(
-fused tmp0:64×64 <- slot0.0:64×64
-check tmp0:64×64 tmp1:1×1 <- tmp0:64×64 positions:64×64
-copy tmp3:64×1 <- tmp0:64×1
-chol tmp0:64×64 tmp2:1×1 <-
-check tmp6:1×1 tmp5:14×64 <- tmp0:64×64 tmp3:64×1
+TEST_CASE("a routine may be several steps") {
+  const Matrix<float> S(200, 200);
+  const Vector<float> b(200);
+  const Vector<float> solution(200);
+  CHECK(printed(emitted(Statement(solution, solve(spd(S), b)))) == R"(
+fused tmp0:200×200 <- slot0.0:200×200
+check tmp0:200×200 tmp1:1×1 <- tmp0:200×200 positions:200×200
+copy tmp3:200×1 <- tmp0:200×1
+chol tmp0:200×200 tmp2:1×1 <-
+check tmp6:1×1 tmp5:14×200 <- tmp0:200×200 tmp3:200×1
 check tmp7:1×1 <- tmp1:1×1 tmp2:1×1 tmp6:1×1
-copy dst0:64×1 <- slot0.1:64×1
-solve dst0:64×1 <- tmp0:64×64
-solve dst0:64×1 <- tmp0:64×64
+copy dst0:200×1 <- slot0.1:200×1
+solve dst0:200×1 <- tmp0:200×200
+solve dst0:200×1 <- tmp0:200×200
 )");
 }
 
