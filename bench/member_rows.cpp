@@ -294,6 +294,7 @@ std::vector<Row> rows_of(const GpuBench& gpu, Job job, const std::vector<Index>&
                          Index elements, const std::string& target = {}) {
   // Most orders have a kernel of their own, and threads compile those together.
   std::vector<std::future<void>> compiled;
+  compiled.reserve(orders.size());
   for (const Index n : orders) {
     compiled.push_back(std::async(std::launch::async, [=] {
       const Scope scope{Device::gpu()};
