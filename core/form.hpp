@@ -38,6 +38,17 @@ struct BandShape {
   bool operator==(const BandShape&) const = default;
 };
 
+// The diagonals on each side of the main one that may hold nonzeros.
+struct Bandwidth {
+  Index below = 0;
+  Index above = 0;
+
+  // LAPACK is faster with the factors of a tridiagonal matrix if its diagonals lie along memory.
+  [[nodiscard]] Layout layout_of_lu() const {
+    return below == 1 && above == 1 ? row_major : col_major;
+  }
+};
+
 // Each row and column number of a band or a sparse matrix fits an int.
 inline constexpr Index most_lines = (Index{1} << 31) - 1;
 

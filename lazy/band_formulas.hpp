@@ -9,11 +9,6 @@ namespace lazuli::detail {
 // A sum has the greater of its terms' patterns.
 enum class Pattern : std::uint8_t { diagonal, band, dense };
 
-struct Reach {
-  Index below = 0;
-  Index above = 0;
-};
-
 // Whether the node only adds, scales or flips its matrices.
 template <class Op, class... Children>
 constexpr bool keeps_pattern() {
@@ -51,7 +46,7 @@ template <class E>
 concept BandFormula = MatrixExpression<E> && pattern_of<Tree<E>> == Pattern::band;
 
 template <class Op, class T, Rank R, class... Children>
-Reach reach_of(const Node<Op, T, R, Children...>& x) {
+Bandwidth bandwidth_of(const Node<Op, T, R, Children...>& x) {
   if constexpr (pattern_of<Plain<decltype(x)>> != Pattern::band) {
     return {};
   } else if constexpr (Op::operation == Operation::wrap) {
@@ -59,19 +54,20 @@ Reach reach_of(const Node<Op, T, R, Children...>& x) {
     const Index mirrored = Op::detail.mirrors() ? form.below + form.above : 0;
     return {std::max(form.below, mirrored), std::max(form.above, mirrored)};
   } else {
-    const Reach all = hana::unpack(x.children(), [](const auto&... child) {
-      return Reach{std::max({reach_of(child).below...}), std::max({reach_of(child).above...})};
+    const Bandwidth all = hana::unpack(x.children(), [](const auto&... child) {
+      return Bandwidth{std::max({bandwidth_of(child).below...}),
+                       std::max({bandwidth_of(child).above...})};
     });
-    return Op::operation == Operation::transpose ? Reach{all.above, all.below} : all;
+    return Op::operation == Operation::transpose ? Bandwidth{all.above, all.below} : all;
   }
 }
 
 // The band storage of so many diagonals of a square matrix.
 template <Expression E>
-auto diagonals_of(const E& square, Reach reach) {
-  const Shape shape{reach.below + 1 + reach.above, square.cols()};
+auto diagonals_of(const E& square, Bandwidth width) {
+  const Shape shape{width.below + 1 + width.above, square.cols()};
   const auto rows =
-      each_col(arange<Index>(shape.rows) - reach.above) + each_row(arange<Index>(shape.cols));
+      each_col(arange<Index>(shape.rows) - width.above) + each_row(arange<Index>(shape.cols));
   return make_pick<Rank::matrix>(square, rows, {shape, Dimension::rows, Indices::trusted});
 }
 

@@ -58,6 +58,7 @@ template <Expression L, Expression R>
 template <Expression E>
 [[nodiscard]] auto pinv(const E& A, std::optional<double> rcond = {}) {
   using namespace detail;
+  static_assert(!BatchExpression<E>, "lazuli: pinv takes a matrix and not a batch");
   const double cutoff = cutoff_for<ValueOf<E>>("pinv", A.extent().shape, rcond);
   const auto scale = excess_scale(A);
   const auto [U, s, V] = make_svd(A / scale);

@@ -33,12 +33,6 @@ namespace lazuli::detail {
 struct GraphNode;
 class NodePool;
 
-// The diagonals on each side of the main one that may hold nonzeros.
-struct Bandwidth {
-  Index below = 0;
-  Index above = 0;
-};
-
 // What is known of a matrix, though its elements are not.
 enum class Promise : std::uint8_t { none, symmetric, hermitian, definite };
 

@@ -88,6 +88,11 @@ void copy(const ArrayRef& from, const ArrayRef& to, Steps& plan) {
   }
 }
 
+void fill(const ArrayRef& array, double value, Steps& plan) {
+  LoopBuilder loop(array.shape());
+  loop.close(loop.builder.number({value}, array.type), array, plan);
+}
+
 ArrayRef copy_to_temporary(const ArrayRef& ref, ElementType type, Steps& plan) {
   ArrayRef temporary = plan.temporary(type, ref.shape());
   copy(ref, temporary, plan);
@@ -107,6 +112,11 @@ Value where_position(Function comparison, Value chosen, Value other, Shape shape
                      LoopBuilder& loop) {
   return where_counter(ArrayRef::counter(shape, 0, 1, -1).flipped(flip), comparison, chosen, other,
                        loop);
+}
+
+Value identity_element(Shape shape, ElementType type, LoopBuilder& loop) {
+  return where_position(Function::equal, loop.builder.number({1}, type),
+                        loop.builder.number({0}, type), shape, {}, loop);
 }
 
 Value triangle_of(Value stored, Triangular form, Shape shape, Flip flip, LoopBuilder& loop) {

@@ -18,6 +18,8 @@ void add_loop(Label label, LoopKernel loop, Steps& plan);
 LoopKernel copy_loop(const ArrayRef& from, const ArrayRef& to);
 void copy(const ArrayRef& from, const ArrayRef& to, Steps& plan);
 
+void fill(const ArrayRef& array, double value, Steps& plan);
+
 // A tight, column-major copy.
 ArrayRef copy_to_temporary(const ArrayRef& ref, ElementType type, Steps& plan);
 
@@ -33,6 +35,9 @@ Value where_counter(const ArrayRef& counter, Function comparison, Value chosen, 
 // where(i `comparison` j, chosen, other), for (i, j) in the shape before its flip.
 Value where_position(Function comparison, Value chosen, Value other, Shape shape, Flip flip,
                      LoopBuilder& loop);
+
+// Ones on the diagonal of that shape.
+Value identity_element(Shape shape, ElementType type, LoopBuilder& loop);
 
 // The element of a triangular matrix, given that of its storage.
 Value triangle_of(Value stored, Triangular form, Shape shape, Flip flip, LoopBuilder& loop);

@@ -11,10 +11,10 @@ namespace detail {
 // A solve with the band itself has a keener test for singularity than dense factors have. A band
 // that fails it keeps none, so that each of its solves fails too.
 template <Method M, Expression E, class T = ValueOf<E>>
-bool suits_dense_factors(const E& band, Reach reach) {
+bool suits_dense_factors(const E& band, Bandwidth width) {
   const Device device = band.device();
   if (!device.is_gpu() ||
-      !keeps_dense_factors(M, element_type_of<T>, band.rows(), reach.below, reach.above, device)) {
+      !keeps_dense_factors(M, element_type_of<T>, band.rows(), width.below, width.above, device)) {
     return false;
   }
   try {
@@ -38,7 +38,7 @@ class BandCholesky {
   explicit BandCholesky(const E& A) {
     detail::check_square("chol", A.extent().shape);
     const Index below =
-        std::min(detail::reach_of(detail::tree_of(A)).below, std::max<Index>(A.rows() - 1, 0));
+        std::min(detail::bandwidth_of(detail::tree_of(A)).below, std::max<Index>(A.rows() - 1, 0));
     diagonals_ = Matrix<T>(detail::diagonals_of(A, {below, 0}));
     const Device device = A.device();
     dense_ = Matrix<T>(0, 0, device);
@@ -104,22 +104,20 @@ class BandLu {
   BandLu() = default;
 
   template <detail::BandFormula E>
-  explicit BandLu(const E& A) : reach_(detail::reach_of(detail::tree_of(A))) {
+  explicit BandLu(const E& A) : band_(detail::bandwidth_of(detail::tree_of(A))) {
     using detail::FactorPart, detail::make_piece;
     detail::check_square("lu", A.extent().shape);
     const Device device = A.device();
     const Index most = std::max<Index>(A.rows() - 1, 0);
-    reach_ = {std::min(reach_.below, most), std::min(reach_.above, most)};
-    diagonals_ = Matrix<T>(detail::diagonals_of(A, reach_));
+    band_ = {std::min(band_.below, most), std::min(band_.above, most)};
+    diagonals_ = Matrix<T>(detail::diagonals_of(A, band_));
     const Index n = device.is_gpu() ? 0 : A.rows();
-    // LAPACK is faster with a tridiagonal matrix whose diagonals lie along memory.
-    factors_ = Matrix<T>(reach_.below + diagonals_.rows(), n,
-                         reach_.below == 1 && reach_.above == 1 ? row_major : col_major, device);
+    factors_ = Matrix<T>(band_.below + diagonals_.rows(), n, band_.layout_of_lu(), device);
     swaps_ = Vector<Index>(n, device);
     scales_ = Matrix<R>(n, 2, device);
     dependent_ = Vector<Index>(std::min<Index>(n, 1), device);
     dense_ = Matrix<T>(0, 0, device);
-    if (detail::suits_dense_factors<method>(matrix(), reach_)) {
+    if (detail::suits_dense_factors<method>(matrix(), band_)) {
       Lu<T> whole(matrix());
       dense_ = std::move(whole.factors_);
       swaps_ = std::move(whole.swaps_);
@@ -154,7 +152,7 @@ class BandLu {
         std::swap(dense[k + j * n], dense[from_one[k] - 1 + j * n]);
       }
       std::copy_n(factors.data() + k * factors_.rows() + diagonals_.rows(),
-                  std::min(reach_.below, n - 1 - k), dense + k + 1 + k * n);
+                  std::min(band_.below, n - 1 - k), dense + k + 1 + k * n);
     }
     left = left % each_col(lu.scales_.col(1)) / each_row(lu.scales_.col(1));
     return trimat(Matrix<T>(left.to(diagonals_.device())), lower, unit_diag);
@@ -193,20 +191,19 @@ class BandLu {
   static constexpr detail::StorageScheme scheme = detail::StorageScheme::band;
 
   [[nodiscard]] auto matrix() const {
-    return gbmat(diagonals_, diagonals_.cols(), reach_.below, reach_.above);
+    return gbmat(diagonals_, diagonals_.cols(), band_.below, band_.above);
   }
   [[nodiscard]] auto inverse() const {
     return detail::make_kept_inverse<method>(matrix(), dense_, factors_, swaps_, scales_,
                                              dependent_);
   }
   [[nodiscard]] BandLu on_the_cpu() const {
-    return diagonals_.device().is_gpu()
-               ? BandLu(gbmat(diagonals_.to(Device::cpu()), diagonals_.cols(), reach_.below,
-                              reach_.above))
-               : *this;
+    return diagonals_.device().is_gpu() ? BandLu(gbmat(diagonals_.to(Device::cpu()),
+                                                       diagonals_.cols(), band_.below, band_.above))
+                                        : *this;
   }
 
-  detail::Reach reach_;
+  detail::Bandwidth band_;
   Matrix<T> diagonals_ = Matrix<T>(1, 0);
   Matrix<T> dense_;
   Matrix<T> factors_ = Matrix<T>(1, 0);  // these four are as in Lu

@@ -98,6 +98,8 @@ void mistakes([[maybe_unused]] Matrix<float>& A, [[maybe_unused]] const Matrix<d
   eval(Batch<float>() / sum(Batch<float>())).fill(0);
 #elif defined(EXPM_OF_BATCH)  // takes a matrix and not a batch
   static_cast<void>(expm(Batch<float>()));
+#elif defined(PINV_OF_BATCH)  // takes a matrix and not a batch
+  static_cast<void>(pinv(Batch<float>()));
 #elif defined(BATCH_TO_MATRIX)  // the two sides of this assignment differ in rank
   A = A * Batch<float>();
 #elif defined(ELEMENT_IN_PARENTHESES)  // read one with at(i, j), write one with set(i, j, v)

@@ -49,7 +49,7 @@ long double error_ratio(const E& actual, const Reference& expected) {
 // As LAPACK's tests do, these two allow for the size. Only zeros rebuild zeros.
 template <class T>
 long double rebuilding_ratio(const Reference& product, const Reference& a) {
-  const auto size = static_cast<long double>(std::max(a.rows(), a.cols()));
+  const auto size = static_cast<long double>(a.rows());
   return one_norm(product - a) == 0 ? 0 : error_ratio<T>(product, a) / size;
 }
 

@@ -64,18 +64,6 @@ void Emitter::emit_group(Expr root, const ArrayRef& target) {
   }
 }
 
-Emitter::Emitter(const Graph& of, PlanData& into)
-    : graph(of),
-      plan(into),
-      factorises_on_chip(into.planning.allows_gpu_kernels() &&
-                         std::ranges::any_of(nodes_of(of), [](Expr x) {
-                           const bool factorises =
-                               x.is(Operation::batch_inverse) || x.is(Operation::batch_factor) ||
-                               (x.is(Operation::factorise) && x.rank() == Rank::batch);
-                           return factorises && x.shape().rows > largest_fused_member &&
-                                  x.shape().rows <= largest_factorised_member;
-                         })) {}
-
 void Emitter::emit_sum(Expr root, const ArrayRef& target) {
   Spare spare = spare_in(target);
   std::optional<std::string_view> reason = reason_against_geam(root, target, graph.job);

@@ -18,7 +18,7 @@ using Spare = std::optional<ArrayRef>;
 
 class Emitter {
  public:
-  Emitter(const Graph& of, PlanData& into);
+  Emitter(const Graph& of, PlanData& into) : graph(of), plan(into) {}
 
   void emit_store(const Store& store);
 
@@ -52,7 +52,8 @@ class Emitter {
 
   const Graph& graph;
   PlanData& plan;
-  bool factorises_on_chip;  // members that would otherwise be too large to stay there
+  // Members that would otherwise be too large to stay there. It is found when a batch first asks.
+  std::optional<bool> factorises_on_chip;
 
  private:
   Value emit_result(Expr root, const ArrayRef& target, LoopBuilder& loop, Spare& spare);
@@ -85,7 +86,7 @@ Value emit_search(Expr x, LoopBuilder& loop, Emitter& emitter);
 Value emit_joined_members(Expr x, LoopBuilder& loop, Emitter& emitter);
 Value emit_tap_sum(Expr x, LoopBuilder& loop, Emitter& emitter);
 // Any formula that gathers has no use for copies of its batches.
-Uneven way_with_members(Expr formula, const Emitter& emitter);
+Uneven way_with_members(Expr formula, Emitter& emitter);
 
 // products.cpp
 void emit_product(Expr call, const ArrayRef& target, Emitter& emitter);
@@ -103,6 +104,13 @@ std::optional<ArrayRef> emit_whole_solve(Expr x, const Spare& room, Emitter& emi
 std::optional<ArrayRef> emit_pivots_of_band(Expr x, Emitter& emitter);
 
 // solves.cpp
+// Every solve is from the left, since X*inv(A) = (inv(A')*X')'. So turn(X) = turn(inverse)*turn(B).
+struct LeftSolve {
+  Expr inverse;
+  std::optional<Expr> b;  // an inverse alone is inv(A)*I
+  Flip turn;
+};
+LeftSolve from_the_left(Expr x);
 Factors emit_new_factors(Expr x, Spare& spare, Emitter& emitter);
 // It works in the room if it can, and returns where the result is.
 ArrayRef emit_solve(Expr x, const Spare& room, Emitter& emitter);

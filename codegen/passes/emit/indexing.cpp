@@ -52,6 +52,13 @@ Value unless_outside(Value element, double fill, Shape source, const Position& p
   return builder.apply(Function::where, type, {is_inside, element, builder.number({fill}, type)});
 }
 
+bool factorises_middling_members(Expr x) {
+  const bool factorises = x.is(Operation::batch_inverse) || x.is(Operation::batch_factor) ||
+                          (x.is(Operation::factorise) && x.rank() == Rank::batch);
+  return factorises && x.shape().rows > largest_fused_member &&
+         x.shape().rows <= largest_factorised_member;
+}
+
 bool gathers(Expr formula) {
   return formula.is(Operation::remap) || formula.is(Operation::pick) ||
          formula.is(Operation::search) ||
@@ -60,11 +67,16 @@ bool gathers(Expr formula) {
 
 }  // namespace
 
-Uneven way_with_members(Expr formula, const Emitter& emitter) {
+Uneven way_with_members(Expr formula, Emitter& emitter) {
   if (gathers(formula)) {
     return Uneven::gathered;
   }
-  return emitter.factorises_on_chip ? Uneven::copied_if_factorised : Uneven::copied_if_small;
+  std::optional<bool>& on_chip = emitter.factorises_on_chip;
+  if (!on_chip) {
+    on_chip = emitter.plan.planning.allows_gpu_kernels() &&
+              std::ranges::any_of(nodes_of(emitter.graph), factorises_middling_members);
+  }
+  return *on_chip ? Uneven::copied_if_factorised : Uneven::copied_if_small;
 }
 
 Value emit_remap(Expr x, LoopBuilder& loop, Emitter& emitter) {

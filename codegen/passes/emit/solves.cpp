@@ -84,12 +84,6 @@ Inverse emit_inverse(Expr x, Emitter& emitter) {
           x.flip()};
 }
 
-// Ones on the diagonal of that shape.
-Value emit_identity(Shape shape, ElementType type, LoopBuilder& loop) {
-  return where_position(Function::equal, loop.builder.number({1}, type),
-                        loop.builder.number({0}, type), shape, {}, loop);
-}
-
 // Whether b is the result of a solve that a failure of these factors has spoilt already.
 bool is_spoilt_with(Expr inverse, Expr b) {
   if (!b.is(Operation::stored) || !b[0].is(Operation::matmul)) {
@@ -106,7 +100,7 @@ void emit_right_side(const std::optional<Expr>& b, const std::optional<ArrayRef>
   Spare spare = work;
   const bool is_identity = !b || kind_of(*b) == FactorKind::identity;
   const Value value =
-      loop.builder.convert(is_identity ? emit_identity(work.shape(), work.type, loop)
+      loop.builder.convert(is_identity ? identity_element(work.shape(), work.type, loop)
                                        : emit_element(*b, loop, spare, emitter),
                            work.type);
   loop.close(unless_failed(failed, value, loop), work, emitter.plan);
@@ -136,16 +130,20 @@ Factors emit_new_factors(Expr x, Spare& spare, Emitter& emitter) {
   return factors;
 }
 
-// Every solve is from the left, since X*inv(A) = (inv(A')*X')'. An inverse alone is inv(A)*I.
+LeftSolve from_the_left(Expr x) {
+  if (!x.is(Operation::matmul)) {
+    return {x, {}, {}};
+  }
+  return kind_of(x[0]) == FactorKind::inverse ? LeftSolve{x[0], x[1], {}}
+                                              : LeftSolve{x[1], x[0], transposing};
+}
+
 ArrayRef emit_solve(Expr x, const Spare& room, Emitter& emitter) {
   if (const std::optional<ArrayRef> solution = emit_whole_solve(x, room, emitter)) {
     return *solution;
   }
-  const bool has_right_side = x.is(Operation::matmul);
-  const bool is_left = !has_right_side || kind_of(x[0]) == FactorKind::inverse;
-  const Flip flip{.transposed = !is_left};
-  const std::optional<Expr> b = has_right_side ? std::optional(x[is_left ? 1 : 0]) : std::nullopt;
-  const Expr inverted = has_right_side ? x[is_left ? 0 : 1] : x;
+  const auto [inverted, b, flip] = from_the_left(x);
+  const bool is_left = !flip.transposed;
   Inverse inverse = emit_inverse(inverted, emitter);
   inverse.flip = inverse.flip * flip;
 
@@ -176,7 +174,7 @@ void emit_orthogonal_factor(Expr x, const ArrayRef& target, Emitter& emitter) {
                             ? target
                             : emitter.plan.temporary(target.type, target.shape());
   LoopBuilder loop(work.shape());
-  loop.close(emit_identity(work.shape(), work.type, loop), work, emitter.plan);
+  loop.close(identity_element(work.shape(), work.type, loop), work, emitter.plan);
   reflect(qr, Op::none, work, emitter.plan);
   copy(work, target, emitter.plan);
 }

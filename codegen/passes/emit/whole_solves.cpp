@@ -8,11 +8,7 @@
 namespace lazuli::detail {
 namespace {
 
-// turn(X) = inv(flip(A))*turn(B)
-struct WholeSolve {
-  Expr inverse;
-  std::optional<Expr> b;  // else the identity
-  Flip turn;
+struct WholeSolve : LeftSolve {
   Flip flip = inverse.flip() * turn;
   int uses = 1;  // of the factors, in the graph
 
@@ -20,21 +16,19 @@ struct WholeSolve {
   [[nodiscard]] const Factorisation& how() const { return factors().get<Factorisation>(); }
 };
 
-WholeSolve from_the_left(Expr x) {
-  if (!x.is(Operation::matmul)) {
-    return {x, {}, {}};
+// The kernels make an identity for themselves.
+WholeSolve with_implicit_identity(Expr x) {
+  LeftSolve solve = from_the_left(x);
+  if (solve.b && kind_of(*solve.b) == FactorKind::identity) {
+    solve.b.reset();
   }
-  const bool is_left = kind_of(x[0]) == FactorKind::inverse;
-  const Expr b = x[is_left ? 1 : 0];
-  return {x[is_left ? 0 : 1],
-          kind_of(b) == FactorKind::identity ? std::nullopt : std::optional(b),
-          {.transposed = !is_left}};
+  return {solve};
 }
 
 // The two substitutions with Cholesky's factor are one solve again, if nothing else needs the
 // first.
 std::optional<WholeSolve> as_whole_solve(Expr x, const Graph& graph) {
-  const WholeSolve outer = from_the_left(x);
+  const WholeSolve outer = with_implicit_identity(x);
   if (!outer.factors().is(Operation::factorise)) {
     return std::nullopt;
   }
@@ -46,7 +40,7 @@ std::optional<WholeSolve> as_whole_solve(Expr x, const Graph& graph) {
       !b[0].is(Operation::matmul)) {
     return std::nullopt;
   }
-  WholeSolve inner = from_the_left(b[0]);
+  WholeSolve inner = with_implicit_identity(b[0]);
   inner.uses = 2;
   const bool are_halves = inner.turn == outer.turn && !inner.flip.transposed &&
                           outer.inverse == inner.inverse.flipped(adjoining);
@@ -100,6 +94,11 @@ std::vector<ArrayRef> storage_of(Expr band, ElementType type, Emitter& emitter) 
   return {as_type(emitter.emit_array(storage), type, emitter.plan)};
 }
 
+// The transpose of a Hermitian matrix is its conjugate, which reads the same triangle.
+Flip as_read_by(Method method, Flip flip) {
+  return method == Method::cholesky ? Flip{.conjugated = flip.conjugated != flip.transposed} : flip;
+}
+
 // The call for a `factorise` of a band with so many right sides, if it is the fastest way.
 std::optional<SolveByPartitions> by_partitions(Expr factors, Flip flip, const ArrayRef& like_x,
                                                Emitter& emitter) {
@@ -114,10 +113,7 @@ std::optional<SolveByPartitions> by_partitions(Expr factors, Flip flip, const Ar
   const bool is_bidiagonal = how.method == Method::triangular && below + above == 1 &&
                              shape.rows >= least_order_for_partitions &&
                              planning.allows_gpu_kernels();
-  flip = flip * band.flip();
-  if (how.method == Method::cholesky) {  // A' = conj(A)
-    flip = {.conjugated = flip.conjugated != flip.transposed};
-  }
+  flip = as_read_by(how.method, flip * band.flip());
   SolveByPartitions call{{},       {how.method, how.unless_definite, planning.checks},
                          {like_x}, {shape.rows, shape.cols, below, above},
                          flip,     half.diag};
@@ -172,10 +168,7 @@ std::optional<ArrayRef> emit_whole_solve(Expr x, const Spare& room, Emitter& emi
   if ((!is_small && !is_a_fit) || !is_only_use(*solve, emitter.graph)) {
     return std::nullopt;
   }
-  const ArrayRef a =
-      given(how.method == Method::cholesky
-                ? Flip{.conjugated = solve->flip.conjugated != solve->flip.transposed}
-                : solve->flip);
+  const ArrayRef a = given(as_read_by(how.method, solve->flip));
   const std::optional<ArrayRef> b = right_side();
   if (is_a_fit) {
     return tall_least_squares(a, b.value(), plan).flipped(solve->turn);

@@ -12,12 +12,7 @@ namespace {
 // that a second round finishes it in double too.
 constexpr double largest_condition = 0x1p20;
 // A column whose sum of squares is less has lost digits to underflow.
-constexpr double least_squares = 0x1p-900;
-
-void fill(const ArrayRef& array, double value, PlanData& plan) {
-  LoopBuilder loop(array.shape());
-  loop.close(loop.builder.number({value}, array.type), array, plan);
-}
+constexpr double least_sum_of_squares = 0x1p-900;
 
 // R beside R.h()\A.h()*B, from the columns of A beside those of B.
 struct Round {
@@ -52,9 +47,7 @@ struct Round {
 ArrayRef inverse_of(const ArrayRef& r, PlanData& plan) {
   ArrayRef inverse = plan.temporary(r.type, r.shape());
   LoopBuilder identity(r.shape());
-  identity.close(where_position(Function::equal, identity.builder.number({1}, r.type),
-                                identity.builder.number({0}, r.type), r.shape(), {}, identity),
-                 inverse, plan);
+  identity.close(identity_element(r.shape(), r.type, identity), inverse, plan);
   solve_triangular(r, {upper}, inverse, plan);
   return inverse;
 }
@@ -71,7 +64,7 @@ ArrayRef has_succeeded(const Round& round, const ArrayRef& inverse, PlanData& pl
         with.apply(Function::abs, type, {loop.load(round.squares.repeated_over(shape))});
     const Value norm = with.apply(
         Function::sqrt, real,
-        {with.apply(Function::add, real, {squares, with.number({least_squares}, real)})});
+        {with.apply(Function::add, real, {squares, with.number({least_sum_of_squares}, real)})});
     return with.apply(Function::multiply, real,
                       {norm, with.apply(Function::abs, type, {loop.load(inverse)})});
   };

@@ -272,7 +272,7 @@ Factors factorise_band(const Factorisation& how, const StructuredRef& matrix, Pl
   const Index reach = is_lu ? below + above : 0;
   const ElementType type = matrix.storage.type;
   const ArrayRef read = matrix.storage.part({{below + 1 + above, n}, matrix.form.above - above});
-  const Layout layout = below == 1 && above == 1 ? row_major : col_major;
+  const Layout layout = Bandwidth{below, above}.layout_of_lu();
   FactoriseBand call{
       .diagonals = read.conjugated ? copy_to_temporary(read, type, plan) : read,
       .factors = {method, below, above, plan.temporary(type, {below + 1 + reach, n}, layout)},

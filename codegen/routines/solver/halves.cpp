@@ -131,8 +131,7 @@ void add_cholesky(const Factorise& call, PlanData& plan) {
   }
   constexpr ElementType whole = ElementType::index;
   const ArrayRef infos = plan.temporary(whole, {call.n, 1});
-  LoopBuilder zeros(infos.shape());
-  zeros.close(zeros.builder.number({0}, whole), infos, plan);
+  fill(infos, 0, plan);
   cholesky_by_halves(call, call.a.array, infos, plan);
   constexpr auto none = static_cast<double>(device::no_zero);  // whose low half is 0
   const auto order_if_failed = [&](LoopBuilder& loop) {

@@ -84,8 +84,7 @@ ArrayRef solve_by_qr(const Inverse& inverse, const ArrayRef& work, PlanData& pla
   }
   solve_flipped(top_rows(qr.left, n), {upper}, adjoining, top, plan);
   if (const Shape rest{work.shape().rows - n, work.shape().cols}; !rest.empty()) {
-    LoopBuilder zeros(rest);
-    zeros.close(zeros.builder.number({0}, work.type), work.part({rest, n}), plan);
+    fill(work.part({rest, n}), 0, plan);
   }
   reflect(qr, Op::none, work, plan);
   return work;

@@ -28,13 +28,20 @@ __device__ bool is_singular(bool is_asked, R growth, const T* factors) {
                            has_singular_factors<How, N>(factors));
 }
 
+template <int N, int Width, class A, class R>
+__device__ bool scale_rows_of_member(bool exists, const A& a, R* scales) {
+  const bool are_scaled = exists && find_row_scales(N, a, scales, Lanes<Width, Pace::own>{});
+  __syncwarp();
+  return are_scaled;
+}
+
 // A team without a member works on zeros, and writes nothing.
 template <class T, Factored How, int N, int Width>
 class MemberElimination : public Elimination<T, How, N, Width> {
  public:
   // The scales are LU's.
   template <class A>
-  __device__ MemberElimination(bool exists, const A& a, RealOf<T>* scales)
+  __device__ MemberElimination(bool exists, const A& a, const RealOf<T>* scales)
       : Elimination<T, How, N, Width>(N, scaled(exists, a, scales)) {
     const bool is_spoilt = Lanes<Width>::any(!this->is_all_finite());
     __syncwarp();
@@ -56,11 +63,7 @@ class MemberElimination : public Elimination<T, How, N, Width> {
 
  private:
   template <class A>
-  __device__ static auto scaled(bool exists, const A& a, RealOf<T>* scales) {
-    if (How == Factored::lu && exists) {
-      find_row_scales(N, a, scales, Lanes<Width, Pace::own>{});
-    }
-    __syncwarp();
+  __device__ static auto scaled(bool exists, const A& a, const RealOf<T>* scales) {
     return [=](int i, int j) {
       if constexpr (How == Factored::lu) {
         return exists ? a(i, j) * scale_for(scales[i]) : T{};
@@ -103,6 +106,9 @@ template <BatchMethod Method, int N, int Cols, int Width, class X, class A, clas
 __device__ Outcome prepare_member(bool exists, const X& x, const A& a, const B& b, const F& factors,
                                   R* scales) {
   using T = decltype(a(0, 0));
+  if constexpr (Method == BatchMethod::lu) {
+    scale_rows_of_member<N, Width>(exists, a, scales);
+  }
   MemberElimination<T, factored_by(Method), N, Width> matrix(exists, a, scales);
   if constexpr (Method == BatchMethod::lu) {
     matrix.factorise_to_solve();
@@ -175,6 +181,8 @@ __device__ void lu_by_teams(const Block& members, const A& a, const F& factors, 
   using T = typename F::Element;
   constexpr int width = Block::template team_width<T, N, N>();
   members.template by_teams<width, F::pitch>([&](int member, bool exists) {
+    const bool are_scaled =
+        scale_rows_of_member<N, width>(exists, a.reader(member), &scales(member, 0, 0));
     MemberElimination<T, Factored::lu, N, width> matrix(exists, a.reader(member),
                                                         &scales(member, 0, 0));
     unsigned exchanges = 0;
@@ -189,8 +197,8 @@ __device__ void lu_by_teams(const Block& members, const A& a, const F& factors, 
       return scales(member, static_cast<int>(rows(member, i, 0)), 0);
     };
     for (int i = Lanes<width>::rank(); i < N && exists; i += width) {
-#pragma unroll 4
-      for (int j = 0; j < N; ++j) {
+#pragma unroll 1
+      for (int j = 0; j < N && (are_scaled || matrix.outcome != Outcome::fine); ++j) {
         T& element = factors(member, i, j);
         element = matrix.outcome == Outcome::fine
                       ? unscaled_factor(element, i > j, scale_at(i), scale_at(j))

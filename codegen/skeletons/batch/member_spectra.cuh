@@ -3,7 +3,8 @@
 #pragma once
 #include <lazuli/codegen/skeletons/batch/members.cuh>
 #include <lazuli/codegen/skeletons/factors/householder.cuh>
-#include <lazuli/codegen/skeletons/factors/jacobi.cuh>
+#include <lazuli/codegen/skeletons/factors/one_sided_jacobi.cuh>
+#include <lazuli/codegen/skeletons/factors/two_sided_jacobi.cuh>
 
 namespace lazuli::detail::device {
 

@@ -13,7 +13,12 @@ template <int Width, Pace How = Pace::in_step>
 struct Lanes {
   __device__ static int rank() { return lane() % Width; }
   __device__ static constexpr int size() { return Width; }
-  __device__ static void wait() { __syncwarp(callers()); }
+  // Lanes that name different masks take turns, so one that is alone must not ask.
+  __device__ static void wait() {
+    if constexpr (Width > 1) {
+      __syncwarp(callers());
+    }
+  }
   __device__ static bool any(bool own) {
     return Width == 1 ? own : (__ballot_sync(callers(), own ? 1 : 0) & members()) != 0;
   }

@@ -10,9 +10,9 @@
 
 namespace lazuli::detail::device {
 
-// Fills in what each row is to be divided by.
+// Fills in what each row is to be divided by, and returns whether any is not 1.
 template <class A, class R, class Team>
-__device__ void find_row_scales(int n, const A& a, R* scales, Team team) {
+__device__ bool find_row_scales(int n, const A& a, R* scales, Team team) {
   for (auto i = static_cast<int>(team.rank()); i < n; i += team.size()) {
     scales[i] = size_of_line(n, [&](Index j) { return a(i, static_cast<int>(j)); });
   }
@@ -25,7 +25,7 @@ __device__ void find_row_scales(int n, const A& a, R* scales, Team team) {
     }
     return largest;
   };
-  choose_row_scales(n, scales, column_size, team);
+  return choose_row_scales(n, scales, column_size, team);
 }
 
 template <class T, Factored How, int Order, int Width, int Teams = 1>

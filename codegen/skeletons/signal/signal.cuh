@@ -55,7 +55,7 @@ class Signal {
 
   __device__ void forward() {
     passes<1>();
-    hidden_zero_ += static_cast<int>(blockIdx.y);
+    thread_ += blockIdx.y;
   }
 
   // Unscaled. Exchanging real and imaginary parts costs nothing, and reverses the direction.
@@ -67,8 +67,8 @@ class Signal {
 
   // Makes it the spectrum of a real signal, from its elements up to N/2.
   __device__ void mirror() {
-    const auto image = [](int k) { return min(own() + k * threads, N - own() - k * threads); };
-    trade([](int k) { return padded(own()) + padded(k * threads); },
+    const auto image = [&](int k) { return min(own() + k * threads, N - own() - k * threads); };
+    trade([&](int k) { return padded(own()) + padded(k * threads); },
           [&](int k) { return padded(image(k)); });
 #pragma unroll
     for (int k = 0; k < Points; ++k) {
@@ -80,8 +80,8 @@ class Signal {
  private:
   static constexpr int threads = N / Points;
 
-  __device__ static int own() {
-    return Next == Beside::elements ? thread() % threads : thread() / Signals;
+  [[nodiscard]] __device__ int own() const {
+    return static_cast<int>(Next == Beside::elements ? thread_ % threads : thread_ / Signals);
   }
   __device__ static int slot() {
     return Next == Beside::elements ? thread() / threads : thread() % Signals;
@@ -99,14 +99,14 @@ class Signal {
     constexpr int radix = N / Done < Points ? N / Done : Points;
 #pragma unroll
     for (int first = 0; first < Points / radix; ++first) {
-      const int phase = (own() + first * threads) % Done + hidden_zero_;
+      const int phase = (own() + first * threads) % Done;
       transform_in_registers<radix, Done == 1 ? Twist::none : Twist::given>(
           held_, first, static_cast<R>(phase) * (R{1} / Done));
     }
     if constexpr (Done * radix < N) {
       const int corner = own() / Done * Done * Points + own() % Done;
       trade([&](int k) { return padded(corner) + padded(k * Done); },
-            [](int k) { return padded(own()) + padded(k * threads); });
+            [&](int k) { return padded(own()) + padded(k * threads); });
       passes<Done * radix>();
     }
   }
@@ -152,8 +152,9 @@ class Signal {
 
   bool is_spare_;  // past the last signal, which it computes again to keep its barriers
   Index j_;
-  // Or the compiler would keep one transform's roots for the next, and run out of registers.
-  int hidden_zero_ = 0;
+  // Each transform adds a zero that the compiler cannot see. Otherwise it would keep the roots and
+  // the addresses for the next one, and run out of registers.
+  unsigned thread_ = threadIdx.x;
   Element held_[Points];
 };
 

@@ -178,7 +178,8 @@ TEST_CASE("in a long band of floats, errors gather though no pivot is small") {
     grid.row(side) = -south.t();
     CHECK_ERROR(eval(solve(spd(sbmat(grid, lower)), east)), NumericalError, "singular");
     const auto held = sbmat(grid, lower) + diagmat(1 - south);
-    CHECK(max(abs(solve(spd(held), 1 - south) - 1)).value() < 0.1);
+    const double bound = default_device().is_gpu() ? 0.1 : 0.05;  // a GPU sums in another order
+    CHECK(max(abs(solve(spd(held), 1 - south) - 1)).value() < bound);
   }
   constexpr Index n = 100000;
   for (const unsigned seed : {1, 2, 3, 4}) {

@@ -1,0 +1,224 @@
+// The eigenvalues and the singular values of a matrix in the registers of a few lanes.
+#pragma once
+#include <lazuli/codegen/skeletons/factors/jacobi.cuh>
+
+namespace lazuli::detail::device {
+
+template <class T, class A>
+__device__ T hermitian_element(const A& lower, int i, int j) {
+  const T stored = lower(max(i, j), min(i, j));
+  if (i == j) {
+    return T{real(stored)};
+  }
+  return i > j ? stored : conj(stored);
+}
+
+// Each of N neighbouring lanes has a column, and they turn those in pairs until all are orthogonal.
+// All the lanes of a warp call it, and those without a matrix give zeros.
+template <class T, int M, int N>
+class OneSidedJacobi {
+ public:
+  __device__ static int col() { return lane() % N; }
+
+  // A shift makes the matrix definite. Its singular vectors are then its eigenvectors, and the
+  // columns become those. The values come from the matrix as it was, so the shift costs them
+  // little.
+  template <class A, class Store>
+  __device__ Outcome eigh(const A& a, const Store& store) {
+    const bool all_finite = load([&](int i) { return hermitian_element<T>(a, i, col()); });
+    R sizes = 0;
+#pragma unroll
+    for (const T element : column_) {
+      sizes += rough_size(element);
+    }
+    const R bound = fmin(over_team(sizes, greater<R>), sqrt(over_team(squares(column_), plus)));
+#pragma unroll
+    for (int i = 0; i < M; ++i) {
+      column_[i] = column_[i] + (i == col() ? fmax(R{1.25} * bound, R{0x1p-10}) : 0);
+    }
+    const bool has_converged = iterate(nullptr, 0);
+    normalise(column_);
+    const R value = all_finite ? rayleigh_quotient(a) : 0;
+    const int rank = rank_of(value);
+    __syncwarp();
+    store(rank, value * scale_for(scale_), column_);
+    return outcome_of(all_finite, has_converged);
+  }
+
+  // A column of U is zero if its singular value is too small for it to be found.
+  template <class A, class Store>
+  __device__ Outcome svd(const A& a, const Store& store) {
+    const bool all_finite = load([&](int i) { return a(i, col()); });
+    T right[N];
+#pragma unroll
+    for (int i = 0; i < N; ++i) {
+      right[i] = Convert<T>::from(i == col());
+    }
+    const R negligible = Limits::negligible(over_team(squares(column_), plus));
+    const bool has_converged = iterate(right, negligible);
+    const bool is_found = squares(column_) > negligible;
+    const R value = normalise(column_) / normalise(right) / Limits::headroom;
+#pragma unroll
+    for (T& element : column_) {
+      element = is_found ? element : T{};
+    }
+    const int rank = rank_of(-value);
+    __syncwarp();
+    store(rank, value * scale_for(scale_), column_, right);
+    return outcome_of(all_finite, has_converged);
+  }
+
+ private:
+  using R = RealOf<T>;
+  using Limits = ColumnLimits<R>;
+
+  __device__ static R plus(R a, R b) { return a + b; }
+  __device__ static int first_lane() { return lane() - col(); }
+
+  __device__ static Outcome outcome_of(bool all_finite, bool has_converged) {
+    if (!all_finite) {
+      return Outcome::not_finite;
+    }
+    return has_converged ? Outcome::fine : Outcome::unconverged;
+  }
+
+  __device__ static bool any_in_team(bool own) {
+    return __ballot_sync(~0U, own ? 1 : 0) >> first_lane() << (warp_size - N) != 0;
+  }
+
+  template <class Merge>
+  __device__ static R over_team(R own, const Merge& merge) {
+    R all = from_any_lane(own, first_lane());
+#pragma unroll
+    for (int k = 1; k < N; ++k) {
+      all = merge(all, from_any_lane(own, first_lane() + k));
+    }
+    return all;
+  }
+
+  __device__ static int rank_of(R value) {
+    int rank = 0;
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      const R other = from_any_lane(value, first_lane() + k);
+      rank += other < value || (other == value && k < col()) ? 1 : 0;
+    }
+    return rank;
+  }
+
+  template <int Size>
+  __device__ static R squares(const T (&column)[Size]) {
+    R sums[2] = {};
+#pragma unroll
+    for (int i = 0; i < Size; ++i) {
+      sums[i % 2] = squared_size(column[i], sums[i % 2]);
+    }
+    return sums[0] + sums[1];
+  }
+
+  // Returns the norm that it had.
+  template <int Size>
+  __device__ static R normalise(T (&column)[Size]) {
+    const R norm = sqrt(squares(column));
+    const Divisor<T> divided(T{norm});
+#pragma unroll
+    for (T& element : column) {
+      element = divided(element);
+    }
+    return norm;
+  }
+
+  // Returns whether the matrix is finite. If it is not, the columns are zeros.
+  template <class Column>
+  __device__ bool load(const Column& element) {
+    R largest = 0;
+    bool is_spoilt = false;
+#pragma unroll
+    for (int i = 0; i < M; ++i) {
+      column_[i] = element(i);
+      largest = fmax(largest, rough_size(column_[i]));
+      is_spoilt = is_spoilt || !is_finite(column_[i]);
+    }
+    is_spoilt = any_in_team(is_spoilt);
+    scale_ = scale_for(over_team(largest, greater<R>));
+#pragma unroll
+    for (T& each : column_) {
+      each = is_spoilt ? T{} : each * scale_ * Limits::headroom;
+    }
+    return !is_spoilt;
+  }
+
+  template <class A>
+  [[nodiscard]] __device__ R rayleigh_quotient(const A& a) const {
+    R quotient = 0;
+#pragma unroll
+    for (int i = 0; i < N; ++i) {
+      T sum = column_[i] * (real(a(i, i)) * scale_ * R{0.5});
+#pragma unroll
+      for (int j = 0; j < i; ++j) {
+        sum = multiply_add(a(i, j) * scale_, column_[j], sum);
+      }
+      quotient += real(conj(column_[i]) * sum);
+    }
+    return 2 * quotient;
+  }
+
+  // In round k, the columns whose numbers add up to k modulo N are pairs. `right` turns with the
+  // columns, if it is there. Those with a negligible sum of squares are left alone.
+  __device__ bool iterate(T* right, R negligible) {
+    bool is_far = true;
+#pragma unroll 1
+    for (int sweep = 0; sweep < most_sweeps && Warp::any(is_far); ++sweep) {
+      const bool was_far = is_far;
+      is_far = false;
+#pragma unroll 1
+      for (int round = 0; round < N; ++round) {
+        const int partner = round - col() + (round < col() ? N : 0);
+        is_far |= turn(first_lane() + partner, was_far, right, negligible);
+      }
+      is_far = any_in_team(is_far);
+    }
+    return !is_far;
+  }
+
+  // Returns whether the two were further from orthogonal than rounding explains. A team that has
+  // finished turns no more, so that its results do not depend on its neighbours.
+  __device__ bool turn(int partner, bool may_turn, T* right, R negligible) {
+    T other[M];
+    T sums[2] = {};
+#pragma unroll
+    for (int i = 0; i < M; ++i) {
+      other[i] = from_any_lane(column_[i], partner);
+      sums[i % 2] = multiply_add(conj(column_[i]), other[i], sums[i % 2]);
+    }
+    T across = sums[0] + sums[1];
+    if constexpr (!is_same<T, R>) {  // the two would round its imaginary part differently
+      const T theirs = from_any_lane(across, partner);
+      across = partner < lane() ? conj(theirs) : across;
+    }
+    const R own_squares = squares(column_);
+    const R their_squares = from_any_lane(own_squares, partner);
+    const R noise = Limits::noise(own_squares, their_squares);
+    const bool turns = may_turn && partner != lane() && lane() < warp_size / N * N &&
+                       fmin(own_squares, their_squares) > negligible &&
+                       squared_size(across) > noise;
+    if (Warp::any(turns)) {
+      const R gap = (their_squares - own_squares) * R{0.5};
+      const Rotation<T> rotation(gap == 0 && partner < lane() ? -gap : gap, turns ? across : T{});
+#pragma unroll
+      for (int i = 0; i < M; ++i) {
+        column_[i] = rotation.first(column_[i], other[i]);
+      }
+#pragma unroll
+      for (int i = 0; i < N && right != nullptr; ++i) {
+        right[i] = rotation.first(right[i], from_any_lane(right[i], partner));
+      }
+    }
+    return turns && squared_size(across) > Limits::margin(M) * noise;
+  }
+
+  T column_[M];
+  R scale_;
+};
+
+}  // namespace lazuli::detail::device
