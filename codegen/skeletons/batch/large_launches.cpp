@@ -27,7 +27,7 @@ Launch large_systems(const BatchSolve& call, std::uint8_t phase, const Machine& 
                ">()\n                         : systems.judge<", method, ">(",
                code_before_outcomes(call.method), ", failures);\n");
   return launch.finish({.blocks = shape.count,
-                        .threads = FusedBatch::threads,
+                        .threads = FusedBatch::most_threads,
                         .counter_bytes = failure_counter_bytes},
                        machine);
 }

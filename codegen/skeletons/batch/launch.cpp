@@ -16,7 +16,7 @@ class FusedBatchWriter {
   Launch finish(const Machine& machine) && {
     launch_.add("count", call_.count);
     launch_.include("half");
-    launch_.write("  const Members<", call_.members_per_block, ", ", FusedBatch::threads,
+    launch_.write("  const Members<", call_.members_per_block, ", ", call_.threads,
                   "> members(count);\n");
     for (std::size_t k = 0; k < call_.buffers.size(); ++k) {
       declare(call_.buffers[k], k);
@@ -30,7 +30,7 @@ class FusedBatchWriter {
     write_moves(BufferRole::written, "store");
     add_failures(launch_);
     return launch_.finish({.blocks = device::divide_up(call_.count, call_.members_per_block),
-                           .threads = FusedBatch::threads,
+                           .threads = call_.threads,
                            .resident_blocks = resident_blocks(),
                            .counter_bytes = failure_counter_bytes},
                           machine);

@@ -91,7 +91,7 @@ void factorise_in_place(FusedBatch& call) {
 // The lanes of a team read neighbours, and the next team's should start in the banks after those.
 // An odd pitch also suits a thread for each member.
 void choose_pitches_for_teams(FusedBatch& call) {
-  const Index after = std::max(FusedBatch::threads / call.members_per_block, 1) | 1;
+  const Index after = std::max(call.threads / call.members_per_block, 1) | 1;
   for (MemberBuffer& buffer : call.buffers) {
     const Index size = size_of_member(buffer);
     const Index banks = banks_for(buffer.array.type);
@@ -142,6 +142,8 @@ bool lay_out_buffers(FusedBatch& call) {
   const auto bytes_for = [&](int members) {
     call.members_per_block = members;
     if (has_teams) {
+      // A team is at most a warp, and an idle one would still hold its registers.
+      call.threads = std::clamp(32 * members, 64, FusedBatch::most_threads);
       choose_pitches_for_teams(call);
     }
     return bytes_of_buffers(call);

@@ -44,7 +44,7 @@ int registers_wanted(const FusedFft& call, int points) {
     arrays += phase.stage.inputs.size();
   }
   const auto held = static_cast<int>(points * size_of(call.type) / 4);
-  return held * 2 + (arrays <= 3 ? 20 : 64);
+  return arrays <= 3 ? std::min(held * 2 + 20, 128) : held * 2 + 64;
 }
 
 }  // namespace

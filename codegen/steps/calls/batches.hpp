@@ -162,10 +162,11 @@ struct FusedBatch {
     std::vector<View> results;  // followed by what the step needs to work in
   };
 
-  static constexpr int threads = 128;
+  static constexpr int most_threads = 128;
 
   Index count = 0;
   int members_per_block = 1;
+  int threads = most_threads;
   std::vector<Buffer> buffers = {};
   std::vector<Step> steps = {};
   Index total_flops = 0;

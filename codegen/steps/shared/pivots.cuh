@@ -30,6 +30,9 @@ struct PivotLimits {
   static constexpr R cancellation = static_cast<R>(is_float ? 0x1p10 : 0x1p26);
   // It counts as zero below so many times its error. Float has fewer digits to spare.
   static constexpr R margin = is_float ? 8 : 32;
+  // Elimination in a large mesh subtracts many terms from a pivot that are too small to change it.
+  // So all its pivots are too large, by up to so many roundoffs.
+  static constexpr R most_bias = 16;
 };
 
 enum class Factored : unsigned char { cholesky, lu, qr };
@@ -199,10 +202,12 @@ struct PivotTest {
  private:
   LAZULI_SHARED static R square(R a) { return a * a; }
 
-  // The substitutions cost a small matrix little, and a large one gathers more noise in a pivot. So
-  // both are looked at more readily.
+  // The substitutions cost a small matrix little, so it is looked at more readily. In a large one,
+  // the bias of all the pivots may add up in the last.
   [[nodiscard]] LAZULI_SHARED bool is_suspect(R ratio) const {
-    return !(ratio < square(Limits::cancellation / (n <= 256 || n > 16384 ? 16 : 1)));
+    const R by_bias = 1 / (Limits::most_bias * Limits::roundoff * static_cast<R>(n));
+    const R limit = n <= 256 ? Limits::cancellation / 16 : fmin(Limits::cancellation, by_bias);
+    return !(ratio < square(fmax(limit, R{16})));
   }
 
   // Of the pivots with any cancellation to speak of. It starts from -1, and ends there.
@@ -269,7 +274,17 @@ struct PivotTest {
         k + 1, [&](Index m) { return a[m].largest * b[m].largest * Limits::roundoff; });
     // Errors mostly add like random ones. Among equal elements they add in step.
     const R margin = Limits::margin + error_of_sums();
-    return sqrt(squares) * margin >= 1 || in_step * Limits::margin * R{0.375} >= 1;
+    return sqrt(squares) * margin >= 1 || in_step * Limits::margin * R{0.375} >= 1 ||
+           (n > 1024 && bias_reaches(k, a, b, team));
+  }
+
+  // The signs are kept, so this sum is large only where a bias would add up.
+  template <class Team>
+  LAZULI_SHARED bool bias_reaches(Index k, const Row* a, const Row* b, Team team) const {
+    const R share = team.template sum<R>(k + 1, [&](Index m) {
+      return real(a[m].rest * Limits::roundoff * (a == b ? conj(b[m].rest) : b[m].rest));
+    });
+    return fabs(share) * fmin(static_cast<R>(n) / 512, Limits::most_bias) >= 1;
   }
 
   template <class VectorOf, class Team>

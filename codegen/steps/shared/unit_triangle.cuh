@@ -73,16 +73,14 @@ struct UnitTriangle {
           x[i] = x[i] - element(left + i, j) * x[j];
         }
       }
+      team.wait();
       for (Index i = team.rank(); i < left + width; i += team.size()) {
         SolvedRow<T> row = rows[i];
         for (Index j = greater(i - left, Index{0}); j < width; ++j) {
           row.subtract(left + j == i ? x[j] : element(i, j) * x[j]);
         }
-        rows[i].squares = row.squares;
-        rows[i].largest = row.largest;
-        if (i < left) {
-          rows[i].rest = row.rest;
-        }
+        row.rest = i < left ? row.rest : x[i - left];
+        rows[i] = row;
       }
     }
     team.wait();

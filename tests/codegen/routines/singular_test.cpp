@@ -264,4 +264,22 @@ TEST_CASE_TEMPLATE("a weak pivot and a lost one, anywhere in a large matrix", T,
   }
 }
 
+TEST_CASE("a dense grid is refused until it is held, though its errors all have one sign") {
+  const Index side = default_device().is_gpu() ? 110 : 40;
+  const Index n = side * side;
+  const Vector<float> east = mod(arange<Index>(n), side) < side - 1;
+  const Vector<float> south = arange<Index>(n) < n - side;
+  Matrix<float> diagonals(side + 1, n);
+  diagonals.row(0) = (east + shift(east, 1) + south + shift(south, side)).t();
+  diagonals.row(1) = -east.t();
+  diagonals.row(side) = -south.t();
+  Matrix<float> A = sbmat(diagonals, lower);
+  CHECK_ERROR(eval(solve(A, east)), NumericalError, "singular");
+  CHECK_THROWS_AS(eval(solve(spd(A), east)), NumericalError);
+  const Vector<float> corner = arange<Index>(n) == 0;
+  A.diag() += corner;
+  CHECK(max(abs(solve(A, corner) - 1)).value() < 0.1);
+  CHECK(max(abs(solve(spd(A), corner) - 1)).value() < 0.1);
+}
+
 }  // TEST_SUITE("singular")
