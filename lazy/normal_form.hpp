@@ -21,8 +21,7 @@ constexpr NodeId normalise(std::span<TreeNode> nodes, NodeId id, Flip flip = {})
   }
   // spd(A)' = conj(spd(A)), which keeps the lower triangle the one that a solve reads
   if (node.operation == Operation::spd) {
-    const NodeId matrix =
-        normalise(nodes, node.child[0], {.conjugated = flip.conjugated != flip.transposed});
+    const NodeId matrix = normalise(nodes, node.child[0], flip.on_hermitian());
     nodes[matrix].is_definite = true;
     return matrix;
   }

@@ -66,6 +66,11 @@ struct Flip {
     return {transposed != other.transposed, conjugated != other.conjugated};
   }
 
+  // The same for a Hermitian matrix, whose transpose is its conjugate, without transposing it.
+  [[nodiscard]] constexpr Flip on_hermitian() const {
+    return {.conjugated = conjugated != transposed};
+  }
+
   bool operator==(const Flip&) const = default;
 };
 

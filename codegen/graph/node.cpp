@@ -22,7 +22,7 @@ bool commutes(const GraphNode& node) {
 // The flip that does the same to this value, and transposes it only if it has to.
 Flip simplest(Flip flip, const GraphNode& node) {
   if (node.promise == Promise::hermitian || node.promise == Promise::definite) {
-    flip = {.conjugated = flip.conjugated != flip.transposed};
+    flip = flip.on_hermitian();
   } else if (node.promise == Promise::symmetric || is_diagonal(node.facts.kind)) {
     flip.transposed = false;
   }

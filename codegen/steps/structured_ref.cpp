@@ -35,7 +35,7 @@ std::pair<Address, device::IndexMap> origin_and_map(const StructuredRef& matrix)
 device::Reading reading_of(MatrixKind fill, Diag diag, Flip flip) {
   const auto use = [](bool conjugated) { return conjugated ? Use::conjugated : Use::plain; };
   if (fill == MatrixKind::hermitian) {
-    const bool conjugated = flip.conjugated != flip.transposed;
+    const bool conjugated = flip.on_hermitian().conjugated;
     return {use(conjugated), use(!conjugated), OnDiagonal::real};
   }
   const bool mirrors = fill == MatrixKind::symmetric;

@@ -144,9 +144,7 @@ void emit_batch_solve(Expr inverse, const std::optional<ArrayRef>& b, const Arra
   if (inverse.get<Method>() != Method::cholesky) {
     return plan_batch_solve(device::BatchMethod::lu, a.flipped(flip), b, target, emitter.plan);
   }
-  // A Hermitian matrix's transpose is its conjugate.
-  plan_batch_solve(device::BatchMethod::substitute,
-                   a.flipped({.conjugated = flip.conjugated != flip.transposed}), b, target,
+  plan_batch_solve(device::BatchMethod::substitute, a.flipped(flip.on_hermitian()), b, target,
                    emitter.plan);
 }
 

@@ -89,8 +89,7 @@ bool is_spoilt_with(Expr inverse, Expr b) {
   if (!b.is(Operation::stored) || !b[0].is(Operation::matmul)) {
     return false;
   }
-  const Expr earlier = b[0][kind_of(b[0][0]) == FactorKind::inverse ? 0 : 1];
-  return factors_behind(earlier) == factors_behind(inverse);
+  return factors_behind(from_the_left(b[0]).inverse) == factors_behind(inverse);
 }
 
 // If the factorisation has failed, NaN in the right side spoils all that follows.

@@ -94,9 +94,9 @@ std::vector<ArrayRef> storage_of(Expr band, ElementType type, Emitter& emitter) 
   return {as_type(emitter.emit_array(storage), type, emitter.plan)};
 }
 
-// The transpose of a Hermitian matrix is its conjugate, which reads the same triangle.
+// Cholesky's method has to read the same triangle under any flip.
 Flip as_read_by(Method method, Flip flip) {
-  return method == Method::cholesky ? Flip{.conjugated = flip.conjugated != flip.transposed} : flip;
+  return method == Method::cholesky ? flip.on_hermitian() : flip;
 }
 
 // The call for a `factorise` of a band with so many right sides, if it is the fastest way.

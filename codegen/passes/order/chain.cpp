@@ -39,14 +39,13 @@ void append_inverse(Expr inverse, int depth, Order order, std::vector<Link>& lin
          weight_of(method) * (method == Method::triangular ? density_of(inverse[0][0]) : 1)});
   }
   // A Hermitian matrix's transpose is its conjugate.
-  const Expr right =
-      inverse
-          .make({Operation::inverse_root,
-                 inverse->type,
-                 Rank::matrix,
-                 inverse.shape(),
-                 {inverse.unflipped()}})
-          .flipped({.conjugated = inverse.flip().conjugated != inverse.flip().transposed});
+  const Expr right = inverse
+                         .make({Operation::inverse_root,
+                                inverse->type,
+                                Rank::matrix,
+                                inverse.shape(),
+                                {inverse.unflipped()}})
+                         .flipped(inverse.flip().on_hermitian());
   links.push_back({right.flipped(adjoining), depth, weight_of(Method::triangular)});
   links.push_back({right, std::numeric_limits<int>::max(), weight_of(Method::triangular)});
 }

@@ -128,8 +128,7 @@ ArrayRef solve_in_place(const Inverse& inverse, const ArrayRef& work, PlanData& 
       solve_by_lu(inverse, work, plan);
       break;
     case Method::cholesky: {
-      // A' = conj(A)
-      const Flip flip{.conjugated = inverse.flip.conjugated != inverse.flip.transposed};
+      const Flip flip = inverse.flip.on_hermitian();
       substitute(factors, flip, work, plan);
       substitute(factors, flip * adjoining, work, plan);
       break;
