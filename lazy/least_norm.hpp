@@ -58,11 +58,14 @@ template <Expression L, Expression R>
 template <Expression E>
 [[nodiscard]] auto pinv(const E& A, std::optional<double> rcond = {}) {
   using namespace detail;
-  static_assert(!BatchExpression<E>, "lazuli: pinv takes a matrix and not a batch");
-  const double cutoff = cutoff_for<ValueOf<E>>("pinv", A.extent().shape, rcond);
-  const auto scale = excess_scale(A);
-  const auto [U, s, V] = make_svd(A / scale);
-  return V * diagmat(where(counts_towards_rank(s, cutoff), 1 / s / scale, 0)) * U.h();
+  if constexpr (BatchExpression<E>) {  // the formula would bury the refusal under its own errors
+    check_factorisable<E>();
+  } else {
+    const double cutoff = cutoff_for<ValueOf<E>>("pinv", A.extent().shape, rcond);
+    const auto scale = excess_scale(A);
+    const auto [U, s, V] = make_svd(A / scale);
+    return V * diagmat(where(counts_towards_rank(s, cutoff), 1 / s / scale, 0)) * U.h();
+  }
 }
 
 }  // namespace lazuli

@@ -15,8 +15,9 @@ constexpr void check_solvable_elements() {
                 "convert them with cast<T>(e)");
 }
 
+// The deduced return type makes the compiler report these before any error in the caller.
 template <Expression E>
-constexpr void check_factorisable() {
+constexpr auto check_factorisable() {
   static_assert(!BatchExpression<E>,
                 "lazuli: this function takes a matrix and not a batch; take a member, Q[k]");
   static_assert(E::rank >= Rank::matrix,

@@ -112,7 +112,7 @@ template <Expression E, class T = detail::ValueOf<E>>
 template <Expression E>
 [[nodiscard]] Scalar<Index> matrix_rank(const E& A, std::optional<double> rcond = {}) {
   using namespace detail;
-  static_assert(!BatchExpression<E>, "lazuli: matrix_rank takes a matrix and not a batch");
+  check_factorisable<E>();
   const double cutoff = cutoff_for<ValueOf<E>>("matrix_rank", A.extent().shape, rcond);
   return count(counts_towards_rank(svdvals(A / excess_scale(A)), cutoff));
 }
@@ -120,7 +120,7 @@ template <Expression E>
 // The largest singular value over the smallest.
 template <Expression E, class R = detail::Real<detail::ValueOf<E>>>
 [[nodiscard]] Scalar<R> cond(const E& A) {
-  static_assert(!BatchExpression<E>, "lazuli: cond takes a matrix and not a batch");
+  detail::check_factorisable<E>();
   if (detail::known("cond", A.extent().shape).empty()) {
     return {1, A.device()};
   }

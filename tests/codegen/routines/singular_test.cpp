@@ -275,7 +275,7 @@ TEST_CASE("a dense grid is refused until it is held, though its errors all have 
   diagonals.row(side) = -south.t();
   Matrix<float> A = sbmat(diagonals, lower);
   CHECK_ERROR(eval(solve(A, east)), NumericalError, "singular");
-  CHECK_THROWS_AS(eval(solve(spd(A), east)), NumericalError);
+  CHECK_THROWS_AS(static_cast<void>(eval(solve(spd(A), east))), NumericalError);
   const Vector<float> corner = arange<Index>(n) == 0;
   A.diag() += corner;
   CHECK(max(abs(solve(A, corner) - 1)).value() < 0.1);
