@@ -15,10 +15,11 @@ include(Toolchain)
 include(EmbedDeviceHeaders)
 include(PublicHeaders)
 include(Parts)
+include(Nvcc)
 
 # The inner folders are included as <lazuli/core/...>, without the repository on the include path.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/lazuli)
-set(inner_folders core codegen lazy io)
+set(inner_folders core codegen lazy io assembly)
 foreach(folder ${inner_folders})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/include/lazuli/${folder}
        SYMBOLIC)

@@ -101,6 +101,5 @@ std::pair<double, double> first_use_micros(const Work& statement);
 void elementwise_rows(const GpuBench& gpu);
 void member_transform_rows(const GpuBench& gpu);
 void reduction_rows(const GpuBench& gpu);
-void sparse_rows(const GpuBench& gpu);
 
 }  // namespace bench

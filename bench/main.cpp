@@ -31,6 +31,8 @@ const std::vector<Group>& groups() {
       {"shapes", Needs::gpu, bench::run_shape_rows},
       {"members", Needs::gpu, bench::run_member_rows},
       {"singular", Needs::gpu, bench::run_singular_rows},
+      {"sparse", Needs::gpu, bench::run_sparse_rows},
+      {"iterative", Needs::gpu, bench::run_iterative_rows},
       {"structure", Needs::gpu, bench::run_structure_rows},
       {"transforms", Needs::gpu, bench::run_transform_rows},
 #endif

@@ -58,6 +58,8 @@ void run_solver_rows();
 void run_shape_rows();
 void run_member_rows();
 void run_singular_rows();
+void run_sparse_rows();
+void run_iterative_rows();
 void run_structure_rows();
 void run_transform_rows();
 void run_cpu_rows();

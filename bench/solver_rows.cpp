@@ -185,10 +185,14 @@ void decomposition_rows(const GpuBench& gpu) {
 
   Eigh<float> spectrum;
   Vector<float> values(n);
+  // The matrix is shifted first, so the vectors have other signs and roundings than syevd's own.
+  const auto is_right = [&] {
+    const Matrix<float>& V = spectrum.vectors;
+    return agree(spectrum.values, values) && agree(S * V, V * diagmat(spectrum.values)) &&
+           agree(V.t() * V, eye<float>(n));
+  };
   gpu.compare({"`eigh(A)`, order 4096", [&] { spectrum = eigh(S); }, "syevd",
-               [&] { raw.syevd(S, values); },
-               [&] { return agree(spectrum.values, values) && agree(spectrum.vectors, raw.a()); },
-               0, target});
+               [&] { raw.syevd(S, values); }, is_right, 0, target});
   svd_row(gpu, 1024);
   svd_row(gpu, n);
   other_thread_row(A.block(0, 0, n / 2, n / 2));

@@ -300,8 +300,6 @@ void run_structure_rows() {
   print_heading("Packed and banded solves");
   solve_rows(gpu, large_order);
   solve_rows(gpu, 512);
-  print_heading("Sparse matrices");
-  sparse_rows(gpu);
 }
 
 }  // namespace bench

@@ -11,6 +11,18 @@ enum class StorageScheme : std::uint8_t { dense, packed, band, sparse };
 // What the elements that are not stored are: zeros, or the mirror image of the others.
 enum class MatrixKind : std::uint8_t { general, triangular, symmetric, hermitian };
 
+// The diagonals on each side of the main one that may hold nonzeros.
+struct Bandwidth {
+  Index below = 0;
+  Index above = 0;
+
+  // LAPACK is faster with the factors of a tridiagonal matrix if its diagonals lie along memory.
+  [[nodiscard]] Layout layout_of_lu() const {
+    return below == 1 && above == 1 ? row_major : col_major;
+  }
+  bool operator==(const Bandwidth&) const = default;
+};
+
 // The part that is known at compile time.
 struct StorageKind {
   StorageScheme scheme{};
@@ -35,18 +47,10 @@ struct BandShape {
   Index below = 0;
   Index above = 0;
 
-  bool operator==(const BandShape&) const = default;
-};
-
-// The diagonals on each side of the main one that may hold nonzeros.
-struct Bandwidth {
-  Index below = 0;
-  Index above = 0;
-
-  // LAPACK is faster with the factors of a tridiagonal matrix if its diagonals lie along memory.
-  [[nodiscard]] Layout layout_of_lu() const {
-    return below == 1 && above == 1 ? row_major : col_major;
+  [[nodiscard]] Bandwidth bandwidth(StorageKind kind) const {
+    return kind.mirrors() ? Bandwidth{below + above, below + above} : Bandwidth{below, above};
   }
+  bool operator==(const BandShape&) const = default;
 };
 
 // Each row and column number of a band or a sparse matrix fits an int.

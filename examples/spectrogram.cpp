@@ -1,7 +1,6 @@
 // Draws the spectrogram of a rising tone in noise, as a PGM picture: spectrogram [picture.pgm]
-#include <lazuli/lazuli.hpp>
+#include "picture.hpp"
 
-#include <fstream>
 #include <iostream>
 #include <numbers>
 
@@ -14,20 +13,6 @@ constexpr Index hop = window / 2;
 constexpr Index frames = 600;
 constexpr Index samples = hop * (frames + 1);
 constexpr double pi = std::numbers::pi;
-
-// From 0 for black to 255 for white.
-void write_picture(const std::string& path, const Matrix<float>& greys) {
-  const std::vector<float> levels = greys.to_host(row_major);
-  std::ofstream file(path, std::ios::binary);
-  file << "P5\n" << greys.cols() << ' ' << greys.rows() << "\n255\n";
-  for (const float level : levels) {
-    file.put(static_cast<char>(std::lround(level)));
-  }
-  file.close();
-  if (!file) {
-    throw std::runtime_error("cannot write " + path);
-  }
-}
 
 }  // namespace
 

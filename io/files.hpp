@@ -2,7 +2,7 @@
 #pragma once
 
 #include <lazuli/core/region.hpp>
-#include <lazuli/core/sparse_matrix.hpp>
+#include <lazuli/core/sparse/matrix.hpp>
 
 #include <filesystem>
 #include <iosfwd>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <lazuli/core/shape.hpp>
-#include <lazuli/core/sparse_matrix.hpp>
+#include <lazuli/core/sparse/matrix.hpp>
 #include <lazuli/io/input_file.hpp>
 #include <lazuli/io/output_file.hpp>
 

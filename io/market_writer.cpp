@@ -40,17 +40,18 @@ void write_matrix_market(const Region& matrix, OutputFile& file) {
 
 void write_matrix_market(const SparseMatrix& matrix, ElementType type, OutputFile& file) {
   const Sparsity& sparsity = matrix.sparsity();
-  const CompressedRows rows = matrix.by_rows();
+  const CsrArrays& rows = matrix.arrays();
+  const int* const starts = ints_of(rows.starts);
   std::string lines =
       text(banner("coordinate", type, sparsity.shape), ' ', sparsity.nonzeros, '\n');
   with_blas_type(type, [&]<class T>(T /*zero*/) {
     for (Index i = 0; i < sparsity.shape.rows; ++i) {
-      for (int k = rows.starts[i]; k < rows.starts[i + 1]; ++k) {
-        for (const Index index : {i, Index{rows.cols[k]}}) {
+      for (int k = starts[i]; k < starts[i + 1]; ++k) {
+        for (const Index index : {i, Index{ints_of(rows.cols)[k]}}) {
           append_number(lines, index + 1);
           lines += ' ';
         }
-        append_entry(lines, static_cast<const T*>(rows.values)[k]);
+        append_entry(lines, reinterpret_cast<const T*>(rows.values.first())[k]);
         file.drain(lines);
       }
     }

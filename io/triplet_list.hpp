@@ -1,7 +1,7 @@
 // The entries of a sparse matrix, as a reader gathers them.
 #pragma once
 
-#include <lazuli/core/sparse_matrix.hpp>
+#include <lazuli/core/sparse/matrix.hpp>
 
 #include <vector>
 

@@ -50,9 +50,7 @@ Bandwidth bandwidth_of(const Node<Op, T, R, Children...>& x) {
   if constexpr (pattern_of<Plain<decltype(x)>> != Pattern::band) {
     return {};
   } else if constexpr (Op::operation == Operation::wrap) {
-    const BandShape& form = hana::at_c<1>(x.children());
-    const Index mirrored = Op::detail.mirrors() ? form.below + form.above : 0;
-    return {std::max(form.below, mirrored), std::max(form.above, mirrored)};
+    return hana::at_c<1>(x.children()).bandwidth(Op::detail);
   } else {
     const Bandwidth all = hana::unpack(x.children(), [](const auto&... child) {
       return Bandwidth{std::max({bandwidth_of(child).below...}),

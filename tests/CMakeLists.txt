@@ -6,7 +6,7 @@ set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
 # The suite <name> is the file <name>_test.cpp, in the folder of the code that it tests. It runs on
 # both devices unless it is named here. Inner suites call what the library does not export.
 set(inner_suites block disk_cache emit finish forward graph group import merge nvrtc order
-                 parameters place prune quirks select simplify steps utilities)
+                 parameters place prune quirks sample select simplify steps utilities)
 set(host_suites ${inner_suites} explain lowers_to process)
 set(gpu_suites cuda halves matmul peak_memory precision streamed_forms streams vendor)
 
@@ -206,7 +206,7 @@ add_test(NAME must_not_compile.before_cxx20
 
 add_subdirectory(manual)
 
-foreach(program convert conventions)
+foreach(program convert conventions sparse_results)
   add_executable(${program} numpy/${program}.cpp)
   target_link_libraries(${program} PRIVATE lazuli)
   target_compile_options(${program} PRIVATE -O0)
@@ -218,6 +218,9 @@ if(LAZULI_PYTHON)
   foreach(device cpu gpu)
     lazuli_add_test(${device} numpy.conventions ${LAZULI_PYTHON}
                     ${CMAKE_CURRENT_SOURCE_DIR}/numpy/conventions.py $<TARGET_FILE:conventions>)
+    lazuli_add_test(${device} numpy.sparse_results ${LAZULI_PYTHON}
+                    ${CMAKE_CURRENT_SOURCE_DIR}/numpy/sparse_results.py
+                    $<TARGET_FILE:sparse_results> ${LAZULI_SAMPLE_DATA})
   endforeach()
 endif()
 

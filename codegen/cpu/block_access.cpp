@@ -62,8 +62,7 @@ void look_up(const ArrayRef& array, const Lookup& lookup, const Bindings& bindin
   if (lookup.scheme != StorageScheme::sparse) {
     return in(device::Mapped<T>{bindings.pointer<T>(array.address), lookup.map, lookup.band});
   }
-  const auto [starts, cols, values] = bindings.sparse(array.address.slot).by_rows();
-  in(device::Csr<T>{starts, cols, static_cast<const T*>(values)});
+  in(device::Csr<T>{bindings.pattern(lookup.rows), bindings.pointer<T>(array)});
 }
 
 // For the usual strides, it reads along the grain in loops that vectorise. Else it returns false.

@@ -59,6 +59,11 @@ void scatter(const void* buffer, const ArrayRef& array, const Block& block,
 void distances_in(const Block& block, const ArrayRef& of_rows, const ArrayRef& of_cols,
                   void* buffer, const Bindings& bindings);
 
+// An instruction `pair_at` of the stage, for so many positions: an array of rows and one of
+// columns.
+void pairs_at(const Instruction& pair, const Stage& stage, const void* const* positions,
+              Index count, void* buffer, const Bindings& bindings);
+
 // The elements at so many positions: arrays of rows, of columns, and of members or else null.
 void gather_at(const ArrayRef& table, const void* const* positions, Index count, void* buffer,
                const Bindings& bindings);

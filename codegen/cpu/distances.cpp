@@ -63,4 +63,27 @@ void distances_in(const Block& block, const ArrayRef& of_rows, const ArrayRef& o
                                        : in(static_cast<double*>(buffer));
 }
 
+void pairs_at(const Instruction& pair, const Stage& stage, const void* const* positions,
+              Index count, void* buffer, const Bindings& bindings) {
+  with_blas_type(pair.type, [&]<class E>(E /*zero*/) {
+    using T = Computed<E>;
+    const auto row = [&](std::size_t table, std::size_t axis, Index k) {
+      const ArrayRef& array = stage.tables[table];
+      return bindings.pointer<T>(array) +
+             static_cast<const Index*>(positions[axis])[k] * array.strided.row_stride;
+    };
+    const Index depth = stage.tables[pair.source].shape().cols;
+    for (Index k = 0; k < count; ++k) {
+      const T* const a = row(pair.source, 0, k);
+      const T* const b = row(pair.other, 1, k);
+      T sum{};
+      for (Index d = 0; d < depth; ++d) {
+        sum = sum +
+              (pair.function == Function::multiply ? a[d] * b[d] : (a[d] - b[d]) * (a[d] - b[d]));
+      }
+      static_cast<T*>(buffer)[k] = sum;
+    }
+  });
+}
+
 }  // namespace lazuli::detail::cpu_backend

@@ -29,8 +29,9 @@ Interpreter::Interpreter(const Stage& stage, const Bindings& bindings, Index cap
     if (instruction.kind == Kind::load) {
       made.is_fixed = stage.inputs[instruction.source].distinct_shape().size() == 1;
     } else if (!instruction.operands.empty()) {
-      made.operation =
-          instruction.kind == Kind::gather ? nullptr : operation_for(instruction, stage.program);
+      const bool reads_tables =
+          instruction.kind == Kind::gather || instruction.kind == Kind::pair_at;
+      made.operation = reads_tables ? nullptr : operation_for(instruction, stage.program);
       made.is_fixed = std::ranges::all_of(instruction.operands, is_fixed);
     }
     registers_.push_back(made);
@@ -79,6 +80,8 @@ void Interpreter::compute(Value value, const Block& block, void* room) {
     if (instruction.kind == Kind::gather) {
       gather_at(stage_.tables[instruction.source], operands.data(), block.shape.size(), room,
                 bindings_);
+    } else if (instruction.kind == Kind::pair_at) {
+      pairs_at(instruction, stage_, operands.data(), block.shape.size(), room, bindings_);
     } else {
       result.operation(room, operands.data(), block.shape.size());
     }
@@ -90,6 +93,18 @@ void Interpreter::compute(const Block& block) {
   for (Value value = 0; value < registers_.size(); ++value) {
     if (!registers_[value].is_fixed) {
       compute(value, block, registers_[value].buffer);
+    }
+  }
+}
+
+void Interpreter::compute_gathered(Index count,
+                                   const std::function<void(const ArrayRef&, void*)>& load) {
+  for (Value value = 0; value < registers_.size(); ++value) {
+    const Instruction& instruction = stage_.program[value];
+    const Register& result = registers_[value];
+    if (!result.is_fixed) {
+      instruction.kind == Kind::load ? load(stage_.inputs[instruction.source], result.buffer)
+                                     : compute(value, {0, 0, {count, 1}}, result.buffer);
     }
   }
 }

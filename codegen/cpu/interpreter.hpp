@@ -3,6 +3,8 @@
 
 #include <lazuli/codegen/cpu/blocks.hpp>
 
+#include <functional>
+
 namespace lazuli::detail::cpu_backend {
 
 // One thread's registers: a block of elements for each instruction, column by column.
@@ -20,6 +22,9 @@ class Interpreter {
   void compute(const Block& block);
   [[nodiscard]] const void* value(Value value) const { return registers_[value].elements; }
   void store(const Block& block);
+
+  // The same for so many elements from anywhere, which load(input, room) fetches.
+  void compute_gathered(Index count, const std::function<void(const ArrayRef&, void*)>& load);
 
   // Computes the block, for a stage that has one result and no output.
   template <class T>

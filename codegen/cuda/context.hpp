@@ -7,6 +7,7 @@
 #include <lazuli/codegen/cuda/side_streams.hpp>
 #include <lazuli/core/buffer.hpp>
 #include <lazuli/core/caches.hpp>
+#include <lazuli/core/sparse/cusparse.hpp>
 
 #include <mutex>
 
@@ -78,7 +79,7 @@ struct Context {
 
   std::mutex mutex;  // held while a plan is queued; guards the rest
   BlasHandle blas;
-  SparseHandle sparse;
+  cusparse::Context sparse;  // for all streams, each of which brings its own workspace
   FftPlans fft_plans;
   LruCache<std::uint64_t, Workspace> workspaces{most_workspaces};  // by the queue's serial number
   // These two are reused from launch to launch, so that they stop allocating.

@@ -6,7 +6,6 @@
 
 #include <cublas_v2.h>
 #include <cusolverDn.h>
-#include <cusparse.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -75,20 +74,6 @@ class SolverHandle {
   std::vector<std::vector<std::byte>> host_blocks_;  // first, so that they outlive the handle
   std::unique_ptr<cusolverDnContext, Destroy> handle_;
   cudaStream_t stream_ = nullptr;
-};
-
-// One serves all of a device's streams, each of which brings its own workspace.
-class SparseHandle {
- public:
-  // On the current device, unless it exists.
-  cusparseHandle_t get();
-
- private:
-  struct Destroy {
-    void operator()(cusparseHandle_t handle) const;
-  };
-
-  std::unique_ptr<cusparseContext, Destroy> handle_;
 };
 
 }  // namespace lazuli::detail::cuda_backend

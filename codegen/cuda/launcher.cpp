@@ -7,13 +7,6 @@
 namespace lazuli::detail::cuda_backend {
 namespace {
 
-void* pointer_to(const SparseArray& array, const Bindings& bindings) {
-  const SparseMatrix& matrix = bindings.sparse(array.matrix);
-  const auto [starts, cols, values] =
-      array.order == SparseArray::Order::by_rows ? matrix.by_rows() : matrix.by_cols();
-  return std::array<void*, 3>{starts, cols, values}.at(static_cast<std::size_t>(array.part));
-}
-
 CUtensorMap tensor_map_of(const BoxedMatrix& matrix, const Bindings& bindings) {
   static const auto encode = reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(
       gpu::driver_function("cuTensorMapEncodeTiled"));
@@ -49,7 +42,6 @@ struct Filler {
 
   void operator()(Index /*known*/) const {}
   void operator()(const Address& address) const { write(bindings.pointer(address)); }
-  void operator()(const SparseArray& array) const { write(pointer_to(array, bindings)); }
   void operator()(const BoxedMatrix& matrix) const { write(tensor_map_of(matrix, bindings)); }
   void operator()(FailureWord /*word*/) const { write(static_cast<void*>(bindings.failures)); }
 
@@ -87,8 +79,9 @@ void ReadyLaunch::reserve(const Bindings& bindings, Workspace& workspace) const 
   workspace.general.reserve(grid_.partial_bytes);
   workspace.arrivals.reserve(grid_.counter_bytes);
   for (const Field& field : late_) {
-    if (const auto* array = std::get_if<SparseArray>(&field.source)) {
-      pointer_to(*array, bindings);  // which may have to transpose the matrix
+    if (const auto* address = std::get_if<Address>(&field.source);
+        address != nullptr && address->sparse != SparseArray{}) {
+      static_cast<void>(bindings.pointer(*address));  // the matrix makes it when it is first asked
     }
   }
 }

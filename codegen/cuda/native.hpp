@@ -54,11 +54,7 @@ void call_cublas(const char* name, ElementType type, const Queueing& on, const Q
   });
 }
 
-inline cudaDataType data_type(ElementType type) {
-  constexpr std::array types{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F,
-                             CUDA_C_64F, CUDA_R_16F, CUDA_R_16BF};
-  return types.at(static_cast<std::size_t>(type));
-}
+using gpu::data_type;
 
 inline cublasComputeType_t compute_type(ElementType type, Precision precision, Device gpu) {
   if (is_double_precision(type)) {

@@ -1,5 +1,5 @@
-// The one part of lazuli that nvcc compiles. It is called as CUB is: first without a workspace, to
-// learn its size.
+// CUB's sorts, which nvcc compiles. They are called as CUB is: first without a workspace, to learn
+// its size.
 #pragma once
 
 #include <cuda_runtime_api.h>

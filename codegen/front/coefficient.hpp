@@ -39,6 +39,7 @@ int weight_of(const TreeNode& number, const Formula& formula);
 
 // A positive multiple of a definite matrix is definite. Only a job that solves is planned by that.
 inline bool is_positive(Number number) { return number.real() > 0 && number.imag() == 0; }
+inline bool is_negative(Number number) { return is_positive(-number); }
 
 // The bits in the size of an Index, in steps of 16. Short ones may need no check for overflow.
 int bits_of(const TreeNode& number, const Formula& formula);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <lazuli/codegen/front/flat_tree.hpp>
-#include <lazuli/core/sparse_matrix.hpp>
+#include <lazuli/core/sparse/matrix.hpp>
 
 #include <span>
 #include <variant>

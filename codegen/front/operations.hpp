@@ -69,6 +69,7 @@
   ROW(remap,             formula,   conjugation,   own,       own,         none,         none,      fused) \
   ROW(pick,              formula,   conjugation,   own,       own,         none,         none,      fused) \
   ROW(search,            formula,   none,          none,      first,       none,         none,      fused) \
+  ROW(entries,           formula,   none,          none,      entries,     none,         none,      fused) \
   ROW(kron,              formula,   conjugation,   none,      given,       per_element,  none,      fused) \
   ROW(joined_members,    formula,   conjugation,   none,      given,       none,         none,      fused) \
   ROW(diagmat,           formula,   conjugation,   none,      diagonal,    none,         none,      fused) \
@@ -111,6 +112,8 @@
   ROW(matmul,            other,     both,          none,      given,       none,         none,      fused) \
   ROW(outer_product,     other,     none,          none,      given,       none,         none,      fused) \
   ROW(pairwise,          other,     none,          none,      given,       none,         none,      fused) \
+  ROW(sampled,           formula,   none,          none,      given,       none,         none,      fused) \
+  ROW(substitution,      routine,   none,          none,      given,       none,         formulas,  solve) \
   ROW(tiled_product,     other,     none,          none,      given,       none,         none,      fused) \
   ROW(product_call,      other,     none,          none,      given,       none,         none,      fused) \
   ROW(streamed,          routine,   none,          none,      given,       none,         formulas,  gemm) \
@@ -174,6 +177,7 @@ enum class ShapeRule : std::uint8_t {
   own,  // its parameter has it
   first,
   scattered,
+  entries,
   common,
   window,
   each_row,

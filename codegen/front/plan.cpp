@@ -82,9 +82,10 @@ std::string Plan::graphviz() const {
 }
 
 std::ostream& operator<<(std::ostream& out, Rewrite::Kind kind) {
-  constexpr std::array names{
-      "regrouping", "sharing", "distribution", "accumulation", "part",     "scaling",  "symmetry",
-      "structure",  "solve",   "convolution",  "forwarding",   "blocking", "streaming"};
+  constexpr std::array names{"regrouping", "sharing",     "distribution", "accumulation",
+                             "part",       "scaling",     "symmetry",     "structure",
+                             "solve",      "convolution", "forwarding",   "blocking",
+                             "streaming",  "densifying"};
   return out << names.at(static_cast<std::size_t>(kind));
 }
 

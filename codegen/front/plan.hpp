@@ -47,6 +47,7 @@ struct Rewrite {
     forwarding,
     blocking,
     streaming,
+    densifying,
   };
 
   Kind kind;

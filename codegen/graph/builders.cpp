@@ -104,6 +104,14 @@ Expr diagonal_matrix(Expr column) {
   return column.make({Operation::diagmat, column->type, Rank::matrix, {n, n}, {column}});
 }
 
+Expr identity_like(Expr x) {
+  return x.make({Operation::generate, x->type, Rank::matrix, x.shape(), {}, Generator::identity});
+}
+
+Expr off_diagonal(Expr x) {
+  return applied(Function::where, x->type, {identity_like(x), constant_like(x, 0), x});
+}
+
 Expr in_band_storage(Expr x) {
   const auto [below, above] = x.band().value();
   const Shape shape = x.shape();

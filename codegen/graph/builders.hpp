@@ -34,6 +34,9 @@ Expr with_coefficients(const Term& term, Expr core);
 // The diagonal of a diagonal matrix as a column, and the matrix of such a column.
 Expr diagonal_of(Expr matrix);
 Expr diagonal_matrix(Expr column);
+Expr identity_like(Expr x);
+// The same matrix, with zeros on its diagonal.
+Expr off_diagonal(Expr x);
 
 // A formula of bands, as a wrapper of its band storage.
 Expr in_band_storage(Expr x);

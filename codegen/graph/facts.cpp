@@ -1,4 +1,5 @@
 #include <lazuli/codegen/graph/facts.hpp>
+#include <lazuli/codegen/graph/support.hpp>
 
 namespace lazuli::detail {
 namespace {
@@ -30,9 +31,7 @@ FactorKind factor_kind_of(Expr x) {
 std::optional<Bandwidth> bandwidth_of(Expr x) {
   const Wrapper* wrapper = wrapper_of(x);
   if (wrapper != nullptr && wrapper->kind.scheme == StorageScheme::band) {
-    const BandShape& form = wrapper->form;
-    const Index mirrored = wrapper->kind.mirrors() ? form.below + form.above : 0;
-    return Bandwidth{std::max(form.below, mirrored), std::max(form.above, mirrored)};
+    return wrapper->form.bandwidth(wrapper->kind);
   }
   const bool is_mask = wrapper != nullptr && wrapper->kind.is_mask();
   const bool keeps_zeros = is_mask || x.is(Operation::cast) || x.is(Function::abs) ||
@@ -96,6 +95,8 @@ Facts facts_of(Expr x) {
   return {.kind = kind,
           .band = is_diagonal(kind) ? Bandwidth{} : bandwidth_of(x),
           .triangle = triangle_of(x),
+          .support = is_diagonal(kind) ? Support{.band = Bandwidth{}} : support_of(x),
+          .reads_sparse = reads_sparse(x),
           .is_formula = is_diagonal(kind) || can_be_computed_by_element(x),
           .ends_in_reduction = ends_in_reduction(x)};
 }

@@ -70,6 +70,11 @@ std::optional<Triangle> Expr::triangle() const {
   return own && flip_.transposed ? opposite(*own) : own;
 }
 
+std::optional<Support> Expr::support() const {
+  const std::optional<Support>& own = node_->facts.support;
+  return own ? std::optional(own->flipped(flip_)) : std::nullopt;
+}
+
 Expr Expr::flipped(Flip by) const {
   by = simplest(by, *node_);
   const Flip sinks = sinking(node_->operation, function_of(*node_), by);

@@ -10,6 +10,9 @@
 //   outer_product  A shallow matmul of two arrays, which a loop computes.
 //   pairwise       A loop computes it from each row of one array and each of another: their dot
 //                  product if the parameter is `multiply`, and else their squared distance.
+//   sampled        The same for single elements, in a formula that a sparse matrix masks.
+//   substitution   Solves for its first child. The others are a sparse triangle's diagonal, and its
+//                  entries if it has any.
 //   tiled_product  A matmul whose kernel computes its factors, and the elementwise work on it.
 //   product_call   A matmul that one call computes, with what its ProductTerm takes in.
 //   streamed       What the rows of a matrix give that is never stored. Its children are the
@@ -19,7 +22,7 @@
 //   band_storage   The diagonals of a formula of bands, each in a row.
 //   stored         Its child, in memory. Whatever lies between two of these is one group.
 //   side_by_side   The members of a batch as one wide matrix, which as_members cuts up again.
-//   nonzeros       The elements that a band or a sparse matrix stores.
+//   nonzeros       The elements that a band stores.
 #pragma once
 
 #include <lazuli/codegen/graph/parameters.hpp>
@@ -32,6 +35,19 @@ namespace lazuli::detail {
 
 struct GraphNode;
 class NodePool;
+
+// The positions outside which a matrix is zero.
+struct Support {
+  std::vector<SparseRows> patterns = {};  // the largest first
+  std::optional<Bandwidth> band = {};
+
+  [[nodiscard]] Support flipped(Flip flip) const;
+  [[nodiscard]] Support joined(const Support& other) const;
+  // It has at most so many.
+  [[nodiscard]] Index entries(Shape shape) const;
+
+  bool operator==(const Support&) const = default;
+};
 
 // What is known of a matrix, though its elements are not.
 enum class Promise : std::uint8_t { none, symmetric, hermitian, definite };
@@ -59,6 +75,7 @@ class Expr {
   [[nodiscard]] Rank rank() const;
   [[nodiscard]] std::optional<Bandwidth> band() const;
   [[nodiscard]] std::optional<Triangle> triangle() const;
+  [[nodiscard]] std::optional<Support> support() const;
 
   [[nodiscard]] Expr unflipped() const { return Expr(*node_); }
   [[nodiscard]] Expr flipped(Flip by) const;
@@ -84,8 +101,10 @@ struct Facts {
   FactorKind kind = FactorKind::dense;
   std::optional<Bandwidth> band = {};  // if it is elementwise work on bands and diagonal matrices
   std::optional<Triangle> triangle = {};  // if it is made of such triangles and diagonal matrices
-  bool is_formula = false;                // a loop can compute its elements one by one
-  bool ends_in_reduction = false;         // it is one, or elementwise work on the results of one
+  std::optional<Support> support = {};
+  bool reads_sparse = false;       // it is elementwise work on a sparse matrix
+  bool is_formula = false;         // a loop can compute its elements one by one
+  bool ends_in_reduction = false;  // it is one, or elementwise work on the results of one
 };
 
 struct GraphNode {

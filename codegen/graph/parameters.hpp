@@ -26,7 +26,8 @@ struct GivenNumber {
   Slot slot;
   Slot first_equal;
   bool is_zero;
-  bool is_positive;  // only where the job has an inverse
+  bool is_positive;  // these two, only where the job has an inverse or a sparse matrix
+  bool is_negative;
   int bits;
   int weight;
   std::optional<double> simple_exponent;
@@ -60,11 +61,26 @@ struct Spectrum {
   bool operator==(const Spectrum&) const = default;
 };
 
+// The pattern of a sparse operand or, under col_major, of its transpose.
+struct SparseRows {
+  Slot matrix = {};
+  Layout order = row_major;
+  Sparsity sparsity = {};
+
+  [[nodiscard]] SparseRows flipped(Flip flip) const {
+    return flip.transposed ? SparseRows{matrix, order == row_major ? col_major : row_major,
+                                        sparsity.transposed()}
+                           : *this;
+  }
+
+  bool operator==(const SparseRows&) const = default;
+};
+
+// A sparse one has no child, unless other values than the operand's own fill its pattern.
 struct Wrapper {
   StorageKind kind;
   BandShape form;
-  Slot sparse = {};  // these two are of a sparse matrix, which has no child
-  Sparsity sparsity = {};
+  SparseRows rows = {};
 
   bool operator==(const Wrapper&) const = default;
 };

@@ -11,7 +11,7 @@ namespace {
 std::string name_of(Expr x, const std::map<RegionId, std::size_t>& operands) {
   const std::string_view operation = entry_of(x->operation).name;
   if (const auto* function = std::get_if<Function>(&x->parameter)) {
-    return std::string(entry_of(*function).name);
+    return text(x.is(Operation::sampled) ? "sampled_" : "", entry_of(*function).name);
   }
   if (const auto* reduction = std::get_if<Reduction>(&x->parameter)) {
     return std::string(entry_of(reduction->reducer).name);

@@ -58,14 +58,19 @@ void lay_out_temporaries(PlanData& plan) {
   }
 }
 
-// No GPU holds a dense matrix of this size, and a CPU would take minutes to visit it.
-void refuse_endless_lookups(const LoopKernel& loop) {
-  const auto is_looked_up = [](const ArrayRef& input) { return input.lookup.has_value(); };
-  if (loop.shape.size() > Index{1} << 34 && std::ranges::any_of(loop.body.inputs, is_looked_up)) {
-    throw ShapeError(text("[elementwise] a ", loop.shape,
-                          " band or sparse matrix is past the limit ",
-                          "of 2^34 elements for work that visits its zeros too; products with a ",
-                          "dense array, sums and norms visit only what it stores"));
+// No GPU holds a dense matrix of 2^34 elements, and a CPU would take minutes to visit it.
+void note_visits_to_zeros(const LoopKernel& loop, PlanData& plan) {
+  for (const ArrayRef& input : loop.body.inputs) {
+    if (input.lookup && loop.shape.size() > Index{1} << 34) {
+      throw ShapeError(text("[elementwise] a ", loop.shape,
+                            " band or sparse matrix is past the limit of 2^34 elements for work ",
+                            "that visits its zeros too, as this dense formula of it does"));
+    }
+    const Shape read = input.distinct_shape();
+    if (accessor_for(input) == Accessor::sparse && read.rows > 1 && read.cols > 1) {
+      plan.note(Rewrite::Kind::densifying,
+                text("a ", read, " formula of a sparse matrix is dense, so its zeros are visited"));
+    }
   }
 }
 
@@ -80,7 +85,7 @@ void finish(PlanData& plan) {
       plan.temporary_sizes[*workspace] = machine.workspace_bytes(step.call, machine.device);
     }
     if (auto* loop = std::get_if<LoopKernel>(&step.call)) {
-      refuse_endless_lookups(*loop);
+      note_visits_to_zeros(*loop, plan);
       order_loops(*loop);
     }
   }

@@ -47,8 +47,14 @@ bool is_worth_it(const LoopKernel& loop) {
          loop.body.inputs.size() + outputs.size() <= most_merged_arrays;
 }
 
+// The loop that others could join.
+const LoopKernel* open_loop_of(const StepData& step) {
+  const auto* sparse = std::get_if<SparseLoop>(&step.call);
+  return sparse != nullptr ? &sparse->after : std::get_if<LoopKernel>(&step.call);
+}
+
 Index size_of_loop(const StepData& step) {
-  const auto* loop = std::get_if<LoopKernel>(&step.call);
+  const LoopKernel* loop = open_loop_of(step);
   return loop != nullptr ? loop->shape.size() : step.outputs.front().shape().size();
 }
 
@@ -57,7 +63,7 @@ bool may_merge(const StepData& first, const StepData& second) {
   std::size_t instructions = 0;
   bool reduces = false;
   for (const StepData* step : {&first, &second}) {
-    const auto* loop = std::get_if<LoopKernel>(&step->call);
+    const LoopKernel* loop = open_loop_of(*step);
     if (step->stop || (loop == nullptr && !std::holds_alternative<Copy>(step->call))) {
       return false;
     }
@@ -120,6 +126,40 @@ std::optional<LoopKernel> merged(const StepData& first, const StepData& second) 
   return std::nullopt;
 }
 
+// A loop over the results of a sparse one goes on from there, row by row.
+std::optional<SparseLoop> continued(SparseLoop sparse, const StepData& second) {
+  const std::optional<LoopKernel> later = loop_of(second);
+  if (!later || later->body.has_pairs() ||
+      !every_overlap(second.outputs, sparse.gathered(), never) ||
+      (later->reduces() &&
+       (later->reduce_to != ReduceTo::scalar || sparse.after.shape.rows == 1))) {
+    return std::nullopt;
+  }
+  for (const LoopKernel& form : forms_of(*later, sparse.after)) {
+    if (std::optional<LoopKernel> loop = spliced(sparse.after, form)) {
+      sparse.after = std::move(*loop);
+      return sparse;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<StepData> as_one_step(const StepData& first, const StepData& second,
+                                    const Machine& machine) {
+  if (const auto* sparse = std::get_if<SparseLoop>(&first.call)) {
+    std::optional<SparseLoop> both = machine.is_gpu() ? continued(*sparse, second) : std::nullopt;
+    return both ? std::optional(StepData(first.label, std::move(*both))) : std::nullopt;
+  }
+  std::optional<LoopKernel> loop = merged(first, second);
+  if (!loop) {
+    return std::nullopt;
+  }
+  const bool checks =
+      first.label.routine == Routine::check || second.label.routine == Routine::check;
+  const Routine kind = loop->reduces() ? Routine::reduce : Routine::fused;
+  return StepData({checks ? Routine::check : kind}, std::move(*loop));
+}
+
 // The loops on two blocks of a product would need both at once, and would save only a launch.
 bool only_takes_more_memory(const StepData& first, const StepData& second, const StepData& both,
                             const Machine& machine) {
@@ -139,24 +179,17 @@ std::optional<std::size_t> merge_pair(std::vector<StepData>& steps, std::size_t 
     return can_move_past(std::span(steps).subspan(earlier + 1, later - earlier - 1), steps[which]);
   };
   const std::size_t moved = can_move(later) ? later : earlier;
-  auto loop =
-      moved == later || can_move(earlier) ? merged(steps[earlier], steps[later]) : std::nullopt;
-  if (!loop) {
+  std::optional<StepData> both = moved == later || can_move(earlier)
+                                     ? as_one_step(steps[earlier], steps[later], machine)
+                                     : std::nullopt;
+  if (!both || only_takes_more_memory(steps[earlier], steps[later], *both, machine)) {
     return std::nullopt;
   }
   // A loop that has only grown gets no new partner.
-  const auto* before = std::get_if<LoopKernel>(&steps[earlier].call);
+  const LoopKernel* before = open_loop_of(steps[earlier]);
   const bool has_only_grown =
-      moved == later && before != nullptr && before->reduces() == loop->reduces();
-  const bool checks = steps[earlier].label.routine == Routine::check ||
-                      steps[later].label.routine == Routine::check;
-  const Routine kind = loop->reduces() ? Routine::reduce : Routine::fused;
-  const Label label{checks ? Routine::check : kind};
-  StepData both(label, std::move(*loop));
-  if (only_takes_more_memory(steps[earlier], steps[later], both, machine)) {
-    return std::nullopt;
-  }
-  steps[earlier + later - moved] = std::move(both);
+      moved == later && before != nullptr && before->reduces() == open_loop_of(*both)->reduces();
+  steps[earlier + later - moved] = std::move(*both);
   steps.erase(steps.begin() + static_cast<std::ptrdiff_t>(moved));
   return has_only_grown ? later : earlier;
 }

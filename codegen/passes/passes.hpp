@@ -31,6 +31,9 @@ Expr with_flat_products(Expr x, Order order);
 // depends on the other statements too. So each such rewrite is tried, and judged.
 Graph order(Graph graph, const Planning& planning, Judge judge);
 
+// Has the products, reductions and solves of formulas of sparse matrices visit only their entries.
+Graph sample(Graph graph);
+
 // Uses each tile of a product up on chip, where all that is wanted of it is small: a reduction, the
 // best of each line, or another product.
 Graph stream(Graph graph, const Planning& planning, Judge judge);

@@ -27,12 +27,13 @@ PlanData steps_for(Graph graph, const Planning& planning, std::ostream* trace) {
 }
 
 Estimate cost_of_ordered(const Graph& graph, const Planning& planning) {
-  return {steps_for(graph, planning, nullptr), planning.machine};
+  return {steps_for(sample(graph), planning, nullptr), planning.machine};
 }
 
 PlanData pruned_steps_for(Graph graph, const Planning& planning, std::ostream* trace) {
   graph = after("simplify", simplify(graph, planning.order), trace);
   graph = after("order", order(graph, planning, cost_of_ordered), trace);
+  graph = after("sample", sample(graph), trace);
   graph = after("stream", stream(graph, planning, cost_of_ordered), trace);
   graph = after("block", block(graph, planning, cost_of_ordered), trace);
   PlanData plan = steps_for(graph, planning, trace);

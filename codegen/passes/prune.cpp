@@ -60,6 +60,10 @@ void drop_dead_outputs(StepData& step, const Liveness& later) {
     drop_from(loop->body, 0);
     drop_from(loop->finish, 1);  // a reduction has to end in a store
     step.outputs = loop->accesses().outputs;
+  } else if (auto* sparse = std::get_if<SparseLoop>(&step.call)) {
+    drop_from(sparse->after.body, 0);
+    drop_from(sparse->after.finish, 1);
+    step.outputs = sparse->accesses().outputs;
   } else if (auto* lines = std::get_if<LineKernel>(&step.call)) {
     drop_from(lines->body, 0);
     step.outputs = lines->accesses().outputs;

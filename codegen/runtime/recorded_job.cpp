@@ -115,7 +115,8 @@ void RecordedJob::release_unused_arrays() {
   }
   for (const StepData& step : planned_.front().plan->steps) {
     for (const ArrayRef& output : step.outputs) {
-      if (const auto [home, slot, offset] = output.address; home == BufferKind::destination) {
+      if (const auto [home, slot, offset, sparse] = output.address;
+          home == BufferKind::destination) {
         if (bool* used = is_used.find(*assignments_[slot.assignment].destination)) {
           *used = true;
         }

@@ -25,9 +25,10 @@ class SignatureWriter {
       add_layout(*destination);
       add_formula(formula);
     }
-    if (solves_) {
-      for_each_argument<Number>(job_,
-                                [&](Slot /*slot*/, Number number) { add(is_positive(number)); });
+    if (needs_signs_) {
+      for_each_argument<Number>(job_, [&](Slot /*slot*/, Number number) {
+        add(is_positive(number), is_negative(number));
+      });
     }
     signature_.resize(static_cast<std::size_t>(next_ - signature_.data()));
   }
@@ -47,7 +48,7 @@ class SignatureWriter {
   void add_formula(const Formula& formula) {
     const auto nodes = formula.tree.nodes;
     for (NodeId id = 0; id < nodes.size(); ++id) {
-      solves_ = solves_ || nodes[id].operation == Operation::inverse;
+      needs_signs_ = needs_signs_ || nodes[id].operation == Operation::inverse;
       if (nodes[id].is(Function::pow)) {
         add(2 * simple_exponent(nodes[nodes[id].child[1]], formula).value_or(0));
       } else if (const auto coefficient = formula.tree.coefficient_of(id);
@@ -80,9 +81,12 @@ class SignatureWriter {
     add(form->shape.rows, form->half.triangle, form->half.diag, form->below, form->above);
   }
   void add_argument(const SparseOperand* sparse) {
-    const auto& [shape, nonzeros, longest_row, longest_col] = sparse->matrix->sparsity();
+    const auto& [shape, nonzeros, longest_row, longest_col, is_stencil] =
+        sparse->matrix->sparsity();
     const Slot first = first_slot_like(job_, *sparse);
-    add(shape.rows, shape.cols, nonzeros, longest_row, longest_col, first.assignment, first.index);
+    needs_signs_ = true;
+    add(shape.rows, shape.cols, nonzeros, longest_row, longest_col, is_stencil, first.assignment,
+        first.index);
   }
   void add_argument(const Signals* signals) {
     add_argument(&signals->shape);
@@ -110,7 +114,7 @@ class SignatureWriter {
   Job job_;
   Signature& signature_;
   Index* next_ = nullptr;
-  bool solves_ = false;
+  bool needs_signs_ = false;
 };
 
 }  // namespace

@@ -20,7 +20,8 @@ enum class BufferKind : std::uint8_t {
 struct Address {
   BufferKind home;
   Slot slot = {};
-  Index offset = 0;  // in bytes, from its first element
+  Index offset = 0;         // in bytes, from its first element
+  SparseArray sparse = {};  // if the operand is a sparse matrix
 
   bool operator==(const Address&) const = default;
 };
@@ -41,6 +42,7 @@ struct Lookup {
   // Only the routines for structured products take another. Loops have it in their formula.
   device::Reading reading = {device::Use::plain, device::Use::none,
                              device::OnDiagonal::like_the_rest};
+  SparseRows rows = {};  // if it is sparse, and its array's address is then that of the values
 
   bool operator==(const Lookup&) const = default;
 };

@@ -1,6 +1,7 @@
 #include <lazuli/codegen/steps/arrays.hpp>
 
 #include <lazuli/codegen/steps/blas_arguments.hpp>
+#include <lazuli/codegen/steps/sparse_rows.hpp>
 
 namespace lazuli::detail {
 namespace {
@@ -48,9 +49,10 @@ ArrayRef viewed(Expr view, const ArrayRef& child) {
 }
 
 StructuredRef structured(Expr wrapper, const std::optional<ArrayRef>& storage) {
-  const auto& [kind, form, sparse, sparsity] = wrapper.get<Wrapper>();
-  return {kind, form, storage.value_or(ArrayRef{{BufferKind::operand, sparse}, wrapper->type}),
-          wrapper.flip(), sparsity};
+  const auto& [kind, form, rows] = wrapper.get<Wrapper>();
+  return {kind, form,
+          storage.value_or(ArrayRef{address_of(rows, SparseArray::Part::values), wrapper->type}),
+          wrapper.flip(), rows};
 }
 
 bool is_scattered(const ArrayRef& target) {

@@ -1,6 +1,7 @@
 // Gives a plan's addresses and coefficients their values for one run.
 #pragma once
 
+#include <lazuli/codegen/steps/shared/csr.cuh>
 #include <lazuli/codegen/steps/steps.hpp>
 
 namespace lazuli::detail {
@@ -26,10 +27,9 @@ struct Bindings {
     return *argument_at<const SparseOperand*>(job, slot)->matrix;
   }
 
-  // Those of flip(A), without its conjugation.
-  [[nodiscard]] CompressedRows rows_of(const SparseProduct& call) const {
-    const SparseMatrix& matrix = sparse(call.a.address.slot);
-    return call.flip.transposed ? matrix.by_cols() : matrix.by_rows();
+  [[nodiscard]] device::CsrPattern pattern(const SparseRows& rows) const {
+    const CsrArrays& arrays = sparse(rows.matrix).arrays(rows.order);
+    return {ints_of(arrays.starts), ints_of(arrays.cols)};
   }
 
   template <Element T>
@@ -38,13 +38,10 @@ struct Bindings {
   }
 
  private:
-  // As an array, a sparse matrix is its values.
-  static std::byte* start_of(const Argument& operand) {
+  static std::byte* start_of(const Argument& operand, SparseArray part) {
     const auto* region = std::get_if<const Region*>(&operand);
-    return region != nullptr
-               ? (*region)->first()
-               : static_cast<std::byte*>(
-                     std::get<const SparseOperand*>(operand)->matrix->by_rows().values);
+    return region != nullptr ? (*region)->first()
+                             : std::get<const SparseOperand*>(operand)->matrix->array(part).first();
   }
 
   [[nodiscard]] std::byte* start_of(const Address& address) const {
@@ -52,7 +49,8 @@ struct Bindings {
       case BufferKind::destination:
         return job[address.slot.assignment].destination->first();
       case BufferKind::operand:
-        return start_of(job[address.slot.assignment].formula.arguments[address.slot.index]);
+        return start_of(job[address.slot.assignment].formula.arguments[address.slot.index],
+                        address.sparse);
       case BufferKind::replays:
         return replays;
       case BufferKind::counter:  // which has no memory, so nothing asks

@@ -10,6 +10,7 @@
 #include <lazuli/codegen/steps/calls/scatter.hpp>
 #include <lazuli/codegen/steps/calls/small.hpp>
 #include <lazuli/codegen/steps/calls/solver.hpp>
+#include <lazuli/codegen/steps/calls/sparse.hpp>
 #include <lazuli/codegen/steps/calls/streamed.hpp>
 #include <lazuli/codegen/steps/calls/tiled.hpp>
 #include <lazuli/codegen/steps/calls/transforms.hpp>
@@ -37,7 +38,8 @@ struct Copy {
 // clang-format off
 #define LAZULI_CALLS(X) \
   X(Geam) X(Gemm) X(Gemv) X(Dot) X(Syrk) X(Trmm) X(Trsm) X(ThinProduct) X(BiasedGemm) \
-  X(TiledProduct) X(StreamedProduct) X(MappedProduct) X(Substitution) X(SparseProduct) \
+  X(TiledProduct) X(StreamedProduct) X(MappedProduct) X(Substitution) \
+  X(SparseLoop) X(SparseProduct) X(SparseSubstitution) \
   X(Factorise) X(TestPivots) X(Getrs) X(Ormqr) X(Check) X(FactoriseBand) X(SolveBand) \
   X(SolveOnChip) X(FactoriseOnChip) X(SubstituteOnChip) X(TallQr) X(SolveByPartitions) \
   X(Fft) X(FusedFft) X(MendConvolution) \

@@ -2,6 +2,7 @@
 
 #include <lazuli/codegen/front/find_or_append.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
+#include <lazuli/codegen/steps/sparse_rows.hpp>
 
 namespace lazuli::detail {
 namespace {
@@ -15,6 +16,25 @@ ArrayRef positions(const Fold& fold) {
   return ArrayRef::counter(fold.terms, 0, row_step, 1 - row_step);
 }
 
+// Under a view, a packed matrix is looked up, as single terms have to be.
+std::vector<Value> term_by_term(const LoopBuilder::EmitTerm& term, LoopBuilder& loop) {
+  std::vector<Value> factors;
+  loop.reading(loop.reader(), [&] { return (factors = term(loop)).front(); });
+  return factors;
+}
+
+Accumulator accumulator_of(const Fold& fold, Reducer reducer, ElementType type,
+                           const std::vector<Value>& factors, LoopBuilder& loop) {
+  Accumulator accumulator{reducer, type, {}};
+  for (const Value factor : factors) {
+    accumulator.operands.push_back(loop.builder.convert(factor, type));
+  }
+  if (finds_position(reducer)) {
+    accumulator.operands.push_back(loop.load(positions(fold)));
+  }
+  return accumulator;
+}
+
 }  // namespace
 
 Fold fold_of(Expr reduction) {
@@ -22,7 +42,7 @@ Fold fold_of(Expr reduction) {
   if (reduction[0].rank() == Rank::batch) {
     return {{terms.rows * terms.cols, terms.count}, ReduceTo::per_col, reduction.shape()};
   }
-  return {terms, reduction.get<Reduction>().to, reduction.shape()};
+  return {terms, reduction.get<Reduction>().to, reduction.shape(), sparse_terms_of(reduction)};
 }
 
 Value LoopBuilder::load(const Stage& formula) {
@@ -56,22 +76,61 @@ Value LoopBuilder::at(Shape whole, const Position& position, const std::function
       emit);
 }
 
+Value LoopBuilder::at_entries(const SparseRows& rows, const std::function<Value()>& emit) {
+  using Part = SparseArray::Part;
+  const auto column = [&, outer = reader()](const Address& address, ElementType type) {
+    return outer({address, type, tight({rows.sparsity.nonzeros, 1}, col_major), size_of(type)});
+  };
+  const auto position = [&](Part part, Index distinct) {
+    return distinct > 1 ? builder.apply(Function::key_of_word, word_type,
+                                        {column(address_of(rows, part), word_type)})
+                        : builder.whole_number(0);
+  };
+  return reading(
+      [&](const ArrayRef& given) {
+        const ArrayRef array = given.repeated_over(rows.sparsity.shape);
+        if (const std::optional<Address> values = values_in_order(array, rows)) {
+          const Value value = column(*values, array.type);
+          return array.conjugated ? builder.apply(Function::conj, array.type, {value}) : value;
+        }
+        const Shape distinct = array.distinct_shape();
+        return builder.gather(
+            array, {position(Part::rows, distinct.rows), position(Part::cols, distinct.cols)});
+      },
+      emit);
+}
+
 Value LoopBuilder::reduce(const Fold& fold, const Reduction& reduction, ElementType type,
-                          const EmitTerm& term) {
+                          const EmitTerm& term, const Emit& background) {
+  const Reducer reducer = reduction.reducer;
   if (!terms_) {
     terms_ = std::make_unique<LoopBuilder>(fold.terms);
     reduce_to_ = fold.simplest();
     label_ = reduction.label;
+    sparse_ = fold.sparse;
+    background_ = sparse_ ? std::make_unique<LoopBuilder>(fold.terms) : nullptr;
   }
-  Accumulator accumulator{reduction.reducer, type, {}};
-  for (const Value factor : term(*terms_)) {
-    accumulator.operands.push_back(terms_->builder.convert(factor, type));
+  const std::vector<Value> factors = sparse_ ? term_by_term(term, *terms_) : term(*terms_);
+  const std::size_t k =
+      find_or_append(accumulators_, accumulator_of(fold, reducer, type, factors, *terms_));
+  if (sparse_ && k == of_background_.size()) {
+    const Value other =
+        background ? background(*background_) : background_->builder.number({0}, type);
+    of_background_.push_back(accumulator_of(fold, reducer, type, {other}, *background_));
+    needs_background_ |= background || (reducer != Reducer::sum && reducer != Reducer::norm);
   }
-  if (finds_position(reduction.reducer)) {
-    accumulator.operands.push_back(terms_->load(positions(fold)));
-  }
-  return builder.reduced(find_or_append(accumulators_, accumulator),
-                         reduced_type(reduction.reducer, type));
+  return builder.reduced(k, reduced_type(reducer, type));
+}
+
+SparseLoop LoopBuilder::over_support(LoopKernel loop) const {
+  const auto& [support, turn] = sparse_.value();
+  const LoopKernel after{{loop.result_count(), 1}, std::exchange(loop.finish, {})};
+  const LoopKernel others{loop.shape, background_->builder.stage(), reduce_to_, of_background_};
+  const auto turned = [is_turned = turn.transposed](const LoopKernel& upright) {
+    return is_turned ? upright.transposed() : upright;
+  };
+  return {support, turned(loop), needs_background_ ? std::optional(turned(others)) : std::nullopt,
+          after};
 }
 
 void LoopBuilder::close(Value result, const ArrayRef& output, Steps& plan) {
@@ -82,7 +141,8 @@ void LoopBuilder::close(Value result, const ArrayRef& output, Steps& plan) {
     loop = {terms_->builder.shape(), terms_->builder.stage(), reduce_to_, accumulators_, finish};
   }
   loop.columns = columns;
-  add_loop(label_, std::move(loop), plan);
+  sparse_ ? plan.add(label_, over_support(std::move(loop)))
+          : add_loop(label_, std::move(loop), plan);
 }
 
 ArrayRef add_reduction(Label label, Reducer reducer, ElementType type, Shape terms,

@@ -1,7 +1,7 @@
 // A loop kernel under construction.
 #pragma once
 
-#include <lazuli/codegen/graph/node.hpp>
+#include <lazuli/codegen/graph/support.hpp>
 #include <lazuli/codegen/steps/stage_builder.hpp>
 #include <lazuli/codegen/steps/steps.hpp>
 
@@ -20,6 +20,7 @@ struct Fold {
   Shape terms;
   ReduceTo to;
   Shape result;
+  std::optional<SparseTerms> sparse = {};
 
   // One result is a whole reduction, which is safe from any overlap and merges with more.
   [[nodiscard]] ReduceTo simplest() const { return result.size() == 1 ? ReduceTo::scalar : to; }
@@ -53,6 +54,8 @@ class LoopBuilder {
   Value through(View view, const std::function<Value()>& emit);
   // Every load of `emit` is of an array of that shape, at that position.
   Value at(Shape whole, const Position& position, const std::function<Value()>& emit);
+  // The loop has an element for each entry of these rows, and every load of `emit` is there.
+  Value at_entries(const SparseRows& rows, const std::function<Value()>& emit);
   // A scalar is the same under any view.
   Value without_views(const std::function<Value()>& emit) { return reading({}, emit); }
   [[nodiscard]] bool has_views() const { return static_cast<bool>(reader_); }
@@ -62,9 +65,10 @@ class LoopBuilder {
     return has_views() ? std::nullopt : triangle;
   }
 
-  // All of a loop's reductions have the same Fold.
-  Value reduce(const Fold& fold, const Reduction& reduction, ElementType type,
-               const EmitTerm& term);
+  // All of a loop's reductions have the same Fold. A sparse one has the background for its other
+  // terms, or else zeros.
+  Value reduce(const Fold& fold, const Reduction& reduction, ElementType type, const EmitTerm& term,
+               const Emit& background = {});
 
   void close(Value result, const ArrayRef& output, Steps& plan);
 
@@ -73,11 +77,17 @@ class LoopBuilder {
   std::optional<Triangle> triangle;  // that its output holds
 
  private:
+  [[nodiscard]] SparseLoop over_support(LoopKernel loop) const;
+
   Label label_;
   Reader reader_;
   std::unique_ptr<LoopBuilder> terms_;
   ReduceTo reduce_to_ = ReduceTo::scalar;
   std::vector<Accumulator> accumulators_;
+  std::optional<SparseTerms> sparse_;  // the rest is of such a fold
+  std::unique_ptr<LoopBuilder> background_;
+  std::vector<Accumulator> of_background_;
+  bool needs_background_ = false;
 };
 
 // Adds a loop that reduces all of these terms to one value, and returns that.

@@ -12,17 +12,6 @@ bool is_one_block_with(const ArrayRef& from, const ArrayRef& to) {
          is_tight(to.strided, to.layout()) && from.strided.walks_like(to.strided);
 }
 
-// alpha*term + beta*addend, where a beta of 0 leaves the addend unread.
-Value scaled_sum(const Coefficient& alpha, Value term, const Coefficient& beta,
-                 const ArrayRef& addend, StageBuilder& builder) {
-  const ElementType type = builder.type_of(term);
-  const Value scaled = builder.multiply(alpha, type, term);
-  return beta.is_zero()
-             ? scaled
-             : builder.apply(Function::add, type,
-                             {scaled, builder.multiply(beta, type, builder.load(addend))});
-}
-
 LoopKernel loop_for(const Geam& call) {
   StageBuilder body(call.c.array.shape());
   body.store(scaled_sum(call.alpha, body.load(call.a.array), call.beta, call.b.array, body),
@@ -43,6 +32,16 @@ LoopKernel loop_for(const Gemv& call) {
 }
 
 }  // namespace
+
+Value scaled_sum(const Coefficient& alpha, Value term, const Coefficient& beta,
+                 const ArrayRef& addend, StageBuilder& builder) {
+  const ElementType type = builder.type_of(term);
+  const Value scaled = builder.multiply(alpha, type, term);
+  return beta.is_zero()
+             ? scaled
+             : builder.apply(Function::add, type,
+                             {scaled, builder.multiply(beta, type, builder.load(addend))});
+}
 
 std::optional<LoopKernel> loop_of(const StepData& step) {
   if (std::holds_alternative<Copy>(step.call) && step.outputs.front().shape().count == 1) {

@@ -5,6 +5,10 @@
 
 namespace lazuli::detail {
 
+// alpha*term + beta*addend, where a beta of 0 leaves the addend unread.
+Value scaled_sum(const Coefficient& alpha, Value term, const Coefficient& beta,
+                 const ArrayRef& addend, StageBuilder& builder);
+
 // If it is a loop or a copy.
 std::optional<LoopKernel> loop_of(const StepData& step);
 

@@ -17,7 +17,8 @@ Index Stage::flops() const {
   Index count = 0;
   for (const Instruction& instruction : program) {
     count += instruction.flops();
-    if (instruction.kind == Instruction::Kind::pairwise) {
+    if (instruction.kind == Instruction::Kind::pairwise ||
+        instruction.kind == Instruction::Kind::pair_at) {
       count += (instruction.function == Function::multiply ? 2 : 3) *
                tables[instruction.source].shape().cols;
     }

@@ -17,6 +17,7 @@ struct Instruction {
     gather,    // table `source`, at the row, the column and perhaps the member in the operands
     pairwise,  // a row of table `source` with one of table `other`: those of the loop's row and
                // column
+    pair_at,   // the same, with the two rows in the operands
     number,    // number `source`
     reduced,   // the result of accumulator `source`
     convert,   // the operand, to `type`

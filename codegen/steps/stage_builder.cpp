@@ -81,6 +81,17 @@ Value StageBuilder::pairwise(Function function, ArrayRef of_rows, ArrayRef of_co
               .other = place_among(stage_.tables, of_cols)});
 }
 
+Value StageBuilder::pair_at(Function function, ArrayRef of_rows, ArrayRef of_cols,
+                            const Position& position) {
+  of_rows.is_gathered = of_cols.is_gathered = true;
+  return add({.kind = Kind::pair_at,
+              .type = of_rows.type,
+              .source = place_among(stage_.tables, of_rows),
+              .operands = {position.row, position.col},
+              .function = function,
+              .other = place_among(stage_.tables, of_cols)});
+}
+
 Value StageBuilder::number(const Coefficient& coefficient, ElementType type) {
   for (Value value = 0; value < stage_.program.size(); ++value) {
     const Instruction& known = stage_.program[value];
@@ -166,6 +177,10 @@ std::vector<Value> StageBuilder::append(const Stage& later,
     } else if (instruction.kind == Kind::pairwise) {
       values.push_back(pairwise(instruction.function, later.tables[instruction.source],
                                 later.tables[instruction.other]));
+    } else if (instruction.kind == Kind::pair_at) {
+      values.push_back(pair_at(instruction.function, later.tables[instruction.source],
+                               later.tables[instruction.other],
+                               {instruction.operands[0], instruction.operands[1]}));
     } else if (instruction.kind == Kind::number) {
       values.push_back(number(later.numbers[instruction.source], instruction.type));
     } else {

@@ -28,6 +28,8 @@ class StageBuilder {
   Value gather(ArrayRef table, const Position& position);
   // `function` is as the operation of that name has it. Both arrays are real, and of one type.
   Value pairwise(Function function, ArrayRef of_rows, ArrayRef of_cols);
+  // The same for any two rows. The arrays are row-major and of one type, which may be complex.
+  Value pair_at(Function function, ArrayRef of_rows, ArrayRef of_cols, const Position& position);
   Value reduced(std::size_t accumulator, ElementType type);
   // Rounds to `type`, and is then held in the type that is computed with.
   Value convert(Value value, ElementType type);

@@ -98,7 +98,7 @@ MappedMatrix StructuredRef::mapped() const {
 ArrayRef StructuredRef::looked_up() const {
   ArrayRef ref = storage;
   ref.strided = {form.shape, 1, device::next_column};
-  ref.lookup = {kind.scheme, sparsity.nonzeros};
+  ref.lookup = {.scheme = kind.scheme, .stored = rows.sparsity.nonzeros, .rows = rows};
   if (kind.scheme != StorageScheme::sparse) {
     device::Band band = band_of(form);
     if (form.half.diag == Diag::unit) {

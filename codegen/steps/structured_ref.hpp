@@ -8,9 +8,9 @@ namespace lazuli::detail {
 struct StructuredRef {
   StorageKind kind;
   BandShape form;    // before the flip
-  ArrayRef storage;  // of a sparse matrix, only its slot and type
+  ArrayRef storage;  // of a sparse matrix, only the address and the type of its values
   Flip flip = {};
-  Sparsity sparsity = {};
+  SparseRows rows = {};  // before the flip
 
   [[nodiscard]] Shape shape() const {
     return flip.transposed ? form.shape.transposed() : form.shape;

@@ -8,7 +8,7 @@ namespace {
 std::string listed(const std::vector<ArrayRef>& arrays) {
   std::string list;
   for (const ArrayRef& array : arrays) {
-    const auto& [kind, slot, offset] = array.address;
+    const auto& [kind, slot, offset, sparse] = array.address;
     const std::array names{text("dst", slot.assignment),
                            text("slot", slot.assignment, '.', slot.index), text("tmp", slot.index),
                            std::string("positions"), std::string("replays")};

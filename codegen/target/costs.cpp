@@ -1,5 +1,6 @@
 #include <lazuli/codegen/target/costs.hpp>
 
+#include <lazuli/codegen/graph/support.hpp>
 #include <lazuli/codegen/target/streaming.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
 
@@ -91,12 +92,12 @@ bool is_mostly_zeros(Expr x) {
 }
 
 double density_of(Expr x) {
-  if (!is_mostly_zeros(x)) {
+  if (!is_mostly_zeros(x) && !is_sparse_formula(x)) {
     return 1;
   }
   const std::optional<Bandwidth> band = x.band();
-  const Index elements =
-      band ? (band->below + 1 + band->above) * x.shape().cols : x.get<Wrapper>().sparsity.nonzeros;
+  const Index elements = band ? (band->below + 1 + band->above) * x.shape().cols
+                              : x.support().value().entries(x.shape());
   return std::min(1.0, static_cast<double>(elements) /
                            static_cast<double>(std::max<Index>(x.shape().size(), 1)));
 }

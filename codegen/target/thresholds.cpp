@@ -42,8 +42,6 @@ bool saves_a_kernel(const Work& work) {
                                  work.shape.size() * size_of(work.type) < 64 << 20);
 }
 
-bool is_even(const Work& work) { return work.is_even; }
-
 constexpr std::string_view slow_on_triangles = "cuBLAS reads a triangle well below memory speed";
 constexpr std::string_view slow_on_bands = "cuBLAS takes time quadratic in the order of a band";
 
@@ -70,8 +68,7 @@ constexpr std::array replacements{
     Replacement{Routine::sbmv, always, slow_on_bands},
     Replacement{Routine::hbmv, always, slow_on_bands},
     Replacement{Routine::solve, always, "cuBLAS's tpsv and tbsv take several times as long"},
-    Replacement{Routine::csrmv, is_even,
-                "one launch, and faster where the rows are of like length"},
+    Replacement{Routine::csrmv, always, "one launch, which shares uneven rows out evenly"},
 };
 
 struct Range {

@@ -13,7 +13,6 @@ struct Work {
   bool is_aligned = true;       // every column of every array starts on 16 bytes
   bool saves_a_kernel = false;  // our kernel would also do the elementwise work that follows
   Index depth = 0;              // the length of a gemv's sums
-  bool is_even = false;         // no row of a sparse matrix holds up the others
 };
 
 // Why our kernel should do this work, if it should.

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <lazuli/core/devices/device.hpp>
+#include <lazuli/core/element.hpp>
 
 #include <cuda_runtime_api.h>
+#include <library_types.h>
 
+#include <array>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -14,6 +17,12 @@ namespace lazuli::detail::gpu {
 
 // Throws OutOfMemory or DeviceError, naming the call.
 void check(cudaError_t status, const char* call);
+
+inline cudaDataType data_type(ElementType type) {
+  constexpr std::array types{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F,
+                             CUDA_C_64F, CUDA_R_16F, CUDA_R_16BF};
+  return types.at(static_cast<std::size_t>(type));
+}
 
 // For destructors, which cannot throw.
 void check_release(bool succeeded, const char* call) noexcept;

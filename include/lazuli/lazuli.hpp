@@ -9,11 +9,13 @@
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/settings.hpp>
 #include <lazuli/decompositions.hpp>
+#include <lazuli/eigsh.hpp>
 #include <lazuli/explain.hpp>
 #include <lazuli/expm.hpp>
 #include <lazuli/factorisations.hpp>
 #include <lazuli/files.hpp>
 #include <lazuli/fuse.hpp>
+#include <lazuli/iterative.hpp>
 #include <lazuli/lazy/functions.hpp>
 #include <lazuli/lazy/generators.hpp>
 #include <lazuli/lazy/least_norm.hpp>

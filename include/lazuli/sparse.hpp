@@ -1,9 +1,8 @@
 #pragma once
 
-#include <lazuli/core/sparse_matrix.hpp>
-#include <lazuli/lazy/parts.hpp>
-
 #include <lazuli/codegen/runtime/storage.hpp>
+#include <lazuli/sparse_formulas.hpp>
+
 #include <vector>
 
 namespace lazuli {
@@ -25,13 +24,33 @@ class Sparse : public ExpressionBase<Sparse<T>, T, Rank::matrix> {
   template <std::integral I = Index>
   Sparse(Index rows, Index cols, const std::vector<I>& row_of, const std::vector<I>& col_of,
          const std::vector<T>& values, Device device = default_device())
-      : matrix_(std::make_shared<const detail::SparseMatrix>(
-            detail::Triplets{{rows, cols},
-                             detail::element_type_of<T>,
-                             as_indices(row_of),
-                             as_indices(col_of),
-                             std::as_bytes(std::span(values))},
-            device)) {}
+      : matrix_(detail::from_triplets(detail::Triplets{{rows, cols},
+                                                       detail::element_type_of<T>,
+                                                       as_indices(row_of),
+                                                       as_indices(col_of),
+                                                       std::as_bytes(std::span(values))},
+                                      device)) {}
+
+  // The same from columns of the language, on their device.
+  template <Expression I, Expression J, Expression V>
+  Sparse(Index rows, Index cols, const I& row_of, const J& col_of, const V& values) {
+    detail::check_indices<I>();
+    detail::check_indices<J>();
+    detail::check_assignable<T, Rank::column, V>();
+    const detail::Extent indices =
+        detail::joined_extent("Sparse", {}, row_of.extent(), col_of.extent());
+    const Scope here{detail::joined_extent("Sparse", {}, indices, values.extent()).home()};
+    matrix_ = detail::from_triplets({rows, cols}, detail::evaluate(row_of),
+                                    detail::evaluate(col_of), Vector<T>(values).region());
+  }
+
+  // It computes the formula now, and stores the elements that are not zero.
+  template <MatrixExpression E>
+  Sparse(const E& e) {
+    detail::check_assignable<T, Rank::matrix, E>();
+    const Scope here{e.device()};
+    matrix_ = detail::assemble<T>(detail::tree_of(e), detail::known("Sparse", e.extent().shape));
+  }
 
   explicit Sparse(detail::SharedSparse matrix) : matrix_(std::move(matrix)) {}
 
@@ -52,6 +71,14 @@ class Sparse : public ExpressionBase<Sparse<T>, T, Rank::matrix> {
 
   ~Sparse() = default;
 
+  // clang-format off
+  template <class E> requires detail::Operands<Sparse, E> Sparse& operator+=(const E& e) { return *this = *this + e; }
+  template <class E> requires detail::Operands<Sparse, E> Sparse& operator-=(const E& e) { return *this = *this - e; }
+  template <class E> requires detail::Operands<Sparse, E> Sparse& operator*=(const E& e) { return *this = *this * e; }
+  template <class E> requires detail::Operands<Sparse, E> Sparse& operator%=(const E& e) { return *this = *this % e; }
+  template <class E> requires detail::Operands<Sparse, E> Sparse& operator/=(const E& e) { return *this = *this / e; }
+  // clang-format on
+
   // The stored elements, which may include zeros.
   [[nodiscard]] Index nonzeros() const { return matrix_->sparsity().nonzeros; }
 
@@ -63,10 +90,7 @@ class Sparse : public ExpressionBase<Sparse<T>, T, Rank::matrix> {
   [[nodiscard]] detail::Extent extent() const { return matrix_->extent(); }
 
   [[nodiscard]] auto tree() const {
-    using detail::Operation, detail::StorageKind, detail::StorageScheme;
-    return detail::make_node<detail::Tag<Operation::wrap, StorageKind{StorageScheme::sparse}>, T,
-                             Rank::matrix>(
-        extent(), detail::SparseOperand{matrix_, tenancy_, tenancy_->current()});
+    return detail::make_sparse<T>({matrix_, tenancy_, tenancy_->current()});
   }
 
   template <Rank PartRank, class W>
@@ -82,5 +106,20 @@ class Sparse : public ExpressionBase<Sparse<T>, T, Rank::matrix> {
   std::shared_ptr<detail::Tenancy> tenancy_ = std::make_shared<detail::Tenancy>();
   detail::RecordingId made_in_ = detail::current_recording();
 };
+
+// The user's own compressed rows, on whichever device they are. The columns of each row ascend. The
+// indices are checked now and must not change, but each use reads the values anew.
+template <ViewElement T>
+[[nodiscard]] auto csr_view(Index rows, Index cols, const int* starts, const int* columns,
+                            T* values) {
+  using Value = std::remove_const_t<T>;
+  constexpr detail::ElementType type = detail::element_type_of<Value>;
+  static_assert(detail::is_blas_type(type),
+                "lazuli: csr_view takes float, double or complex values");
+  const detail::SharedSparse matrix =
+      detail::borrow_csr({rows, cols}, starts, columns, values, type);
+  return detail::make_sparse<Value>(detail::lasting_operand(matrix),
+                                    VectorView<const Value>(matrix->arrays().values));
+}
 
 }  // namespace lazuli

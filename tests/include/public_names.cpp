@@ -28,6 +28,9 @@ using lazuli::cond, lazuli::eig, lazuli::eigvalsh, lazuli::expm, lazuli::lstsq, 
 using lazuli::BandCholesky, lazuli::BandLu, lazuli::BatchEigh, lazuli::BatchLu, lazuli::BatchQr,
     lazuli::BatchSvd;
 
+using lazuli::cg, lazuli::csr_view, lazuli::eigsh, lazuli::gmres, lazuli::Iteration,
+    lazuli::preconditioned_by, lazuli::progress_bar, lazuli::Solution, lazuli::starting_from;
+
 using lazuli::across_members, lazuli::arange, lazuli::argsort, lazuli::ascending, lazuli::bincount,
     lazuli::conv2, lazuli::cumprod, lazuli::descending, lazuli::each_member, lazuli::fftfreq,
     lazuli::find, lazuli::histogram, lazuli::irdft2, lazuli::kron, lazuli::median, lazuli::pad,
@@ -87,7 +90,8 @@ static_assert(
           Target::cuda, Triangle::upper, Triangle::lower, Rewrite::Kind::regrouping,
           Rewrite::Kind::sharing, Rewrite::Kind::distribution, Rewrite::Kind::accumulation,
           Rewrite::Kind::part, Rewrite::Kind::scaling, Rewrite::Kind::symmetry,
-          Rewrite::Kind::structure, Rewrite::Kind::solve, Rewrite::Kind::convolution>);
+          Rewrite::Kind::structure, Rewrite::Kind::solve, Rewrite::Kind::convolution,
+          Rewrite::Kind::densifying>);
 
 template <class T>
 concept HasItsMembers =
@@ -176,6 +180,14 @@ concept HasItsMembers =
       stream.native();
       graph();
       seed.value;
+    } && requires(Iteration options, Solution<T> solution) {
+      options.tolerance;
+      options.limit;
+      options.progress;
+      options.basis;
+      solution.x;
+      solution.iterations;
+      solution.residual;
     };
 static_assert(HasItsMembers<float> && HasItsMembers<std::complex<double>>);
 

@@ -9,6 +9,7 @@ import elementwise_rules  # noqa: F401 (it registers its rules)
 import indexing_rules
 import range_rules  # noqa: F401 (it registers its rules)
 import reduced_product_rules  # noqa: F401 (it registers its rules)
+import sparse_rules  # noqa: F401 (it registers its rules)
 from shapes import ONE, SCALAR, TYPES, Type, batch, column, matrix, packed, plus, stacked
 from writer import Writer, for_lazuli, for_oracle
 

@@ -104,6 +104,11 @@ class Trial {
             keep_sparse(sizes, {entries.rows, entries.cols, kept}, type_of<T>)};
   }
 
+  template <class T, lazuli::MatrixExpression E>
+  Operand<lazuli::Sparse<T>> assembled(const E& formula, const Exact& expected) {
+    return {formula, others_.emplace_back(exact::cast<T>(expected))};
+  }
+
   // Runs it under each setting. Each destination's Exact must by now be what it should become.
   void check(const std::function<void()>& statement);
   // Under each setting, it has to throw NumericalError.

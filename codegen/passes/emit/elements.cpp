@@ -20,6 +20,8 @@ constexpr std::array indexings{
     Indexing{Operation::search, emit_search},
     Indexing{Operation::joined_members, emit_joined_members},
     Indexing{Operation::tap_sum, emit_tap_sum},
+    Indexing{Operation::entries, emit_entries},
+    Indexing{Operation::sampled, emit_sampled},
 };
 
 class ElementEmitter {
@@ -219,14 +221,22 @@ class ElementEmitter {
       });
     };
     const auto [own, to, label] = x.get<Reduction>();
-    return loop_.reduce(fold_of(x), {reducer, to, label}, x->working, [&](LoopBuilder& terms) {
+    const auto term = [&](LoopBuilder& terms) {
       // A vector that multiplies each line comes first, because it may be stored.
       std::vector<Value> factors(x->children.size());
       for (std::size_t k = factors.size(); k-- > 0;) {
         factors[k] = terms.builder.multiply({weight}, x->working, factor(x[k], terms));
       }
       return factors;
-    });
+    };
+    const Fold fold = fold_of(x);
+    Emit background;
+    if (fold.sparse && x->children.size() == 1 && !x[0]->facts.support) {
+      background = [&](LoopBuilder& terms) {
+        return terms.builder.multiply({weight}, x->working, factor(background_of(x[0]), terms));
+      };
+    }
+    return loop_.reduce(fold, {reducer, to, label}, x->working, term, background);
   }
 
   // The sum can overflow where the mean does not, and terms that are scaled down first can

@@ -153,10 +153,7 @@ ArrayRef Emitter::emit_new_array(Expr x, Spare& spare) {
     return emit_view(x, emit_array(x[0]));
   }
   if (x.is(Operation::nonzeros)) {
-    const StructuredRef matrix = emit_structured(x[0]);
-    const bool is_sparse = matrix.kind.scheme == StorageScheme::sparse;
-    return is_sparse ? ArrayRef{matrix.storage.address, x->type, tight(x.shape(), col_major)}
-                     : matrix.diagonals();
+    return emit_structured(x[0]).diagonals();
   }
   if (x.is(Operation::side_by_side)) {
     const ArrayRef batch = emit_array(x[0]);

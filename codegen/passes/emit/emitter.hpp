@@ -95,6 +95,11 @@ TiledFactors emit_tiled_factors(Expr product, Emitter& emitter);
 // routines.cpp
 void emit_routine(Expr x, const ArrayRef& target, Emitter& emitter);
 
+// sparse.cpp: the first two are as those of indexing.cpp.
+Value emit_entries(Expr x, LoopBuilder& loop, Emitter& emitter);
+Value emit_sampled(Expr x, LoopBuilder& loop, Emitter& emitter);
+void emit_substitution(Expr x, const ArrayRef& target, Emitter& emitter);
+
 // streamed.cpp
 void emit_streamed(Expr x, const ArrayRef& target, Emitter& emitter);
 

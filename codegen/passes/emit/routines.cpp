@@ -187,6 +187,7 @@ constexpr std::array routine_emitters{
     RoutineEmitter{Operation::shift, emit_shift},
     RoutineEmitter{Operation::band_storage, emit_band_storage},
     RoutineEmitter{Operation::streamed, emit_streamed},
+    RoutineEmitter{Operation::substitution, emit_substitution},
     RoutineEmitter{Operation::sort, emit_sort},
     RoutineEmitter{Operation::scatter, emit_scatter},
     RoutineEmitter{Operation::convolve2, emit_plane_convolution},

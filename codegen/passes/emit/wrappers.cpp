@@ -40,7 +40,7 @@ Value emit_mirrored(const StructuredRef& matrix, LoopBuilder& loop) {
 }  // namespace
 
 Value emit_wrapper(Expr x, LoopBuilder& loop, Emitter& emitter) {
-  const auto& [kind, form, sparse, sparsity] = x.get<Wrapper>();
+  const auto& [kind, form, rows] = x.get<Wrapper>();
   const Flip flip{.transposed = x.flip().transposed};
   if (kind.is_mask()) {
     const Value element =

@@ -1,5 +1,6 @@
 // Products that one call computes, and solves.
 #include <lazuli/codegen/graph/builders.hpp>
+#include <lazuli/codegen/graph/support.hpp>
 #include <lazuli/codegen/passes/group/grouper.hpp>
 #include <lazuli/codegen/steps/arrays.hpp>
 
@@ -107,8 +108,12 @@ bool needs_a_loop(Expr term, const ArrayRef& target, Beta beta, const Planning& 
       product.is_solve()) {
     return true;
   }
-  if (product.structured_side()) {
-    return is_half(target.type);
+  if (const std::optional<Side> side = product.structured_side()) {
+    // A sparse matrix's kernel for one column takes in the loop, whatever that adds.
+    return is_half(target.type) ||
+           (beta == Beta::nonzero && planning.allows_gpu_kernels() &&
+            is_sparse_formula(product.on(*side)) &&
+            (*side == Side::left ? product.shape().cols : product.shape().rows) == 1);
   }
   return reason_to_fold(product, planning) ||
          (beta == Beta::nonzero && (product.suits_syrk(beta) || product.triangle_side()));

@@ -77,11 +77,14 @@ class Importer {
       case ParameterRule::load:
         return graph_.aliases->load_of(assignment_, *argument<const Region*>(node));
       case ParameterRule::number:
-        return GivenNumber{
-            {assignment_, node.slot},       first_slot_like(graph_.job, argument<Number>(node)),
-            argument<Number>(node) == 0.0,  is_positive(argument<Number>(node)),
-            bits_of(node, formula_),        weight_of(node, formula_),
-            simple_exponent(node, formula_)};
+        return GivenNumber{{assignment_, node.slot},
+                           first_slot_like(graph_.job, argument<Number>(node)),
+                           argument<Number>(node) == 0.0,
+                           is_positive(argument<Number>(node)),
+                           is_negative(argument<Number>(node)),
+                           bits_of(node, formula_),
+                           weight_of(node, formula_),
+                           simple_exponent(node, formula_)};
       case ParameterRule::generator:
         return node.generator;
       case ParameterRule::function:
@@ -115,7 +118,9 @@ class Importer {
   [[nodiscard]] Wrapper wrapper_of(const TreeNode& node, Shape shape) const {
     if (node.kind.scheme == StorageScheme::sparse) {
       const SparseOperand& sparse = *argument<const SparseOperand*>(node);
-      return {node.kind, {shape}, first_slot_like(graph_.job, sparse), sparse.matrix->sparsity()};
+      return {node.kind,
+              {shape},
+              {first_slot_like(graph_.job, sparse), row_major, sparse.matrix->sparsity()}};
     }
     Wrapper wrapper{node.kind, *argument<const BandShape*>(node)};
     wrapper.form.shape = shape;

@@ -41,6 +41,7 @@ class Shapes {
       case ShapeRule::scalar:
         return {1, 1};
       case ShapeRule::given:
+      case ShapeRule::entries:
         return *argument<const Shape*>(node);
       case ShapeRule::window:
         return argument<const Window*>(node)->onto({a}).shape;
@@ -119,6 +120,8 @@ class Shapes {
       const Window& window = *argument<const Window*>(node);
       settle(node.child[0],
              {window.top + own.rows, window.left + own.cols + window.shear * (own.rows - 1)});
+    } else if (entry_of(node.operation).shape == ShapeRule::entries) {
+      settle(node.child[1], shapes_[node.child[0]]);
     } else {
       for (const NodeId child : node.children()) {
         settle(child,

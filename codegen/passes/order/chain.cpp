@@ -1,6 +1,7 @@
 #include <lazuli/codegen/passes/order/chain.hpp>
 
 #include <lazuli/codegen/graph/builders.hpp>
+#include <lazuli/codegen/graph/support.hpp>
 #include <lazuli/codegen/target/costs.hpp>
 #include <lazuli/core/text.hpp>
 
@@ -16,6 +17,12 @@ bool are_diagonal(std::span<const Link> factors) {
 
 bool is_inverse(std::span<const Link> factors) {
   return factors.size() == 1 && kind_of(factors.front().value) == FactorKind::inverse;
+}
+
+bool is_stored_in(Layout order, std::span<const Link> factors) {
+  const Expr first = factors.front().value;
+  return factors.size() == 1 && is_sparse_formula(first) &&
+         first.support().value().patterns.front().order == order;
 }
 
 // The multiplications of applying an inverse, as a share of a dense matrix's.
@@ -112,9 +119,11 @@ ChainOrder::Cost ChainOrder::cost_of(std::span<const Link> left, std::span<const
   };
   // Of two factors that are mostly zeros, one is made dense.
   const double densified = std::max(weight(left), weight(right)) < 1 ? inner * cols : 0;
-  return {0, are_diagonal(right)
-                 ? rows * cols
-                 : densified + std::min(weight(left), weight(right)) * rows * inner * cols};
+  // Of two equal ways, one may need a transposed copy of a sparse factor.
+  const bool transposes = is_stored_in(col_major, left) || is_stored_in(row_major, right);
+  return {0, are_diagonal(right) ? rows * cols
+                                 : densified + (transposes ? 1 : 0) +
+                                       std::min(weight(left), weight(right)) * rows * inner * cols};
 }
 
 ChainOrder::Split ChainOrder::cheapest(std::span<const Link> factors, std::size_t first,

@@ -1,4 +1,5 @@
 #include <lazuli/codegen/graph/builders.hpp>
+#include <lazuli/codegen/graph/support.hpp>
 #include <lazuli/codegen/passes/order/candidates.hpp>
 #include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/codegen/passes/simplify/rules.hpp>
@@ -10,7 +11,7 @@ namespace {
 // sparse matrix counts as a product, because a sum would make it dense.
 bool encloses_product(Expr x) {
   return std::ranges::any_of(linear_operands(x), [](Expr operand) {
-    return is_product_term(operand) || is_band_or_sparse(operand) ||
+    return is_product_term(operand) || is_band_or_sparse(operand) || is_sparse_formula(operand) ||
            kind_of(operand) == FactorKind::inverse || encloses_product(operand);
   });
 }

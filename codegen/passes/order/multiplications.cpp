@@ -1,4 +1,5 @@
 #include <lazuli/codegen/graph/builders.hpp>
+#include <lazuli/codegen/graph/support.hpp>
 #include <lazuli/codegen/passes/order/candidates.hpp>
 #include <lazuli/codegen/passes/order/chain.hpp>
 #include <lazuli/codegen/target/costs.hpp>
@@ -173,8 +174,8 @@ class Multiplier {
       if (own.is(Operation::batch_inverse)) {
         break;
       }
-      const bool has_structure =
-          is_diagonal(kind_of(own)) || own.is(Operation::wrap) || is_mostly_zeros(own);
+      const bool has_structure = is_diagonal(kind_of(own)) || own.is(Operation::wrap) ||
+                                 is_mostly_zeros(own) || is_sparse_formula(own);
       const bool is_large = own.rank() == Rank::matrix &&
                             std::max(own.shape().rows, own.shape().cols) > largest_fused_member;
       if (kind_of(own) == FactorKind::inverse || (has_structure && is_large)) {

@@ -14,8 +14,11 @@ std::optional<Expr> without_zero_term(Expr x);
 // A Scalar of 0 inside a product of batches drops the whole term too.
 Expr with_guarded_batches(Expr root);
 
-// sum(A, per_row) = A*ones for a band or a sparse matrix, and norm(A) is that of what it stores.
+// sum(A, per_row) = A*ones for a band, and norm(A) is that of what it stores.
 std::optional<Expr> over_nonzeros(Expr x);
+
+// symmat(S, lower) = L + (L - diag(L))', where L = trimat(S, lower). Both terms are sparse if S is.
+std::optional<Expr> mirrored_sparse(Expr x);
 
 // Gives a user's indices one more child, which tells of one that is out of range.
 std::optional<Expr> with_index_check(Expr x);

@@ -16,6 +16,7 @@ Graph simplify(Graph graph, Order order) {
     Expr& x = store.value;
     x = rewritten_from_root(x, without_zero_term);
     x = rewritten_from_root(x, whole_factor);
+    x = rewritten_from_leaves(x, mirrored_sparse);
     if (order == Order::cheapest) {
       x = rewritten_from_root(x, inverse_of_triangles);
       x = with_products_last(graph, store);

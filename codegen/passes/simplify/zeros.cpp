@@ -1,4 +1,5 @@
 #include <lazuli/codegen/graph/builders.hpp>
+#include <lazuli/codegen/graph/support.hpp>
 #include <lazuli/codegen/passes/simplify/rules.hpp>
 #include <lazuli/codegen/target/costs.hpp>
 
@@ -63,11 +64,10 @@ Expr norm_of_nonzeros(Expr norm) {
   const bool stores_all = is_band_or_sparse(norm[0]) && !wrapper->kind.mirrors() &&
                           wrapper->form.half.diag == Diag::stored;
   const Expr matrix = stores_all ? norm[0].unflipped() : in_band_storage(norm[0]);
-  const auto& [kind, form, sparse, sparsity] = matrix.get<Wrapper>();
+  const BandShape& form = matrix.get<Wrapper>().form;
   const Index diagonals =
       std::min(form.below, form.shape.rows - 1) + 1 + std::min(form.above, form.shape.cols - 1);
-  const Shape shape = kind.scheme == StorageScheme::sparse ? Shape{sparsity.nonzeros, 1}
-                                                           : Shape{diagonals, form.shape.cols};
+  const Shape shape{diagonals, form.shape.cols};
   return shape.empty()
              ? constant_like(norm, 0)
              : norm.with_children(
@@ -127,8 +127,27 @@ Expr with_guarded_batches(Expr root) {
   return guarded(root);
 }
 
+std::optional<Expr> mirrored_sparse(Expr x) {
+  const Wrapper* wrapper = wrapper_of(x);
+  if (wrapper == nullptr || wrapper->kind.scheme != StorageScheme::dense ||
+      !wrapper->kind.mirrors() || !is_sparse_formula(x[0])) {
+    return std::nullopt;
+  }
+  const Wrapper mask{{StorageScheme::dense, MatrixKind::triangular}, wrapper->form};
+  const Expr half = x.make({Operation::wrap, x->type, Rank::matrix, x->shape, {x[0]}, mask});
+  const bool conjugates = wrapper->kind.fill == MatrixKind::hermitian && is_complex(x->type);
+  const Expr own = conjugates
+                       ? applied(Function::where, x->type,
+                                 {identity_like(half),
+                                  cast_to(x->type, applied(Function::real, x->type, {half})), half})
+                       : half;
+  return applied(Function::add, x->type, {own, off_diagonal(half).flipped({true, conjugates})})
+      .flipped(x.flip());
+}
+
 std::optional<Expr> over_nonzeros(Expr x) {
-  if (!x.is(Operation::reduce) || !is_mostly_zeros(x[0]) || is_integer(x[0]->type)) {
+  if (!x.is(Operation::reduce) || !x[0].band() || !is_mostly_zeros(x[0]) ||
+      is_integer(x[0]->type)) {
     return std::nullopt;
   }
   const auto [reducer, to, label] = x.get<Reduction>();

@@ -1,5 +1,6 @@
 #include <lazuli/codegen/routines/structured/product.hpp>
 
+#include <lazuli/codegen/routines/sparse/product.hpp>
 #include <lazuli/codegen/skeletons/structured/tuning.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
@@ -39,43 +40,6 @@ void add_mapped(MappedProduct call, const StructuredRef& a, PlanData& plan) {
   plan.add({routine, reason.value_or("")}, call);
 }
 
-// y = alpha*product + beta*y
-void add_update(const Coefficient& alpha, const ArrayRef& product, const Coefficient& beta,
-                const ArrayRef& y, PlanData& plan) {
-  StageBuilder body(y.shape());
-  Value sum = body.multiply(alpha, y.type, body.load(product));
-  if (!beta.is_zero()) {
-    sum = body.apply(Function::add, y.type, {sum, body.multiply(beta, y.type, body.load(y))});
-  }
-  body.store(sum, y);
-  add_loop({Routine::fused}, {y.shape(), body.stage()}, plan);
-}
-
-void add_sparse(SparseProduct call, const StructuredRef& a, PlanData& plan) {
-  const auto is_contiguous = [](const ArrayRef& ref) { return ref.strided.row_stride == 1; };
-  const bool is_trusted =
-      call.stored_type == call.type || !plan.planning.machine.quirks.mixed_spmv_is_wrong;
-  const Work work{
-      .type = call.type, .shape = a.shape(), .is_even = keeps_lanes_busy(call.sparsity)};
-  const bool vendor_can = is_trusted && call.sparsity.nonzeros > 0 && !call.flip.conjugated &&
-                          is_contiguous(call.y) && !call.x.lookup;
-  if (is_trusted && !vendor_can && !work.is_even && !call.x.lookup) {
-    // One long row would cost our kernel more than these copies do. conj(A)*x = conj(A*conj(x))
-    const Flip conjugation{.conjugated = call.flip.conjugated};
-    const ArrayRef product = plan.temporary(call.type, call.y.shape());
-    plan_structured_product({1}, a.flipped(conjugation), call.x.flipped(conjugation), {0}, product,
-                            plan);
-    return add_update(call.alpha, product.flipped(conjugation), call.beta, call.y, plan);
-  }
-  const auto reason = reason_unless(vendor_can, Routine::csrmv, work, plan);
-  if (reason) {
-    call.by = Provider::own;
-  } else if (!is_contiguous(call.x)) {
-    call.x = copy_to_temporary(call.x, call.type, plan);
-  }
-  plan.add({Routine::csrmv, reason.value_or("")}, call);
-}
-
 }  // namespace
 
 void plan_structured_product(const Coefficient& alpha, const StructuredRef& a, ArrayRef x,
@@ -84,10 +48,7 @@ void plan_structured_product(const Coefficient& alpha, const StructuredRef& a, A
     x = copy_to_temporary(x, y.type, plan);
   }
   if (a.kind.scheme == StorageScheme::sparse) {
-    const Flip flip{a.flip.transposed, a.flip.conjugated && is_complex(a.storage.type)};
-    return add_sparse({y.type, a.storage.type, a.looked_up(), flip,
-                       flip.transposed ? a.sparsity.transposed() : a.sparsity, x, y, alpha, beta},
-                      a, plan);
+    return plan_sparse_product(alpha, a, x, beta, y, plan);
   }
   const bool widens = a.kind.scheme == StorageScheme::dense && a.storage.type == real_type(y.type);
   const StructuredRef matrix = widens ? a : a.converted(y.type, plan);

@@ -25,15 +25,6 @@ struct TypedNumber {
   ElementType type;
 };
 
-struct SparseArray {
-  enum class Order : std::uint8_t { by_rows, by_cols };
-  enum class Part : std::uint8_t { starts, cols, values };
-
-  Slot matrix;
-  Order order;
-  Part part;
-};
-
 // Memory that belongs to the stream. Kernels find the counters at zero, and leave them so.
 struct ScratchArea {
   enum class Kind : std::uint8_t { partial_sums, counters };
@@ -54,15 +45,13 @@ struct BoxedMatrix {
 
 // One number or pointer of an argument. An Index is known now, and the others only at each run.
 struct Field {
-  using Source =
-      std::variant<Index, TypedNumber, Address, SparseArray, ScratchArea, FailureWord, BoxedMatrix>;
+  using Source = std::variant<Index, TypedNumber, Address, ScratchArea, FailureWord, BoxedMatrix>;
 
   // These are implicit, so that a list of fields reads like the struct that it fills.
   Field(Index value) : Field("Index", sizeof value, value) {}
   Field(int value) : Field("int", sizeof value, Index{value}) {}
   Field(std::nullptr_t /*null*/) : Field(Source(Index{0})) {}
   Field(const Address& address) : Field(Source(address)) {}
-  Field(const SparseArray& array) : Field(Source(array)) {}
   Field(ScratchArea area) : Field(Source(area)) {}
   Field(FailureWord word) : Field(Source(word)) {}
   Field(const BoxedMatrix& matrix) : Field("const __grid_constant__ TensorMap", 128, matrix) {}

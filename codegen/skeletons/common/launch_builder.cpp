@@ -1,5 +1,6 @@
 #include <lazuli/codegen/skeletons/common/launch_builder.hpp>
 
+#include <lazuli/codegen/steps/sparse_rows.hpp>
 #include <lazuli/core/error.hpp>
 
 #include <set>
@@ -53,10 +54,14 @@ std::vector<Field> fields_of(const Address& origin, device::IndexMap map, device
           band.rows, band.cols,      band.below,     band.above};
 }
 
-std::vector<Field> fields_of(Slot sparse, SparseArray::Order order) {
-  using enum SparseArray::Part;
-  return {SparseArray{sparse, order, starts}, SparseArray{sparse, order, cols},
-          SparseArray{sparse, order, values}};
+std::vector<Field> fields_of(const SparseRows& rows) {
+  return {address_of(rows, SparseArray::Part::starts), address_of(rows, SparseArray::Part::cols)};
+}
+
+std::vector<Field> fields_of(const SparseRows& rows, const Address& values) {
+  std::vector<Field> fields = fields_of(rows);
+  fields.emplace_back(values);
+  return fields;
 }
 
 std::vector<Field> fields_of(const ArrayRef& array) {
@@ -69,7 +74,7 @@ std::vector<Field> fields_of(const ArrayRef& array) {
     return {array.address, down, across};
   }
   std::vector<Field> fields = array.lookup->scheme == StorageScheme::sparse
-                                  ? fields_of(array.address.slot, SparseArray::Order::by_rows)
+                                  ? fields_of(array.lookup->rows, array.address)
                                   : fields_of(array.address, array.lookup->map, array.lookup->band);
   fields.insert(fields.begin(), {array.lookup->first, down, across});
   return fields;

@@ -13,9 +13,10 @@ const char* triangle_name(Triangle triangle);
 // The fields of a device::Array or a device::Counter, and with a lookup those of a
 // device::LookedUp.
 std::vector<Field> fields_of(const ArrayRef& array);
-// Those of a device::Mapped, and of a device::Csr.
+// Those of a device::Mapped, of a device::CsrPattern, and of a device::Csr.
 std::vector<Field> fields_of(const Address& origin, device::IndexMap map, device::Band band);
-std::vector<Field> fields_of(Slot sparse, SparseArray::Order order);
+std::vector<Field> fields_of(const SparseRows& rows);
+std::vector<Field> fields_of(const SparseRows& rows, const Address& values);
 
 inline Field pointer_to(const std::optional<ArrayRef>& array) {
   return array ? Field(array->address) : Field(nullptr);

@@ -7,6 +7,22 @@
 
 namespace lazuli::detail::device {
 
+// The matrix is read once, so it should be the first to leave the caches.
+template <class R>
+__device__ R load_streaming(const R* from) {
+  return __ldcs(from);
+}
+
+__device__ inline Complex<float> load_streaming(const Complex<float>* from) {
+  const float2 value = __ldcs(reinterpret_cast<const float2*>(from));
+  return {value.x, value.y};
+}
+
+__device__ inline Complex<double> load_streaming(const Complex<double>* from) {
+  const double2 value = __ldcs(reinterpret_cast<const double2*>(from));
+  return {value.x, value.y};
+}
+
 // X is a Strided, or a LookedUp if it is structured too.
 template <class T, class X = Strided<T>>
 struct ProductArgs {

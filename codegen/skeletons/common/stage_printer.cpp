@@ -2,6 +2,8 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
+#include <numeric>
+
 namespace lazuli::detail {
 namespace {
 
@@ -60,6 +62,13 @@ std::string nested(std::span<const Accumulator> all, const char* open, const cha
 }
 
 }  // namespace
+
+int run_width(const ArrayRef& rows) {
+  const Index size = size_of(rows.type);
+  const Index bytes =
+      std::gcd(std::gcd(rows.alignment, rows.shape().cols * size), rows.strided.row_stride * size);
+  return rows.strided.col_stride == 1 ? static_cast<int>(std::max<Index>(bytes / size, 1)) : 1;
+}
 
 std::string with_known_strides(const ArrayRef& array, const std::string& parameter) {
   const auto stride = [&](Index known, const char* member) {
@@ -181,6 +190,15 @@ std::string StagePrinter::computed(Value value) const {
       const std::string bounds = name("bounds", instruction.source);
       return call(text("table_of(", name("table", instruction.source), ", ",
                        with_known_strides(stage_.tables[instruction.source], bounds), ')'),
+                  instruction.operands);
+    }
+    case Kind::pair_at: {
+      const ArrayRef& a = stage_.tables[instruction.source];
+      const Index width = std::min(run_width(a), run_width(stage_.tables[instruction.other]));
+      return call(text("pairs_of<", instruction.function == Function::multiply ? "Dot" : "Distance",
+                       ", ", width, ">(", name("table", instruction.source), ", ",
+                       name("table", instruction.other), ", ", name("bounds", instruction.source),
+                       ".cols)"),
                   instruction.operands);
     }
     case Kind::convert:

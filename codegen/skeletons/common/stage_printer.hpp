@@ -47,6 +47,9 @@ class StagePrinter {
   std::vector<std::string> reduced_;
 };
 
+// How many neighbours in any of its rows one instruction can move.
+int run_width(const ArrayRef& rows);
+
 // Strides of 0 and 1 are written out, so that elements of a row or a column share their arithmetic.
 // It needs the header `gather`.
 std::string with_known_strides(const ArrayRef& array, const std::string& parameter);

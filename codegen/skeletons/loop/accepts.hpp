@@ -26,7 +26,8 @@ struct LoopSoFar {
   [[nodiscard]] bool accepts(const Fold& next, std::size_t its_accumulators = 1) const {
     return !is_closed && !triangle && !core && next.result == shape &&
            accumulators + its_accumulators <= most_accumulators &&
-           (!fold || (fold->terms == next.terms && fold->simplest() == next.simplest()));
+           (!fold || (fold->terms == next.terms && fold->simplest() == next.simplest() &&
+                      fold->sparse == next.sparse));
   }
 
   [[nodiscard]] bool can_follow(Expr next) const {

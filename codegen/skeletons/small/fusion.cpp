@@ -41,7 +41,8 @@ std::optional<SmallKernel::Work> small_work_of(const StepData& step) {
   const bool is_loop = std::holds_alternative<LoopKernel>(step.call);
   const auto is_small = [&](const ArrayRef& array) {
     const Shape shape = array.shape();
-    return (array.is_plain() || array.is_counter()) && !array.is_gathered && shape.count == 1 &&
+    return (array.is_plain() || array.is_counter()) && !array.is_gathered &&
+           array.address.sparse == SparseArray{} && shape.count == 1 &&
            (is_loop ? shape.size() <= largest_small_order * largest_small_order
                     : std::max(shape.rows, shape.cols) <= largest_small_order);
   };

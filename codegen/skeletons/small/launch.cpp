@@ -34,7 +34,7 @@ class SmallWriter {
   // `near` is where the steps find a buffer, and `far` where it lies.
   void declare(std::size_t k) {
     const SmallKernel::Buffer& buffer = call_.buffers[k];
-    const auto [home, slot, offset] = buffer.arrays.front().address;
+    const auto [home, slot, offset, sparse] = buffer.arrays.front().address;
     const std::string type = type_name(buffer.type());
     const auto is_its_own = [&](const ArrayRef& output) { return buffer.holds(output); };
     if (!buffer.place || buffer.is_loaded ||

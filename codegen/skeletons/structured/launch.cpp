@@ -1,5 +1,6 @@
 // Fills the kernels for packed, banded, triangular and sparse matrices.
 #include <lazuli/codegen/skeletons/common/launch_builder.hpp>
+#include <lazuli/codegen/skeletons/common/product_args.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
 #include <lazuli/codegen/skeletons/structured/tuning.hpp>
 
@@ -8,41 +9,12 @@ namespace {
 
 using device::divide_up;
 
-const char* name_of(device::Use use) {
-  constexpr std::array names{"Use::none", "Use::plain", "Use::conjugated"};
-  return names.at(static_cast<std::size_t>(use));
-}
-
-std::string name_of(device::Reading reading) {
-  constexpr std::array diagonals{"like_the_rest", "real", "unit"};
-  return text("Reading{", name_of(reading.direct), ", ", name_of(reading.turned),
-              ", OnDiagonal::", diagonals.at(static_cast<std::size_t>(reading.diagonal)), '}');
-}
-
 // Adds the parameter `a`, and tells the compiler what is known of its index map.
 void add_matrix(const MappedMatrix& a, ElementType type, LaunchBuilder& launch) {
   launch.add(text("Mapped<", type_name(type), '>'), "a", fields_of(a.origin, a.map, a.band));
   launch.write(a.map.row_stride == 1 ? "  a.map.row_stride = 1;\n" : "", "  a.map.stride_growth = ",
                a.map.stride_growth == 0 ? 0 : a.map.stride_growth / a.map.row_stride,
                " * a.map.row_stride;\n");
-}
-
-std::string type_of_x(const ArrayRef& x, ElementType type) {
-  return x.lookup ? text("LookedUp<", type_name(type), ", Unfolded<", name_of(x.lookup->reading),
-                         x.lookup->scheme == StorageScheme::sparse ? ", Csr<" : ", Mapped<",
-                         type_name(x.type), ">>>")
-                  : text("Strided<", type_name(type), '>');
-}
-
-// Adds the members of device::ProductArgs, which `product_args` then lists.
-constexpr const char* product_args = "{x, y, columns, alpha, beta}";
-
-void add_product_args(const auto& call, LaunchBuilder& launch) {
-  launch.add(type_of_x(call.x, call.type), "x", fields_of(call.x));
-  launch.add(text("Strided<", type_name(call.type), '>'), "y", fields_of(call.y));
-  launch.add("columns", call.y.shape().cols);
-  launch.add("alpha", call.alpha, call.type);
-  launch.add("beta", call.beta, call.type);
 }
 
 LaunchBuilder start_product(std::string_view skeleton, const MappedProduct& call) {
@@ -148,27 +120,6 @@ std::vector<Launch> launches_of(const Substitution& call, const Machine& machine
   return {launch.finish({.blocks = columns * blocks_per_column(call, machine),
                          .threads = threads,
                          .counter_bytes = columns * 2 * Index{sizeof(unsigned)}},
-                        machine)};
-}
-
-std::vector<Launch> launches_of(const SparseProduct& call, const Machine& machine) {
-  if (call.by == Provider::vendor) {
-    return {};
-  }
-  using enum SparseArray::Order;
-  constexpr int threads = 256;
-  const Shape y = call.y.shape();
-  const int lanes = lanes_per_row(call.sparsity);
-  const int columns = y.cols == 1 ? 1 : 4;
-  LaunchBuilder launch("sparse");
-  launch.add("rows", y.rows);
-  launch.add(text("Csr<", type_name(call.stored_type), '>'), "a",
-             fields_of(call.a.address.slot, call.flip.transposed ? by_cols : by_rows));
-  add_product_args(call, launch);
-  launch.write("  multiply_by_rows<", call.flip.conjugated ? "Use::conjugated, " : "Use::plain, ",
-               threads, ", ", lanes, ", ", columns, ">(\n      rows, a, ProductArgs<",
-               type_name(call.type), ", decltype(x)>", product_args, ");\n");
-  return {launch.finish({divide_up(y.rows * lanes, threads) * divide_up(y.cols, columns), threads},
                         machine)};
 }
 

@@ -28,10 +28,6 @@ std::vector<PanelShape> panel_shapes(ElementType type, MatrixKind fill) {
   }
 }
 
-Index mean_row(const Sparsity& sparsity) {
-  return device::divide_up(sparsity.nonzeros, sparsity.shape.rows);
-}
-
 }  // namespace
 
 TileVariant tune_tiles(const MappedProduct& call) {
@@ -131,18 +127,6 @@ Index blocks_per_column(const Substitution& call, const Machine& machine) {
   const Index slabs = device::divide_up(std::max(band.below, band.above), 32) + 1;
   const Index wave = machine.blocks_in_a_wave();
   return std::min(slabs, std::clamp<Index>(8 * wave / call.x.shape().cols, 1, wave));
-}
-
-int lanes_per_row(const Sparsity& sparsity) {
-  const auto mean = static_cast<std::uint64_t>(mean_row(sparsity));
-  return mean <= 8 ? 1 : static_cast<int>(std::min<std::uint64_t>(std::bit_ceil(mean / 4 + 1), 32));
-}
-
-bool keeps_lanes_busy(const Sparsity& sparsity) {
-  constexpr Index short_share = 32;
-  constexpr Index many_rows = 4096;
-  return sparsity.longest_row <= short_share * lanes_per_row(sparsity) ||
-         (sparsity.shape.rows >= many_rows && sparsity.longest_row <= 4 * mean_row(sparsity));
 }
 
 }  // namespace lazuli::detail

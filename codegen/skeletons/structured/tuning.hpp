@@ -41,10 +41,5 @@ TileVariant tune_tiles(const MappedProduct& call);
 PanelShape tune_panels(const MappedProduct& call, const Machine& machine);
 StripVariant tune_strips(const MappedProduct& call);
 Index blocks_per_column(const Substitution& call, const Machine& machine);
-// How many threads of sparse.cuh share a row.
-int lanes_per_row(const Sparsity& sparsity);
-
-// Whether the rows are so alike, and so many, that none holds up the others.
-bool keeps_lanes_busy(const Sparsity& sparsity);
 
 }  // namespace lazuli::detail

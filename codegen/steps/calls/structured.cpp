@@ -57,9 +57,4 @@ std::string Substitution::provider(Target target) const {
              : own_name(target, "Eigen");
 }
 
-std::string SparseProduct::provider(Target target) const {
-  return target == Target::cuda && by == Provider::vendor ? "cusparseSpMV"
-                                                          : own_name(target, "Eigen");
-}
-
 }  // namespace lazuli::detail

@@ -1,4 +1,4 @@
-// The calls for packed, banded, triangular and sparse matrices. X and Y may have any strides, and X
+// The calls for packed, banded and triangular matrices. X and Y may have any strides, and X
 // may be looked up.
 #pragma once
 
@@ -68,28 +68,6 @@ struct Substitution {
   [[nodiscard]] Accesses accesses() const { return {{x}, {a.array}, true}; }
   [[nodiscard]] Index flops() const {
     return multiply_adds(type, size_of(a.band) * x.shape().cols);
-  }
-  [[nodiscard]] std::string provider(Target target) const;
-};
-
-// Y = alpha*flip(A)*X + beta*Y
-struct SparseProduct {
-  static constexpr OnGpu on_gpu = OnGpu::either;
-
-  ElementType type;
-  ElementType stored_type;  // the same, or its real type
-  ArrayRef a;
-  Flip flip;
-  Sparsity sparsity;  // after the flip
-  ArrayRef x;
-  ArrayRef y;
-  Coefficient alpha;
-  Coefficient beta;
-  Provider by = Provider::vendor;
-
-  [[nodiscard]] Accesses accesses() const { return {{y}, {a, x}, !beta.is_zero()}; }
-  [[nodiscard]] Index flops() const {
-    return multiply_adds(type, sparsity.nonzeros * x.shape().cols);
   }
   [[nodiscard]] std::string provider(Target target) const;
 };

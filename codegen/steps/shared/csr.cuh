@@ -4,18 +4,17 @@
 
 namespace lazuli::detail::device {
 
-template <class T>
-struct Csr {
+struct CsrPattern {
   const int* starts;  // of each row, and the end of the last
   const int* cols;
-  const T* values;
 
-  [[nodiscard]] LAZULI_SHARED T or_zero(Index i, Index j) const {
+  // The entry at that position, or -1.
+  [[nodiscard]] LAZULI_SHARED int find(Index i, Index j) const {
     int low = starts[i];
     for (int high = starts[i + 1]; low < high;) {
       const int middle = low + (high - low) / 2;
       if (cols[middle] == j) {
-        return values[middle];
+        return middle;
       }
       if (cols[middle] < j) {
         low = middle + 1;
@@ -23,7 +22,33 @@ struct Csr {
         high = middle;
       }
     }
-    return T{};
+    return -1;
+  }
+
+  // The first column from j on in which row i has no entry.
+  [[nodiscard]] LAZULI_SHARED Index gap_from(Index i, Index j) const {
+    const int first = find(i, j);
+    int low = first;
+    for (int high = first < 0 ? first : starts[i + 1]; low < high;) {
+      const int middle = low + (high - low) / 2;
+      if (cols[middle] - j == middle - first) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return j + (low - first);
+  }
+};
+
+template <class T>
+struct Csr {
+  CsrPattern pattern;
+  const T* values;
+
+  [[nodiscard]] LAZULI_SHARED T or_zero(Index i, Index j) const {
+    const int entry = pattern.find(i, j);
+    return entry < 0 ? T{} : values[entry];
   }
 };
 

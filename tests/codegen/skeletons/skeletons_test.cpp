@@ -1,6 +1,6 @@
 // A statement for every kind of generated kernel. scripts/sanitize-gpu runs these under
 // compute-sanitizer.
-#include "support/support.hpp"
+#include "support/sparse.hpp"
 
 #ifdef LAZULI_HAS_CUDA
 #include "support/accuracy.hpp"
@@ -125,12 +125,25 @@ TEST_CASE("structured products") {
   check_skeleton({"lazuli_tiles_"}, [] { return hpmat(drawn(300 * 301 / 2), upper) * drawn(300); });
   check_skeleton({"lazuli_panels_"}, [] { return symmat(drawn(90, 90), lower) * drawn(90, 41); });
   check_skeleton({"lazuli_strips_"}, [] { return hbmat(drawn(9, 700), upper) * drawn(700); });
-  check_skeleton({"lazuli_sparse_"},
-                 [] { return Sparse<T>(3, 2, {0, 1, 2}, {1, 0, 0}, {1, 2, 3}) * drawn(2); });
   check_skeleton({"lazuli_mirror_"}, [] {
     const Matrix<T> A = drawn(70, 9);
     return A * A.h();
   });
+}
+
+TEST_CASE("sparse matrices") {
+  const std::vector<int> ends{75, 120};
+  const auto even = [] { return differences<T>(700); };
+  const auto arrow = [&] { return Sparse<T>(even() + each_col(arange<Index>(700) == 600)); };
+  check_skeleton({"reduce_even_rows"}, [&] { return even() * drawn(700) + drawn(700); }, ends);
+  check_skeleton(
+      {"UnevenRows"}, [&] { return dot(drawn(700), arrow() * drawn(700)) * drawn(2); }, ends);
+  check_skeleton({"multiply_even_rows"}, [&] { return even() * drawn(700, 3); }, ends);
+  check_skeleton({"multiply_rows"}, [&] { return even() * drawn(9, 700).t(); }, ends);
+  check_skeleton({"multiply_uneven_rows"}, [&] { return arrow() * drawn(700, 9); }, ends);
+  check_skeleton({"multiply_tiles"}, [&] { return arrow() * drawn(9, 700).t(); }, ends);
+  check_skeleton(
+      {"SparseTriangle"}, [&] { return solve(trimat(arrow(), lower), drawn(700, 2)); }, ends);
 }
 
 TEST_CASE("solves") {

@@ -1,5 +1,5 @@
 // Sparse
-#include "support/wrappers.hpp"
+#include "support/sparse.hpp"
 
 #include <thread>
 
@@ -9,46 +9,6 @@ using namespace support;
 TEST_SUITE("sparse") {
 
 namespace {
-
-// About one element in `one_in`, and all of the first `full` rows and columns.
-template <class T>
-Reference scattered(Index rows, Index cols, Index one_in, Index full = 0) {
-  const Reference a = random_reference<T>(rows, cols);
-  return Reference::NullaryExpr(rows, cols, [&](Index i, Index j) {
-    return std::min(i, j) < full || (i * 31 + j * 17 + i * j) % one_in == 0 ? a(i, j) : Wide(0);
-  });
-}
-
-// From the last element to the first.
-template <class T>
-Sparse<T> sparse_of(const Reference& a) {
-  std::vector<Index> rows;
-  std::vector<Index> cols;
-  std::vector<T> values;
-  for (Index k = a.size(); k-- > 0;) {
-    if (a(k) != Wide(0)) {
-      rows.push_back(k % a.rows());
-      cols.push_back(k / a.rows());
-      values.push_back(detail::narrow<T>(cdouble(a(k))));
-    }
-  }
-  return {a.rows(), a.cols(), rows, cols, values};
-}
-
-// The second differences of n points.
-Sparse<float> differences(Index n) {
-  std::vector<int> rows;
-  std::vector<int> cols;
-  std::vector<float> values;
-  for (int i = 0; i < n; ++i) {
-    for (int j = std::max(i - 1, 0); j <= i + 1 && j < n; ++j) {
-      rows.push_back(i);
-      cols.push_back(j);
-      values.push_back(i == j ? 2 : -1);
-    }
-  }
-  return {n, n, rows, cols, values};
-}
 
 std::string provider_for(const auto& product) {
   const auto steps = explain(Vector<cfloat>(), product, Target::cuda).steps();
@@ -106,14 +66,87 @@ TEST_CASE("bad triplets are refused with their numbers") {
   CHECK_ERROR(S(2, 3) * Vector<float>(2), ShapeError, "2×3", "2×1");
 }
 
-TEST_CASE("rows of like length take our kernel, and others cuSPARSE") {
+TEST_CASE_TEMPLATE("many columns, in any layout and alignment", T, float, cdouble) {
+  for (const Reference& a :
+       {scattered<T>(300, 200, 41), scattered<T>(70, 90, 5), uneven<T>(300, 700)}) {
+    const Sparse<T> S = sparse_of<T>(a);
+    for (const auto& [columns, from, to, fit] : {std::tuple{2, row_major, row_major, Fit::tight},
+                                                 {7, row_major, row_major, Fit::tight},
+                                                 {9, col_major, col_major, Fit::padded},
+                                                 {12, row_major, col_major, Fit::tight},
+                                                 {32, row_major, row_major, Fit::tight},
+                                                 {37, row_major, row_major, Fit::padded}}) {
+      INFO(a.rows(), " ", columns);
+      const TestMatrix<T> x(a.cols(), columns, from, fit);
+      const TestMatrix<T> y(a.rows(), columns, to, fit);
+      run(y.view, 2 * conj(S) * x.view - y.view);
+      CHECK(y.holds(2.0L * a.conjugate() * x.value() - y.value()));
+    }
+  }
+}
+
+TEST_CASE_TEMPLATE("a large one times many columns", T, float, cdouble) {
+  const Sparse<T> arrows = kron(eye<T>(60), sparse_of<T>(uneven<T>(300, 700)));
+  const Sparse<T> blocks = kron(eye<T>(90), sparse_of<T>(scattered<T>(50, 90, 2)));
+  for (const auto& [S, columns, layout] : {std::tuple{arrows, 6, row_major},
+                                           {arrows, 101, col_major},
+                                           {arrows, 128, row_major},
+                                           {blocks, 7, row_major},
+                                           {blocks, 70, col_major}}) {
+    INFO(S.rows(), " ", columns);
+    Matrix<T> X(S.cols(), columns, layout);
+    X = randi(-3, 4, S.cols(), columns, Seed{1});
+    Matrix<T> Y(S.rows(), columns, layout);
+    Y = 1;
+    run(Y, 2 * S * X - Y);
+    const Scope scope{Kernels::vendor};
+    CHECK(all_of(Y == 2 * S * X - 1));
+  }
+}
+
+TEST_CASE("the loops that follow a product with a vector share its kernel") {
+  for (const Reference& a : {scattered<double>(700, 700, 131), uneven<double>(700, 700)}) {
+    const Sparse<double> S = sparse_of<double>(a);
+    const TestVector<double> x(700);
+    Vector<double> y(700);
+    CHECK(routines_of(run(y, abs(S * x.view) % x.view + 1)) == Routines{Routine::csrmv});
+    CHECK(routines_of(explain(y, x.view - S * x.view, Target::cuda)) == Routines{Routine::csrmv});
+    const Reference product = a * x.value();
+    CHECK(agree(reference_of(y - 1), product.cwiseAbs().cast<Wide>().cwiseProduct(x.value())));
+
+    Scalar<double> s;
+    const auto both = [&](const auto& use) {
+      return use(assign(y, S * x.view), assign(s, 2 * dot(x.view, y)));
+    };
+    const Plan plan = both([](const auto&... all) { return explain(Target::cuda, all...); });
+    check_kernels_compile(plan);
+    CHECK(routines_of(plan) == Routines{Routine::csrmv});
+    both([](const auto&... all) { fuse(all...); });
+    CHECK(agree(reference_of(y), product));
+    CHECK(Wide(s.value()) == 2.0L * x.value().cwiseProduct(product).sum());
+    CHECK(run(s, dot(x.view, S * x.view)).temporary_bytes() == 0);
+    // Other rows still read the vector, so it is not written until they are done.
+    run(x.view, abs(S * x.view));
+    CHECK(x.holds(product.cwiseAbs().cast<Wide>()));
+  }
+}
+
+TEST_CASE("rows of a million entries are shared out, among a million that are empty") {
+  constexpr Index n = 1 << 20;
+  const auto k = arange<Index>(3 * n);
+  const Sparse<float> S(n, n, mod(k, 3) * (n / 2 - 1), mod(k, n), ones<float>(3 * n));
+  const Vector<float> x = mod(arange<Index>(n), 4);
+  const Vector<float> rows = mod(arange<Index>(n), n / 2 - 1) == 0;
+  CHECK(all_of(S * x == 1.5F * n * rows));
+  CHECK(dot(rows, S * x).value() == 4.5F * n);
+  CHECK(all_of(S * repmat(x, 1, 8) == each_col(1.5F * n * rows)));
+  CHECK(all_of(S.t() * rows == 3));
+}
+
+TEST_CASE("cuSPARSE runs where it is asked for") {
   const Vector<float> x(400);
   const Sparse<float> even = differences(400);
   CHECK(provider_for(even * x) == "generated kernel");
-  const Sparse<float> arrow = sparse_of<float>(scattered<float>(400, 400, 211, 1));
-  CHECK(provider_for(arrow.t() * x) == "cusparseSpMV");
-  CHECK(provider_for(sparse_of<cfloat>(scattered<cfloat>(400, 400, 211, 1)).h() * x) ==
-        "cusparseSpMV");
   const Scope scope{Kernels::vendor};
   CHECK(provider_for(even * x) == "cusparseSpMV");
   CHECK(listed(Sparse<float>(1, 2, {0, 0}, {0, 1}, {2, 3}) * Vector<cfloat>{{0, 1}, 1}) ==

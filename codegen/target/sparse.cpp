@@ -1,0 +1,114 @@
+// The figures here were measured on an H100 and an H200.
+#include <lazuli/codegen/target/sparse.hpp>
+
+#include <lazuli/core/sparse/tiles.hpp>
+
+namespace lazuli::detail {
+namespace {
+
+using device::divide_up;
+
+constexpr Index sector_bytes = 32;
+constexpr Index short_row = 8;
+constexpr Index middling_row = 32;
+constexpr Index many_rows = 4096;
+
+Index mean_row(const Sparsity& sparsity) {
+  return divide_up(sparsity.nonzeros, sparsity.shape.rows);
+}
+
+Index entries_in_flight(const Sparsity& sparsity, Index lanes) {
+  const Index longest_share = divide_up(sparsity.longest_row, lanes);
+  return longest_share <= short_row ? std::max<Index>(longest_share, 1) : 4;
+}
+
+int joined_tiles(const Sparsity& sparsity, Index tiles_in_a_wave, Index fewest, Index most) {
+  const Index waves = tile_count(sparsity.shape.rows, sparsity.nonzeros) / tiles_in_a_wave;
+  return static_cast<int>(power_of_two_up_to(std::clamp(waves, fewest, most)));
+}
+
+}  // namespace
+
+bool has_even_rows(const Sparsity& sparsity) {
+  return sparsity.longest_row <= middling_row * team_for_rows(sparsity).lanes ||
+         (sparsity.shape.rows >= many_rows && sparsity.longest_row <= 4 * mean_row(sparsity));
+}
+
+RowTeam team_for_rows(const Sparsity& sparsity) {
+  const Index mean = mean_row(sparsity);
+  const Index lanes = mean <= short_row ? 1 : std::min<Index>(power_of_two_from(mean / 4 + 1), 32);
+  return {static_cast<int>(lanes), static_cast<int>(entries_in_flight(sparsity, lanes))};
+}
+
+int terms_in_flight(Index bytes_of_each, TermReads reads) {
+  const Index most = reads == TermReads::streamed ? 4 : 2;
+  return static_cast<int>(power_of_two_up_to(std::clamp<Index>(64 / bytes_of_each, 1, most)));
+}
+
+int tiles_for_a_warp(const Sparsity& sparsity, Index groups, const Machine& machine) {
+  return joined_tiles(sparsity, divide_up(32 * machine.multiprocessors, groups), 2, 16);
+}
+
+int tiles_for_a_team(const Sparsity& sparsity, Index threads, const Machine& machine) {
+  return joined_tiles(sparsity, divide_up(512 * machine.multiprocessors, threads), 1, 8);
+}
+
+bool pays_to_turn(const SparseProduct& call) {
+  constexpr Index gathers_in_a_launch = 1 << 20;
+  const Sparsity& sparsity = call.rows.sparsity;
+  const bool runs_down_columns = sparsity.is_stencil && call.y.strided.col_stride != 1;
+  return !call.x.lookup && call.x.strided.col_stride != 1 && !runs_down_columns &&
+         2 * sparsity.nonzeros > sparsity.shape.cols &&
+         sparsity.nonzeros * (call.x.shape().cols - 1) > gathers_in_a_launch;
+}
+
+SparseProduct::Sweep fastest_sweep(const SparseProduct& call) {
+  using enum SparseProduct::Sweep;
+  const Sparsity& sparsity = call.rows.sparsity;
+  if (call.x.lookup || call.x.strided.col_stride != 1) {
+    return columns;
+  }
+  const Index mean = mean_row(sparsity);
+  if (has_even_rows(sparsity) && (mean <= middling_row || sparsity.shape.rows >= many_rows)) {
+    return rows;
+  }
+  const Index few_bytes = mean <= 2 * middling_row ? sector_bytes : sector_bytes / 2;
+  return call.x.shape().cols * size_of(call.type) <= few_bytes ? columns : tiles;
+}
+
+Index columns_in_a_group(const SparseProduct& call) {
+  const Index bytes = has_even_rows(call.rows.sparsity) ? 2 * sector_bytes : sector_bytes;
+  return std::min({call.y.shape().cols, bytes / size_of(call.type), Index{8}});
+}
+
+RunTeam team_for_runs(const SparseProduct& call, Index widest_run) {
+  const Sparsity& sparsity = call.rows.sparsity;
+  const Index columns = call.y.shape().cols;
+  const Index mean = mean_row(sparsity);
+  const bool has_tiles = call.sweep == SparseProduct::Sweep::tiles;
+  // A tile's team also waits for its carries, which takes too long with fewer than four threads.
+  const Index width =
+      has_tiles
+          ? std::clamp<Index>(power_of_two_up_to(std::max<Index>(columns / 4, 1)), 1, widest_run)
+          : widest_run;
+  const Index all = columns / width;
+  const Index most_runs = std::max<Index>(16 / (width * size_of(call.type)), 1);
+  // Where Y is column-major, a warp needs enough rows to write whole sectors.
+  const Index in_rows = most_runs == 1 ? 32 : 16;
+  const Index most_across = call.y.strided.col_stride == 1 || mean > middling_row ? in_rows : 4;
+  const Index in_a_group = divide_up(all, divide_up(all, most_across * most_runs));
+  if (!has_tiles && mean <= short_row) {  // a thread needs all the work that it can get
+    const Index across = divide_up(in_a_group, most_runs);
+    return {width, divide_up(in_a_group, across), across, 1, entries_in_flight(sparsity, 1)};
+  }
+  const Index across = std::min(power_of_two_from(in_a_group), most_across);
+  const Index runs = divide_up(in_a_group, across);
+  if (has_tiles) {
+    return {width, runs, across, 1, mean > 2 * middling_row && columns <= 8 ? 4 : 8};
+  }
+  const Index share =
+      std::clamp<Index>((mean <= middling_row ? 8 : 32) / across, 1, team_for_rows(sparsity).lanes);
+  return {width, runs, across, share, entries_in_flight(sparsity, share)};
+}
+
+}  // namespace lazuli::detail
