@@ -54,7 +54,7 @@ CsrArrays pattern_of_band(const device::Band& band) {
 }
 
 std::optional<Support> support_of(const Assignment& assignment) {
-  const Graph graph = simplify(import_job({&assignment, 1}), Order::cheapest);
+  const Graph graph = simplify(differentiate(import_job({&assignment, 1})), Order::cheapest);
   return graph.stores.empty() ? Support{} : graph.stores.front().value.support();
 }
 

@@ -1,23 +1,11 @@
 // Whole solves by conjugate gradients, over the number of their steps.
+#include "python.hpp"
 #include "sparse_matrices.hpp"
-
-#include <cstdio>
 
 namespace bench {
 namespace {
 
 using namespace lazuli;
-
-// It has none without CuPy, or outside the root of the repository.
-std::optional<double> micros_in_cupy(Index side, Index steps) {
-  const std::string command = text("python3 bench/cupy_cg.py ", side, ' ', steps, " 2>/dev/null");
-  // NOLINTNEXTLINE(bugprone-command-processor, cert-env33-c): the command has only numbers in it
-  const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(command.c_str(), "r"), pclose);
-  std::array<char, 64> line{};
-  return pipe && std::fgets(line.data(), line.size(), pipe.get()) != nullptr
-             ? std::optional(std::stod(line.data()))
-             : std::nullopt;
-}
 
 void step_row(const GpuBench& gpu, Index side, double tolerance, const std::string& target) {
   const Sparse<double> S = laplacian<double>(side);
@@ -34,7 +22,7 @@ void step_row(const GpuBench& gpu, Index side, double tolerance, const std::stri
        [] {}, [&] { return (norm(b - S * found.x) <= 1.01 * tolerance * norm(b)).value(); },
        side > 1024 ? steps * static_cast<double>(bytes) : 0, target});
   row.micros /= steps;
-  row.baseline_micros = micros_in_cupy(side, found.iterations);
+  row.baseline_micros = printed_by(text("cupy_cg.py ", side, ' ', found.iterations), 1).front();
   print(row);
 }
 

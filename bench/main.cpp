@@ -33,6 +33,7 @@ const std::vector<Group>& groups() {
       {"singular", Needs::gpu, bench::run_singular_rows},
       {"sparse", Needs::gpu, bench::run_sparse_rows},
       {"iterative", Needs::gpu, bench::run_iterative_rows},
+      {"gradients", Needs::gpu, bench::run_gradient_rows},
       {"structure", Needs::gpu, bench::run_structure_rows},
       {"transforms", Needs::gpu, bench::run_transform_rows},
 #endif

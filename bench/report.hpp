@@ -60,6 +60,7 @@ void run_member_rows();
 void run_singular_rows();
 void run_sparse_rows();
 void run_iterative_rows();
+void run_gradient_rows();
 void run_structure_rows();
 void run_transform_rows();
 void run_cpu_rows();

@@ -16,6 +16,7 @@ add_example(dft_of_own_array.cpp cpu gpu)
 lazuli_use_cuda_runtime(dft_of_own_array)
 
 add_example(two_layer_network.cpp cpu gpu)
+add_example(gaussian_process.cpp cpu gpu)
 add_example(kalman_filter.cpp cpu gpu)
 add_example(ridge_regression.cpp cpu gpu)
 add_example(principal_components.cpp cpu gpu)

@@ -24,17 +24,15 @@ struct Network {
   [[nodiscard]] auto features(const Matrix<float>& X) const { return tanh(W1 * X + each_col(b1)); }
   [[nodiscard]] auto scores(const MatrixExpression auto& H) const { return W2 * H + each_col(b2); }
 
-  // On the cross-entropy of the scores' softmax.
+  // On the cross-entropy of the scores' softmax. All the gradients come before any weight changes.
   void descend(const Matrix<float>& X, float rate) {
-    const Matrix<float> H = features(X);
-    const Matrix<float> P = softmax(scores(H), per_col);
-    const auto is_label = each_col(linspace<Index>(0, rings - 1, rings)) == each_row(ring_of(X));
-    const Matrix<float> D2 = (P - is_label) / X.cols();
-    const Matrix<float> D1 = (W2.t() * D2) % (1 - pow(H, 2));
-    W2 -= rate * D2 * H.t();
-    W1 -= rate * D1 * X.t();
-    b2 -= rate * sum(D2, per_row);
-    b1 -= rate * sum(D1, per_row);
+    const auto S = scores(features(X));
+    const auto loss = mean(logsumexp(S, per_col) - take_along(S, ring_of(X), per_col));
+    const Network slope{grad(loss, W1), grad(loss, b1), grad(loss, W2), grad(loss, b2)};
+    W1 -= rate * slope.W1;
+    b1 -= rate * slope.b1;
+    W2 -= rate * slope.W2;
+    b2 -= rate * slope.b2;
   }
 
   [[nodiscard]] double accuracy(const Matrix<float>& X) const {

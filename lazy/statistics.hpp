@@ -2,6 +2,7 @@
 #pragma once
 
 #include <lazuli/lazy/functions.hpp>
+#include <lazuli/lazy/gradients.hpp>
 #include <lazuli/lazy/reductions.hpp>
 #include <lazuli/lazy/shifts.hpp>
 
@@ -83,10 +84,11 @@ template <Expression E>
   return Z.t() * conj(Z) / detail::freedom_of(detail::terms_of(X, per_col), Ddof{1});
 }
 
+// The largest element cancels, here and below, so a gradient need not follow it.
 template <Expression E, class... A>
   requires detail::OptionalAxis<A...>
 [[nodiscard]] auto softmax(const E& e, A... axis) {
-  const auto largest = detail::reduce<detail::Reducer::max>("softmax", e, axis...);
+  const auto largest = stop_grad(detail::reduce<detail::Reducer::max>("softmax", e, axis...));
   const auto weights = exp(e - detail::spread(largest, axis...));
   return weights / detail::spread(sum(weights, axis...), axis...);
 }
@@ -95,7 +97,7 @@ template <Expression E, class... A>
 template <Expression E, class... A>
   requires detail::OptionalAxis<A...>
 [[nodiscard]] auto logsumexp(const E& e, A... axis) {
-  const auto largest = detail::reduce<detail::Reducer::max>("logsumexp", e, axis...);
+  const auto largest = stop_grad(detail::reduce<detail::Reducer::max>("logsumexp", e, axis...));
   const auto offset = where(isfinite(largest), largest, 0);
   return offset + log(sum(exp(e - detail::spread(offset, axis...)), axis...));
 }

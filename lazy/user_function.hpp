@@ -1,8 +1,10 @@
 #pragma once
 
 #include <lazuli/codegen/element/built_ins.cuh>
-#include <lazuli/lazy/builders.hpp>
+#include <lazuli/lazy/evaluate.hpp>
 #include <lazuli/lazy/function_text.hpp>
+
+#include <tuple>
 
 // Defines an elementwise function, which is fused like a built-in one. At namespace scope:
 //
@@ -25,6 +27,21 @@
     requires ::lazuli::detail::Operands<LazuliOperands...>                                         \
   [[nodiscard]] auto name(const LazuliOperands&... lazuli_operands) {                              \
     return ::lazuli::detail::call<LazuliFunction_##name>(lazuli_operands...);                      \
+  }
+
+// Gives such a function its derivative by each parameter, for grad. In the same namespace:
+//
+//     LAZULI_DERIVATIVE(excess, (a, b), where(a > b, 1, 0), where(a > b, -1, 0))
+//
+// Each is a formula of scalars, so it can be differentiated in turn.
+#define LAZULI_DERIVATIVE(name, parameters, ...)                                                  \
+  template <class LazuliOperands>                                                                 \
+  auto lazuli_slopes(LazuliFunction_##name /*function*/, const LazuliOperands& lazuli_operands) { \
+    static_assert(::lazuli::detail::stands_alone(#parameters, #__VA_ARGS__),                      \
+                  "lazuli: a LAZULI_DERIVATIVE may name only its parameters, literals and "       \
+                  "built-in functions");                                                          \
+    [[maybe_unused]] const auto& [LAZULI_UNBRACKETED parameters] = lazuli_operands;               \
+    return std::make_tuple(__VA_ARGS__);                                                          \
   }
 
 #define LAZULI_UNBRACKETED(...) __VA_ARGS__
@@ -71,11 +88,24 @@ struct Instance<Definition, W, std::index_sequence<K...>> {
     for_each_element<&form, Result, Operand<K>...>(result, operands, size);
   }
 
+  // Compilers instantiate this at the end of the file, so the derivative may follow the first use.
+  static void show_slopes([[maybe_unused]] SlopeReader& reader) {
+    const std::array operands{
+        make_node<Tag<Operation::placeholder>, W, Rank::scalar>({{1, 1}}, Number(K))...};
+    if constexpr (requires { lazuli_slopes(Definition{}, operands); }) {
+      const auto slopes = lazuli_slopes(Definition{}, operands);
+      static_assert(std::tuple_size_v<decltype(slopes)> == sizeof...(K),
+                    "lazuli: a LAZULI_DERIVATIVE has one formula for each parameter");
+      (reader.read(Flattened(as_tree<element_type_of<W>>(std::get<K>(slopes))).formula()), ...);
+    }
+  }
+
   static constexpr FunctionText text = Definition::lazuli_text;
   static constexpr UserFunction function{{text.name, sizeof...(K), Domain::floats, yield},
                                          text.parameters.substr(1, text.parameters.size() - 2),
                                          text.body,
-                                         &on_cpu};
+                                         &on_cpu,
+                                         &show_slopes};
 };
 
 template <class Definition, class... Xs>

@@ -5,8 +5,8 @@ set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
 
 # The suite <name> is the file <name>_test.cpp, in the folder of the code that it tests. It runs on
 # both devices unless it is named here. Inner suites call what the library does not export.
-set(inner_suites block disk_cache emit finish forward graph group import merge nvrtc order
-                 parameters place prune quirks sample select simplify steps utilities)
+set(inner_suites block differentiate disk_cache emit finish forward graph group import merge nvrtc
+                 order parameters place prune quirks sample select simplify steps utilities)
 set(host_suites ${inner_suites} explain lowers_to process)
 set(gpu_suites cuda halves matmul peak_memory precision streamed_forms streams vendor)
 

@@ -102,12 +102,15 @@ constexpr const FunctionEntry& entry_of(Function function) {
 
 inline constexpr std::size_t most_operands = 6;
 
+struct SlopeReader;
+
 // A LAZULI_FUNCTION for operands of one type.
 struct UserFunction {
   FunctionEntry entry;
   std::string_view parameters;  // their names, between commas
   std::string_view body;
   BlockOperation on_cpu;
+  void (*show_slopes)(SlopeReader&);  // those of its LAZULI_DERIVATIVE, if it has one
 };
 
 // An element as the functions take it. It has the same bits.

@@ -210,23 +210,24 @@ struct Both {
   }
 };
 
-// Each row has a name, the Domain of its terms, what it yields, what it gives for no terms, and its
-// state for terms of type T, whose real type is R. The planner makes a mean of two sums. The last
-// two rows are its own, for formulas that reduce the same terms twice.
+// Each row has a name, the Domain of its terms, what it yields, what it gives for no terms, its
+// slope by each term as passes/differentiate/reductions.cpp reads it, and its state for terms of
+// type T, whose real type is R. The planner makes a mean of two sums. The last two rows are its
+// own, for formulas that reduce the same terms twice.
 // clang-format off
-#define LAZULI_REDUCERS(ROW)                                                     \
-  ROW(sum,     numbers, same,     zero,    Sum<T>)                               \
-  ROW(prod,    numbers, same,     one,     Product<T>)                           \
-  ROW(min,     ordered, same,     refused, Extreme<T, End::lowest>)              \
-  ROW(max,     ordered, same,     refused, Extreme<T, End::highest>)             \
-  ROW(argmin,  ordered, position, refused, PositionOfExtreme<T, End::lowest>)    \
-  ROW(argmax,  ordered, position, refused, PositionOfExtreme<T, End::highest>)   \
-  ROW(norm,    floats,  real,     zero,    Norm<R>)                              \
-  ROW(mean,    floats,  same,     nan,     Sum<T>)                               \
-  ROW(exp_sum, reals,   same,     zero,    Exponentials<R>)                      \
-  ROW(variance, reals,   same,     nan,     Variance<R>)
+#define LAZULI_REDUCERS(ROW)                                                                      \
+  ROW(sum,      numbers, same,     zero,    (1),                Sum<T>)                           \
+  ROW(prod,     numbers, same,     one,     (all_the_others()), Product<T>)                       \
+  ROW(min,      ordered, same,     refused, (is_at(argmin)),    Extreme<T, End::lowest>)          \
+  ROW(max,      ordered, same,     refused, (is_at(argmax)),    Extreme<T, End::highest>)         \
+  ROW(argmin,   ordered, position, refused, (),                 PositionOfExtreme<T, End::lowest>) \
+  ROW(argmax,   ordered, position, refused, (),                 PositionOfExtreme<T, End::highest>)\
+  ROW(norm,     floats,  real,     zero,    (share_of(conj(a), y)), Norm<R>)                      \
+  ROW(mean,     floats,  same,     nan,     (1 / count),        Sum<T>)                           \
+  ROW(exp_sum,  reals,   same,     zero,    (),                 Exponentials<R>)                  \
+  ROW(variance, reals,   same,     nan,     (),                 Variance<R>)
 
-#define LAZULI_STATE(name, domain, yield, of_nothing, ...) \
+#define LAZULI_STATE(name, domain, yield, of_nothing, slope, ...) \
   template <class T, class R> using name##_state = __VA_ARGS__;
 LAZULI_REDUCERS(LAZULI_STATE)
 #undef LAZULI_STATE

@@ -21,6 +21,14 @@ struct Formula {
   Extent extent;
 };
 
+// It is shown the derivative of a user's function by each operand in turn.
+struct SlopeReader {
+  virtual void read(const Formula& slope) = 0;
+
+ protected:
+  ~SlopeReader() = default;
+};
+
 // Nothing but its own job ever reads a transient array, and never before it has written it.
 enum class Lifetime : std::uint8_t { lasting, transient };
 

@@ -48,90 +48,104 @@
   ROW(svd) \
   ROW(eig) \
   ROW(batch)   /* a product or a solve of each member; as a step, one kernel for work on members */\
-  ROW(check)   /* of indices, of a matrix's elements, and of how its factorisation went */
+  ROW(check)   /* of indices, of a matrix's elements, and of how its factorisation went */ \
+  ROW(grad)    /* never a step, because a plan turns it into a formula */
 
 // Each row has the columns of OperationEntry.
 #define LAZULI_OPERATIONS(ROW) \
-  /* name, role, commutes with, parameter, shape, cost, inputs, routine */ \
-  ROW(operand,           leaf,      none,          load,      operand,     none,         none,      fused) \
-  ROW(number,            leaf,      none,          number,    scalar,      none,         none,      fused) \
-  ROW(drawn_seed,        leaf,      none,          number,    scalar,      none,         none,      fused) \
-  ROW(generate,          formula,   none,          generator, given,       none,         none,      fused) \
-  ROW(apply,             pointwise, transposition, function,  common,      function,     none,      fused) \
-  ROW(call,              pointwise, transposition, user,      common,      per_element,  none,      fused) \
-  ROW(cast,              pointwise, transposition, none,      common,      none,         none,      fused) \
-  ROW(part,              view,      conjugation,   window,    window,      none,         none,      fused) \
-  ROW(reshape,           view,      conjugation,   none,      given,       none,         none,      fused) \
-  ROW(each_row,          view,      conjugation,   none,      each_row,    none,         none,      fused) \
-  ROW(each_col,          view,      conjugation,   none,      each_col,    none,         none,      fused) \
-  ROW(each_line,         view,      conjugation,   none,      each_line,   none,         none,      fused) \
-  ROW(each_member,       view,      conjugation,   none,      each_member, none,         none,      fused) \
-  ROW(remap,             formula,   conjugation,   own,       own,         none,         none,      fused) \
-  ROW(pick,              formula,   conjugation,   own,       own,         none,         none,      fused) \
-  ROW(search,            formula,   none,          none,      first,       none,         none,      fused) \
-  ROW(entries,           formula,   none,          none,      entries,     none,         none,      fused) \
-  ROW(kron,              formula,   conjugation,   none,      given,       per_element,  none,      fused) \
-  ROW(joined_members,    formula,   conjugation,   none,      given,       none,         none,      fused) \
-  ROW(diagmat,           formula,   conjugation,   none,      diagonal,    none,         none,      fused) \
-  ROW(wrap,              formula,   none,          wrapper,   wrapped,     none,         none,      fused) \
-  ROW(reduce,            other,     none,          reduction, reduced,     reduction,    none,      fused) \
-  ROW(scan,              other,     conjugation,   reduction, common,      per_element,  formulas,  scan) \
-  ROW(product,           other,     both,          brackets,  product,     product,      none,      fused) \
-  ROW(distances,         other,     none,          none,      given,       distances,    formulas,  reduce) \
-  ROW(product_diagonal,  other,     none,          window,    window,      none,         none,      fused) \
-  ROW(transform,         other,     none,          signals,   transformed, transform,    stored,    fft) \
-  ROW(inverse,           other,     none,          none,      inverse,     inverse,      none,      fused) \
-  ROW(kept_inverse,      other,     none,          method,    inverse,     none,         none,      fused) \
-  ROW(piece,             other,     none,          piece,     given,       none,         none,      fused) \
-  ROW(det,               other,     none,          none,      scalar,      lu,           none,      fused) \
-  ROW(logdet,            other,     none,          none,      scalar,      lu,           none,      fused) \
-  ROW(sign_of_det,       other,     none,          none,      scalar,      lu,           none,      fused) \
-  ROW(hstack,            routine,   none,          none,      hstack,      none,         own,       stack) \
-  ROW(vstack,            routine,   none,          none,      vstack,      none,         own,       stack) \
-  ROW(pack,              routine,   none,          triangle,  packed,      none,         own,       pack) \
-  ROW(shift,             routine,   none,          signals,   common,      none,         formulas,  shift) \
-  ROW(sort,              routine,   none,          own,       own,         none,         formulas,  sort) \
-  ROW(scatter,           routine,   none,          own,       scattered,   none,         formulas,  scatter) \
-  ROW(convolve2,         routine,   none,          own,       own,         convolution,  converted, conv) \
-  ROW(convolve,          routine,   none,          none,      convolved,   convolution,  converted, conv) \
-  ROW(orthogonal_factor, routine,   none,          none,      given,       none,         stored,    qr) \
-  ROW(batch_product,     routine,   none,          none,      product,     product,      own,       batch) \
-  ROW(batch_inverse,     routine,   none,          method,    common,      batch_lu,     stored,    batch) \
-  ROW(batch_factor,      routine,   none,          none,      common,      batch_chol,   stored,    batch) \
+  /* name, role, commutes with, parameter, shape, cost, inputs, routine, derivative */ \
+  ROW(operand,           leaf,      none,          load,      operand,     none,         none,      fused,   nothing) \
+  ROW(number,            leaf,      none,          number,    scalar,      none,         none,      fused,   nothing) \
+  ROW(drawn_seed,        leaf,      none,          number,    scalar,      none,         none,      fused,   nothing) \
+  ROW(generate,          formula,   none,          generator, given,       none,         none,      fused,   nothing) \
+  ROW(apply,             pointwise, transposition, function,  common,      function,     none,      fused,   function) \
+  ROW(call,              pointwise, transposition, user,      common,      per_element,  none,      fused,   call) \
+  ROW(cast,              pointwise, transposition, none,      common,      none,         none,      fused,   copy) \
+  ROW(part,              view,      conjugation,   window,    window,      none,         none,      fused,   part) \
+  ROW(reshape,           view,      conjugation,   none,      given,       none,         none,      fused,   reshape) \
+  ROW(each_row,          view,      conjugation,   none,      each_row,    none,         none,      fused,   repetition) \
+  ROW(each_col,          view,      conjugation,   none,      each_col,    none,         none,      fused,   repetition) \
+  ROW(each_line,         view,      conjugation,   none,      each_line,   none,         none,      fused,   nothing) \
+  ROW(each_member,       view,      conjugation,   none,      each_member, none,         none,      fused,   repetition) \
+  ROW(remap,             formula,   conjugation,   own,       own,         none,         none,      fused,   remap) \
+  ROW(pick,              formula,   conjugation,   own,       own,         none,         none,      fused,   pick) \
+  ROW(search,            formula,   none,          none,      first,       none,         none,      fused,   nothing) \
+  ROW(entries,           formula,   none,          none,      entries,     none,         none,      fused,   entries) \
+  ROW(kron,              formula,   conjugation,   none,      given,       per_element,  none,      fused,   kron) \
+  ROW(joined_members,    formula,   conjugation,   none,      given,       none,         none,      fused,   reshape) \
+  ROW(diagmat,           formula,   conjugation,   none,      diagonal,    none,         none,      fused,   diagonal) \
+  ROW(wrap,              formula,   none,          wrapper,   wrapped,     none,         none,      fused,   wrapper) \
+  ROW(reduce,            other,     none,          reduction, reduced,     reduction,    none,      fused,   reduction) \
+  ROW(scan,              other,     conjugation,   reduction, common,      per_element,  formulas,  scan,    scan) \
+  ROW(product,           other,     both,          brackets,  product,     product,      none,      fused,   product) \
+  ROW(distances,         other,     none,          none,      given,       distances,    formulas,  reduce,  distances) \
+  ROW(product_diagonal,  other,     none,          window,    window,      none,         none,      fused,   product_diagonal) \
+  ROW(transform,         other,     none,          signals,   transformed, transform,    stored,    fft,     transform) \
+  ROW(inverse,           other,     none,          none,      inverse,     inverse,      none,      fused,   inverse) \
+  ROW(kept_inverse,      other,     none,          method,    inverse,     none,         none,      fused,   nothing) \
+  ROW(piece,             other,     none,          piece,     given,       none,         none,      fused,   piece) \
+  ROW(det,               other,     none,          none,      scalar,      lu,           none,      fused,   determinant) \
+  ROW(logdet,            other,     none,          none,      scalar,      lu,           none,      fused,   determinant) \
+  ROW(sign_of_det,       other,     none,          none,      scalar,      lu,           none,      fused,   nothing) \
+  ROW(hstack,            routine,   none,          none,      hstack,      none,         own,       stack,   stack) \
+  ROW(vstack,            routine,   none,          none,      vstack,      none,         own,       stack,   stack) \
+  ROW(pack,              routine,   none,          triangle,  packed,      none,         own,       pack,    pack) \
+  ROW(shift,             routine,   none,          signals,   common,      none,         formulas,  shift,   shift) \
+  ROW(sort,              routine,   none,          own,       own,         none,         formulas,  sort,    sort) \
+  ROW(scatter,           routine,   none,          own,       scattered,   none,         formulas,  scatter, scatter) \
+  ROW(convolve2,         routine,   none,          own,       own,         convolution,  converted, conv,    plane_convolution) \
+  ROW(convolve,          routine,   none,          none,      convolved,   convolution,  converted, conv,    convolution) \
+  ROW(orthogonal_factor, routine,   none,          none,      given,       none,         stored,    qr,      nothing) \
+  ROW(batch_product,     routine,   none,          none,      product,     product,      own,       batch,   product) \
+  ROW(batch_inverse,     routine,   none,          method,    common,      batch_lu,     stored,    batch,   inverse) \
+  ROW(batch_factor,      routine,   none,          none,      common,      batch_chol,   stored,    batch,   nothing) \
+  /* The pass `differentiate` removes these two. */ \
+  ROW(gradient,          other,     none,          none,      first,       none,         formulas,  grad,    nothing) \
+  ROW(stop_gradient,     pointwise, both,          none,      common,      none,         none,      fused,   nothing) \
   /* Only a tree has these. The normal form lacks the first three, and `into` is at its root. */ \
-  ROW(transpose,         other,     none,          none,      common,      none,         none,      fused) \
-  ROW(conjugate,         other,     none,          none,      common,      none,         none,      fused) \
-  ROW(spd,               other,     none,          none,      common,      none,         none,      fused) \
-  ROW(into,              other,     none,          wrapper,   wrapped,     none,         none,      fused) \
+  /* A placeholder is the operand of that number, in the derivative of a user's function. */ \
+  ROW(transpose,         other,     none,          none,      common,      none,         none,      fused,   nothing) \
+  ROW(conjugate,         other,     none,          none,      common,      none,         none,      fused,   nothing) \
+  ROW(spd,               other,     none,          none,      common,      none,         none,      fused,   nothing) \
+  ROW(into,              other,     none,          wrapper,   wrapped,     none,         none,      fused,   nothing) \
+  ROW(placeholder,       leaf,      none,          number,    scalar,      none,         none,      fused,   nothing) \
   /* Only the passes make these, and graph/node.hpp says what they are. */ \
-  ROW(constant,          formula,   none,          none,      given,       none,         none,      fused) \
-  ROW(tap_sum,           formula,   none,          none,      given,       none,         none,      fused) \
-  ROW(factorise,         other,     none,          none,      given,       none,         none,      fused) \
-  ROW(inverse_root,      other,     none,          none,      given,       none,         none,      fused) \
-  ROW(pivot_term,        other,     none,          none,      given,       none,         none,      fused) \
-  ROW(matmul,            other,     both,          none,      given,       none,         none,      fused) \
-  ROW(outer_product,     other,     none,          none,      given,       none,         none,      fused) \
-  ROW(pairwise,          other,     none,          none,      given,       none,         none,      fused) \
-  ROW(sampled,           formula,   none,          none,      given,       none,         none,      fused) \
-  ROW(substitution,      routine,   none,          none,      given,       none,         formulas,  solve) \
-  ROW(tiled_product,     other,     none,          none,      given,       none,         none,      fused) \
-  ROW(product_call,      other,     none,          none,      given,       none,         none,      fused) \
-  ROW(streamed,          routine,   none,          none,      given,       none,         formulas,  gemm) \
-  ROW(streamed_element,  formula,   none,          none,      given,       none,         none,      fused) \
-  ROW(band_storage,      routine,   none,          none,      given,       none,         formulas,  fused) \
-  ROW(stored,            array,     none,          none,      given,       none,         none,      fused) \
-  ROW(side_by_side,      array,     none,          none,      given,       none,         none,      fused) \
-  ROW(as_members,        array,     none,          none,      given,       none,         none,      fused) \
-  ROW(nonzeros,          array,     none,          none,      given,       none,         none,      fused)
+  ROW(constant,          formula,   none,          none,      given,       none,         none,      fused,   nothing) \
+  ROW(tap_sum,           formula,   none,          none,      given,       none,         none,      fused,   nothing) \
+  ROW(factorise,         other,     none,          none,      given,       none,         none,      fused,   nothing) \
+  ROW(inverse_root,      other,     none,          none,      given,       none,         none,      fused,   nothing) \
+  ROW(pivot_term,        other,     none,          none,      given,       none,         none,      fused,   nothing) \
+  ROW(matmul,            other,     both,          none,      given,       none,         none,      fused,   nothing) \
+  ROW(outer_product,     other,     none,          none,      given,       none,         none,      fused,   nothing) \
+  ROW(pairwise,          other,     none,          none,      given,       none,         none,      fused,   nothing) \
+  ROW(sampled,           formula,   none,          none,      given,       none,         none,      fused,   nothing) \
+  ROW(substitution,      routine,   none,          none,      given,       none,         formulas,  solve,   nothing) \
+  ROW(tiled_product,     other,     none,          none,      given,       none,         none,      fused,   nothing) \
+  ROW(product_call,      other,     none,          none,      given,       none,         none,      fused,   nothing) \
+  ROW(streamed,          routine,   none,          none,      given,       none,         formulas,  gemm,    nothing) \
+  ROW(streamed_element,  formula,   none,          none,      given,       none,         none,      fused,   nothing) \
+  ROW(band_storage,      routine,   none,          none,      given,       none,         formulas,  fused,   nothing) \
+  ROW(stored,            array,     none,          none,      given,       none,         none,      fused,   copy) \
+  ROW(side_by_side,      array,     none,          none,      given,       none,         none,      fused,   nothing) \
+  ROW(as_members,        array,     none,          none,      given,       none,         none,      fused,   reshape) \
+  ROW(nonzeros,          array,     none,          none,      given,       none,         none,      fused,   nothing)
+
+// passes/differentiate/ has a rule for each.
+#define LAZULI_DERIVATIVES(ROW) \
+  ROW(nothing) ROW(call) ROW(convolution) ROW(copy) ROW(determinant) ROW(diagonal) \
+  ROW(distances) ROW(entries) ROW(function) ROW(inverse) ROW(kron) ROW(pack) ROW(part) ROW(pick) \
+  ROW(piece) ROW(plane_convolution) ROW(product) ROW(product_diagonal) ROW(reduction) ROW(remap) \
+  ROW(repetition) ROW(reshape) ROW(scan) ROW(scatter) ROW(shift) ROW(sort) ROW(stack) \
+  ROW(transform) ROW(wrapper)
 // clang-format on
 
 #define LAZULI_ENUMERATOR(name, ...) name,
-#define LAZULI_ROUTINE_ENUMERATOR(name) name,
+#define LAZULI_PLAIN_ENUMERATOR(name) name,
 
 namespace lazuli {
 
 // What a statement is cut into, whoever provides it.
-enum class Routine : std::uint8_t { LAZULI_ROUTINES(LAZULI_ROUTINE_ENUMERATOR) };
+enum class Routine : std::uint8_t { LAZULI_ROUTINES(LAZULI_PLAIN_ENUMERATOR) };
 
 namespace detail {
 
@@ -221,6 +235,8 @@ enum class Inputs : std::uint8_t {
   own,        // the pass `group` has a case for it
 };
 
+enum class Derivative : std::uint8_t { LAZULI_DERIVATIVES(LAZULI_PLAIN_ENUMERATOR) };
+
 struct OperationEntry {
   std::string_view name;
   Role role;
@@ -230,21 +246,23 @@ struct OperationEntry {
   CostRule cost;
   Inputs inputs;
   Routine routine;  // if it has inputs
+  Derivative derivative;
 };
 
-#define LAZULI_ENTRY(name, role, commutes, parameter, shape, cost, inputs, routine) \
-  OperationEntry{#name,                                                             \
-                 Role::role,                                                        \
-                 Commutes::commutes,                                                \
-                 ParameterRule::parameter,                                          \
-                 ShapeRule::shape,                                                  \
-                 CostRule::cost,                                                    \
-                 Inputs::inputs,                                                    \
-                 Routine::routine},
+#define LAZULI_ENTRY(name, role, commutes, parameter, shape, cost, inputs, routine, derivative) \
+  OperationEntry{#name,                                                                         \
+                 Role::role,                                                                    \
+                 Commutes::commutes,                                                            \
+                 ParameterRule::parameter,                                                      \
+                 ShapeRule::shape,                                                              \
+                 CostRule::cost,                                                                \
+                 Inputs::inputs,                                                                \
+                 Routine::routine,                                                              \
+                 Derivative::derivative},
 inline constexpr std::array operation_table{LAZULI_OPERATIONS(LAZULI_ENTRY)};
 #undef LAZULI_ENTRY
 #undef LAZULI_ENUMERATOR
-#undef LAZULI_ROUTINE_ENUMERATOR
+#undef LAZULI_PLAIN_ENUMERATOR
 
 constexpr const OperationEntry& entry_of(Operation operation) {
   return operation_table[static_cast<std::size_t>(operation)];

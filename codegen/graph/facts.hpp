@@ -11,6 +11,13 @@ inline FactorKind kind_of(Expr x) { return x->facts.kind; }
 inline bool is_formula(Expr x) { return x->facts.is_formula; }
 inline bool is_zero(Expr x) { return x.is(Operation::constant) && x.get<double>() == 0; }
 
+// Whether the host knows the value of this scalar.
+inline bool is_number(Expr x) { return x.is(Operation::number) || x.is(Operation::constant); }
+int weight_of(Expr number);
+inline bool is_ordinary_number(Expr x) {
+  return is_number(x) && x.rank() == Rank::scalar && std::abs(weight_of(x)) <= most_ordinary_weight;
+}
+
 // Null unless it is a wrapper.
 inline const Wrapper* wrapper_of(Expr x) {
   return x.is(Operation::wrap) ? &x.get<Wrapper>() : nullptr;
@@ -33,6 +40,9 @@ bool is_plain_factor(Expr factor, Expr product);
 
 // The `factorise` or `kept_inverse` that an inverse or its root solves with. Else x itself.
 Expr factors_behind(Expr x);
+
+// e, if x is pow(e, 2) or e*e.
+std::optional<Expr> root_of_square(Expr x);
 
 // m, if x is where(isfinite(m), m, 0). Else x itself.
 Expr without_guard(Expr x);

@@ -9,7 +9,7 @@ void collect(Expr x, int depth, Term& term) {
     collect(x[0], depth, term);
   } else if (x.is(Function::scale)) {
     collect(x[1], depth, term);
-    (x[0].is(Operation::number) ? term.numbers : term.scalars).push_back(x[0]);
+    (is_number(x[0]) ? term.numbers : term.scalars).push_back(x[0]);
   } else if (x.is(Operation::product)) {
     const std::vector<int>& depths = x.get<Brackets>().depths;
     for (std::size_t k = 0; k < x->children.size(); ++k) {
@@ -30,7 +30,7 @@ bool merge_safely(const Term& term) {
   int up = 0;
   int down = 0;
   for (const Expr number : term.numbers) {
-    const int weight = number.get<GivenNumber>().weight;
+    const int weight = weight_of(number);
     (weight < 0 ? down : up) += std::abs(weight);
   }
   const bool has_product = term.factors.size() > 1 || term.factors.front().is(Operation::matmul);
@@ -46,7 +46,9 @@ Term term_of(Expr x) {
   if (merge_safely(term)) {
     Coefficient& merged = term.merged.emplace(Coefficient{term.negated ? -1.0 : 1.0});
     for (const Expr number : term.numbers) {
-      merged.numbers.push_back(as_coefficient(number).numbers.front());
+      const Coefficient own = as_coefficient(number);
+      merged.constant *= own.constant;
+      merged.numbers.insert(merged.numbers.end(), own.numbers.begin(), own.numbers.end());
     }
   }
   return term;
@@ -54,7 +56,15 @@ Term term_of(Expr x) {
 
 Expr core_of(Expr x) { return is_scaling(x) ? core_of(x->children.back()) : x; }
 
+// The passes make no constant that is near the ends of a type's range.
+int weight_of(Expr number) {
+  return number.is(Operation::number) ? number.get<GivenNumber>().weight : 0;
+}
+
 Coefficient as_coefficient(Expr number) {
+  if (number.is(Operation::constant)) {
+    return {number.get<double>()};
+  }
   return {1,
           {{number.get<GivenNumber>().slot, is_complex(number->type), number.flip().conjugated}}};
 }

@@ -13,6 +13,9 @@ PlanData make_plan(Job job, const Planning& planning, std::ostream* trace = null
 // Makes one graph of a job's trees. An assignment to an empty array has no store.
 Graph import_job(Job job);
 
+// Replaces each gradient by its formula, in reverse mode. No later pass knows of gradients.
+Graph differentiate(Graph graph);
+
 // Runs the later passes on a candidate, and says what it would cost.
 using Judge = Estimate (*)(const Graph& graph, const Planning& planning);
 

@@ -49,6 +49,7 @@ Estimate cost_of_imported(const Graph& graph, const Planning& planning) {
 
 PlanData make_plan(Job job, const Planning& planning, std::ostream* trace) {
   Graph graph = after("import", import_job(job), trace);
+  graph = after("differentiate", differentiate(graph), trace);
   graph = after("forward", forward(graph, planning, cost_of_imported), trace);
   PlanData plan = pruned_steps_for(graph, planning, trace);
   finish(plan);

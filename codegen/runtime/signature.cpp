@@ -56,10 +56,26 @@ class SignatureWriter {
         add(weight_of(nodes[*coefficient], formula));
       } else if (nodes[id].operation == Operation::number) {
         add(bits_of(nodes[id], formula));
+      } else if (nodes[id].operation == Operation::gradient) {
+        add_places_in(*std::get<const Region*>(formula.arguments[nodes[nodes[id].child[0]].slot]),
+                      formula);
       }
     }
     for (const Argument& argument : formula.arguments) {
       std::visit([this](const auto& content) { this->add_argument(content); }, argument);
+    }
+  }
+
+  // A gradient depends on where each operand lies in its variable.
+  void add_places_in(const Region& variable, const Formula& formula) {
+    const auto written = next_ - signature_.data();
+    signature_.resize(signature_.size() + 2 * formula.arguments.size());
+    next_ = signature_.data() + written;
+    for (const Argument& argument : formula.arguments) {
+      if (const auto* operand = std::get_if<const Region*>(&argument)) {
+        const bool overlaps = overlap_of(**operand, variable) != Overlap::none;
+        add(overlaps, overlaps ? (*operand)->first() - variable.first() : 0);
+      }
     }
   }
 

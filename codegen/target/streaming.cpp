@@ -97,7 +97,7 @@ int code_size_of(Expr x) {
   if (x.is(pow) && x[1].is(Operation::number) && x[1].get<GivenNumber>().simple_exponent) {
     return 6;
   }
-  if (x.is(lgamma) || x.is(tgamma)) {
+  if (x.is(lgamma) || x.is(tgamma) || x.is(polygamma)) {
     return 100;
   }
   const bool is_normal = x.is(Operation::generate) && x.get<Generator>() == Generator::normal;

@@ -18,6 +18,7 @@
 #include <lazuli/iterative.hpp>
 #include <lazuli/lazy/functions.hpp>
 #include <lazuli/lazy/generators.hpp>
+#include <lazuli/lazy/gradients.hpp>
 #include <lazuli/lazy/least_norm.hpp>
 #include <lazuli/lazy/operators.hpp>
 #include <lazuli/lazy/parts.hpp>

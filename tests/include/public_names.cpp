@@ -30,6 +30,7 @@ using lazuli::BandCholesky, lazuli::BandLu, lazuli::BatchEigh, lazuli::BatchLu, 
 
 using lazuli::cg, lazuli::csr_view, lazuli::eigsh, lazuli::gmres, lazuli::Iteration,
     lazuli::preconditioned_by, lazuli::progress_bar, lazuli::Solution, lazuli::starting_from;
+using lazuli::grad, lazuli::stop_grad;
 
 using lazuli::across_members, lazuli::arange, lazuli::argsort, lazuli::ascending, lazuli::bincount,
     lazuli::conv2, lazuli::cumprod, lazuli::descending, lazuli::each_member, lazuli::fftfreq,

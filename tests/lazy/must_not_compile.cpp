@@ -128,6 +128,12 @@ void mistakes([[maybe_unused]] Matrix<float>& A, [[maybe_unused]] const Matrix<d
   A = view(Eigen::MatrixXf(2, 2));
 #elif defined(VIEW_OF_EIGEN_FORMULA)  // assign it to a matrix first
   A = view(Eigen::MatrixXf::Ones(2, 2));
+#elif defined(GRADIENT_OF_ARRAY)  // needs a real floating-point scalar f
+  x = grad(exp(x), x);
+#elif defined(GRADIENT_OF_COMPLEX)  // needs a real floating-point scalar f
+  x = grad(sum(dft(x)), x);
+#elif defined(GRADIENT_BY_FORMULA)  // needs an array or a view x
+  x = grad(sum(exp(x)), exp(x));
 #endif
   // clang-format on
 }

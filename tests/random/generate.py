@@ -1,7 +1,10 @@
 """generate.py <first> <count> <file.cpp>: writes those random statements. Each number is a seed."""
 
+import itertools
 import random
+import re
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import algebra_rules
@@ -174,11 +177,14 @@ class Statement(Writer):
         assigned = ", ".join(f"lazuli::assign({d}, {e})" for d, e in steps)
         return f"lazuli::fuse({assigned});", " ".join(self.stores(d, e) for d, e in steps)
 
-    def source(self):
-        self.old_values, self.verdict = None, "check"
+    def texts(self):
         kinds = [self.assignment] * 8 + [self.update, self.triangle, self.fused, self.scattered] * 2
         kinds += [self.kept_view, self.replayed, self.singular]
-        text, oracle = self.pick(*kinds, self.captured, self.own_array, self.scalar)()
+        return self.pick(*kinds, self.captured, self.own_array, self.scalar)()
+
+    def source(self):
+        self.old_values, self.verdict, self.arguments = None, "check", ""
+        text, oracle = self.texts()
 
         destinations = []
         for name, shape in self.destinations:
@@ -201,15 +207,56 @@ class Statement(Writer):
             *destinations,
             *others,
             for_oracle(oracle),
-            f"trial.{self.verdict}([&] {{ {for_lazuli(text)} }});",
+            f"trial.{self.verdict}({self.arguments}[&] {{ {for_lazuli(text)} }});",
         ]
         return "".join(f"\n  {line}" for line in lines) + "\n"
+
+
+class Gradient(Statement):
+    """The gradient of a weighted sum of a formula, by one of its operands."""
+
+    # A stored step hides the operand, and differences need double and ordinary sizes.
+    UNFIT = re.compile(r"float|far|top|eval|assembled|\b(lu|qr|chol|eigh|svd|topk|lstsq|pinv)\(")
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.kind = Type("double", self.chance(0.3))
+        self.arrays = []
+
+    def under(self, coefficients):
+        """A Scalar of 0 drops its term, but the gradient by that Scalar still needs it."""
+        return nullcontext()
+
+    def operand(self, shape, kind, contents="general"):
+        name = super().operand(shape, kind, contents)
+        if shape.rank in ("column", "matrix", "batch"):
+            self.arrays.append((name, shape, kind))
+        return name
+
+    def texts(self):
+        shape = self.array_shape()
+        e = self.formula(shape, self.kind)
+        read = [array for array in self.arrays if re.search(rf"{array[0]}\b", e)]
+        x, of_x, self.kind = self.pick(*read) if read else ("eval", shape, self.kind)
+        f = f"sum(real({e} % {self.operand(shape, Type('double', True))}))"
+        f = f"sum({f})" if shape.rank == "batch" else f
+        self.needs_elements(of_x.elements)
+        self.verdict = "check_gradient"
+        self.arguments = for_oracle(f"{x}, [&] {{ return {f}; }}, ")
+        return f"{self.destination(of_x)} = grad({f}, {x});", ""
+
+
+def source_of(number):
+    if number % 5 < 4:
+        return Statement(number).source()
+    sources = (Gradient(f"{number}.{attempt}").source() for attempt in itertools.count())
+    return next(source for source in sources if not Gradient.UNFIT.search(source))
 
 
 def program(numbers):
     parts = ['#include "trial.hpp"\n\nnamespace trials {\nnamespace {\n']
     for number in numbers:
-        body = Statement(number).source()
+        body = source_of(number)
         parts.append(
             f"void run_{number}(Trial& trial) {{{body}}}\n"
             f"const Statement& statement_{number} = statements().emplace_back(\n"

@@ -17,6 +17,7 @@ using cfloat = std::complex<float>;
 using cdouble = std::complex<double>;
 
 LAZULI_FUNCTION(excess, (a, b), a > b ? a - b : 0)
+LAZULI_DERIVATIVE(excess, (a, b), a > b, where(a > b, -1, 0))
 
 struct Mismatch : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -111,6 +112,9 @@ class Trial {
 
   // Runs it under each setting. Each destination's Exact must by now be what it should become.
   void check(const std::function<void()>& statement);
+  // The same, where it writes the gradient of `loss` by x to the only destination.
+  void check_gradient(Exact& x, const std::function<Exact()>& loss,
+                      const std::function<void()>& statement);
   // Under each setting, it has to throw NumericalError.
   void check_refused(const std::function<void()>& statement);
 

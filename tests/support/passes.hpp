@@ -42,7 +42,7 @@ Statement(const D& destination, const E& e)
 inline constexpr detail::Planning for_a_gpu{.machine = detail::nominal_gpu()};
 
 inline detail::Graph simplified(detail::Job job) {
-  return simplify(import_job(job), lazuli::Order::cheapest);
+  return simplify(differentiate(import_job(job)), lazuli::Order::cheapest);
 }
 
 // It knows nothing of overlap or of merging, so that only the passes up to here are tested.

@@ -33,6 +33,9 @@ class Blocker {
            sliced_.count(turned) > (turned == product ? 1 : 0);
   }
 
+  // No kernel can stream such a formula, and storing its products would multiply the memory.
+  [[nodiscard]] bool cuts_several_products() const { return cuts_several_; }
+
  private:
   std::optional<Expr> as_a_stack(Expr x) {
     if (const std::optional<RowSort> sort = as_row_sort(x);
@@ -79,6 +82,7 @@ class Blocker {
       length += blocks.emplace_back(*block).flipped(flip).shape().rows;
     }
     std::ranges::copy(products_in(matrix), std::inserter(sliced_, sliced_.end()));
+    cuts_several_ = cuts_several_ || products_in(matrix).size() > 1;
     graph_.note(Rewrite::Kind::blocking,
                 text("a product of ", matrix.shape().size(), " elements is computed in ",
                      blocks.size(), " blocks"));
@@ -147,6 +151,7 @@ class Blocker {
   std::map<Expr, std::optional<Expr>> known_sorts_;
   std::multiset<Expr> sliced_;  // products, for each stack
   std::size_t slices_ = 0;
+  bool cuts_several_ = false;
 };
 
 }  // namespace
@@ -164,8 +169,8 @@ Graph block(Graph graph, const Planning& planning, Judge judge) {
   }
   const Estimate whole = judge(graph, planning);
   const Estimate in_blocks = judge(blocked, planning);
-  const bool must_shrink =
-      planning.room == Room::scarce || whole.largest_temporary > largest_product_to_store;
+  const bool must_shrink = planning.room == Room::scarce || blocker.cuts_several_products() ||
+                           whole.largest_temporary > largest_product_to_store;
   const bool shrinks = fewest_blocks * in_blocks.largest_temporary <= whole.largest_temporary;
   return shrinks && (must_shrink || in_blocks.micros <= most_loss_by_blocks * whole.micros)
              ? blocked

@@ -136,11 +136,11 @@ ArrayRef Emitter::emit_array(Expr x) {
 ArrayRef Emitter::emit_array(Expr x, Spare& spare) {
   const Expr node = x.unflipped();
   if (!arrays_.contains(node)) {
-    Spare none;  // for a value with other readers, since the spare is written over
-    arrays_.emplace(node, emit_new_array(node, graph.shared.contains(node) ||
-                                                       (x.is(Operation::as_members) && x != node)
-                                                   ? none
-                                                   : spare));
+    // The spare is written over, element by element. So it suits no value that has other readers,
+    // or that is read in another order.
+    Spare none;
+    const bool suits_spare = !graph.shared.contains(node) && x == node;
+    arrays_.emplace(node, emit_new_array(node, suits_spare ? spare : none));
   }
   return arrays_.at(node).flipped(x.flip());
 }

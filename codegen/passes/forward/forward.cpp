@@ -15,10 +15,11 @@ constexpr int most_judged_in_a_value = 4;
 constexpr Index most_nodes_if_judged = 160;
 constexpr Index most_nodes_unjudged = 2 * most_merged_arrays;
 
-Index size_as_tree(Expr x) {
+// It stops counting at the limit, because as a tree a graph can be exponentially larger.
+Index size_as_tree(Expr x, Index limit = most_nodes_if_judged) {
   Index size = 1;
   for (const Expr child : x->children) {
-    size += size_as_tree(child);
+    size += size <= limit ? size_as_tree(child, limit - size) : 0;
   }
   return size;
 }

@@ -53,13 +53,10 @@ std::optional<Expr> as_exponentials(Expr x) {
                               {total, applied(Function::subtract, x->type, {largest, largest})});
 }
 
-std::optional<Expr> root_of_square(Expr x) {
-  const bool is_power = x.is(Function::pow) && x[1].is(Operation::number) &&
-                        x[1].get<GivenNumber>().simple_exponent == 2.0;
-  if (!is_power && !(x.is(Function::multiply) && x[0] == x[1])) {
-    return std::nullopt;
-  }
-  return x[0].is(Function::abs) ? x[0][0] : x[0];
+// e, if x is the square of e or of its size.
+std::optional<Expr> squared_in(Expr x) {
+  const std::optional<Expr> root = root_of_square(x);
+  return root && root->is(Function::abs) ? (*root)[0] : root;
 }
 
 // e, if x is e - mean(e). Taking the mean out again changes nothing.
@@ -72,7 +69,7 @@ Expr uncentred(Expr x, ReduceTo to) {
 // mean((e - mean(e))^2)
 std::optional<Expr> as_variance(Expr x) {
   const auto [reducer, to, label] = x.get<Reduction>();
-  const auto deviations = reducer == Reducer::mean ? root_of_square(x[0]) : std::nullopt;
+  const auto deviations = reducer == Reducer::mean ? squared_in(x[0]) : std::nullopt;
   if (!deviations || is_complex((*deviations)->type)) {
     return std::nullopt;
   }

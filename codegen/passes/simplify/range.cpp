@@ -85,10 +85,10 @@ class InnerCoefficient {
   InnerCoefficient(Expr whole, Occurrence scaling) : whole_(whole), scaling_(std::move(scaling)) {}
 
   [[nodiscard]] std::optional<Expr> settled(Expr product, const Spine& spine, Order order) const {
-    const bool is_number = coefficient_.is(Operation::number);
+    const bool is_known = is_number(coefficient_);
     // Products of float16 are summed in float, but a longer chain stores one as float16 again.
     const bool may_move =
-        is_narrow() ? spine.factors.size() == 2 : is_number && term_of(product).merged;
+        is_narrow() ? spine.factors.size() == 2 : is_known && term_of(product).merged;
     if (order == Order::cheapest && may_move) {
       return std::nullopt;
     }
@@ -101,7 +101,7 @@ class InnerCoefficient {
     if (may_share && has_structure(scaled)) {
       return other ? std::optional(shared(*other)) : std::nullopt;
     }
-    if (is_number || order == Order::as_written) {
+    if (is_known || order == Order::as_written) {
       return pinned();
     }
     // A matrix that meets a vector is scaled as it is read, and any other has to be copied. The
@@ -144,7 +144,7 @@ class InnerCoefficient {
   // A Scalar of 0 still has to drop the term.
   [[nodiscard]] Expr pinned() const {
     const Expr whole = with_factor_times(coefficient_);
-    return coefficient_.is(Operation::number)
+    return is_number(coefficient_)
                ? whole
                : apply(Function::scale, {cast_to(ElementType::boolean, coefficient_), whole});
   }
@@ -243,8 +243,7 @@ std::optional<Expr> risky_coefficient(Expr x) {
   const std::optional<Expr> coefficient = coefficient_of(x);
   // The plan cache does not know the size of a number that has been pinned.
   const bool is_safe =
-      !coefficient || (!x.is(Function::multiply) && coefficient->is(Operation::number) &&
-                       std::abs(coefficient->get<GivenNumber>().weight) <= most_ordinary_weight);
+      !coefficient || (!x.is(Function::multiply) && is_ordinary_number(*coefficient));
   return is_safe ? std::nullopt : coefficient;
 }
 

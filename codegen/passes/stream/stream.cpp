@@ -22,7 +22,9 @@ Expr columns_of(Expr table, Index first, Index count, Rank rank, ElementType typ
 // Each rule takes a node, and gives its value from a `streamed` node if it can.
 class Streamer {
  public:
-  explicit Streamer(Streams streams) : is_forced_(streams == Streams::wherever_possible) {}
+  explicit Streamer(const Planning& planning)
+      : is_forced_(planning.machine.streams == Streams::wherever_possible),
+        block_bytes_(planning.machine.block_bytes) {}
 
   // The first round finds which reducers have the same terms, and so can share a kernel. It also
   // finds the products whose uses would round differently, where that matters.
@@ -176,7 +178,14 @@ class Streamer {
   [[nodiscard]] std::optional<Streamable> streamable(Expr matrix) const {
     const bool is_large = is_forced_ || matrix.shape().size() >= least_elements_to_stream;
     const std::optional<Streamable> found = is_large ? as_streamable(matrix) : std::nullopt;
-    return found && !excluded_.contains(found->product) ? found : std::nullopt;
+    return found && !excluded_.contains(found->product) && !needs_blocks(matrix) ? found
+                                                                                 : std::nullopt;
+  }
+
+  // The kernel makes one product. Any other in the formula would have to be stored.
+  [[nodiscard]] bool needs_blocks(Expr matrix) const {
+    const Index bytes = matrix.shape().size() * size_of(computed_type(matrix->type));
+    return bytes > fewest_blocks * block_bytes_ && products_in(matrix).size() > 1;
   }
 
   [[nodiscard]] bool is_left_to_pairs(const Streamable& matrix) const {
@@ -190,6 +199,7 @@ class Streamer {
   }
 
   bool is_forced_;
+  Index block_bytes_;
   std::map<Expr, std::vector<Reducer>> reducers_;
   std::map<Expr, std::set<Expr>> kernels_;  // for each product
   std::set<Expr> excluded_;
@@ -202,7 +212,7 @@ Graph stream(Graph graph, const Planning& planning, Judge judge) {
       planning.order == Order::as_written) {
     return graph;
   }
-  Graph streamed = Streamer(planning.machine.streams).streamed(graph);
+  Graph streamed = Streamer(planning).streamed(graph);
   if (std::ranges::equal(graph.stores, streamed.stores, {}, &Store::value, &Store::value)) {
     return graph;
   }

@@ -62,10 +62,6 @@ class ProductFinder {
 
 }  // namespace
 
-bool is_ordinary_number(Expr x) {
-  return x.is(Operation::number) && std::abs(x.get<GivenNumber>().weight) <= most_ordinary_weight;
-}
-
 std::optional<Streamable> as_streamable(Expr matrix) {
   const Shape shape = matrix.shape();
   if (shape.empty() || std::min(shape.rows, shape.cols) < 2 ||

@@ -13,8 +13,6 @@ struct Streamable {
   [[nodiscard]] Index depth() const { return product[0].shape().cols; }
 };
 
-bool is_ordinary_number(Expr x);
-
 std::optional<Streamable> as_streamable(Expr matrix);
 
 // A `streamed` node, in which the parameter has been completed from the matrix.

@@ -127,4 +127,13 @@ TEST_CASE("a dead temporary's memory is used again") {
   CHECK(agree(reference_of(C), cube * cube));
 }
 
+TEST_CASE("a shared solution is not transposed in its own memory") {
+  const Matrix<double> A = randn<double>(6, 6, Seed{1}) + 4 * eye();
+  const Matrix<double> W = randn<double>(6, 6, Seed{2});
+  const auto K = inv(spd(A * A.t()));
+  const Matrix<double> G = K * W * K;
+  const Matrix<double> both = K * W * K * A + K * W.t() * K * A;
+  CHECK((norm(both - (G + G.t()) * A) / norm(both)).value() < 1e-12);
+}
+
 }  // TEST_SUITE("rewrites")
