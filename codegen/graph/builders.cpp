@@ -17,6 +17,11 @@ Expr scalar_beside(Expr neighbour, double value, ElementType type) {
   return neighbour.make({Operation::constant, type, Rank::scalar, {1, 1}, {}, value});
 }
 
+Expr positions_beside(Expr neighbour, Index size) {
+  return neighbour.make(
+      {Operation::generate, ElementType::index, Rank::column, {size, 1}, {}, Generator::position});
+}
+
 Expr remapped(Expr x, Rank rank, const Remap& remap) {
   return x.make({Operation::remap, x->type, rank, remap.shape, {x}, remap});
 }
@@ -56,6 +61,8 @@ Expr reduced_to_a_scalar(Expr terms, const Reduction& reduction) {
 Expr stored_node(Expr x, ElementType type) {
   return x.make({Operation::stored, type, x.rank(), x.shape(), {x}});
 }
+
+Expr in_memory(Expr x) { return is_in_memory(x) ? x : stored_node(x, computed_type(x->type)); }
 
 ElementType product_type(ElementType precision, std::span<const Expr> factors) {
   const bool is_any_complex =

@@ -11,6 +11,8 @@ Expr applied(Function function, ElementType precision, std::vector<Expr> operand
 // `like` gives the type, the rank and the shape.
 Expr constant_like(Expr like, double value);
 Expr scalar_beside(Expr neighbour, double value, ElementType type);
+// 0, 1, 2 and so on, in a column.
+Expr positions_beside(Expr neighbour, Index size);
 
 Expr remapped(Expr x, Rank rank, const Remap& remap);
 Expr cast_to(ElementType type, Expr x);
@@ -22,6 +24,8 @@ Expr reduction_of(std::vector<Expr> terms, const Reduction& reduction, ElementTy
 // Of all the elements, also of a batch. The reducer has to take its own results as terms.
 Expr reduced_to_a_scalar(Expr terms, const Reduction& reduction);
 Expr stored_node(Expr x, ElementType type);
+// x itself if it is in memory. Else it is stored, in the type that it is computed in.
+Expr in_memory(Expr x);
 
 // The type of a product of these factors in that precision.
 ElementType product_type(ElementType precision, std::span<const Expr> factors);

@@ -140,16 +140,20 @@ Expr factors_behind(Expr x) {
                                                                    : x.unflipped();
 }
 
+std::optional<double> simple_exponent_of(Expr x) {
+  const bool has_number = x.is(Function::pow) && x[1].is(Operation::number);
+  return has_number ? x[1].get<GivenNumber>().simple_exponent : std::nullopt;
+}
+
 std::optional<Expr> root_of_square(Expr x) {
-  const bool is_power = x.is(Function::pow) && x[1].is(Operation::number) &&
-                        x[1].get<GivenNumber>().simple_exponent == 2.0;
+  const bool is_power = simple_exponent_of(x) == 2.0;
   const bool is_product = (x.is(Function::multiply) || x.is(Function::scale)) && x[0] == x[1];
   return is_power || is_product ? std::optional(x[0]) : std::nullopt;
 }
 
 Expr without_guard(Expr x) {
   const bool is_guarded = x.is(Function::where) && x[0].is(Function::isfinite) && x[0][0] == x[1] &&
-                          x[2].is(Operation::number) && x[2].get<GivenNumber>().is_zero;
+                          is_given_zero(x[2]);
   return is_guarded ? x[1] : x;
 }
 

@@ -13,6 +13,11 @@ inline bool is_zero(Expr x) { return x.is(Operation::constant) && x.get<double>(
 
 // Whether the host knows the value of this scalar.
 inline bool is_number(Expr x) { return x.is(Operation::number) || x.is(Operation::constant); }
+inline bool is_given_zero(Expr x) {
+  return x.is(Operation::number) && x.get<GivenNumber>().is_zero;
+}
+// The exponent, if x is a power that needs no call of `pow`.
+std::optional<double> simple_exponent_of(Expr x);
 int weight_of(Expr number);
 inline bool is_ordinary_number(Expr x) {
   return is_number(x) && x.rank() == Rank::scalar && std::abs(weight_of(x)) <= most_ordinary_weight;
@@ -27,6 +32,8 @@ bool is_band_or_sparse(Expr x);
 
 // Whether it lies in memory, or is a view of something that does.
 bool is_array(Expr x);
+// Whether a loop has to read its elements, and cannot compute them.
+inline bool is_in_memory(Expr x) { return is_array(x) && !is_formula(x); }
 
 // The scalar that it multiplies or divides by. Only a rewrite makes an elementwise product with
 // one, for a coefficient that has to stay where it is.

@@ -267,9 +267,7 @@ Expr background_of(Expr terms) {
   if (!terms.is(Role::pointwise) || terms.rank() == Rank::scalar) {
     return terms;
   }
-  std::vector<Expr> children;
-  std::ranges::transform(terms->children, std::back_inserter(children), background_of);
-  return terms.with_children(std::move(children));
+  return map_children(terms, background_of);
 }
 
 }  // namespace lazuli::detail

@@ -7,11 +7,6 @@ namespace {
 
 constexpr ElementType position_type = ElementType::index;
 
-Expr positions(Expr beside, Index size) {
-  return beside.make(
-      {Operation::generate, position_type, Rank::column, {size, 1}, {}, Generator::position});
-}
-
 // A scalar, or a column with one for each member.
 Expr whole_reduction(Reducer reducer, Expr terms) {
   return reduction_of({terms}, {reducer, ReduceTo::scalar}, terms->type,
@@ -25,7 +20,7 @@ Expr position_through_columns(Reducer reducer, ElementType working, Expr matrix)
   const Expr columns = matrix.flipped(transposing);
   const Expr col = whole_reduction(reducer, RowReduction{extreme, working, columns}.node());
   const Expr rows = RowReduction{reducer, working, columns}.node();
-  std::vector compared{positions(matrix, matrix.shape().cols), col};
+  std::vector compared{positions_beside(matrix, matrix.shape().cols), col};
   if (matrix.rank() == Rank::batch) {
     compared = {
         spread(compared[0], per_row, Rank::matrix, {matrix.shape().cols, 1}),
@@ -221,8 +216,8 @@ std::optional<Expr> triangle_by_positions(Expr x) {
   const Shape shape = x.shape();
   const auto compared = [&](Function comparison) {
     return applied(comparison, position_type,
-                   {spread(positions(x, shape.rows), per_row, Rank::matrix, shape),
-                    spread(positions(x, shape.cols), per_col, Rank::matrix, shape)});
+                   {spread(positions_beside(x, shape.rows), per_row, Rank::matrix, shape),
+                    spread(positions_beside(x, shape.cols), per_col, Rank::matrix, shape)});
   };
   const auto chosen = [&](Function comparison, Expr element, double other) {
     return applied(Function::where, x->type,

@@ -5,10 +5,6 @@
 namespace lazuli::detail {
 namespace {
 
-Expr in_memory(Expr x, ElementType type) {
-  return is_array(x) && !is_formula(x) ? x : stored_node(x, type);
-}
-
 // The product of two dense matrices, or a table of distances, as pairs of rows.
 std::optional<Expr> as_pairs(Expr x) {
   const bool is_product = x.is(Operation::matmul);
@@ -20,13 +16,12 @@ std::optional<Expr> as_pairs(Expr x) {
       !std::ranges::all_of(x->children, is_dense)) {
     return std::nullopt;
   }
-  const auto rows_of = [](Expr factor) { return in_memory(factor, computed_type(factor->type)); };
   return x
       .make({Operation::sampled,
              x->type,
              Rank::matrix,
              x->shape,
-             {rows_of(x[0]), rows_of(x[1]).flipped({.transposed = is_product})},
+             {in_memory(x[0]), in_memory(x[1]).flipped({.transposed = is_product})},
              is_product ? Function::multiply : Function::subtract})
       .flipped(x.flip());
 }
@@ -96,7 +91,7 @@ std::optional<Expr> sparse_formula_times(Expr left, Expr right, Expr product) {
   const ElementType type = computed_type(product->type);
   if (right.shape().cols == 1) {
     const Label label{Routine::csrmv, "a factor is computed as it is used, and never stored"};
-    return reduction_of({left, in_memory(right, computed_type(right->type)).flipped(transposing)},
+    return reduction_of({left, in_memory(right).flipped(transposing)},
                         {Reducer::sum, ReduceTo::per_row, label}, type, product.rank(),
                         product.shape());
   }

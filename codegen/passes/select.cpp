@@ -31,7 +31,7 @@ bool is_geam_term(Expr term) {
     return core[0].is(Role::routine) || kind_of(core[0]) == FactorKind::inverse;
   }
   return core.rank() != Rank::scalar &&
-         (is_zero(core) || core.is(Operation::transform) || (is_array(core) && !is_formula(core)));
+         (is_zero(core) || core.is(Operation::transform) || is_in_memory(core));
 }
 
 bool is_sum_of_arrays(const RootSite& site) {
@@ -44,7 +44,7 @@ bool is_sum_of_arrays(const RootSite& site) {
 
 bool is_copy(const RootSite& site) {
   const Expr x = site.x;
-  return x.is(Operation::stored) ? x[0].is(Role::routine) : is_array(x) && !is_formula(x);
+  return x.is(Operation::stored) ? x[0].is(Role::routine) : is_in_memory(x);
 }
 
 bool unpacks(const RootSite& site) {

@@ -94,7 +94,7 @@ int code_size_of(Expr x) {
   const auto is_among = [&](const auto& functions) {
     return std::ranges::any_of(functions, [&](Function function) { return x.is(function); });
   };
-  if (x.is(pow) && x[1].is(Operation::number) && x[1].get<GivenNumber>().simple_exponent) {
+  if (simple_exponent_of(x)) {
     return 6;
   }
   if (x.is(lgamma) || x.is(tgamma) || x.is(polygamma)) {

@@ -2,14 +2,14 @@
 set(LAZULI_RANDOM_STATEMENTS 200 CACHE STRING "How many to generate, a multiple of 50")
 set(LAZULI_REPRODUCER "" CACHE FILEPATH "A program that a failure printed, for the target reproducer")
 
-add_library(trials STATIC EXCLUDE_FROM_ALL contents.cpp memory.cpp trial.cpp exact/algebra.cpp
-            exact/bounded.cpp exact/elementwise.cpp exact/functions.cpp exact/indexing.cpp
-            exact/lines.cpp exact/reductions.cpp exact/shaping.cpp exact/structure.cpp
-            exact/transforms.cpp)
+add_library(trials STATIC EXCLUDE_FROM_ALL contents.cpp gradient_check.cpp memory.cpp trial.cpp
+            exact/algebra.cpp exact/bounded.cpp exact/elementwise.cpp exact/functions.cpp
+            exact/indexing.cpp exact/lines.cpp exact/reductions.cpp exact/shaping.cpp
+            exact/structure.cpp exact/transforms.cpp)
 target_link_libraries(trials PUBLIC lazuli PRIVATE Eigen3::Eigen)
 target_include_directories(trials PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(trials PRIVATE -O1)
-set_target_properties(trials PROPERTIES UNITY_BUILD ${LAZULI_UNITY} UNITY_BUILD_BATCH_SIZE 13)
+set_target_properties(trials PROPERTIES UNITY_BUILD ${LAZULI_UNITY} UNITY_BUILD_BATCH_SIZE 14)
 lazuli_enable_warnings(trials)
 
 file(GLOB generator CONFIGURE_DEPENDS *.py)

@@ -81,8 +81,9 @@ class Blocker {
       }
       length += blocks.emplace_back(*block).flipped(flip).shape().rows;
     }
-    std::ranges::copy(products_in(matrix), std::inserter(sliced_, sliced_.end()));
-    cuts_several_ = cuts_several_ || products_in(matrix).size() > 1;
+    const std::set<Expr> products = products_in(matrix);
+    sliced_.insert(products.begin(), products.end());
+    cuts_several_ = cuts_several_ || products.size() > 1;
     graph_.note(Rewrite::Kind::blocking,
                 text("a product of ", matrix.shape().size(), " elements is computed in ",
                      blocks.size(), " blocks"));

@@ -40,10 +40,7 @@ Symbol oriented(Symbol vector, Expr like) {
 
 Symbol held(Symbol x) { return node_of(Operation::stop_gradient, x, x.rank(), x.shape()); }
 
-Symbol counting(Index size, Expr neighbour) {
-  return neighbour.make(
-      {Operation::generate, ElementType::index, Rank::column, {size, 1}, {}, Generator::position});
-}
+Symbol counting(Index size, Expr neighbour) { return positions_beside(neighbour, size); }
 
 Symbol positions(Expr like, Dimension dimension) {
   const Shape shape = like.shape();
@@ -154,9 +151,7 @@ Symbol picked(Symbol x, Symbol indices, Dimension dimension, Indices kind) {
   Picking lines{x.shape(), dimension, kind};
   size_along(dimension, lines.shape) = indices.shape().size();
   // Only an array is 0 beyond its edges.
-  const Expr source = kind == Indices::trusted && (is_formula(x) || !is_array(x))
-                          ? stored_node(x, computed_type(x->type))
-                          : x.expr();
+  const Expr source = kind == Indices::trusted ? in_memory(x) : x.expr();
   return source.make({Operation::pick,
                       source->type,
                       x.rank(),

@@ -189,7 +189,7 @@ void through_function(Backward& back) {
   if (const std::optional<Expr> root = root_of_square(y)) {
     return through_square(back, *root);
   }
-  if (y.is(Function::scale) && y[0].is(Operation::number) && y[0].get<GivenNumber>().is_zero) {
+  if (y.is(Function::scale) && is_given_zero(y[0])) {
     return;  // the term is dropped, whatever it holds
   }
   pass_with_slopes(back, Slopes{y}.all());

@@ -151,8 +151,7 @@ class ElementEmitter {
 
   // Plain arithmetic, where it is much faster than pow.
   std::optional<Value> simple_power(Expr x) {
-    const bool has_number = x.is(Function::pow) && x[1].is(Operation::number);
-    const double exponent = has_number ? x[1].get<GivenNumber>().simple_exponent.value_or(0) : 0;
+    const double exponent = simple_exponent_of(x).value_or(0);
     // abs(S)² = real(S*conj(S)), without the root that would take as long as the transform.
     if ((exponent == 2 || (x.is(Function::multiply) && x[0] == x[1])) && x[0].is(Function::abs) &&
         x[0][0].is(Operation::transform)) {

@@ -219,7 +219,7 @@ StructuredRef Emitter::emit_structured(Expr wrapper) {
 }
 
 Source Emitter::emit_source(Expr x) {
-  if (is_array(x) && !is_formula(x)) {
+  if (is_in_memory(x)) {
     return Source(emit_array(x));
   }
   return {x.shape(), computed_type(x->type),
@@ -260,7 +260,7 @@ Factors& Emitter::emit_pivots(Expr x) {
 }
 
 ArrayRef Emitter::emit_plain_array(Expr x, ElementType type, const std::optional<ArrayRef>& room) {
-  if (is_array(x) && !is_formula(x) && x->type == type) {
+  if (is_in_memory(x) && x->type == type) {
     if (ArrayRef own = emit_array(x); own.is_plain() && own.type == type && !own.conjugated) {
       return own;
     }

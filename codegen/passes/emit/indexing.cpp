@@ -84,8 +84,8 @@ Value emit_remap(Expr x, LoopBuilder& loop, Emitter& emitter) {
   const Position position = mapped_position(remap, x[0].shape(), loop);
   const Value element = element_at(x[0], position, loop, emitter);
   // An array is 0 beyond its edges already, but a formula of arrays is not.
-  const bool is_filled = (remap.down.edge != Edge::zero && remap.across.edge != Edge::zero) ||
-                         (is_array(x[0]) && !is_formula(x[0]));
+  const bool is_filled =
+      (remap.down.edge != Edge::zero && remap.across.edge != Edge::zero) || is_in_memory(x[0]);
   return is_filled ? element : unless_outside(element, 0, x[0].shape(), position, loop.builder);
 }
 

@@ -15,9 +15,6 @@ Expr stray_among(Expr indices, Index size) {
       {Reducer::max, ReduceTo::scalar, {Routine::check}});
 }
 
-// A product or a transform is no formula yet, but a later pass may make it one.
-bool is_in_memory(Expr x) { return is_array(x) && !is_formula(x); }
-
 Expr reshaped(Expr x, Rank rank, Shape shape) {
   return x.make({Operation::reshape, x->type, rank, shape, {x}});
 }
@@ -55,6 +52,7 @@ std::optional<Expr> with_stored_operands(Expr x, const Graph& graph, const Store
     if (child.is(Operation::operand) && is_at_risk) {
       child = child.make({Operation::cast, child->type, child.rank(), child.shape(), {child}});
     }
+    // A product or a transform is no formula yet, but a later pass may make it one.
     if (!is_in_memory(child) && (is_at_risk || x.is(Operation::search))) {
       child = stored_node(child, child->type);
     }
@@ -104,9 +102,6 @@ std::optional<Expr> as_stencil(Expr x) {
   if (x[taps].shape().size() > most_taps_for_a_stencil) {
     return std::nullopt;
   }
-  const auto in_memory = [](Expr child) {
-    return is_in_memory(child) ? child : stored_node(child, computed_type(child->type));
-  };
   return x.make({Operation::tap_sum,
                  x->type,
                  x.rank(),

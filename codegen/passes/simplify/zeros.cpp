@@ -98,9 +98,7 @@ std::optional<Expr> without_zero_term(Expr x) {
   if (is_scaling(whole) || whole.is(Operation::product) || whole.is(Operation::batch_product)) {
     const Term term = term_with_members(whole);
     vanishes = std::ranges::any_of(term.factors, is_empty) ||
-               std::ranges::any_of(term.numbers, [](Expr number) {
-                 return number.is(Operation::number) && number.get<GivenNumber>().is_zero;
-               });
+               std::ranges::any_of(term.numbers, is_given_zero);
   }
   return vanishes ? std::optional(constant_like(x, 0)) : std::nullopt;
 }

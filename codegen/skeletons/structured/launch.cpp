@@ -1,4 +1,4 @@
-// Fills the kernels for packed, banded, triangular and sparse matrices.
+// Fills the kernels for packed, banded and triangular matrices.
 #include <lazuli/codegen/skeletons/common/launch_builder.hpp>
 #include <lazuli/codegen/skeletons/common/product_args.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
