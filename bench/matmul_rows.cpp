@@ -40,6 +40,7 @@ void plain_rows(const GpuBench& gpu) {
       }
     }
   }
+  float_row(gpu, "`A*B`, 256²", {256, 256, 256}, as_fast);
   float_row(gpu, "`A*B`, 1024²", {1024, 1024, 1024}, "");
   float_row(gpu, "`A*B`, 2048²", {2048, 2048, 2048}, faster(1.9));
   float_row(gpu, "`A*B`, 4999×5003 by 5003×5001", {4999, 5001, 5003}, faster(1.8));

@@ -103,13 +103,15 @@ void solve_rows(const GpuBench& gpu, Index n) {
   RawSolver raw(n);
   const Matrix<float> A = random_matrix(n, n);
   const Matrix<float> S = A * A.t() + n * eye();
-  for (const Index columns : {Index{1}, n}) {
+  for (const Index columns : {Index{1}, Index{16}, n}) {
     const Matrix<float> B = random_matrix(n, columns);
     Matrix<float> X;
     Matrix<float> R(n, columns);
+    // A is not well conditioned, so solutions that round differently agree only in their residuals.
+    const auto as_right = [&] { return (norm(A * X - B) <= 2 * norm(A * R - B)).value(); };
     const auto same = [&] { return agree(X, R); };
     gpu.compare({text("`solve(A, B)`, B is ", n, "×", columns), [&] { X = solve(A, B); },
-                 "getrf, getrs", [&] { raw.gesv(A, B, R); }, same, 0, target});
+                 "getrf, getrs", [&] { raw.gesv(A, B, R); }, as_right, 0, target});
     gpu.compare({text("`solve(spd(A), B)`, B is ", n, "×", columns), [&] { X = solve(spd(S), B); },
                  "potrf, potrs", [&] { raw.posv(S, B, R); }, same, 0, target});
     if (columns == 1) {
@@ -119,7 +121,7 @@ void solve_rows(const GpuBench& gpu, Index n) {
       const auto compare_lu = [&](const char* peculiarity) {
         gpu.compare({text("`solve(A, B)` with ", peculiarity, ", B is ", n, "×1"),
                      [&] { X = solve(W, B); }, "getrf, getrs", [&] { raw.gesv(W, B, R); },
-                     nearly_same, 0, target});
+                     nearly_same, 0, "ratio ≤ 1.03"});
       };
       compare_lu("a huge row");
       W = S;
@@ -131,7 +133,7 @@ void solve_rows(const GpuBench& gpu, Index n) {
       K.row(n - 1) = K.row(7) + 0.005F * K.row(n - 1);
       gpu.compare({text("`solve(spd(A), B)` with a suspect pivot, B is ", n, "×1"),
                    [&] { X = solve(spd(K), B); }, "potrf, potrs", [&] { raw.posv(K, B, R); },
-                   nearly_same, 0, target});
+                   nearly_same, 0, "ratio ≤ 1.03"});
     }
   }
 }

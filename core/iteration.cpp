@@ -79,15 +79,13 @@ void Monitor::fail_as_non_finite() const {
   fail("a vector is non-finite: an operand has NaN or infinity, or a product has overflowed");
 }
 
-void repeat_until_done(const std::function<void()>& step, Index most,
+void repeat_until_done(const std::function<void(Index times)>& step, Index most,
                        const std::function<double()>& share_done) {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::duration<double> longest_burst = std::chrono::milliseconds(10);
   for (Index done = 0, burst = 1; done < most;) {
     const Clock::time_point start = Clock::now();
-    for (Index k = 0; k < burst; ++k) {
-      step();
-    }
+    step(burst);
     done += burst;
     const double share = share_done();
     if (share >= 1) {

@@ -91,7 +91,7 @@ class Monitor {
 
 // Queues a step up to `most` times, until share_done(), which waits, reaches 1. It asks seldom
 // enough not to slow the steps down, and most often near the end, so that few of them are wasted.
-void repeat_until_done(const std::function<void()>& step, Index most,
+void repeat_until_done(const std::function<void(Index times)>& step, Index most,
                        const std::function<double()>& share_done);
 
 // These throw a ShapeError.

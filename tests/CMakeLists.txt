@@ -77,7 +77,7 @@ lazuli_enable_warnings(run_on)
 
 # Each product kernel takes every product that it can, however small.
 function(lazuli_add_forced_tests name)
-  foreach(kernel wide narrow)
+  foreach(kernel wide narrow small)
     lazuli_add_test(gpu ${name}.${kernel} ${CMAKE_COMMAND} -E env LAZULI_PRODUCT_KERNEL=${kernel}
                     ${ARGN})
   endforeach()

@@ -35,6 +35,6 @@ void run(Device gpu, const Stretch& stretch);
 
 // Makes one CUDA graph of them all, and returns what launches it on the current stream. The kernels
 // and the memory that is bound must outlive that. It is empty if a graph cannot hold them.
-std::function<void()> make_graph(Device gpu, std::span<const Stretch> stretches);
+std::function<void(Index times)> make_graph(Device gpu, std::span<const Stretch> stretches);
 
 }  // namespace lazuli::detail::cuda_backend

@@ -17,7 +17,8 @@ bool choose_algorithms(std::span<StepData> /*steps*/, Device /*gpu*/) {
 
 void run(Device /*gpu*/, const Stretch& /*stretch*/) { throw DeviceError(gpu::inventory()); }
 
-std::function<void()> make_graph(Device /*gpu*/, std::span<const Stretch> /*stretches*/) {
+std::function<void(Index times)> make_graph(Device /*gpu*/,
+                                            std::span<const Stretch> /*stretches*/) {
   throw DeviceError(gpu::inventory());
 }
 

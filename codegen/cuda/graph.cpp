@@ -41,6 +41,39 @@ OwnedGraph captured(const std::function<void(cudaStream_t)>& fill) {
   return result;
 }
 
+OwnedExecutable instantiated(cudaGraph_t graph) {
+  cudaGraphExec_t executable = nullptr;
+  check(cudaGraphInstantiate(&executable, graph), "cudaGraphInstantiate");
+  return OwnedExecutable(executable);
+}
+
+// CUDA refuses to nest a graph that allocates or branches, as a vendor's routine might.
+bool can_be_nested(cudaGraph_t graph) {
+  std::size_t count = 0;
+  check(cudaGraphGetNodes(graph, nullptr, &count), "cudaGraphGetNodes");
+  std::vector<cudaGraphNode_t> nodes(count);
+  check(cudaGraphGetNodes(graph, nodes.data(), &count), "cudaGraphGetNodes");
+  return std::ranges::all_of(nodes, [](cudaGraphNode_t node) {
+    cudaGraphNodeType type{};
+    check(cudaGraphNodeGetType(node, &type), "cudaGraphNodeGetType");
+    return type == cudaGraphNodeTypeKernel || type == cudaGraphNodeTypeMemcpy ||
+           type == cudaGraphNodeTypeMemset;
+  });
+}
+
+OwnedGraph repeated(cudaGraph_t once, Index times) {
+  cudaGraph_t graph = nullptr;
+  check(cudaGraphCreate(&graph, 0), "cudaGraphCreate");
+  OwnedGraph owner(graph);
+  cudaGraphNode_t last = nullptr;
+  for (Index turn = 0; turn < times; ++turn) {
+    cudaGraphNode_t before = last;
+    check(cudaGraphAddChildGraphNode(&last, graph, &before, turn > 0 ? 1 : 0, once),
+          "cudaGraphAddChildGraphNode");
+  }
+  return owner;
+}
+
 class Graph {
  public:
   Graph(Device gpu, std::span<const Stretch> stretches)
@@ -51,41 +84,60 @@ class Graph {
         reserve_for(stretch, context_, workspace_);
       }
     });
-    const OwnedGraph graph = captured([&](cudaStream_t stream) {
+    graph_ = captured([&](cudaStream_t stream) {
       for (const Stretch& stretch : stretches) {
         queue(stretch, {context_, workspace_, stream, stretch.bindings});
       }
     });
-    cudaGraphExec_t executable = nullptr;
-    check(cudaGraphInstantiate(&executable, graph.get()), "cudaGraphInstantiate");
-    executable_.reset(executable);
+    once_ = instantiated(graph_.get());
   }
 
-  void launch() const {
+  void launch(Index times) const {
     const gpu::CurrentDevice current(context_.device);
     for (const Scratch* scratch : {&workspace_.general, &workspace_.arrivals, &workspace_.blas}) {
       scratch->claim();
     }
-    check(cudaGraphLaunch(executable_.get(), Queue::current(context_.device).lane().stream),
-          "cudaGraphLaunch");
+    const auto queue_each = [&](const OwnedExecutable& executable, Index count) {
+      for (Index turn = 0; turn < count; ++turn) {
+        check(cudaGraphLaunch(executable.get(), Queue::current(context_.device).lane().stream),
+              "cudaGraphLaunch");
+      }
+    };
+    if (times < 4 * together || !can_be_nested(graph_.get())) {
+      return queue_each(once_, times);
+    }
+    // The single replays go first, and keep the GPU busy while the longer graph is made.
+    const Index several = times / together - 1;
+    queue_each(once_, times - several * together);
+    std::call_once(is_repeated_,
+                   [&] { repeated_ = instantiated(repeated(graph_.get(), together).get()); });
+    queue_each(repeated_, several);
   }
 
  private:
+  // The gap between two graphs is longer than that between the kernels of one.
+  static constexpr Index together = 8;
+
   Context& context_;
   Workspace workspace_;
-  OwnedExecutable executable_;
+  OwnedGraph graph_;
+  OwnedExecutable once_;
+  mutable std::once_flag is_repeated_;
+  mutable OwnedExecutable repeated_;
 };
 
 }  // namespace
 
-std::function<void()> make_graph(Device gpu, std::span<const Stretch> stretches) {
+std::function<void(Index times)> make_graph(Device gpu, std::span<const Stretch> stretches) {
   const auto needs_the_host = [](const Stretch& stretch) {
     return std::ranges::any_of(stretch.steps, is_steered_by_the_host);
   };
   if (std::ranges::any_of(stretches, needs_the_host)) {
     return {};
   }
-  return [graph = std::make_shared<const Graph>(gpu, stretches)] { graph->launch(); };
+  return [graph = std::make_shared<const Graph>(gpu, stretches)](Index times) {
+    graph->launch(times);
+  };
 }
 
 }  // namespace lazuli::detail::cuda_backend

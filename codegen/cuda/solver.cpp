@@ -110,11 +110,11 @@ Factorise members_from(Factorise call, Index first) {
 // Calls use(the arguments that gesvdp and the query for its workspace begin with).
 template <class At, class Use>
 void with_polar(const Factorise& call, const At& at, const Use& use) {
-  const cudaDataType type = data_type(call.type);
+  const auto& [a, u, values, v, is_taken] = call.polar.value();
+  const cudaDataType type = data_type(a.type);
   constexpr int thin = 1;
-  check(use(nullptr, CUSOLVER_EIG_MODE_VECTOR, thin, call.m, call.n, type, at(call.polar.value().a),
-            call.m, data_type(real_type(call.type)), at(call.vector.value()), type,
-            at(call.u.value()), call.m, type, at(call.polar.value().v), call.n, type),
+  check(use(nullptr, CUSOLVER_EIG_MODE_VECTOR, thin, call.m, call.n, type, at(a), call.m,
+            data_type(values.type), at(values), type, at(u), call.m, type, at(v), call.n, type),
         "gesvdp");
 }
 
@@ -129,7 +129,7 @@ Needs needs_of_polar(const Factorise& call, cusolverDnHandle_t handle) {
 }
 
 // Returns whether its results can be used. It perturbs a matrix that is nearly singular, and says
-// by how much.
+// by how much. That is never small in its own precision, but may be in the call's.
 bool try_polar(const Factorise& call, const Bindings& bindings, SolverHandle& solver,
                cudaStream_t stream) {
   cusolverDnHandle_t handle = solver.aimed_at(stream);
@@ -142,12 +142,20 @@ bool try_polar(const Factorise& call, const Bindings& bindings, SolverHandle& so
                                  needs.on_device, solver.host_workspace(needs.on_host),
                                  needs.on_host, bindings.pointer<int>(call.info), &perturbation);
       });
+  const auto read = [&](auto& value, const ArrayRef& from) {
+    gpu::check(cudaMemcpyAsync(&value, bindings.pointer(from), sizeof value, cudaMemcpyDeviceToHost,
+                               stream),
+               "cudaMemcpyAsync");
+  };
   int info = 0;
-  gpu::check(cudaMemcpyAsync(&info, bindings.pointer(call.info), sizeof info,
-                             cudaMemcpyDeviceToHost, stream),
-             "cudaMemcpyAsync");
+  double norm = 0;
+  read(info, call.info);
+  if (const Factorise::Polar& polar = call.polar.value(); polar.a.type != call.type) {
+    read(norm, polar.values);
+  }
   gpu::check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
-  const bool is_taken = info == 0 && perturbation == 0;
+  const double rounding = 0x1p-26 * std::sqrt(static_cast<double>(call.n)) * norm;
+  const bool is_taken = info == 0 && perturbation <= rounding;
   gpu::check(
       cudaMemsetAsync(bindings.pointer(call.polar.value().is_taken), is_taken ? 1 : 0, 1, stream),
       "cudaMemsetAsync");

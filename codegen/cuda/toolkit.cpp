@@ -25,11 +25,13 @@ void force_kernel(Machine& machine) {
   const std::string_view name = value != nullptr ? value : "";
   if (name == "wide" || name == "narrow") {
     machine.forced_kernel = name == "wide" ? Tiling::Kernel::wide : Tiling::Kernel::narrow;
+  } else if (name == "small") {
+    machine.forced_kernel = Tiling::Kernel::small;
   } else if (name == "streamed") {
     machine.streams = Streams::wherever_possible;
   } else if (!name.empty()) {
-    throw DeviceError(
-        text("[device] LAZULI_PRODUCT_KERNEL is '", name, "': write wide, narrow or streamed"));
+    throw DeviceError(text("[device] LAZULI_PRODUCT_KERNEL is '", name,
+                           "': write wide, narrow, small or streamed"));
   }
 }
 

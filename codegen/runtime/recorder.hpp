@@ -33,7 +33,7 @@ class [[nodiscard]] Recorder {
 };
 
 // Runs its statements, or adds them to the capture that is under way.
-void replay(const Recording& recording);
+void replay(const Recording& recording, Index times);
 
 Plan explain(const Recording& recording, std::optional<Target> target);
 

@@ -156,7 +156,7 @@ void Recording::require_current() const {
   std::ranges::for_each(sparse_, &SparseOperand::require_current);
 }
 
-void Recording::run() const {
+void Recording::run(Index times) const {
   require_current();
   std::ranges::for_each(inputs_, &Region::require_readable);
   if (log_) {
@@ -165,17 +165,19 @@ void Recording::run() const {
   if (temporaries_) {
     temporaries_->claim(Access::writable);
   }
-  for (const auto& [plan, bindings] : runs_) {
-    for (const Assignment& assignment : bindings.job) {
-      assignment.destination->note_written();
-    }
-    plan->begin(bindings.job);
-    if (!launch_graph_) {
-      plan->run(bindings);
+  for (Index turn = 0; turn < (launch_graph_ ? 1 : times); ++turn) {
+    for (const auto& [plan, bindings] : runs_) {
+      for (const Assignment& assignment : bindings.job) {
+        assignment.destination->note_written();
+      }
+      plan->begin(bindings.job);
+      if (!launch_graph_) {
+        plan->run(bindings);
+      }
     }
   }
   if (launch_graph_) {
-    launch_graph_();
+    launch_graph_(times);
   }
 }
 
@@ -211,11 +213,16 @@ std::shared_ptr<const Recording> Recorder::finish() {
   return recording_;
 }
 
-void replay(const Recording& recording) {
+void replay(const Recording& recording, Index times) {
+  if (times < 0) {
+    throw ShapeError(text("[capture] a graph cannot be replayed ", times, " times"));
+  }
   if (Recording* outer = Recording::current()) {
-    outer->add(recording);
-  } else {
-    recording.run();
+    for (Index turn = 0; turn < times; ++turn) {
+      outer->add(recording);
+    }
+  } else if (times > 0) {
+    recording.run(times);
   }
 }
 

@@ -26,7 +26,7 @@ class Recording {
   // Plans the statements.
   void finish();
 
-  void run() const;
+  void run(Index times) const;
   [[nodiscard]] Plan explain(std::optional<Target> target) const;
 
  private:
@@ -56,7 +56,7 @@ class Recording {
   std::vector<Run> runs_;
   std::optional<FailureLog> log_;        // if it has checks
   std::unique_ptr<Buffer> temporaries_;  // the runs take turns
-  std::function<void()> launch_graph_;
+  std::function<void(Index times)> launch_graph_;
 };
 
 }  // namespace lazuli::detail

@@ -42,7 +42,7 @@ struct Copy {
   X(SparseLoop) X(SparseProduct) X(SparseSubstitution) \
   X(Factorise) X(TestPivots) X(Getrs) X(Ormqr) X(Check) X(FactoriseBand) X(SolveBand) \
   X(SolveOnChip) X(FactoriseOnChip) X(SubstituteOnChip) X(TallQr) X(SolveByPartitions) \
-  X(Fft) X(FusedFft) X(MendConvolution) \
+  X(ComposeSwaps) X(Fft) X(FusedFft) X(MendConvolution) \
   X(BatchCopy) X(BatchGemm) X(BatchSolve) X(BatchFactorise) X(AroundVendor) X(FusedBatch) \
   X(LoopKernel) X(LineKernel) X(SmallKernel) X(Scan) X(Sort) X(Select) X(Scatter)
 // clang-format on

@@ -54,6 +54,11 @@ double relative_rate(const StepData& step, const Machine& machine) {
          (loop != nullptr && loop->body.has_pairs() ? rate_of_pairs : 1);
 }
 
+// The vendor's getrs launches about as many kernels as our own steps for it do.
+double launches_in(const StepData& step, const Machine& machine) {
+  return machine.is_gpu() && std::holds_alternative<Getrs>(step.call) ? 5 : 1;
+}
+
 // The least even length from there on whose prime factors are at most 7, which are the fast ones.
 Index smooth_length(Index least) {
   auto best =
@@ -75,7 +80,8 @@ Index smooth_length(Index least) {
 Estimate::Estimate(const Steps& plan, const Machine& machine) : noise(machine.launch_micros / 4) {
   for (const StepData& step : plan.steps) {
     const auto own = static_cast<double>(step.flops());
-    const Cost cost{1, static_cast<double>(step.bytes()), own / relative_rate(step, machine)};
+    const Cost cost{launches_in(step, machine), static_cast<double>(step.bytes()),
+                    own / relative_rate(step, machine)};
     flops += own;
     const auto* streamed = std::get_if<StreamedProduct>(&step.call);
     micros += streamed != nullptr

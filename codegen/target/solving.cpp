@@ -68,9 +68,41 @@ bool suits_gram(Shape shape, const Planning& planning) {
   return planning.machine.has_warpgroups && planning.room == Room::ample && shape.cols > 32;
 }
 
-bool suits_halves(ElementType type, Shape sides, const Planning& planning) {
+// A few members leave Jacobi's method bound by the length of its chain of rotations.
+bool beats_batched_eigh(ElementType type, Shape members, const Planning& planning) {
+  const bool are_many = 2 * members.count > 3 * planning.machine.multiprocessors;
+  const Index among_many = size_of(type) < 16 ? 64 : 54;
+  const Index among_few = type == ElementType::float32 ? 64 : 44;
+  return planning.allows_gpu_kernels() && members.rows <= (are_many ? among_many : among_few);
+}
+
+// Many members want few lanes, whose sums take little time. A few members want a short chain.
+int lanes_for_a_pair(ElementType type, Shape members, const Machine& machine) {
+  if (members.rows > 256) {
+    return 32;
+  }
+  if (members.count <= machine.multiprocessors) {
+    return members.rows > 48 && members.rows <= 64 ? 8 : 16;
+  }
+  return members.rows <= 64 && !is_complex(type) ? 4 : 8;
+}
+
+bool suits_halves(const ArrayRef& sides, const Planning& planning) {
   return planning.allows_gpu_kernels() && planning.machine.has_warpgroups &&
-         !is_double_precision(type) && sides.cols >= 1024 && sides.rows >= 128;
+         (suits_a_thread_for_each(sides) ||
+          (!is_double_precision(sides.type) && sides.shape().cols >= 1024 &&
+           sides.shape().rows >= 128));
+}
+
+bool suits_a_thread_for_each(const ArrayRef& sides) {
+  return sides.type == ElementType::float64 && sides.strided.col_stride == 1 &&
+         sides.shape().cols >= (1 << 16) && sides.shape().rows <= 288;
+}
+
+// Each column reads the triangle for itself.
+bool suits_slabs(Shape sides, const Planning& planning) {
+  return planning.allows_gpu_kernels() && sides.rows > 128 && sides.cols <= 128 &&
+         sides.size() <= 1 << 17;
 }
 
 // The first level fills the chip. A block of a later one has as many triangles as a tile holds.

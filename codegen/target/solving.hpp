@@ -7,6 +7,15 @@ namespace lazuli::detail {
 
 // The shared memory of a block that factorises a matrix of up to that order, a multiple of 32.
 Index bytes_on_chip(ElementType type, Index order);
+// One matrix wants the most warps. Many want fewer, which spend less of their time at barriers, as
+// long as the registers last.
+inline Index columns_of_a_warp(ElementType type, Index order, Index count, const Machine& machine) {
+  return count > machine.multiprocessors && order * size_of(type) <= 512 ? 16 : 8;
+}
+// A warp's LU is unrolled, and past this its code no longer fits the instruction cache.
+constexpr bool is_too_long_for_a_warp(ElementType type, Index order) {
+  return size_of(type) == 16 && order > 28;
+}
 // Whether a block factorises it by LU or Cholesky's method.
 bool fits_on_chip(ElementType type, Index order, const Planning& planning);
 
@@ -23,15 +32,32 @@ constexpr bool suits_jacobi(Shape members) {
          members.rows * members.cols * members.cols <= members.count << 19;
 }
 
+// The same method finds the eigenvectors of members that are too large for registers.
+bool beats_batched_eigh(ElementType type, Shape members, const Planning& planning);
+// The lanes that turn a pair of columns together.
+int lanes_for_a_pair(ElementType type, Shape members, const Machine& machine);
+
 // From so many columns on, an SVD tries the polar method first.
 inline constexpr Index least_columns_for_polar = 32;
+// In float, that method gives up on ordinary matrices from a few thousand rows, and on any of low
+// rank. In double it hardly ever does, and takes little longer on a card that is fast in double.
+inline ElementType type_for_polar(ElementType type, const Planning& planning) {
+  return planning.machine.has_warpgroups && planning.room == Room::ample
+             ? in_precision(ElementType::float64, type)
+             : type;
+}
 
 // Cholesky's method and substitution are cut in halves, so that most of their work is products on
 // the tensor cores. The first pays from one order on, and goes down to another.
 inline constexpr Index least_order_for_halves = 8192;
 inline constexpr Index largest_plain_cholesky = 4096;
 // Whether it pays for a substitution with these right sides.
-bool suits_halves(ElementType type, Shape sides, const Planning& planning);
+bool suits_halves(const ArrayRef& sides, const Planning& planning);
+
+// Whether they are so many that the smallest parts give each to a thread of its own.
+bool suits_a_thread_for_each(const ArrayRef& sides);
+// Whether our substitution by slabs beats cuBLAS's for a dense triangle and these right sides.
+bool suits_slabs(Shape sides, const Planning& planning);
 
 // LAPACK's band routines do fewer operations than its dense ones, but each far more slowly.
 constexpr bool is_worth_factorising_as_a_band(Index order, Index below, Index above) {

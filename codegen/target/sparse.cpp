@@ -22,6 +22,17 @@ Index entries_in_flight(const Sparsity& sparsity, Index lanes) {
   return longest_share <= short_row ? std::max<Index>(longest_share, 1) : 4;
 }
 
+// The rows are too few for a warp each. A block can have one if it does not take long, or if they
+// are all alike. With many columns, tiles have enough work for each of their carries.
+bool has_a_block_for_a_row(const SparseProduct& call) {
+  const auto& [rows, cols, count] = call.rows.sparsity.shape;
+  const Index mean = mean_row(call.rows.sparsity);
+  const Index longest = call.rows.sparsity.longest_row;
+  const bool has_few_columns = call.x.shape().cols * size_of(call.type) <= 2 * sector_bytes;
+  return rows < many_rows && mean > middling_row &&
+         (longest <= 512 || (has_few_columns && rows >= 128 && longest <= 2 * mean));
+}
+
 int joined_tiles(const Sparsity& sparsity, Index tiles_in_a_wave, Index fewest, Index most) {
   const Index waves = tile_count(sparsity.shape.rows, sparsity.nonzeros) / tiles_in_a_wave;
   return static_cast<int>(power_of_two_up_to(std::clamp(waves, fewest, most)));
@@ -34,19 +45,22 @@ bool has_even_rows(const Sparsity& sparsity) {
          (sparsity.shape.rows >= many_rows && sparsity.longest_row <= 4 * mean_row(sparsity));
 }
 
+bool is_bound_by_gathers(const Sparsity& sparsity) {
+  return !has_even_rows(sparsity) && sparsity.nonzeros >= 1 << 22;
+}
+
 RowTeam team_for_rows(const Sparsity& sparsity) {
   const Index mean = mean_row(sparsity);
   const Index lanes = mean <= short_row ? 1 : std::min<Index>(power_of_two_from(mean / 4 + 1), 32);
   return {static_cast<int>(lanes), static_cast<int>(entries_in_flight(sparsity, lanes))};
 }
 
-int terms_in_flight(Index bytes_of_each, TermReads reads) {
-  const Index most = reads == TermReads::streamed ? 4 : 2;
-  return static_cast<int>(power_of_two_up_to(std::clamp<Index>(64 / bytes_of_each, 1, most)));
+int terms_in_a_run(Index bytes_of_each) {
+  return static_cast<int>(power_of_two_up_to(std::clamp<Index>(96 / bytes_of_each, 1, 8)));
 }
 
 int tiles_for_a_warp(const Sparsity& sparsity, Index groups, const Machine& machine) {
-  return joined_tiles(sparsity, divide_up(32 * machine.multiprocessors, groups), 2, 16);
+  return joined_tiles(sparsity, divide_up(32 * machine.multiprocessors, groups), 2, 64);
 }
 
 int tiles_for_a_team(const Sparsity& sparsity, Index threads, const Machine& machine) {
@@ -69,7 +83,8 @@ SparseProduct::Sweep fastest_sweep(const SparseProduct& call) {
     return columns;
   }
   const Index mean = mean_row(sparsity);
-  if (has_even_rows(sparsity) && (mean <= middling_row || sparsity.shape.rows >= many_rows)) {
+  if (has_a_block_for_a_row(call) ||
+      (has_even_rows(sparsity) && (mean <= middling_row || sparsity.shape.rows >= many_rows))) {
     return rows;
   }
   const Index few_bytes = mean <= 2 * middling_row ? sector_bytes : sector_bytes / 2;
@@ -103,6 +118,11 @@ RunTeam team_for_runs(const SparseProduct& call, Index widest_run) {
   }
   const Index across = std::min(power_of_two_from(in_a_group), most_across);
   const Index runs = divide_up(in_a_group, across);
+  if (has_a_block_for_a_row(call)) {
+    const Index filling = std::min((1 << 18) / sparsity.shape.rows, mean * across / 2);
+    const Index share = std::clamp<Index>(power_of_two_up_to(filling), 64, 512) / across;
+    return {width, runs, across, share, mean >= 24 * share && width == 1 ? 8 : 4};
+  }
   if (has_tiles) {
     return {width, runs, across, 1, mean > 2 * middling_row && columns <= 8 ? 4 : 8};
   }

@@ -9,6 +9,10 @@ namespace lazuli::detail {
 // are cut into tiles.
 bool has_even_rows(const Sparsity& sparsity);
 
+// Whether a product with a vector spends its time gathering from the L2 cache, at which cuSPARSE is
+// a few per cent faster.
+bool is_bound_by_gathers(const Sparsity& sparsity);
+
 // The threads that share an even row's entries, and how many of those each has in flight.
 struct RowTeam {
   int lanes;
@@ -16,10 +20,8 @@ struct RowTeam {
 };
 RowTeam team_for_rows(const Sparsity& sparsity);
 
-// What a term reads: only its entry and its row's values, or also something in its column.
-enum class TermReads : std::uint8_t { streamed, gathered };
-// For each lane on uneven rows, whose terms pass through shared memory.
-int terms_in_flight(Index bytes_of_each, TermReads reads);
+// The terms of uneven rows pass through shared memory, and each lane has so many at a time.
+int terms_in_a_run(Index bytes_of_each);
 
 // How many tiles of core/sparse/tiles.hpp are taken as one: by a warp, which goes through them for
 // so many groups of columns, or by so many threads that share the columns.

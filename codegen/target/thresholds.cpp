@@ -67,7 +67,7 @@ constexpr std::array replacements{
     Replacement{Routine::tbmv, always, slow_on_bands},
     Replacement{Routine::sbmv, always, slow_on_bands},
     Replacement{Routine::hbmv, always, slow_on_bands},
-    Replacement{Routine::solve, always, "cuBLAS's tpsv and tbsv take several times as long"},
+    Replacement{Routine::solve, always, "cuBLAS's substitutions take longer"},
     Replacement{Routine::csrmv, always, "one launch, which shares uneven rows out evenly"},
 };
 

@@ -119,6 +119,18 @@ double micros_of(const ProductWork& work, const Tiling& tiling, const Machine& m
                                        : narrow_micros(work, tiling, machine);
 }
 
+// With one wave of blocks, it takes little more than half of cuBLAS's time. With two it loses.
+bool takes_small_tiles(const ProductWork& work, const Machine& machine) {
+  const double tiles = RealWork(work).tiles_of(matmul::small_rows, matmul::small_cols);
+  return work.type == ElementType::float32 && work.size.result.count == 1 &&
+         work.size.depth <= matmul::small_terms && !work.has_half_the_results &&
+         !work.has_triangular_factor &&
+         (machine.forced_kernel
+              ? machine.forced_kernel == Kernel::small
+              : tiles <= static_cast<double>(machine.multiprocessors) &&
+                    std::min(work.size.result.rows, work.size.result.cols) >= matmul::small_cols);
+}
+
 double vendor_flops_per_micro(const ProductWork& work) {
   if (is_half(work.type)) {
     if (work.alignment >= widest_access) {
@@ -186,6 +198,9 @@ bool may_gain(const ProductWork& work) {
 
 Tiling fastest_tiling(const ProductWork& work, const Planning& planning) {
   const Machine& machine = planning.machine;
+  if (takes_small_tiles(work, machine)) {
+    return {Kernel::small, work.type};
+  }
   const RealWork real(work);
   std::optional<Tiling> best;
   double least = 0;
@@ -232,8 +247,9 @@ bool tiling_beats_vendor(const ProductWork& work, const Planning& planning) {
   }
   constexpr double margin = 0.95;
   return machine.forced_kernel ||
-         (may_gain(work) && micros_of(work, fastest_tiling(work, planning), machine) <
-                                margin * vendor_micros(work, machine));
+         (may_gain(work) && (takes_small_tiles(work, machine) ||
+                             micros_of(work, fastest_tiling(work, planning), machine) <
+                                 margin * vendor_micros(work, machine)));
 }
 
 }  // namespace lazuli::detail

@@ -17,8 +17,8 @@ class Graph {
   Graph& operator=(const Graph&) = default;
   ~Graph() = default;
 
-  // Replays them: on a GPU as one CUDA graph, on the current stream.
-  void operator()() const { detail::replay(*recording_); }
+  // Replays them so many times: on a GPU as CUDA graphs, on the current stream.
+  void operator()(Index times = 1) const { detail::replay(*recording_, times); }
 
  private:
   friend Plan explain(const Graph& graph, std::optional<Target> target);

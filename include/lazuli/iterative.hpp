@@ -44,11 +44,12 @@ class ConjugateGradients {
     goal_ = reduction * reduction;
     steps_ = 0;
     repeat_until_done(step_, monitor.iterations_left(), [&] {
-      const double reached = std::sqrt(rr_.value());
+      const double news = news_.value();
+      const double reached = std::sqrt(std::abs(news));
       if (monitor.reports()) {
         monitor.report(steps(), residual * reached);
       }
-      return goes_on_.value() ? std::min(std::log(reached) / std::log(reduction), 0.99) : 1;
+      return news > 0 ? std::min(std::log(reached) / std::log(reduction), 0.99) : 1;
     });
     monitor.count(steps());
     require_no_breakdown(monitor);
@@ -72,6 +73,7 @@ class ConjugateGradients {
     const Scalar<R> beta = where(goes_on_, rz / rz_, 0);
     steps_ += goes_on_;
     goes_on_ = goes_on_ && rr_ > goal_ && rz > 0;
+    news_ = where(goes_on_, rr_, -rr_);
     rz_ = rz;
     p_ = z + beta * p_;
   }
@@ -101,6 +103,7 @@ class ConjugateGradients {
   Scalar<R> curvature_;
   Scalar<R> goal_;
   Scalar<bool> goes_on_;
+  Scalar<R> news_;        // rr_, negated once it has stopped, so that the host reads both at once
   Scalar<double> steps_;  // since arithmetic on an Index would be checked
   lazuli::Graph step_;
 };

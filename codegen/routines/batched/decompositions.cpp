@@ -86,6 +86,9 @@ Factors factorise_members(Method method, ArrayRef a, PlanData& plan) {
     call.each = for_one_member(method, a.type, a.shape(), plan);
   } else if (method == Method::svd && !is_small && suits_jacobi(a.shape())) {
     call.room = plan.temporary(a.type, {m + n, n, count});
+  } else if (method == Method::eigh && !is_small &&
+             beats_batched_eigh(a.type, a.shape(), planning)) {
+    call.room = plan.temporary(a.type, a.shape());
   } else {
     is_by_vendor = method == Method::lu ? !fits_on_chip(a.type, n, planning)
                                         : method != Method::qr && !is_small;

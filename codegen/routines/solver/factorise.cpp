@@ -77,14 +77,29 @@ ArrayRef add_svd(Factorise call, PlanData& plan) {
     plan.add({Routine::svd}, call);
     return by_iteration;
   }
-  const auto& [a, v, is_taken] = call.polar.emplace(Factorise::Polar{
-      copy_to_temporary(call.a.array, call.type, plan), plan.temporary(call.type, {call.n, call.n}),
-      plan.temporary(boolean, {1, 1})});
+  const ElementType type = type_for_polar(call.type, plan.planning);
+  const auto room_for = [&](const ArrayRef& own) {
+    return type == call.type ? own : plan.temporary(in_precision(type, own.type), own.shape());
+  };
+  const ArrayRef& u = call.u.value();
+  const ArrayRef& values = call.vector.value();
+  const Factorise::Polar& polar = call.polar.emplace(
+      Factorise::Polar{copy_to_temporary(call.a.array, type, plan), room_for(u), room_for(values),
+                       plan.temporary(type, {call.n, call.n}), plan.temporary(boolean, {1, 1})});
   plan.add({Routine::svd}, call);
-  LoopBuilder loop(v.shape());
-  loop.close(loop.builder.apply(Function::where, call.type,
-                                {loop.load(is_taken), loop.load(v), loop.load(by_iteration)}),
-             v, plan);
+  const auto choose = [&](const ArrayRef& by_polar, const ArrayRef& otherwise, const ArrayRef& to) {
+    LoopBuilder loop(to.shape());
+    const Value rounded = loop.builder.convert(loop.load(by_polar), to.type);
+    loop.close(loop.builder.apply(Function::where, to.type,
+                                  {loop.load(polar.is_taken), rounded, loop.load(otherwise)}),
+               to, plan);
+  };
+  if (type != call.type) {
+    choose(polar.u, u, u);
+    choose(polar.values, values, values);
+  }
+  ArrayRef v = plan.temporary(call.type, polar.v.shape());
+  choose(polar.v, by_iteration, v);
   return v;
 }
 

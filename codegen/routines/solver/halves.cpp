@@ -105,8 +105,7 @@ void multiply(const ArrayRef& a, const ArrayRef& b, const ArrayRef& target, Plan
 }
 
 bool substitute_by_halves(const ArrayRef& a, Triangular form, const ArrayRef& b, PlanData& plan) {
-  if (!a.is_plain() || a.type != b.type || b.conjugated ||
-      !suits_halves(b.type, b.shape(), plan.planning)) {
+  if (!a.is_plain() || a.type != b.type || b.conjugated || !suits_halves(b, plan.planning)) {
     return false;
   }
   const Halves halves(a.shape().rows, SubstituteOnChip::largest_order);

@@ -3,6 +3,7 @@
 #include <lazuli/codegen/routines/structured/product.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
+#include <lazuli/codegen/target/solving.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
 
 namespace lazuli::detail {
@@ -14,6 +15,17 @@ void solve_flipped(const ArrayRef& a, Triangular form, Flip flip, const ArrayRef
                    PlanData& plan) {
   form.triangle = flip.transposed ? opposite(form.triangle) : form.triangle;
   solve_triangular(a.flipped(flip), form, b, plan);
+}
+
+// The flip is taken out of the array, so that its storage is upright.
+StructuredRef stored_triangle(const ArrayRef& a, Triangular form) {
+  const Flip flip{a.layout() == row_major, a.conjugated};
+  form.triangle = flip.transposed ? opposite(form.triangle) : form.triangle;
+  const Index width = a.shape().rows - 1;
+  return {{StorageScheme::dense, MatrixKind::triangular},
+          {a.shape(), form, form.triangle == lower ? width : 0, form.triangle == upper ? width : 0},
+          a.flipped(flip),
+          flip};
 }
 
 // With a triangular matrix, or with Cholesky's factor.
@@ -39,6 +51,31 @@ Factors converted(Factors factors, Flip conjugation, ElementType type, PlanData&
   return factors;
 }
 
+void permute(const ArrayRef& swaps, Op op, const ArrayRef& from, const ArrayRef& to,
+             PlanData& plan) {
+  const ArrayRef order = plan.temporary(ElementType::index, {to.shape().rows, 1});
+  plan.add({Routine::solve}, ComposeSwaps{{}, op, swaps, order});
+  LoopBuilder loop(to.shape());
+  const Position position{loop.load(order), loop.load(ArrayRef::counter(to.shape(), 0, 0, 1))};
+  loop.close(loop.builder.gather(from, position), to, plan);
+}
+
+// The steps of getrs, with our own substitutions. P*A = L*U, and A' = U'*L'*P.
+void substitute_by_slabs(const Factors& lu, Op op, const ArrayRef& b, PlanData& plan) {
+  const ArrayRef work = plan.temporary(b.type, b.shape());
+  if (op == Op::none) {
+    permute(lu.vector.value(), op, b, work, plan);
+    solve_triangular(lu.left, {lower, unit_diag}, work, plan);
+    solve_triangular(lu.left, {upper}, work, plan);
+    return copy(work, b, plan);
+  }
+  const Flip flip{true, op == Op::adjoint};
+  copy(b, work, plan);
+  solve_flipped(lu.left, {upper}, flip, work, plan);
+  solve_flipped(lu.left, {lower, unit_diag}, flip, work, plan);
+  permute(lu.vector.value(), op, work, b, plan);
+}
+
 void exchange_and_substitute(const Factors& lu, Op op, const ArrayRef& b, PlanData& plan) {
   const ArrayRef& swaps = lu.vector.value();
   const BlasMatrix right = as_blas_output(b).value();
@@ -46,6 +83,8 @@ void exchange_and_substitute(const Factors& lu, Op op, const ArrayRef& b, PlanDa
     const BandShape& form = lu.compact->form;
     const BandFactors factors{Method::lu, form.below, form.above - form.below, lu.compact->storage};
     plan.add({Routine::solve}, SolveBand{factors, op, swaps, right});
+  } else if (suits_slabs(b.shape(), plan.planning)) {
+    substitute_by_slabs(lu, op, b, plan);
   } else {
     BlasMatrix a = as_blas_output(lu.left).value();
     a.op = op;
@@ -142,6 +181,9 @@ ArrayRef solve_in_place(const Inverse& inverse, const ArrayRef& work, PlanData& 
 void solve_triangular(ArrayRef a, Triangular form, ArrayRef b, PlanData& plan) {
   if (substitute_by_halves(a, form, b, plan)) {
     return;
+  }
+  if (a.is_plain() && a.type == b.type && !b.conjugated && suits_slabs(b.shape(), plan.planning)) {
+    return plan_substitution(stored_triangle(a, form), b, plan);
   }
   const Side side = as_blas_output(b) ? Side::left : Side::right;
   if (side == Side::right) {

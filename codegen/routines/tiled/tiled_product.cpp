@@ -149,9 +149,13 @@ Label label_of(const TiledProduct& call) {
   const matmul::ProductForm& form = call.form;
   const Routine of_whole =
       form.left == Part::whole && form.right == Part::whole ? Routine::gemm : Routine::trmm;
-  return {form.mirror != matmul::Mirror::none ? Routine::syrk : of_whole,
-          is_half(call.type) ? "one kernel, where cuBLAS needs another pass or aligned columns"
-                             : "the tensor cores multiply 16-bit pieces of the factors"};
+  const Routine routine = form.mirror != matmul::Mirror::none ? Routine::syrk : of_whole;
+  if (call.tiling.kernel == Tiling::Kernel::small) {
+    return {routine, "small tiles fill the chip, where cuBLAS's leave most of it idle"};
+  }
+  return {routine, is_half(call.type)
+                       ? "one kernel, where cuBLAS needs another pass or aligned columns"
+                       : "the tensor cores multiply 16-bit pieces of the factors"};
 }
 
 }  // namespace

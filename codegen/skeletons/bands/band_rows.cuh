@@ -1,7 +1,7 @@
 // How a block reads the rows of a band and of its right sides, and writes the unknowns.
 #pragma once
 #include <lazuli/codegen/skeletons/batch/stacks.cuh>
-#include <lazuli/codegen/skeletons/factors/divisor.cuh>
+#include <lazuli/codegen/skeletons/common/divisor.cuh>
 #include <lazuli/codegen/steps/shared/mapped.cuh>
 #include <lazuli/codegen/steps/shared/stairs.cuh>
 

@@ -2,7 +2,7 @@
 // so every index there has to become a constant.
 #pragma once
 #include <lazuli/codegen/skeletons/checks/pivot_teams.cuh>
-#include <lazuli/codegen/skeletons/factors/divisor.cuh>
+#include <lazuli/codegen/skeletons/common/divisor.cuh>
 #include <lazuli/codegen/steps/shared/small_solves.cuh>
 #include <lazuli/codegen/steps/shared/stairs.cuh>
 
@@ -80,16 +80,29 @@ class Front {
   template <class Note>
   __device__ void join(const Note& note) const {
 #pragma unroll
-    for (int c = 0; c < width_; ++c) {
-      note(c, How == Pivoting::partial && bring_pivot_up(c));
-      eliminate(c);
+    for (int first = 0; first < width_; first += panel) {
+      const int end = min(first + panel, width_);
+      unsigned exchanges = 0;
+      for (int c = first; c < end; ++c) {
+        exchanges |= How == Pivoting::partial && bring_pivot_up(c, first) ? 1U << (c - first) : 0;
+        eliminate(c, end);
+      }
+      for_each_of<Team>(end, cols_, [&](int j) { catch_up(j, first, end); });
+      Team::wait();
+      for (int c = first; c < end; ++c) {
+        note(c, (exchanges >> (c - first) & 1) != 0);
+      }
     }
+    Team::wait();
   }
 
   [[nodiscard]] __device__ T& at(int i, int j) const { return room_[i * (cols_ | 1) + j]; }
 
  private:
   using R = RealOf<T>;
+  // A team's front is in memory, so the columns after a panel of pivots are gone over once for all
+  // of them.
+  static constexpr int panel = is_same<Team, Alone> ? 1 : 8;
 
   // Where the rows of the earlier stair go, and those of the later one.
   [[nodiscard]] __device__ int row_of_earlier(int i) const {
@@ -99,8 +112,8 @@ class Front {
     return i < sizes_.above ? sizes_.below + i : width_ + i;
   }
 
-  // Returns whether that took an exchange.
-  [[nodiscard]] __device__ bool bring_pivot_up(int c) const {
+  // Returns whether that took an exchange, which reaches the columns from `first` on.
+  [[nodiscard]] __device__ bool bring_pivot_up(int c, int first) const {
     int pivot = c;
     if constexpr (is_same<Team, Alone>) {
       R largest = rough_size(at(c, c));
@@ -118,40 +131,68 @@ class Front {
     } else {
       const auto size = [&](Index i) { return rough_size(at(c + static_cast<int>(i), c)); };
       pivot += static_cast<int>(Team::template first_largest<R>(2 * width_ - c, size).position);
+      Team::wait();
       if (pivot != c) {
-        Team::wait();
-        for_each_of<Team>(c, cols_, [&](int j) { exchange_if(true, at(c, j), at(pivot, j)); });
+        for_each_of<Team>(first, cols_, [&](int j) { exchange_if(true, at(c, j), at(pivot, j)); });
         Team::wait();
       }
     }
     return pivot != c;
   }
 
-  __device__ void eliminate(int c) const {
-    constexpr int together = is_same<Team, Alone> ? 1 : 8;  // loads that are on their way at once
+  // Only in the columns before `end`. It leaves the multipliers below the pivot.
+  __device__ void eliminate(int c, int end) const {
     const Divisor<T> divided(at(c, c));
-    if constexpr (!is_same<Team, Alone>) {
-      Team::wait();
-    }
-    for_each_of<Team>(c + 1, 2 * width_, [&](int i) { at(i, c) = divided(at(i, c)); });
-    Team::wait();
-    for_each_of<Team>(c + 1, cols_, [&](int j) {
-      const T above = at(c, j);
+    for_each_of<Team>(c + 1, 2 * width_, [&](int i) {
+      T row[panel];
 #pragma unroll
-      for (int first = c + 1; first < 2 * width_; first += together) {
-        T results[together];
+      for (int e = 0; e < panel; ++e) {
+        row[e] = at(i, min(c + e, end - 1));
+      }
+      row[0] = divided(row[0]);
 #pragma unroll
-        for (int e = 0; e < together; ++e) {
-          const int i = min(first + e, 2 * width_ - 1);
-          results[e] = multiply_add(-at(i, c), above, at(i, j));
-        }
+      for (int e = 1; e < panel; ++e) {
+        row[e] = multiply_add(-row[0], at(c, min(c + e, end - 1)), row[e]);
+      }
 #pragma unroll
-        for (int e = 0; e < together; ++e) {
-          at(min(first + e, 2 * width_ - 1), j) = results[e];
+      for (int e = 0; e < panel; ++e) {
+        if (c + e < end) {
+          at(i, c + e) = row[e];
         }
       }
     });
     Team::wait();
+  }
+
+  // Does to column j what the pivots from `first` to `end` have done to their own columns.
+  __device__ void catch_up(int j, int first, int end) const {
+    T above[panel] = {};
+    const auto updated = [&](int i, int pivots) {
+      T element = at(i, j);
+#pragma unroll
+      for (int e = 0; e < panel; ++e) {
+        element = e < pivots ? multiply_add(-at(i, first + e), above[e], element) : element;
+      }
+      return element;
+    };
+#pragma unroll
+    for (int e = 0; e < panel; ++e) {
+      if (first + e < end) {
+        at(first + e, j) = above[e] = updated(first + e, e);
+      }
+    }
+#pragma unroll
+    for (int top = end; top < 2 * width_; top += panel) {
+      T results[panel];  // so many loads are on their way at once
+#pragma unroll
+      for (int e = 0; e < panel; ++e) {
+        results[e] = updated(min(top + e, 2 * width_ - 1), end - first);
+      }
+#pragma unroll
+      for (int e = 0; e < panel; ++e) {
+        at(min(top + e, 2 * width_ - 1), j) = results[e];
+      }
+    }
   }
 
   Sizes sizes_;

@@ -3,6 +3,7 @@
 #include <lazuli/codegen/skeletons/batch/member_buffers.hpp>
 #include <lazuli/codegen/steps/conflicts.hpp>
 #include <lazuli/codegen/steps/stage_builder.hpp>
+#include <lazuli/codegen/target/solving.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
 
 namespace lazuli::detail {
@@ -151,6 +152,10 @@ std::optional<BatchWork> any_batch_work(const StepData& step) {
     return {{solve->method, step.inputs, {solve->x}, step.flops()}};
   }
   if (const auto* factorise = std::get_if<BatchFactorise>(&step.call)) {
+    if (factorise->method == Method::lu &&
+        is_too_long_for_a_warp(factorise->a.type, factorise->a.shape().rows)) {
+      return std::nullopt;
+    }
     return {{factorise->method, step.inputs, factorise->results, step.flops()}};
   }
   if (std::holds_alternative<BatchCopy>(step.call) ||

@@ -43,21 +43,26 @@ Launch with_a_block_for_each(LaunchBuilder& launch, Index count, Index warps,
                        machine);
 }
 
-// It is 0 unless two blocks fit a multiprocessor. It is rounded up, so that sizes share kernels.
+// It is 0 unless it fits beside the kernel's own arrays. It is rounded up, so that sizes share
+// kernels.
 Index bytes_to_stage(Index elements, ElementType type, const Machine& machine) {
-  const Index bytes = device::divide_up(elements * size_of(type), 12 << 10) * (12 << 10);
-  return 2 * bytes < machine.shared_bytes ? bytes : 0;
+  const Index bytes = device::divide_up(elements * size_of(type), 6 << 10) * (6 << 10);
+  return bytes + (4 << 10) <= machine.shared_bytes ? bytes : 0;
 }
 
-// Where there are few members, each has all the threads that a block can.
-Index warps_for(Index columns, Index count, const Machine& machine) {
-  return std::clamp<Index>(power_of_two_up_to(columns), 2,
-                           count > machine.multiprocessors ? 8 : 32);
+// Where there are few members, each has all the threads that a block can. Many small ones do best
+// with few barriers.
+Index warps_for_qr(Shape members, const Machine& machine) {
+  const auto [rows, cols, count] = members;
+  if (count > machine.multiprocessors && std::max(rows, cols) <= 64) {
+    return cols <= 40 ? 1 : 4;
+  }
+  return std::clamp<Index>(power_of_two_up_to(cols), 2, count > machine.multiprocessors ? 8 : 32);
 }
 
 Launch large_qr(const BatchFactorise& call, const Machine& machine) {
   const auto [rows, cols, count] = call.a.shape();
-  const Index warps = warps_for(cols, count, machine);
+  const Index warps = warps_for_qr(call.a.shape(), machine);
   const Index staged = bytes_to_stage(rows * std::min(rows, cols), call.a.type, machine);
   LaunchBuilder launch("large_members");
   launch.add("m", static_cast<int>(rows));
@@ -70,19 +75,25 @@ Launch large_qr(const BatchFactorise& call, const Machine& machine) {
   return with_a_block_for_each(launch, count, warps, machine, staged);
 }
 
-Launch large_svd(const BatchFactorise& call, const Machine& machine) {
+Launch large_jacobi(const BatchFactorise& call, const Machine& machine) {
   const auto [rows, cols, count] = call.a.shape();
-  std::vector fields =
-      stack_fields({call.a, call.room, call.results[0], call.results[1], call.results[2]});
+  const bool is_svd = call.method == Method::svd;
+  std::vector fields = stack_fields({call.a, call.room, call.results[0], call.results[1],
+                                     is_svd ? std::optional(call.results[2]) : std::nullopt});
   fields.insert(fields.end(), {static_cast<int>(rows), static_cast<int>(cols)});
-  const Index staged = bytes_to_stage((rows + cols) * cols, call.a.type, machine);
-  LaunchBuilder launch("large_svd");
-  launch.add(text("LargeSvd<", type_name(call.a.type), ", ", most_columns_for_jacobi,
-                  staged > 0 ? ", true>" : ", false>"),
+  const int width = lanes_for_a_pair(call.a.type, call.a.shape(), machine);
+  const int pitch = device::staged_pitch(static_cast<int>(call.room.value().shape().rows), width);
+  const Index staged = bytes_to_stage(pitch * cols, call.a.type, machine);
+  LaunchBuilder launch("large_jacobi");
+  launch.add(text("LargeJacobi<", type_name(call.a.type), ", Spectrum::", routine_of(call.method),
+                  ", ", most_columns_for_jacobi, staged > 0 ? ", true, " : ", false, ", width, '>'),
              "members", fields);
-  launch.write("  members.decompose(", code_before_outcomes(Method::svd), ", failures);\n");
-  return with_a_block_for_each(launch, count, warps_for((cols + 1) / 2, count, machine), machine,
-                               staged);
+  launch.write("  members.decompose(", code_before_outcomes(call.method), ", failures);\n");
+  const Index lanes = std::max<Index>(cols / 2, 1) * width;
+  return with_a_block_for_each(
+      launch, count,
+      std::min<Index>(device::divide_up(lanes, 32), count > machine.multiprocessors ? 16 : 32),
+      machine, staged);
 }
 
 }  // namespace
@@ -104,7 +115,7 @@ std::vector<Launch> launches_of(const BatchFactorise& call, const Machine& machi
     return {factorise_members_on_chip(call, machine)};
   }
   if (call.method == Method::qr || call.room) {
-    return {call.room ? large_svd(call, machine) : large_qr(call, machine)};
+    return {call.room ? large_jacobi(call, machine) : large_qr(call, machine)};
   }
   // These members are small, though no other step has joined them.
   const std::array steps{StepData({}, call)};
@@ -133,7 +144,8 @@ std::vector<Launch> launches_of(const AroundVendor& call, const Machine& machine
       call.phase == AroundVendor::Phase::before
           ? "  members.prepare();\n"
           : text("  members.finish(", code_before_outcomes(vendor.method), ", failures);\n"));
-  return {with_a_block_for_each(launch, vendor.count(), 4, machine)};
+  return {with_a_block_for_each(launch, vendor.count(),
+                                vendor.count() > 2 * machine.multiprocessors ? 4 : 16, machine)};
 }
 
 }  // namespace lazuli::detail

@@ -143,7 +143,7 @@ bool lay_out_buffers(FusedBatch& call) {
     call.members_per_block = members;
     if (has_teams) {
       // A team is at most a warp, and an idle one would still hold its registers.
-      call.threads = std::clamp(32 * members, 64, FusedBatch::most_threads);
+      call.threads = std::min(32 * members, FusedBatch::most_threads);
       choose_pitches_for_teams(call);
     }
     return bytes_of_buffers(call);

@@ -45,9 +45,11 @@ struct Failures {
     }
   }
 
-  // Every block calls it once, after a barrier that follows its reports.
+  // Every block calls it once, after a barrier that follows its reports. Those have their own
+  // fences. One here would keep the block waiting for all that it has stored.
   __device__ void finish() const {
-    if (thread() == 0 && arrives_last(arrivals, static_cast<int>(gridDim.x))) {
+    if (thread() == 0 && atomicInc(arrivals, gridDim.x - 1) == gridDim.x - 1) {
+      __threadfence();
       const unsigned long long found = atomicExch(first, 0);
       if (found != 0 && *log == 0) {
         *log = static_cast<Index>(~found);

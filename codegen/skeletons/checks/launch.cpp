@@ -2,6 +2,7 @@
 #include <lazuli/codegen/skeletons/checks/own_check.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
 #include <lazuli/codegen/steps/shared/check.cuh>
+#include <lazuli/codegen/steps/shared/slab_sizes.cuh>
 
 namespace lazuli::detail {
 namespace {
@@ -9,7 +10,8 @@ namespace {
 using device::divide_up;
 
 Launch pivot_trials(const TestPivots& call, device::TrialStage stage, const Machine& machine) {
-  constexpr int threads = 512;
+  const int threads = stage == device::TrialStage::screen ? 512 : 256;
+  constexpr Index letter_bytes = sizeof(device::Letter);
   const Index n = std::min(call.m, call.n);
   const std::string type = type_name(call.type);
   LaunchBuilder launch("pivot_trials");
@@ -19,17 +21,19 @@ Launch pivot_trials(const TestPivots& call, device::TrialStage stage, const Mach
   launch.add("TrialList*", "list", {ScratchArea{ScratchArea::Kind::partial_sums}});
   launch.add("Index*", "dependent", {call.dependent.address});
   launch.add("unsigned*", "arrivals", {ScratchArea{ScratchArea::Kind::counters}});
-  launch.add("stage", enumerator("TrialStage", stage));
+  launch.add("Letter*", "letters", {ScratchArea{ScratchArea::Kind::counters, letter_bytes}});
   launch.write("  test.how = static_cast<Factored>(", static_cast<int>(call.how),
                ");  // so that the other methods are not compiled\n  PivotTrials<", type, ", ",
-               threads, ">(test, list, dependent, arrivals).run(stage);\n");
+               threads, ">(test, list, dependent, arrivals, letters).run(static_cast<TrialStage>(",
+               static_cast<int>(stage), "));\n");
   const Index trial_bytes = n * device::pivot_scratch_reals * size_of(real_type(call.type));
+  const Index letters = 2 * device::SlabSizes{n, n}.letters(size_of(call.type));
   return launch.finish(
       {.blocks = stage == device::TrialStage::trials ? machine.blocks_in_a_wave()
                                                      : divide_up(n, threads / 32),
        .threads = threads,
        .partial_bytes = Index{sizeof(device::TrialList)} + device::most_trials(n) * trial_bytes,
-       .counter_bytes = sizeof(unsigned)},
+       .counter_bytes = (1 + device::most_trials(n) * letters) * letter_bytes},
       machine);
 }
 

@@ -1,22 +1,41 @@
-// The test of pivots.cuh for one matrix, spread over a GPU. Each substitution is cut into slabs of
-// 32 rows. A block takes one slab, and subtracts the terms of those below it as they are solved.
-//
-//   | \ . . . |  slab 2 waits for 0 and 1
-//   |   \ . . |  slab 1 waits for 0
-//   |     \ . |  slab 0 ends in the pivot's row
+// The test of pivots.cuh for one matrix, spread over a GPU. Its substitutions run side by side.
 #pragma once
 
 #include <lazuli/codegen/skeletons/checks/pivot_teams.cuh>
-#include <lazuli/codegen/steps/shared/indexing.cuh>
+#include <lazuli/codegen/skeletons/common/slabs.cuh>
 
 namespace lazuli::detail::device {
+
+// A unit triangle from one pivot backwards, which is the order in which it is solved.
+template <class T>
+struct BackFromPivot {
+  static constexpr OnDiagonal diagonal = OnDiagonal::unit;
+
+  UnitTriangle<T> a;
+  Index pivot;
+  SlabSizes sizes{pivot + 1, pivot};
+
+  __device__ void load(Index top, Index left, TileRow<T>& row) const {
+    const Index i = pivot - top;
+    const Index j = pivot - left;
+    const T scale = j >= lane() ? a.scale(j - lane()) : T{};
+    const auto element = [&](int down, int across) {
+      return 0 <= i - down && i - down < j - across ? a.stored(i - down, j - across) : T{};
+    };
+    load_tile(a.down != 1, element, row);
+#pragma unroll
+    for (int k = 0; k < warp_size; ++k) {
+      row[k] = row[k] * from_lane(scale, k);
+    }
+  }
+};
 
 template <class T, int Threads>
 class PivotTrials {
  public:
   __device__ PivotTrials(const PivotTest<T>& test, TrialList* list, Index* dependent,
-                         unsigned* arrivals)
-      : test_(test), list_(list), dependent_(dependent), arrivals_(arrivals) {}
+                         unsigned* arrivals, Letter* letters)
+      : test_(test), list_(list), dependent_(dependent), arrivals_(arrivals), letters_(letters) {}
 
   // Each warp screens one pivot, and the last block to finish lists those to try.
   __device__ void run(TrialStage stage) const {
@@ -62,9 +81,9 @@ class PivotTrials {
 
   __device__ void list_trials() const {
     int count = 0;
-    const Index column = test_.dependent_column(BlockTeam{}, [&](Index k) {
+    const Index column = test_.dependent_column(TeamOfWarps{}, [&](Index k) {
       if (thread() == 0) {
-        list_->trials[count] = {k, {0, 0}};
+        list_->pivots[count] = k;
       }
       ++count;
       return false;
@@ -83,90 +102,48 @@ class PivotTrials {
     const int slabs = substitutions * static_cast<int>(divide_up(test_.n, warp_size));
     const auto take = [&] { return atomicAdd(&list_->slabs_taken, 1); };
     for (int next = from_first_thread(take); next < slabs; next = from_first_thread(take)) {
-      const int trial = next % substitutions / test_.sides();
-      const int side = next % test_.sides();
-      solve_slab(test_.triangle(side), list_->trials[trial].pivot, next / substitutions,
-                 rows_of(trial) + side * test_.n, &list_->trials[trial].slabs_solved[side]);
+      const int substitution = next % substitutions;
+      const int trial = substitution / test_.sides();
+      const int side = substitution % test_.sides();
+      solve_slab({test_.triangle(side), list_->pivots[trial]}, next / substitutions,
+                 rows_of(trial) + side * test_.n,
+                 letters_ + substitution * SlabSizes{test_.n, test_.n}.letters(sizeof(T)));
       if (is_last_of(slabs)) {
         give_verdict();
       }
     }
   }
 
-  __device__ static void solve_slab(const UnitTriangle<T>& a, Index k, int slab, Row* rows,
-                                    volatile int* solved) {
-    const auto top_of = [&](int which) { return k + 1 - Index{which + 1} * warp_size; };
-    const Index top = top_of(slab);
-    if (top <= -warp_size) {
+  __device__ static void solve_slab(const BackFromPivot<T>& a, int slab, Row* rows,
+                                    Letter* letters) {
+    if (slab >= a.sizes.slabs()) {
       return;
     }
-    __shared__ T square[warp_size][warp_size];
-    __shared__ Row parts[warps][warp_size];
-    constexpr int share = warp_size / warps;  // of a tile's columns, for each warp
-    T elements[share];
-    const Index i = top + lane();
-    const auto element = [&](Index j) {
-      return i >= 0 && i < j ? a.stored(i, j) * a.scale(j) : T{};
+    Row terms{};
+    const auto note_terms = [&](const TileRow<T>& row, T x) {
+#pragma unroll
+      for (int k = 0; k < warp_size; ++k) {
+        const T term = row[k] * from_lane(x, k);
+        terms.subtract(is_zero(row[k]) ? T{} : term);
+      }
     };
-    for (int c = warp(); c < warp_size; c += warps) {
-      square[c][lane()] = element(top + c);
-    }
-    Row row{};
-    for (int source = 0, seen = 0; source < slab; ++source) {
-      const Index left = top_of(source) + Index{warp()} * share;
-      for (int c = 0; c < share; ++c) {
-        elements[c] = element(left + c);
-      }
-      if (seen <= source) {
-        seen = from_first_thread([&] { return wait_until_past(source, solved); });
-      }
-      for (int c = 0; c < share; ++c) {
-        row.subtract(elements[c] * rows[left + c].rest);
-      }
-    }
-    parts[warp()][lane()] = row;
+    const Index i = a.pivot - Index{slab} * warp_size - lane();
+    const T x = Slab<T, Threads, BackFromPivot<T>>(a, slab, letters)
+                    .solve(Convert<T>::from(i == a.pivot), note_terms);
+    __shared__ Row parts[warps][warp_size];
+    parts[warp()][lane()] = terms;
     __syncthreads();
-    if (warp() != 0) {
-      return;
-    }
-    for (int other = 1; other < warps; ++other) {
-      row = Row::merge(row, parts[other][lane()]);
-    }
-    row.rest = row.rest + Convert<T>::from(i == k);
-    for (int c = warp_size - 1; c > 0; --c) {
-      if (lane() == c) {
-        square[c][c] = row.rest;
+    if (warp() == 0 && i >= 0) {
+      for (int other = 1; other < warps; ++other) {
+        terms = Row::merge(terms, parts[other][lane()]);
       }
-      __syncwarp();
-      if (lane() < c) {
-        row.subtract(square[c][lane()] * square[c][c]);
-      }
+      rows[i] = {x, terms.squares, terms.largest};
     }
-    const T x = row.rest;
-    row.subtract(x);  // the term on the diagonal
-    if (i >= 0) {
-      rows[i] = {x, row.squares, row.largest};
-    }
-    __threadfence();
-    __syncwarp();
-    if (lane() == 0) {
-      *solved = slab + 1;
-    }
-  }
-
-  __device__ static int wait_until_past(int count, const volatile int* counter) {
-    int seen = *counter;
-    while (seen <= count) {
-      seen = *counter;
-    }
-    __threadfence();
-    return seen;
   }
 
   __device__ void give_verdict() const {
     for (int trial = 0; trial < list_->count; ++trial) {
-      if (const Index k = list_->trials[trial].pivot;
-          test_.is_noise(k, rows_of(trial), BlockTeam{})) {
+      if (const Index k = list_->pivots[trial]; test_.is_noise(k, rows_of(trial), TeamOfWarps{})) {
         if (thread() == 0) {
           *dependent_ = k + 1;
         }
@@ -179,6 +156,7 @@ class PivotTrials {
   TrialList* list_;
   Index* dependent_;
   unsigned* arrivals_;
+  Letter* letters_;
 };
 
 }  // namespace lazuli::detail::device

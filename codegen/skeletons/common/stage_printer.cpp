@@ -147,6 +147,13 @@ std::string StagePrinter::line(Value value, const char* indent, const std::strin
               definition(value, indent, instruction.kind == Kind::load ? loaded : computed(value)));
 }
 
+std::string StagePrinter::line_with_shared_operand(Value value, const char* indent) const {
+  const Instruction& instruction = stage_.program[value];
+  return instruction.function == Function::divide && !is_complex(instruction.type)
+             ? definition(value, indent, call("over_shared_divisor", instruction.operands))
+             : line(value, indent, "");
+}
+
 std::string StagePrinter::definition(Value value, const char* indent, const std::string& as) const {
   // A stencil leaves the positions of its gathers unused.
   const bool may_be_unused = !stage_.tables.empty() && is_integer(stage_.program[value].type);

@@ -28,6 +28,9 @@ class StagePrinter {
                                        const std::string& as) const;
   // Defines the value. If it comes from an array, `loaded` is what it is.
   [[nodiscard]] std::string line(Value value, const char* indent, const std::string& loaded) const;
+  // The same, for a value whose last operand is the same for many elements. A real quotient is
+  // then quicker. It needs the header `shared_divisor`.
+  [[nodiscard]] std::string line_with_shared_operand(Value value, const char* indent) const;
   // Defines all the values, for the element with these indices.
   [[nodiscard]] std::string lines(const char* indices) const;
   // That element of the array which the value loads, if it is a load.

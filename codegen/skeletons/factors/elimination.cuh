@@ -3,8 +3,8 @@
 // The rows are dealt out to the `Width` lanes of a team, and the columns to `Teams` teams. Several
 // teams are the warps of a block. Rows never move: each only keeps track of its position.
 #pragma once
+#include <lazuli/codegen/skeletons/common/divisor.cuh>
 #include <lazuli/codegen/skeletons/common/lanes.cuh>
-#include <lazuli/codegen/skeletons/factors/divisor.cuh>
 #include <lazuli/codegen/steps/shared/indexing.cuh>
 #include <lazuli/codegen/steps/shared/row_scales.cuh>
 
@@ -178,13 +178,25 @@ class Elimination {
   }
 
   // Steps take turns at two places, so that one barrier serves each.
-  __device__ static void pass_on(Step& step, int k, int owner) {
+  __device__ static T* passed_on(int k) {
     __shared__ T multipliers[2][rows * Width];
+    return multipliers[k % 2];
+  }
+
+  __device__ static T multiplier_of(int i, const Step& step, int k) {
+    if constexpr (Teams > 1) {
+      return passed_on(k)[i];
+    } else {
+      return Team::element(step.multipliers, i);
+    }
+  }
+
+  __device__ static void pass_on(Step& step, int k, int owner) {
     __shared__ int pivots[2];
     if (team() == owner) {
 #pragma unroll
       for (int r = 0; r < rows; ++r) {
-        multipliers[k % 2][row(r)] = step.multipliers[r];
+        passed_on(k)[row(r)] = step.multipliers[r];
       }
       if (Team::rank() == 0) {
         pivots[k % 2] = step.pivot;
@@ -193,7 +205,7 @@ class Elimination {
     __syncthreads();
 #pragma unroll
     for (int r = 0; r < rows; ++r) {
-      step.multipliers[r] = multipliers[k % 2][row(r)];
+      step.multipliers[r] = passed_on(k)[row(r)];
     }
     step.pivot = pivots[k % 2];
   }
@@ -202,10 +214,10 @@ class Elimination {
 #pragma unroll
     for (int c = first; c < cols; ++c) {
       if (c > first || col(c) > k) {
-        const T above = is_lu ? Team::element(at_[c], step.row())
-                              : conj(Team::element(step.multipliers, col(c)));
+        const T above =
+            is_lu ? Team::element(at_[c], step.row()) : conj(multiplier_of(col(c), step, k));
 #pragma unroll
-        for (int r = 0; r < rows; ++r) {
+        for (int r = is_lu ? 0 : c * Teams / Width; r < rows; ++r) {
           at_[c][r] = multiply_add(-step.multipliers[r], above, at_[c][r]);
         }
       }

@@ -1,7 +1,7 @@
 // Householder's QR of a matrix in memory, with an explicit Q.
 #pragma once
+#include <lazuli/codegen/skeletons/common/divisor.cuh>
 #include <lazuli/codegen/skeletons/common/lanes.cuh>
-#include <lazuli/codegen/skeletons/factors/divisor.cuh>
 #include <lazuli/codegen/steps/shared/small_solves.cuh>
 
 namespace lazuli::detail::device {
@@ -28,7 +28,7 @@ struct Reflector {
 template <class T, int Width, int Teams, class Q, class R>
 class Householder {
  public:
-  // Q is m×k and R is k×n, where k is the lesser of m and n.
+  // Q is m×k and R is k×n, where k is the lesser of m and n. The columns of both are contiguous.
   __device__ Householder(int m, int n, const Q& q, const R& r)
       : m_(m), n_(n), k_(min(m, n)), q_(q), r_(r) {}
 
@@ -118,6 +118,65 @@ class Householder {
 
   // The columns after k, as far as `end`.
   __device__ void reflect(int k, T tau, int end) const {
+    if constexpr (Teams == 1) {
+      4 * n_ >= Width ? reflect_by_lanes<1>(k, tau, end) : reflect_by_teams(k, tau, end);
+    } else {
+      4 * n_ >= m_ ? reflect_by_lanes<4>(k, tau, end) : reflect_by_teams(k, tau, end);
+    }
+    wait();
+  }
+
+  // Where there are enough columns, each goes to so few lanes that its sum takes hardly any
+  // shuffles. Each starts in another row, so that they do not meet in one bank of shared memory.
+  template <int Count>
+  __device__ void reflect_by_lanes(int k, T tau, int end) const {
+    using Few = Lanes<Count, Pace::own>;
+    const int own = (team() * Width + Team::rank()) / Count;
+    const int below = m_ - k - 1;
+    const int start = below > 0 ? own * ((Count - m_) & (warp_size - 1)) % warp_size % below : 0;
+    const auto row = [&](int e) { return 1 + e + start - (e + start < below ? 0 : below); };
+    const T* const v = &q_(k, k);
+#pragma unroll 1
+    for (int j = k + 1 + own; j < end; j += Teams * Width / Count) {
+      // Where the column is in Q, the compiler can tell that it is in shared memory.
+      const auto reflect_column = [&](T* column) {
+        T sum = Few::rank() == 0 ? *column : T{};
+#pragma unroll 4
+        for (int e = Few::rank(); e < below; e += Count) {
+          sum = multiply_add(conj(v[row(e)]), column[row(e)], sum);
+        }
+        sum = -tau * Few::total(sum);
+        if (Few::rank() == 0) {
+          *column = *column + sum;
+        }
+        add_multiple<Count>(sum, v, column, below, row);
+      };
+      j < k_ ? reflect_column(&q_(k, j)) : reflect_column(&r_(k, j));
+    }
+  }
+
+  // The loads of several rows go ahead of their stores, which the compiler would not dare.
+  template <int Count, class Row>
+  __device__ static void add_multiple(T factor, const T* v, T* column, int rows, const Row& row) {
+    constexpr int together = 4;
+#pragma unroll 1
+    for (int first = lane() % Count; first < rows; first += together * Count) {
+      T results[together];
+#pragma unroll
+      for (int e = 0; e < together; ++e) {
+        const int i = row(first + e * Count < rows ? first + e * Count : first);
+        results[e] = multiply_add(v[i], factor, column[i]);
+      }
+#pragma unroll
+      for (int e = 0; e < together; ++e) {
+        if (first + e * Count < rows) {
+          column[row(first + e * Count)] = results[e];
+        }
+      }
+    }
+  }
+
+  __device__ void reflect_by_teams(int k, T tau, int end) const {
     const auto v = [&](int i) { return i == k ? T{1} : q_(i, k); };
 #pragma unroll 1
     for (int j = k + 1 + team(); j < end; j += Teams) {
@@ -132,7 +191,6 @@ class Householder {
         work(i, j) = multiply_add(v(i), sum, work(i, j));
       }
     }
-    wait();
   }
 
   int m_;

@@ -1,10 +1,19 @@
 // What Jacobi's methods share: the rotation, when to stop, and the vectors of values that are 0.
 #pragma once
+#include <lazuli/codegen/skeletons/common/divisor.cuh>
 #include <lazuli/codegen/skeletons/common/lanes.cuh>
-#include <lazuli/codegen/skeletons/factors/divisor.cuh>
 #include <lazuli/codegen/steps/shared/small_solves.cuh>
 
 namespace lazuli::detail::device {
+
+template <class T, class A>
+__device__ T hermitian_element(const A& lower, int i, int j) {
+  const T stored = lower(max(i, j), min(i, j));
+  if (i == j) {
+    return T{real(stored)};
+  }
+  return i > j ? stored : conj(stored);
+}
 
 // It makes [p, across; across', q] diagonal, where `half_gap` is (q - p)/2.
 template <class T>
@@ -41,13 +50,15 @@ struct Rotation {
 
 inline constexpr int most_sweeps = 60;
 
-// What turning columns in pairs goes by. Its arguments are sums of squares.
+// What turning columns in pairs goes by. Sizes are sums of squares, unless stated.
 template <class R>
 struct ColumnLimits {
   static constexpr R roundoff = PivotLimits<R>::roundoff;
   // The largest element is brought to about this, so that fourth powers stay in range both ways.
   static constexpr R headroom = 0x1p20;
 
+  // It makes a Hermitian matrix definite, given a bound on its eigenvalues.
+  __device__ static R shift(R bound) { return fmax(R{1.25} * bound, R{0x1p-10}); }
   // A column with less is left alone.
   __device__ static R negligible(R of_all) { return of_all * squared_size(roundoff / 16); }
   // Two columns are turned if the square of their product is above this.

@@ -1,4 +1,4 @@
-// Fills on_chip.cuh and small_triangle.cuh.
+// Fills on_chip.cuh, small_triangle.cuh and swaps.cuh.
 #include <lazuli/codegen/skeletons/batch/stack_fields.hpp>
 #include <lazuli/codegen/skeletons/checks/own_check.hpp>
 #include <lazuli/codegen/skeletons/factors/on_chip.hpp>
@@ -17,10 +17,10 @@ class OnChipLaunch : public LaunchBuilder {
                Writes writes, const Machine& machine)
       : LaunchBuilder("on_chip"),
         order(device::divide_up(a.shape().rows, 32) * 32),
+        warps(order / columns_of_a_warp(x.type, order, x.shape().count, machine)),
         x_(x),
         machine_(machine) {
     const auto [n, columns, count] = x.shape();
-    const Index warps = order / 8;
     const Index most_blocks = std::max<Index>(machine.multiprocessors / count, 1);
     if (writes == Writes::solution) {
       together = columns <= warps * most_blocks ? 1 : 32 / size_of(x.type);
@@ -33,13 +33,14 @@ class OnChipLaunch : public LaunchBuilder {
 
   [[nodiscard]] Launch finished() const {
     return finish({.blocks = x_.shape().count * blocks_each_,
-                   .threads = static_cast<int>(4 * order),
+                   .threads = static_cast<int>(32 * warps),
                    .shared_bytes = bytes_on_chip(x_.type, order),
                    .counter_bytes = failure_counter_bytes},
                   machine_);
   }
 
-  Index order;         // that the kernel is compiled for
+  Index order;  // that the kernel is compiled for
+  Index warps;
   Index together = 1;  // the right sides that a warp has at a time
 
  private:
@@ -59,7 +60,7 @@ std::vector<Launch> launches_of(const SolveOnChip& call, const Machine& machine)
   launch.add("depth", call.depth);
   add_own_check(call.check, call.x, launch);
   launch.write("  solve_matrix<", factored_by(call.check.method), ", ", launch.order, ", ",
-               launch.together, ">(systems, depth, check);\n");
+               launch.warps, ", ", launch.together, ">(systems, depth, check);\n");
   return {launch.finished()};
 }
 
@@ -69,16 +70,19 @@ std::vector<Launch> launches_of(const FactoriseOnChip& call, const Machine& mach
   launch.add(text("MatrixFactors<", type_name(call.a.type), '>'), "to",
              {call.non_finite.address, call.info.address, call.dependent.address,
               pointer_to(call.swaps), pointer_to(call.row_scales)});
-  launch.write("  factorise_matrix<", factored_by(call.method), ", ", launch.order,
-               ">(systems, depth, to);\n");
+  launch.write("  factorise_matrix<", factored_by(call.method), ", ", launch.order, ", ",
+               launch.warps, ">(systems, depth, to);\n");
   return {launch.finished()};
 }
 
 // An upper triangle is a lower one from its other end.
 std::vector<Launch> launches_of(const SubstituteOnChip& call, const Machine& machine) {
-  constexpr Index order = SubstituteOnChip::largest_order;
-  constexpr Index warps = 8;
   const auto [n, columns, count] = call.b.shape();
+  const bool is_by_threads = suits_a_thread_for_each(call.b);
+  const Index order = is_by_threads && n <= 64 ? 64 : SubstituteOnChip::largest_order;
+  const Index warps = is_by_threads ? 16 : 8;
+  // A warp reads along the rows too. Threads read the same elements, several at a time.
+  const Index padding = is_by_threads ? 2 : 1;
   const Index together = (columns > 32 * machine.multiprocessors ? 32 : 16) / size_of(call.b.type);
   ArrayRef a = call.a;
   ArrayRef b = call.b;
@@ -95,13 +99,27 @@ std::vector<Launch> launches_of(const SubstituteOnChip& call, const Machine& mac
                                                             ? device::OnDiagonal::unit
                                                             : device::OnDiagonal::like_the_rest)});
   LaunchBuilder launch("small_triangle");
-  launch.add(text("SmallTriangle<", type_name(b.type), ", ", order, ", ", together, '>'),
-             "triangle", fields);
-  launch.write("  triangle.substitute();\n");
-  return {launch.finish({.blocks = device::divide_up(columns, warps * together),
-                         .threads = 32 * warps,
-                         .shared_bytes = order * (order + 1) * size_of(b.type)},
+  launch.add(
+      text("SmallTriangle<", type_name(b.type), ", ", order, ", ", padding, ", ", together, '>'),
+      "triangle", fields);
+  launch.write("  triangle.substitute_by_", is_by_threads ? "threads" : "warps", "();\n");
+  return {launch.finish({.blocks = is_by_threads ? machine.multiprocessors
+                                                 : device::divide_up(columns, warps * together),
+                         .threads = static_cast<int>(32 * warps),
+                         .shared_bytes = order * (order + padding) * size_of(b.type)},
                         machine)};
+}
+
+std::vector<Launch> launches_of(const ComposeSwaps& call, const Machine& machine) {
+  constexpr int threads = 256;
+  const Index n = call.order.shape().rows;
+  LaunchBuilder launch("swaps");
+  launch.add("n", static_cast<int>(n));
+  launch.add("const Index*", "swaps", {call.swaps.address});
+  launch.add("Index*", "order", {call.order.address});
+  launch.write("  compose_swaps<", threads, ">(n, swaps, ", call.op == Op::none ? "true" : "false",
+               ", order);\n");
+  return {launch.finish({device::divide_up(n, threads), threads}, machine)};
 }
 
 Launch solve_members_on_chip(const BatchSolve& call, const Machine& machine) {
@@ -109,8 +127,9 @@ Launch solve_members_on_chip(const BatchSolve& call, const Machine& machine) {
   OnChipLaunch launch(call.a, call.b, call.x,
                       call.method == device::BatchMethod::cholesky ? factors : solution, machine);
   add_failures(launch);
-  launch.write("  solve_member<", name_of(call.method), ", ", launch.order, ", ", launch.together,
-               ">(systems, ", code_before_outcomes(call.method), ", failures);\n");
+  launch.write("  solve_member<", name_of(call.method), ", ", launch.order, ", ", launch.warps,
+               ", ", launch.together, ">(systems, ", code_before_outcomes(call.method),
+               ", failures);\n");
   return launch.finished();
 }
 
@@ -119,7 +138,7 @@ Launch factorise_members_on_chip(const BatchFactorise& call, const Machine& mach
   add_stack("rows", call.results[1], launch);
   add_stack("pivots", call.results[2], launch);
   add_failures(launch);
-  launch.write("  factorise_member<", launch.order, ">(systems, rows, pivots, ",
+  launch.write("  factorise_member<", launch.order, ", ", launch.warps, ">(systems, rows, pivots, ",
                code_before_outcomes(Method::lu), ", failures);\n");
   return launch.finished();
 }

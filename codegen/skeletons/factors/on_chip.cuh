@@ -22,11 +22,11 @@ struct Systems {
   [[nodiscard]] __device__ int part() const { return static_cast<int>(blockIdx.x % blocks_each); }
 };
 
-template <class T, Factored How, int Order>
+template <class T, Factored How, int Order, int Warps>
 class SystemOnChip {
  public:
   using R = RealOf<T>;
-  static constexpr int warps = Order / 8;
+  static constexpr int warps = Warps;
 
   // It loads the matrix, with zeros for what is not finite.
   __device__ explicit SystemOnChip(const Systems<T>& systems) : of_(systems), n_(systems.n) {
@@ -162,9 +162,9 @@ class SystemOnChip {
   int n_;
 };
 
-template <Factored How, int Order, int Cols, class T>
+template <Factored How, int Order, int Warps, int Cols, class T>
 __device__ void solve_matrix(const Systems<T>& systems, Index depth, const OwnCheck& check) {
-  const SystemOnChip<T, How, Order> system(systems);
+  const SystemOnChip<T, How, Order, Warps> system(systems);
   system.factorise();
   const Index dependent = system.info() == 0 ? system.dependent_column(&depth) : 0;
   const Findings found{system.non_finite(), system.info(), dependent};
@@ -190,10 +190,10 @@ struct MatrixFactors {
   RealOf<T>* row_scales;
 };
 
-template <Factored How, int Order, class T>
+template <Factored How, int Order, int Warps, class T>
 __device__ void factorise_matrix(const Systems<T>& systems, Index depth,
                                  const MatrixFactors<T>& to) {
-  const SystemOnChip<T, How, Order> system(systems);
+  const SystemOnChip<T, How, Order, Warps> system(systems);
   system.factorise();
   system.for_each([&](int i, int j) { systems.x(0, i, j) = system.at(i, j); });
   if (const int k = thread(); How == Factored::lu && k < systems.n) {
@@ -208,9 +208,9 @@ __device__ void factorise_matrix(const Systems<T>& systems, Index depth,
   }
 }
 
-template <BatchMethod Method, int Order, int Cols, class T>
+template <BatchMethod Method, int Order, int Warps, int Cols, class T>
 __device__ void solve_member(const Systems<T>& systems, Index code, const Failures& failures) {
-  const SystemOnChip<T, factored_by(Method), Order> system(systems);
+  const SystemOnChip<T, factored_by(Method), Order, Warps> system(systems);
   if constexpr (Method != BatchMethod::substitute) {
     system.factorise();
   }
@@ -234,10 +234,10 @@ __device__ void solve_member(const Systems<T>& systems, Index code, const Failur
   failures.finish();
 }
 
-template <int Order, class T>
+template <int Order, int Warps, class T>
 __device__ void factorise_member(const Systems<T>& systems, const Stack<Index*>& rows,
                                  const Stack<T*>& pivots, Index code, const Failures& failures) {
-  const SystemOnChip<T, Factored::lu, Order> system(systems);
+  const SystemOnChip<T, Factored::lu, Order, Warps> system(systems);
   system.factorise();
   const Index k = systems.member();
   const bool is_fine = system.non_finite() == 0;

@@ -4,15 +4,6 @@
 
 namespace lazuli::detail::device {
 
-template <class T, class A>
-__device__ T hermitian_element(const A& lower, int i, int j) {
-  const T stored = lower(max(i, j), min(i, j));
-  if (i == j) {
-    return T{real(stored)};
-  }
-  return i > j ? stored : conj(stored);
-}
-
 // Each of N neighbouring lanes has a column, and they turn those in pairs until all are orthogonal.
 // All the lanes of a warp call it, and those without a matrix give zeros.
 template <class T, int M, int N>
@@ -34,7 +25,7 @@ class OneSidedJacobi {
     const R bound = fmin(over_team(sizes, greater<R>), sqrt(over_team(squares(column_), plus)));
 #pragma unroll
     for (int i = 0; i < M; ++i) {
-      column_[i] = column_[i] + (i == col() ? fmax(R{1.25} * bound, R{0x1p-10}) : 0);
+      column_[i] = column_[i] + (i == col() ? Limits::shift(bound) : 0);
     }
     const bool has_converged = iterate(nullptr, 0);
     normalise(column_);

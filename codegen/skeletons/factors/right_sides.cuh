@@ -1,7 +1,7 @@
 // Substitution with factors in memory, on right sides in registers.
 #pragma once
+#include <lazuli/codegen/skeletons/common/divisor.cuh>
 #include <lazuli/codegen/skeletons/common/lanes.cuh>
-#include <lazuli/codegen/skeletons/factors/divisor.cuh>
 #include <lazuli/codegen/steps/shared/indexing.cuh>
 #include <lazuli/codegen/steps/shared/pivots.cuh>
 

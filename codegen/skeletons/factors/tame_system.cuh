@@ -4,8 +4,8 @@
 // and no pivot is suspect. Those need no scales and no factors in memory. This finds out on the way
 // whether a member is one, and writes nothing if it is not.
 #pragma once
+#include <lazuli/codegen/skeletons/common/divisor.cuh>
 #include <lazuli/codegen/skeletons/common/lanes.cuh>
-#include <lazuli/codegen/skeletons/factors/divisor.cuh>
 #include <lazuli/codegen/steps/shared/indexing.cuh>
 #include <lazuli/codegen/steps/shared/row_scales.cuh>
 

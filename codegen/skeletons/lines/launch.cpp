@@ -171,14 +171,10 @@ class LineWriter {
                    ? text("lines.read(", input_of(value), ", p, q)")
                    : text("lines.read_position(", input_of(value), ", run", value, ", p, q)");
     }
-    const bool shares_divisor = instruction.kind == Instruction::Kind::apply &&
-                                instruction.function == Function::divide &&
-                                !is_complex(instruction.type) &&
+    const bool shares_operand = instruction.kind == Instruction::Kind::apply &&
                                 phases_.scale_of(instruction.operands.back()) != Scale::element;
-    return (shares_divisor
-                ? printer_.definition(value, "    ",
-                                      printer_.call("over_shared_divisor", instruction.operands))
-                : printer_.line(value, "    ", loaded)) +
+    return (shares_operand ? printer_.line_with_shared_operand(value, "    ")
+                           : printer_.line(value, "    ", loaded)) +
            (phases_.is_kept(value) ? text("    kept", value, "(p, q) = v", value, ";\n") : "");
   }
 

@@ -11,23 +11,11 @@
 #include <lazuli/codegen/element/reducers.cuh>
 #include <lazuli/codegen/skeletons/common/access.cuh>
 #include <lazuli/codegen/skeletons/common/cluster.cuh>
+#include <lazuli/codegen/skeletons/common/shared_divisor.cuh>
 
 namespace lazuli::detail::device {
 
 enum class Running : unsigned char { along_memory, across_memory };
-
-// a/b, in a third of the instructions where many elements share b. An exact remainder corrects the
-// product with the reciprocal, so it rounds as a division does, unless the remainder underflows.
-template <class R>
-__device__ R over_shared_divisor(R a, R b) {
-  const R scale = power_of_two<R>(-lesser(binary_exponent(b) + 1, highest_power<R>));
-  const R divisor = b * scale;
-  const R reciprocal = 1 / divisor;
-  const R estimate = a * scale * reciprocal;
-  const R remainder = fma(-estimate, divisor, a * scale);
-  return fabs(remainder) > 0 && isfinite(estimate) ? fma(remainder, reciprocal, estimate)
-                                                   : estimate;
-}
 
 // `Width` neighbours in memory move together.
 template <Running Way, int Teams, int Sharers, int Blocks, int Width, int Positions, int Lines>

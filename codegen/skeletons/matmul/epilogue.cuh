@@ -38,6 +38,22 @@ struct Epilogue {
     }
   }
 
+  // Starts the loads for a run of the result, and gives a function that computes and stores it.
+  [[nodiscard]] __device__ auto start_formula(Run<Sum, W> sums, Index i, Index j,
+                                              bool is_wanted) const {
+    const auto element = elements(i, j, is_wanted ? W : 0);
+    return [=, this] {
+      Run<typename Output::Element, W> results;
+#pragma unroll
+      for (int e = 0; e < W; ++e) {
+        results.at[e] = element(e)(sums.at[e]);
+      }
+      if (is_wanted) {
+        store_run(output, i, j, results);
+      }
+    };
+  }
+
  private:
   // The columns of a slab start in different banks.
   __device__ static int place_of(int real_row, int col) {
@@ -98,21 +114,6 @@ struct Epilogue {
       sums.at[0].im = i == j ? 0 : im;
     }
     return start_formula(sums, i, j, is_wanted);
-  }
-
-  [[nodiscard]] __device__ auto start_formula(Run<Sum, W> sums, Index i, Index j,
-                                              bool is_wanted) const {
-    const auto element = elements(i, j, is_wanted ? W : 0);
-    return [=, this] {
-      Run<typename Output::Element, W> results;
-#pragma unroll
-      for (int e = 0; e < W; ++e) {
-        results.at[e] = element(e)(sums.at[e]);
-      }
-      if (is_wanted) {
-        store_run(output, i, j, results);
-      }
-    };
   }
 };
 

@@ -36,8 +36,17 @@ std::string HolePrinter::formula(const std::string& sum) {
                                       : printer_.input(k));
   }
   std::string body = "{\n";
+  const std::vector<Varying> varying = stage_.varying();
   for (Value value = 0; value < stage_.program.size(); ++value) {
-    body += printer_.line(value, "      ", text("element", stage_.program[value].source));
+    const Instruction& instruction = stage_.program[value];
+    const auto is_scalar = [&](Value of) { return !varying[of].down && !varying[of].across; };
+    if (reads_ == Reads::by_fragments && instruction.kind == Instruction::Kind::apply &&
+        !is_scalar(value) && is_scalar(instruction.operands.back())) {
+      launch_.include("shared_divisor");
+      body += printer_.line_with_shared_operand(value, "      ");
+    } else {
+      body += printer_.line(value, "      ", text("element", instruction.source));
+    }
   }
   body += text("      return ", printer_.name("v", stage_.results.front()), ";\n    }");
   return text(

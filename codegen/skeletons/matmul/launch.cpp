@@ -76,6 +76,17 @@ class PanelLaunches {
                          machine_);
   }
 
+  [[nodiscard]] Launch small() const {
+    LaunchBuilder launch = begin("small_tiles");
+    write_factors(call_.left, call_.right, Reads::often, launch);
+    write_result(call_, launch);
+    launch.write(
+        "  matmul::multiply_small<Bounds::",
+        size_.depth % (matmul::small_terms / matmul::small_warps) == 0 ? "inside" : "checked",
+        ">(factors, result);\n");
+    return launch.finish({call_.places_in(size_), 32 * matmul::small_warps}, machine_);
+  }
+
   [[nodiscard]] Launch halves() const {
     LaunchBuilder launch = begin("wide_halves");
     std::string rows;
@@ -210,6 +221,8 @@ std::vector<Launch> launches_of(const TiledProduct& call, const Machine& machine
     if (call.cuts_ahead()) {
       launches.push_back(of_panel.cutting(k > 0 && has_same_left(panels[k], panels[k - 1])));
       launches.push_back(of_panel.floats());
+    } else if (call.tiling.kernel == Tiling::Kernel::small) {
+      launches.push_back(of_panel.small());
     } else {
       launches.push_back(is_half(call.type) ? of_panel.halves() : of_panel.narrow());
     }

@@ -50,8 +50,8 @@ Launch by_columns(SparseProduct call, const Machine& machine) {
   const int joined = tiles_for_a_warp(sparsity, groups, machine);
   const Index tiles = count_of_tiles(call.rows, joined);
   Grid grid{divide_up(tiles, threads_for_tiles / 32) * groups, threads_for_tiles};
-  launch.write("  product.multiply_uneven_rows<", grid.threads, ", ",
-               terms_in_flight(bytes, TermReads::gathered), ">(rows, a, tiles);\n");
+  launch.write("  product.multiply_uneven_rows<", grid.threads, ", ", terms_in_a_run(bytes),
+               ">(rows, a, tiles);\n");
   add_tiles(call.rows, joined, tiles * groups, bytes, grid, launch);
   return launch.finish(grid, machine);
 }
@@ -73,8 +73,8 @@ Launch by_runs(const SparseProduct& call, const Machine& machine) {
                ">> product({x}, {y}, columns, alpha, beta);\n");
   if (call.sweep == SparseProduct::Sweep::rows) {
     launch.write("  product.multiply_rows<", share, ">(rows, a);\n");
-    return launch.finish(
-        {divide_up(y.rows * share * across, threads_for_rows) * groups, threads_for_rows}, machine);
+    const int threads = share * across > 32 ? static_cast<int>(share * across) : threads_for_rows;
+    return launch.finish({divide_up(y.rows * share * across, threads) * groups, threads}, machine);
   }
   const int joined = tiles_for_a_team(call.rows.sparsity, across * groups, machine);
   const Index tiles = count_of_tiles(call.rows, joined);

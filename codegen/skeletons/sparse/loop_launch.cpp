@@ -16,8 +16,6 @@ bool ignores_repeats(const Accumulator& accumulator) {
          finds_position(accumulator.reducer);
 }
 
-bool varies_along_rows(const ArrayRef& input) { return input.strided.col_stride != 0; }
-
 class SparseLoopWriter {
  public:
   SparseLoopWriter(const SparseLoop& call, const Machine& machine)
@@ -56,9 +54,6 @@ class SparseLoopWriter {
         const std::string name = printer.name("values", value);
         launch_.add(text("const ", type_name(instruction.type), '*'), name, {*values});
         loaded = text("entry.value_in(", name, ')');
-      } else if (instruction.kind == Instruction::Kind::load &&
-                 varies_along_rows(stage.inputs[instruction.source])) {
-        reads_ = TermReads::gathered;
       }
       lines += printer.line(value, "    ", loaded);
     }
@@ -143,7 +138,7 @@ class SparseLoopWriter {
     const Index tiles = count_of_tiles(rows, joined);
     grid_.threads = threads_for_tiles;
     launch_.write("  const auto work = [&](Index block) {\n    return UnevenRows<", grid_.threads,
-                  ", ", terms_in_flight(state_bytes, reads_),
+                  ", ", terms_in_a_run(state_bytes),
                   ", State>(block, rows, pattern, tiles).reduce(term, finish);\n  };\n");
     write_run(divide_up(tiles, grid_.threads / 32), 1);
     add_tiles(rows, joined, tiles, state_bytes, grid_, launch_);
@@ -178,7 +173,6 @@ class SparseLoopWriter {
   const Machine& machine_;
   LaunchBuilder launch_{"sparse_loop"};
   Grid grid_{};
-  TermReads reads_ = TermReads::streamed;
 };
 
 }  // namespace

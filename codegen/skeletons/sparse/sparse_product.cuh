@@ -70,7 +70,7 @@ class ColumnGroups {
     }
   }
 
-  template <int Threads, int Depth, class Stored>
+  template <int Threads, int Run, class Stored>
   __device__ void multiply_uneven_rows(Index rows, const Csr<Stored>& a, const Tiles& tiles) const {
     const auto term = [&](Index /*i*/, Index j, Entry entry) {
       const T factor{used(How, entry.value_in(a.values))};
@@ -81,7 +81,7 @@ class ColumnGroups {
       }
       return products;
     };
-    UnevenRows<Threads, Depth, Sums>(block_, rows, a.pattern, tiles, group_, groups_)
+    UnevenRows<Threads, Run, Sums>(block_, rows, a.pattern, tiles, group_, groups_)
         .reduce(term, [&](Index i, const Sums& sums) {
           write(i, sums);
           return Nothing{};
@@ -140,7 +140,7 @@ class RowRuns {
         place_(static_cast<int>(Index{blockIdx.x / groups_} * blockDim.x + thread() -
                                 team_ * Across)) {}
 
-  // A task is a row, whose entries `Share` teams of one warp share.
+  // A task is a row, whose entries `Share` teams share. They are in one warp, or are a block.
   template <int Share, class Stored>
   __device__ void multiply_rows(Index rows, const Csr<Stored>& a) const {
     const Index i = team_ / Share;
@@ -151,8 +151,18 @@ class RowRuns {
                          [](unsigned /*entry*/) {});
     }
 #pragma unroll
-    for (int distance = Across; distance < Share * Across; distance *= 2) {
+    for (int distance = Across; distance < min(Share * Across, warp_size); distance *= 2) {
       sums = Sums::merge(sums, Warp::from(sums, lane() ^ distance));
+    }
+    if constexpr (constexpr int warps = Share * Across / warp_size; warps > 1) {
+      __shared__ Sums of_warps[warps][Across];
+      if (lane() < Across) {
+        of_warps[warp()][place_] = sums;
+      }
+      __syncthreads();
+      for (int other = 1; other < warps && turn == 0; ++other) {
+        sums = Sums::merge(sums, of_warps[other][place_]);
+      }
     }
     if (i < rows && turn == 0) {
       write(i, sums);

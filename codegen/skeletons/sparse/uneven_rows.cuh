@@ -28,8 +28,13 @@ struct Entry {
 };
 
 // A warp has a tile, and takes its rows 32 at a time. The lanes compute the terms of those in
-// batches, whichever rows they are in. Each lane then merges those of its own row.
-template <int Threads, int Depth, class State>
+// batches, whichever rows they are in. Each lane then scans `Run` terms that follow each other,
+// and starts anew with each row. So the work does not depend on the rows' lengths.
+//
+//   rows      | a a b b | b b b b | b c c d |   three lanes, with runs of four
+//   scans     | 1 2 1 2 | 1 2 3 4 | 1 1 2 1 |   if every term is 1
+//   carries   |       2 |       6 |       1 |   so b is 6 + 1
+template <int Threads, int Run, class State>
 class UnevenRows {
  public:
   __device__ UnevenRows(Index block, Index rows, const CsrPattern& pattern, const Tiles& tiles,
@@ -46,11 +51,16 @@ class UnevenRows {
     const bool takes_carries = tile_.takes_carries();
     Total total = Total::none();
     State of_first_row = State::none();
+    unsigned next_end = start_in_tile(tile_.begin.row + lane() + 1);
+    unsigned next_start = tile_.begin.entry;
 #pragma unroll 1
     for (Index top = tile_.begin.row; top < tile_.end.row + Index{leaves_a_carry};
          top += warp_size) {
       const Index i = top + lane();
-      const State state = states_of_rows(top, term);
+      const unsigned end = next_end;
+      next_end = start_in_tile(i + warp_size + 1);
+      const State state = states_of_rows(top, next_start, end, term);
+      next_start = Warp::from(end, warp_size - 1);
       if (leaves_a_carry && top + warp_size > tile_.end.row) {
         tile_.leave_carry([&](Index k) {
           if (i == tile_.end.row) {
@@ -73,8 +83,16 @@ class UnevenRows {
 
  private:
   static constexpr int warps = Threads / warp_size;
-  static constexpr int batch = Depth * warp_size;
-  static constexpr int most_for_a_lane = 16;
+  static constexpr int batch = Run * warp_size;
+
+  // The gaps keep the lanes' runs in different banks.
+  struct Batch {
+    alignas(Run) bool starts_a_row[batch];
+    unsigned ends[warp_size];
+    State padded[batch + batch / warp_size];
+
+    __device__ State& term(int k) { return padded[k + k / warp_size]; }
+  };
 
   [[nodiscard]] __device__ unsigned start_in_tile(Index i) const {
     return min(max(pattern_.starts[min(i, rows_)], tile_.begin.entry), tile_.end.entry);
@@ -90,59 +108,69 @@ class UnevenRows {
     return count;
   }
 
+  // The first row's entries begin at `start`, and those of the lane's row stop at `end`.
   template <class Term>
-  __device__ State states_of_rows(Index top, const Term& term) const {
-    __shared__ unsigned ends_of_warps[warps][warp_size];
-    __shared__ State terms_of_warps[warps][batch];
-    unsigned* const ends = ends_of_warps[warp()];
-    State* const terms = terms_of_warps[warp()];
-    const unsigned first = start_in_tile(top + lane());
-    const unsigned end = ends[lane()] = start_in_tile(top + lane() + 1);
+  __device__ State states_of_rows(Index top, unsigned start, unsigned end, const Term& term) const {
+    __shared__ Batch batches[warps];
+    Batch& own = batches[warp()];
+    const unsigned before = Warp::from(end, lane() - 1);
+    const unsigned first = lane() == 0 ? start : before;
     const unsigned stop = Warp::from(end, warp_size - 1);
+    own.ends[lane()] = end;
     State state = State::none();
 #pragma unroll 1
-    for (unsigned base = Warp::from(first, 0); base < stop; base += batch) {
+    for (unsigned base = start; base < stop; base += batch) {
+      const bool none[Run] = {};
+      memcpy(__builtin_assume_aligned(own.starts_a_row + lane() * Run, Run), none, Run);
       __syncwarp();
-      State own[Depth];
+      if (first - base < batch && first < end) {
+        own.starts_a_row[first - base] = true;
+      }
+      State terms[Run];
 #pragma unroll
-      for (int d = 0; d < Depth; ++d) {
-        const Entry entry{min(base + d * warp_size + lane(), stop - 1), true, true};
-        own[d] = term(top + rows_before(entry.number, ends), entry.value_in(pattern_.cols), entry);
+      for (int k = 0; k < Run; ++k) {
+        const Entry entry{min(base + k * warp_size + lane(), stop - 1), true, true};
+        terms[k] =
+            term(top + rows_before(entry.number, own.ends), entry.value_in(pattern_.cols), entry);
       }
 #pragma unroll
-      for (int d = 0; d < Depth; ++d) {
-        terms[d * warp_size + lane()] = own[d];
+      for (int k = 0; k < Run; ++k) {
+        own.term(k * warp_size + lane()) = terms[k];
       }
       __syncwarp();
       const auto in_batch = [&](unsigned entry) {
         return static_cast<int>(min(max(entry, base), base + batch) - base);
       };
-      state = State::merge(state, merged_parts(terms, in_batch(first), in_batch(end)));
+      const State part = merged_part(own, in_batch(first), in_batch(end));
+      state = in_batch(first) < in_batch(end) ? State::merge(state, part) : state;
     }
     __syncwarp();
     return state;
   }
 
-  // Each lane gets the state of its own part. The whole warp helps with a long one.
-  __device__ static State merged_parts(const State* terms, int first, int end) {
-    const auto merged = [&](int from, int to, int step) {
-      State state = State::none();
-#pragma unroll 2
-      for (int k = from; k < to; k += step) {
-        state = State::merge(state, terms[k]);
-      }
-      return state;
-    };
-    const bool is_long = end - first > most_for_a_lane;
-    State state = merged(first, is_long ? first : end, 1);
-    for (unsigned owners = __ballot_sync(~0U, is_long ? 1 : 0); owners != 0; owners &= owners - 1) {
-      const int owner = __ffs(static_cast<int>(owners)) - 1;
-      const State whole =
-          Warp::merged(merged(Warp::from(first, owner) + lane(), Warp::from(end, owner), warp_size),
-                       State::merge);
-      state = lane() == owner ? whole : state;
+  // Each lane gets the state of its own part of the batch, unless that is empty.
+  __device__ static State merged_part(Batch& own, int first, int end) {
+    bool starts[Run];
+    memcpy(starts, __builtin_assume_aligned(own.starts_a_row + lane() * Run, Run), Run);
+    State carry = own.term(lane() * Run);
+    bool has_start = starts[0];
+#pragma unroll
+    for (int k = 1; k < Run; ++k) {
+      State& term = own.term(lane() * Run + k);
+      term = carry = starts[k] ? term : State::merge(carry, term);
+      has_start |= starts[k];
     }
-    return state;
+    const unsigned with_starts = __ballot_sync(~0U, has_start ? 1 : 0) | 1;
+    const int reach = __clz(static_cast<int>(with_starts << (warp_size - 1 - lane())));
+#pragma unroll
+    for (int distance = 1; distance < warp_size; distance *= 2) {
+      const State earlier = Warp::from(carry, lane() - distance);
+      carry = distance <= reach ? State::merge(earlier, carry) : carry;
+    }
+    __syncwarp();
+    const int last = max(end - 1, 0);
+    const State earlier = Warp::from(carry, last / Run - 1);
+    return first < last / Run * Run ? State::merge(earlier, own.term(last)) : own.term(last);
   }
 
   [[nodiscard]] __device__ State carried() const {

@@ -3,6 +3,7 @@
 #include <lazuli/codegen/skeletons/common/product_args.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
 #include <lazuli/codegen/skeletons/structured/tuning.hpp>
+#include <lazuli/codegen/steps/shared/slab_sizes.cuh>
 
 namespace lazuli::detail {
 namespace {
@@ -86,6 +87,32 @@ Launch strips(const MappedProduct& call, const Machine& machine) {
                        machine);
 }
 
+Index letters_for_a_column(const Substitution& call) {
+  const device::Band& band = call.a.band;
+  return device::SlabSizes{band.rows, std::max(band.below, band.above)}.letters(size_of(call.type));
+}
+
+Launch substitution(const Substitution& call, const Machine& machine) {
+  using enum ScratchArea::Kind;
+  constexpr int threads = 128;
+  const std::string type = type_name(call.type);
+  const Index columns = call.x.shape().cols;
+  const Index mail_bytes = columns * letters_for_a_column(call) * Index{sizeof(device::Letter)};
+  LaunchBuilder launch("substitution");
+  add_matrix(call.a, call.type, launch);
+  launch.add(text("Array<", type, '>'), "x", fields_of(call.x));
+  launch.add("columns", columns);
+  launch.add("Letter*", "letters", {ScratchArea{counters}});
+  launch.add("unsigned*", "taken", {ScratchArea{counters, mail_bytes}});
+  launch.write("  const InSolvingOrder<", type, ", ", name_of(call.a.reading), ",\n      ",
+               triangle_name(call.a.triangle), "> triangle{a};\n  substitute<", threads, ", ", type,
+               ">(triangle, {x}, columns, letters, taken);\n");
+  return launch.finish({.blocks = columns * blocks_per_column(call, machine),
+                        .threads = threads,
+                        .counter_bytes = mail_bytes + columns * Index{sizeof(unsigned)}},
+                       machine);
+}
+
 }  // namespace
 
 std::vector<Launch> launches_of(const MappedProduct& call, const Machine& machine) {
@@ -106,21 +133,17 @@ std::vector<Launch> launches_of(const Substitution& call, const Machine& machine
   if (call.by == Provider::vendor) {
     return {};
   }
-  constexpr int threads = 128;
-  const std::string type = type_name(call.type);
-  const Index columns = call.x.shape().cols;
-  LaunchBuilder launch("substitution");
-  add_matrix(call.a, call.type, launch);
-  launch.add(text("Array<", type, '>'), "x", fields_of(call.x));
-  launch.add("columns", columns);
-  launch.add("Progress*", "progress", {ScratchArea{ScratchArea::Kind::counters}});
-  launch.write("  Substitution<", type, ", ", name_of(call.a.reading), ",\n               ",
-               triangle_name(call.a.triangle), ", ", threads,
-               ">(a, {x}, columns, progress).run();\n");
-  return {launch.finish({.blocks = columns * blocks_per_column(call, machine),
-                         .threads = threads,
-                         .counter_bytes = columns * 2 * Index{sizeof(unsigned)}},
-                        machine)};
+  // The mailboxes stay in the stream's workspace, so a launch has only so many columns.
+  constexpr Index most_letters = 1 << 22;
+  const auto [rows, columns, count] = call.x.shape();
+  const Index each = std::max<Index>(most_letters / (letters_for_a_column(call) + 1), 1);
+  std::vector<Launch> launches;
+  for (Substitution some = call; std::ssize(launches) * each < columns;) {
+    const Index first = std::ssize(launches) * each;
+    some.x = call.x.part({{rows, std::min(each, columns - first)}, 0, first});
+    launches.push_back(substitution(some, machine));
+  }
+  return launches;
 }
 
 // The kernel mirrors the triangle that the vendor's routine has computed.

@@ -124,7 +124,9 @@ StripVariant tune_strips(const MappedProduct& call) {
 // Each slab that can be under way at once gets a block, while the chip has room.
 Index blocks_per_column(const Substitution& call, const Machine& machine) {
   const device::Band& band = call.a.band;
-  const Index slabs = device::divide_up(std::max(band.below, band.above), 32) + 1;
+  // Those that wait for one solution, and two more that load their tiles meanwhile.
+  const Index slabs = std::min(device::divide_up(std::max(band.below, band.above), 32) + 3,
+                               device::divide_up(band.rows, 32));
   const Index wave = machine.blocks_in_a_wave();
   return std::min(slabs, std::clamp<Index>(8 * wave / call.x.shape().cols, 1, wave));
 }

@@ -71,7 +71,7 @@ struct BatchFactorise {
   // pivots with the signs of their exchanges. The others give Q and R; the vectors and the values;
   // and U, the values and V.
   std::vector<ArrayRef> results;
-  std::optional<ArrayRef> room = {};   // for the SVD that a GPU does in memory
+  std::optional<ArrayRef> room = {};   // for Jacobi's method in a GPU's memory
   std::optional<Factorise> each = {};  // which the CPU runs on a copy of each member
 
   [[nodiscard]] Accesses accesses() const;

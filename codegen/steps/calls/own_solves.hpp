@@ -71,6 +71,16 @@ struct SubstituteOnChip : OwnKernel {
   }
 };
 
+// From LU's exchanges, the row of B that each row of op(P)*B is.
+struct ComposeSwaps : OwnKernel {
+  Op op;
+  ArrayRef swaps;
+  ArrayRef order;
+
+  [[nodiscard]] Accesses accesses() const { return {{order}, {swaps}}; }
+  [[nodiscard]] static Index flops() { return 0; }
+};
+
 // Householder's QR of a tall matrix, by a tree of shares of its rows.
 struct TallQr : OwnKernel {
   // What one launch reduces. Its triangles and taus lie so many elements into the room.

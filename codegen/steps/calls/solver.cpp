@@ -8,7 +8,8 @@ Accesses Factorise::accesses() const {
   Accesses all{those_present({a.array, info, non_finite, vector, u, v_adjoint, row_scales}),
                those_present({pointers}), true};
   if (polar) {
-    all.outputs.insert(all.outputs.end(), {polar->a, polar->v, polar->is_taken});
+    all.outputs.insert(all.outputs.end(),
+                       {polar->a, polar->u, polar->values, polar->v, polar->is_taken});
   }
   return all;
 }

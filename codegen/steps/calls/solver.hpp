@@ -29,9 +29,12 @@ struct Factorise {
   // If it is set, the call first counts A's non-finite elements into this Index, and clears them.
   std::optional<ArrayRef> non_finite = {};
 
-  // An SVD tries the polar method first, on a copy of A. That gives V, and not its adjoint.
+  // An SVD tries the polar method first, on a copy of A. That gives V, and not its adjoint. If the
+  // copy is not in a higher precision, U and the values go straight to the call's own arrays.
   struct Polar {
     ArrayRef a;
+    ArrayRef u;
+    ArrayRef values;
     ArrayRef v;
     ArrayRef is_taken;  // a bool
   };

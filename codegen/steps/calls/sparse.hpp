@@ -7,28 +7,6 @@
 
 namespace lazuli::detail {
 
-// Reductions of each row of a matrix, or of all of it, whose terms are alike outside a support.
-struct SparseLoop {
-  static constexpr OnGpu on_gpu = OnGpu::kernel;
-
-  Support support;
-  LoopKernel terms;  // it runs on the support, and has no finish
-  // It runs once for each row, at a position outside the support, and its terms stand for all of
-  // those. Without it they add nothing.
-  std::optional<LoopKernel> background;
-  // It runs on the column of results, which its body reads as `reduced`.
-  LoopKernel after;
-
-  [[nodiscard]] const SparseRows& rows() const { return support.patterns.front(); }
-  // That of the support, as a device::RowSupport has it.
-  [[nodiscard]] device::Band band() const;
-  // What is read at any position while the results are being written.
-  [[nodiscard]] std::vector<ArrayRef> gathered() const;
-  [[nodiscard]] Accesses accesses() const;
-  [[nodiscard]] Index flops() const;
-  [[nodiscard]] static std::string provider(Target target) { return own_name(target); }
-};
-
 // Y = alpha*A*X + beta*Y. X and Y may have any strides, and X may be looked up.
 struct SparseProduct {
   static constexpr OnGpu on_gpu = OnGpu::either;
@@ -57,6 +35,30 @@ struct SparseProduct {
     return target == Target::cuda && sweep == Sweep::vendor ? "cusparseSpMV"
                                                             : own_name(target, "Eigen");
   }
+};
+
+// Reductions of each row of a matrix, or of all of it, whose terms are alike outside a support.
+struct SparseLoop {
+  static constexpr OnGpu on_gpu = OnGpu::kernel;
+
+  Support support;
+  LoopKernel terms;  // it runs on the support, and has no finish
+  // It runs once for each row, at a position outside the support, and its terms stand for all of
+  // those. Without it they add nothing.
+  std::optional<LoopKernel> background;
+  // It runs on the column of results, which its body reads as `reduced`.
+  LoopKernel after;
+  // The vendor's call for the same work, if that is faster as long as no other loop joins this one.
+  std::optional<SparseProduct> unless_joined = {};
+
+  [[nodiscard]] const SparseRows& rows() const { return support.patterns.front(); }
+  // That of the support, as a device::RowSupport has it.
+  [[nodiscard]] device::Band band() const;
+  // What is read at any position while the results are being written.
+  [[nodiscard]] std::vector<ArrayRef> gathered() const;
+  [[nodiscard]] Accesses accesses() const;
+  [[nodiscard]] Index flops() const;
+  [[nodiscard]] static std::string provider(Target target) { return own_name(target); }
 };
 
 // X = inv(A)*B, where A has this diagonal, and on one side of it the entries of a sparse matrix.

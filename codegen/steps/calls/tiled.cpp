@@ -8,15 +8,16 @@ namespace lazuli::detail {
 using device::divide_up;
 
 Index TiledProduct::left_lines_of_a_tile() const {
-  if (tiling.kernel == Tiling::Kernel::narrow) {
-    return matmul::narrow_lines;
+  if (tiling.kernel != Tiling::Kernel::wide) {
+    return tiling.kernel == Tiling::Kernel::small ? matmul::small_rows : matmul::narrow_lines;
   }
   return is_half(type) ? 2 * matmul::wide_lines : matmul::wide_lines;
 }
 
 Index TiledProduct::places_in(const ProductSize& share) const {
-  const Index across =
-      tiling.kernel == Tiling::Kernel::narrow ? matmul::narrow_lines : matmul::pair_lines;
+  const Index unless_wide =
+      tiling.kernel == Tiling::Kernel::small ? matmul::small_cols : matmul::narrow_lines;
+  const Index across = tiling.kernel == Tiling::Kernel::wide ? matmul::pair_lines : unless_wide;
   return divide_up(share.result.rows * form.reals, left_lines_of_a_tile()) *
          divide_up(share.result.cols, across) * share.result.count * tiling.slices;
 }

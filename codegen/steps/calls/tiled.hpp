@@ -9,10 +9,10 @@ namespace lazuli::detail {
 namespace matmul = device::matmul;
 
 struct Tiling {
-  enum class Kernel : std::uint8_t { wide, narrow };
+  enum class Kernel : std::uint8_t { wide, narrow, small };
 
   Kernel kernel;
-  ElementType piece;  // what the tensor cores multiply
+  ElementType piece;  // what is multiplied
   Index slices = 1;   // of the depth, whose sums are kept apart
 };
 

@@ -87,14 +87,8 @@ LAZULI_SHARED constexpr Index most_trials(Index n) {
 
 // What the blocks of pivot_trials.cuh tell each other. Each trial's rows follow it in memory.
 struct alignas(16) TrialList {
-  // NOLINTBEGIN(modernize-avoid-c-arrays): kernels include no library
-  struct Trial {
-    Index pivot;
-    int slabs_solved[2];  // on each side
-  };
-
-  Trial trials[most_trials(32)];  // no order has more
-  // NOLINTEND(modernize-avoid-c-arrays)
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): kernels include no library
+  Index pivots[most_trials(32)];  // no order has more
   int count;
   int slabs_taken;
 };

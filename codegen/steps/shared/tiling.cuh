@@ -12,6 +12,11 @@ namespace lazuli::detail::device::matmul {
 inline constexpr int wide_lines = 128;
 inline constexpr int narrow_lines = 64;
 inline constexpr int narrow_blocks = 4;  // on each multiprocessor
+// A block of the small kernel has so many rows and columns, and at most so many terms.
+inline constexpr int small_rows = 32;
+inline constexpr int small_cols = 16;
+inline constexpr int small_warps = 8;
+inline constexpr int small_terms = 256;
 // Two blocks of the wide kernel work side by side, and share their lines of the left factor.
 inline constexpr int pair_lines = 2 * wide_lines;
 // The factors are cut, and a sum is dealt out to its slices, in chunks of so many terms.

@@ -28,6 +28,33 @@ TEST_CASE("statements are recorded once, and run at each replay") {
   CHECK(calls == 1);
 }
 
+TEST_CASE("one call replays many times") {
+  const Matrix<double> turn{{0, -1}, {1, 0}};
+  Vector<double> x{1, 0};
+  Vector<double> noise = zeros<double>(3);
+  Scalar<double> count = 0;
+  const Graph step = capture([&] {
+    x = turn * x;
+    noise += randu<double>(3);
+    count += 1;
+  });
+  for (const Index times : {0, 1, 31, 32, 77, 100}) {
+    step(times);
+  }
+  CHECK(count.value() == 241);
+  CHECK(listed(x) == std::vector<double>{0, 1});
+  // The same draw at each replay would rarely have this mean.
+  CHECK(max(abs(noise / 241 - 0.5)).value() < 0.1);
+  capture([&] { step(3); })(2);
+  CHECK(count.value() == 247);
+  CHECK_THROWS_AS(step(-1), ShapeError);
+
+  const Matrix<double> A = 2 * eye<double>(300);
+  Matrix<double> X = ones<double>(300, 130);
+  capture([&] { X = solve(A, solve(spd(A), X)); })(40);
+  CHECK(max(abs(0x1p80 * X - 1)).value() < 1e-12);
+}
+
 TEST_CASE("every kind of routine replays") {
   const Matrix<float> A = round(4 * randu<float>(40, 40, Seed{1}));
   const Vector<float> packed = pack(A, upper);

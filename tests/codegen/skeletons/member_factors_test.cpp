@@ -176,7 +176,7 @@ TEST_CASE("a kept QR fits, and refuses a member of lower rank") {
 }
 
 TEST_CASE_TEMPLATE("eigh", T, ALL_ELEMENT_TYPES) {
-  for (const Index n : sizes_to_try<Index>({3, 11}, {1, 8, 32, 40})) {
+  for (const Index n : sizes_to_try<Index>({3, 11}, {1, 8, 32, 40, 64, 70})) {
     CAPTURE(n);
     Members a = any_kinds_of<T>(n, n);
     for (const auto& values : spectra_down_to(10 * epsilon<T>, n)) {
@@ -218,6 +218,34 @@ TEST_CASE_TEMPLATE("svd", T, ALL_ELEMENT_TYPES) {
       CHECK(std::ranges::is_sorted(real_parts(w[k]), std::greater{}));
       CHECK(rebuilding_ratio<T>(alone[k], w[k]) < pass_mark);
     }
+  }
+}
+
+TEST_CASE_TEMPLATE("many large members take narrower teams than a few do", T, float, cdouble) {
+  const Index count = default_device().is_gpu() ? 300 : 3;
+  for (const Index n : {31, 33, 50, 64}) {
+    CAPTURE(n);
+    const Batch<T> A = randn<T>(count, n, n, Seed{1});
+    const Batch<T> H = A + A.h();
+    const auto is_near = [&](const Batch<T>& found, const Batch<T>& wanted) {
+      const auto limit = static_cast<double>(pass_mark * epsilon<T> * n);
+      return max(norm(found - wanted) / norm(wanted)).value() < limit;
+    };
+    const Batch<T> identity = 0 * A + eye();
+    const auto pivoted = lu(A);
+    CHECK(is_near(pivoted.L() * pivoted.U(), pivoted.P() * A));
+    const auto reflected = qr(A);
+    CHECK(is_near(reflected.Q() * reflected.R(), A));
+    CHECK(is_near(reflected.Q().h() * reflected.Q(), identity));
+    const Batch<T> S = H + 8 * n * identity;
+    const auto roots = chol(S);
+    CHECK(is_near(roots.L() * roots.U(), S));
+    CHECK(is_near(S * solve(S, A), A));
+    const auto [values, vectors] = eigh(H);
+    CHECK(is_near((vectors % each_row(values)) * vectors.h(), H));
+    const auto [U, s, V] = svd(A);
+    CHECK(is_near((U % each_row(s)) * V.h(), A));
+    CHECK(is_near(U.h() * U, identity));
   }
 }
 

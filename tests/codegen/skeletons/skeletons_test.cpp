@@ -150,6 +150,12 @@ TEST_CASE("solves") {
   check_skeleton({"lazuli_substitution_", "lazuli_check_"}, [] {
     return solve(tbmat(eval(drawn(4, 200) / 9), lower, unit_diag), drawn(200));
   });
+  const auto lower_of = [](Index n) { return Matrix<double>(real(drawn(n, n)) + n * eye()); };
+  check_skeleton({"lazuli_substitution_"},
+                 [&] { return solve(trimat(Matrix<T>(lower_of(150)), lower).h(), drawn(150, 3)); });
+  check_skeleton(
+      {"substitute_by_threads"},
+      [&] { return randu<double>(1 << 16, 40, Seed{1}) * inv(trimat(lower_of(40), lower)); }, {90});
 }
 
 TEST_CASE("the test of pivots") {
@@ -160,6 +166,7 @@ TEST_CASE("the test of pivots") {
     return A * solve(A, A.col(5));
   };
   check_skeleton({"lazuli_pivot_trials_"}, [&] { return solved(100); });
+  check_skeleton({"compose_swaps"}, [&] { return solved(150); }, {75});
   check_skeleton({"solve_matrix"}, [&] { return solved(70); }, {90, 120});
 }
 
@@ -191,9 +198,10 @@ TEST_CASE("decompositions") {
   };
   check_skeleton({"eigh_by_threads"}, [&] { return values(2); }, {75});
   check_skeleton({"eigh_by_teams"}, [&] { return values(5); }, {120});
-  check_skeleton({"LargeMembers"}, [&] { return values(35); }, {90});
+  check_skeleton({"Spectrum::eigh"}, [&] { return values(35); }, {75, 90});
+  check_skeleton({"LargeMembers"}, [&] { return values(65); }, {90});
   check_skeleton({"svd_by_teams"}, [&] { return sizes(5); }, {75});
-  check_skeleton({"LargeSvd"}, [&] { return sizes(35); }, {90});
+  check_skeleton({"Spectrum::svd"}, [&] { return sizes(35); }, {90});
   check_skeleton({"qr_by_teams"}, [&] { return triangles(5); }, {120});
   check_skeleton({"qr_of_member"}, [&] { return triangles(35); }, {90});
   check_skeleton({"lu_by_teams"}, [&] { return logdet(members(5)); }, {75});
@@ -249,6 +257,8 @@ TEST_CASE("products on the tensor cores") {
                  {90});
   check_skeleton({"cut_factors", "wide_floats"},
                  [&] { return abs(with_tiny_line(1403, 500) * integers(500, 1301)) + 1; }, {90});
+  check_skeleton({"multiply_small"}, [&] { return abs(integers(70, 170) * integers(170, 50)) + 1; },
+                 {90});
   check_skeleton({"multiply_narrow"},
                  [&] {
                    const Matrix<float> X = with_tiny_line(50, 300001);

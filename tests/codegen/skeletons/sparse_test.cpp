@@ -68,7 +68,8 @@ TEST_CASE("bad triplets are refused with their numbers") {
 
 TEST_CASE_TEMPLATE("many columns, in any layout and alignment", T, float, cdouble) {
   for (const Reference& a :
-       {scattered<T>(300, 200, 41), scattered<T>(70, 90, 5), uneven<T>(300, 700)}) {
+       {scattered<T>(300, 200, 41), scattered<T>(70, 90, 5), uneven<T>(300, 700),
+        scattered<T>(130, 1300, 2), scattered<T>(9, 400, 3)}) {
     const Sparse<T> S = sparse_of<T>(a);
     for (const auto& [columns, from, to, fit] : {std::tuple{2, row_major, row_major, Fit::tight},
                                                  {7, row_major, row_major, Fit::tight},
@@ -102,6 +103,26 @@ TEST_CASE_TEMPLATE("a large one times many columns", T, float, cdouble) {
     const Scope scope{Kernels::vendor};
     CHECK(all_of(Y == 2 * S * X - 1));
   }
+}
+
+TEST_CASE("a large uneven product goes to cuSPARSE, unless a loop joins it") {
+  const Sparse<float> arrow = sparse_of<float>(uneven<float>(300, 700));
+  const Sparse<float> S = kron(eye<float>((1 << 22) / arrow.nonzeros() + 1), arrow);
+  const Vector<float> x = randi(-3, 4, S.cols(), Seed{1});
+  Vector<float> y;
+  const auto providers_of = [&](const auto& formula) {
+    std::vector<std::string> providers;
+    const Plan plan = explain(y, formula, Target::cuda);
+    y = formula;
+    for (const Step& step : plan.steps()) {
+      providers.push_back(step.provider);
+    }
+    return providers;
+  };
+  CHECK(providers_of(abs(S * x)) == std::vector<std::string>{"generated kernel"});
+  const Vector<float> sizes = y;
+  CHECK(providers_of(2 * S * x) == std::vector<std::string>{"cusparseSpMV"});
+  CHECK(all_of(abs(y) == 2 * sizes));
 }
 
 TEST_CASE("the loops that follow a product with a vector share its kernel") {

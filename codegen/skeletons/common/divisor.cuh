@@ -1,4 +1,4 @@
-// Arithmetic that the factorisations share.
+// Scaling by powers of two, and dividing many numbers by one.
 #pragma once
 #include <lazuli/codegen/element/functions.cuh>
 #include <lazuli/codegen/steps/shared/unit_triangle.cuh>
@@ -23,10 +23,11 @@ __device__ R scale_for(R size) {
 }
 
 // Divides many numbers by one, without a branch. A quotient is right to the last bit or so, and
-// exact if it can be. A divisor of 0 gives zeros.
+// exact if it can be. A divisor of 0 gives zeros, and a quotient near overflow gives NaN.
 template <class T>
 class Divisor {
  public:
+  Divisor() = default;
   __device__ explicit Divisor(T divisor)
       : scale_(scale_for(rough_size(divisor))), scaled_(divisor * scale_) {
     if constexpr (is_same<T, RealOf<T>>) {
