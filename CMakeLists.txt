@@ -48,6 +48,7 @@ foreach(folder ${inner_folders})
   add_subdirectory(${folder})
 endforeach()
 
+include(Mpi)
 if(LAZULI_INSTALL)
   include(Package)
 endif()

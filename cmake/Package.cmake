@@ -17,7 +17,7 @@ set_target_properties(lazuli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 configure_file(cmake/lazuliConfig.cmake.in package/lazuliConfig.cmake @ONLY)
 # A program written for one release builds with every later one.
 write_basic_package_version_file(package/lazuliConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/package/lazuliConfig.cmake
+install(FILES cmake/Mpi.cmake ${PROJECT_BINARY_DIR}/package/lazuliConfig.cmake
               ${PROJECT_BINARY_DIR}/package/lazuliConfigVersion.cmake DESTINATION ${package_dir})
 
 file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})

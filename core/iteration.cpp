@@ -79,7 +79,7 @@ void Monitor::fail_as_non_finite() const {
   fail("a vector is non-finite: an operand has NaN or infinity, or a product has overflowed");
 }
 
-void repeat_until_done(const std::function<void(Index times)>& step, Index most,
+void repeat_until_done(const std::function<void(Index times)>& step, Index most, Pace pace,
                        const std::function<double()>& share_done) {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::duration<double> longest_burst = std::chrono::milliseconds(10);
@@ -94,8 +94,10 @@ void repeat_until_done(const std::function<void(Index times)>& step, Index most,
     const double affordable = longest_burst / (Clock::now() - start) * static_cast<double>(burst);
     // Half of what is left at the pace so far, as a share of the steps so far.
     const double ahead = std::clamp(share > 0 ? (1 / share - 1) / 2 : 1, 1.0 / 32, 0.5);
-    burst = std::min({3 + static_cast<Index>(ahead * static_cast<double>(done)),
-                      1 + static_cast<Index>(affordable), most - done});
+    burst = std::min(3 + static_cast<Index>(ahead * static_cast<double>(done)), most - done);
+    if (pace == Pace::by_the_clock) {
+      burst = std::min(burst, 1 + static_cast<Index>(affordable));
+    }
   }
 }
 

@@ -89,9 +89,12 @@ class Monitor {
   std::optional<double> last_;
 };
 
+// Ranks that take part in a step have to queue it equally often, and their clocks differ.
+enum class Pace : std::uint8_t { by_the_clock, same_on_all_ranks };
+
 // Queues a step up to `most` times, until share_done(), which waits, reaches 1. It asks seldom
 // enough not to slow the steps down, and most often near the end, so that few of them are wasted.
-void repeat_until_done(const std::function<void(Index times)>& step, Index most,
+void repeat_until_done(const std::function<void(Index times)>& step, Index most, Pace pace,
                        const std::function<double()>& share_done);
 
 // These throw a ShapeError.

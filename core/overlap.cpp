@@ -44,7 +44,7 @@ std::pair<Line, Line> lines_of(const Strided& strided) {
 Comb comb_of(const Region& region) {
   const auto [inner, outer] = lines_of(region.strided());
   const Index element = size_of(region.type());
-  Comb comb{.start = reinterpret_cast<std::intptr_t>(region.lowest()),
+  Comb comb{.start = reinterpret_cast<std::intptr_t>(region.lowest_address()),
             .width = ((inner.size - 1) * inner.step + 1) * element,
             .pitch = outer.step * element,
             .count = outer.size};
@@ -61,7 +61,7 @@ bool ends_before(const Region& a, const Region& b) {
   const Index last = (strided.shape.rows - 1) * std::abs(strided.row_stride) +
                      (strided.shape.cols - 1) * std::abs(strided.col_stride) +
                      (strided.shape.count - 1) * strided.batch_stride;
-  return std::less_equal{}(a.lowest() + (last + 1) * size_of(a.type()), b.lowest());
+  return std::less_equal{}(a.lowest_address() + (last + 1) * size_of(a.type()), b.lowest_address());
 }
 
 bool combs_meet(const Comb& a, const Comb& b) {
@@ -83,10 +83,10 @@ bool combs_meet(const Comb& a, const Comb& b) {
 }  // namespace
 
 Overlap overlap_of(const Region& a, const Region& b) {
-  if (a.shape().empty() || b.shape().empty() || a.first() == nullptr || b.first() == nullptr) {
+  if (a.shape().empty() || b.shape().empty() || a.address() == nullptr || b.address() == nullptr) {
     return Overlap::none;
   }
-  if (a.first() == b.first()) {
+  if (a.address() == b.address()) {
     return Overlap::same_start;
   }
   const bool meet =

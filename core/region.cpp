@@ -81,13 +81,21 @@ Region::Region(const void* first, const Strided& strided, ElementType type, Layo
       device_(device) {}
 
 Region Region::unallocated(Shape shape, ElementType type, Layout layout, Device device) {
-  return {nullptr, tight(shape, layout), type, layout, device};
+  Region region(nullptr, tight(shape, layout), type, layout, device.split_over(nullptr));
+  if (device.group() != nullptr) {
+    region.deal_out(*device.group());
+  }
+  return region;
 }
 
 Region Region::uninitialised(Shape shape, ElementType type, Layout layout, Device device) {
   const Index bytes = bytes_for(shape, type);
   Region region = unallocated(shape, type, layout, device);
   require_present(device);
+  if (region.split_) {
+    region.allocate_own_rows();
+    return region;
+  }
   region.owner_ = std::make_shared<Buffer>(device, bytes);
   region.first_ = region.owner_->data();
   return region;
@@ -211,7 +219,7 @@ bool Region::is_newer_than(std::uint64_t serial) const {
 }
 
 bool Region::is_whole_buffer() const {
-  return owner_ && shape().size() * size_of(type_) == owner_->bytes();
+  return owner_ && (split_ ? split_->is_all : shape().size() * size_of(type_) == owner_->bytes());
 }
 
 bool Region::is_unwritten() const { return owner_ && owner_->contents == Contents::unwritten; }
@@ -240,8 +248,15 @@ Region Region::member(Index k) const {
 
 Region Region::seen_as(const Strided& strided, Layout layout) const {
   Region region = *this;
+  region.first_ = first();
   region.strided_ = strided;
   region.layout_ = layout;
+  return region;
+}
+
+Region Region::unowned() const {
+  Region region = *this;
+  region.owner_.reset();
   return region;
 }
 
@@ -255,6 +270,9 @@ Region Region::kept_by(std::shared_ptr<void> lender) const {
 Region Region::part(const Window& window) const {
   Region region = *this;
   region.strided_ = window.onto(strided_);
+  if (split_) {
+    region.split_ = std::make_shared<const Split>(split_->part(window, type_));
+  }
   if (!region.shape().empty()) {
     region.first_ += strided_.offset(window.top, window.left) * size_of(type_);
   }

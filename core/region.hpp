@@ -1,6 +1,7 @@
 // Strided elements in memory, with the element type erased. Every array and view holds one.
 #pragma once
 
+#include <lazuli/core/communicator.hpp>
 #include <lazuli/core/devices/device.hpp>
 #include <lazuli/core/element.hpp>
 #include <lazuli/core/shape.hpp>
@@ -76,9 +77,19 @@ class Region {
   // Tight memory that is known to be the host's.
   static Region borrow_host(const void* data, ElementType type, Shape shape, Layout layout);
 
-  // Element (0, 0).
-  [[nodiscard]] std::byte* first() const { return first_; }
+  // Element (0, 0). These two throw for a split array.
+  [[nodiscard]] std::byte* first() const {
+    if (split_) {
+      refuse_memory();
+    }
+    return first_;
+  }
   [[nodiscard]] std::byte* lowest() const {
+    return first() + strided_.lowest_offset() * size_of(type_);
+  }
+  // The same, to tell arrays apart and to find their overlaps. A split array's have no memory.
+  [[nodiscard]] const std::byte* address() const { return first_; }
+  [[nodiscard]] const std::byte* lowest_address() const {
     return first_ + strided_.lowest_offset() * size_of(type_);
   }
   [[nodiscard]] const Strided& strided() const { return strided_; }
@@ -88,6 +99,27 @@ class Region {
   [[nodiscard]] Device device() const { return device_; }
   [[nodiscard]] Extent extent() const {
     return {shape(), device_, shape().empty() ? DeviceAffinity::loose : DeviceAffinity::firm};
+  }
+
+  // This rank's rows of a split array, whose own shape and strides are those of the whole.
+  struct Split {
+    RankRuns runs;
+    std::byte* first;
+    Strided local;
+    bool is_all;  // of the array
+
+    [[nodiscard]] Split part(const Window& window, ElementType type) const;
+  };
+  [[nodiscard]] const Split* split() const { return split_.get(); }
+  // These two also serve for an array that is not split.
+  [[nodiscard]] Region local() const;
+  [[nodiscard]] std::byte* local_first() const { return split_ ? split_->first : first_; }
+  // Its device, split if it is.
+  [[nodiscard]] Device placement() const {
+    return device_.split_over(split_ ? split_->runs.group : nullptr);
+  }
+  [[nodiscard]] bool has_buffer_of(const Region& other) const {
+    return owner_ && owner_ == other.owner_;
   }
 
   // Comes before each use on a GPU, and orders it after other streams' uses of an owned buffer.
@@ -131,12 +163,17 @@ class Region {
   // Of borrowed memory. The lender is let go once the device has finished with the last copy.
   [[nodiscard]] Region kept_by(std::shared_ptr<void> lender) const;
   // It does not keep the memory alive.
-  [[nodiscard]] Region unowned() const { return {first_, strided_, type_, layout_, device_}; }
+  [[nodiscard]] Region unowned() const;
 
  private:
   Region(const void* first, const Strided& strided, ElementType type, Layout layout, Device device);
 
+  void deal_out(const Communicator& group);
+  void allocate_own_rows();
+  [[noreturn]] void refuse_memory() const;
+
   std::shared_ptr<Buffer> owner_;  // null for borrowed memory
+  std::shared_ptr<const Split> split_;
   std::byte* first_;
   Strided strided_;
   ElementType type_;

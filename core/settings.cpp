@@ -12,6 +12,7 @@ thread_local detail::Settings current;
 const detail::Settings& detail::settings() { return current; }
 
 Scope::Scope(Device device) {
+  detail::require_plain(device, "a whole Scope");
   detail::require_present(device);
   current.device = device;
 }

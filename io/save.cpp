@@ -9,8 +9,8 @@ namespace lazuli::detail {
 namespace {
 
 Region tight_on_host(const Region& array, ElementType type, Layout layout) {
-  const bool is_ready =
-      !array.device().is_gpu() && array.type() == type && is_tight(array.strided(), layout);
+  const bool is_ready = array.placement() == Device::cpu() && array.type() == type &&
+                        is_tight(array.strided(), layout);
   Region host = is_ready ? array.seen_as(array.strided(), layout)
                          : Region::uninitialised(array.shape(), type, layout, Device::cpu());
   // Even with nothing to copy, it reports a deferred failure and refuses a capture.

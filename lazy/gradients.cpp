@@ -14,7 +14,8 @@ void check_occurs(const Region& array, std::span<const Argument> arguments) {
     }
     // An empty part of the array counts too, and adds nothing.
     const Region& read = **operand;
-    const bool is_empty_part = read.shape().empty() && read.first() != nullptr;
+    const bool is_empty_part =
+        read.shape().empty() && read.address() != nullptr && read.split() == nullptr;
     return overlap_of(is_empty_part ? read.seen_as({{1, 1}}, col_major) : read, array) !=
            Overlap::none;
   };

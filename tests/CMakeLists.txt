@@ -120,6 +120,7 @@ if(LAZULI_HAS_CUDA)
 endif()
 
 add_subdirectory(netlib)
+add_subdirectory(ranks)
 
 add_executable(static_arrays core/static_arrays.cpp)
 target_link_libraries(static_arrays PRIVATE lazuli Threads::Threads)

@@ -13,6 +13,10 @@ void run(const Copy& call, const Bindings& bindings) {
               static_cast<std::size_t>(call.size));
 }
 
+void run(const Collective& call, const Bindings& bindings) {
+  call.run_on(bindings.pointer(call.array));
+}
+
 void run(std::span<const StepData> steps, const Bindings& bindings) {
   const auto run_call = [&]<class C>(const C& call) {
     if constexpr (GpuOnly<C>) {

@@ -130,7 +130,9 @@ class Graph {
 
 std::function<void(Index times)> make_graph(Device gpu, std::span<const Stretch> stretches) {
   const auto needs_the_host = [](const Stretch& stretch) {
-    return std::ranges::any_of(stretch.steps, is_steered_by_the_host);
+    return std::ranges::any_of(stretch.steps, [](const StepData& step) {
+      return is_steered_by_the_host(step) || std::holds_alternative<Collective>(step.call);
+    });
   };
   if (std::ranges::any_of(stretches, needs_the_host)) {
     return {};

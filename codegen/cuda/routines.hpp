@@ -27,6 +27,7 @@ void reserve_cublas(Context& context, Workspace& workspace);
 void reserve_cusolver(ElementType type, Context& context, Workspace& workspace);
 
 inline void reserve(const Copy& /*call*/, const Queueing& /*on*/) {}
+inline void reserve(const Collective& /*call*/, const Queueing& /*on*/) {}
 inline void reserve(const Sort& /*call*/, const Queueing& /*on*/) {}
 void reserve(const BlasCall auto& /*call*/, const Queueing& on) {
   reserve_cublas(on.context, on.workspace);

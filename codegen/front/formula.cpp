@@ -22,9 +22,17 @@ Slot first_slot_where(Job job, const Same& is_same) {
 
 }  // namespace
 
+const Communicator* group_of(Job job) {
+  const Communicator* group = nullptr;
+  for_each_region(job, [&](std::size_t /*assignment*/, const Region& region) {
+    group = region.split() != nullptr ? region.split()->runs.group : group;
+  });
+  return group;
+}
+
 Slot first_slot_like(Job job, const Region& operand) {
   return first_slot_where<const Region*>(
-      job, [&](const Region* other) { return other->first() == operand.first(); });
+      job, [&](const Region* other) { return other->address() == operand.address(); });
 }
 
 Slot first_slot_like(Job job, const SparseOperand& sparse) {

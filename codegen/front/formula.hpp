@@ -79,6 +79,18 @@ void for_each_operand(Job job, const Visit& visit) {
                                    [&](Slot slot, const Region* region) { visit(slot, *region); });
 }
 
+// Calls visit(assignment, region) on each operand and destination.
+template <class Visit>
+void for_each_region(Job job, const Visit& visit) {
+  for_each_operand(job, [&](Slot slot, const Region& operand) { visit(slot.assignment, operand); });
+  for (std::size_t k = 0; k < job.size(); ++k) {
+    visit(k, *job[k].destination);
+  }
+}
+
+// That of its split arrays, if it has any.
+const Communicator* group_of(Job job);
+
 // The first slot that starts at the same address, so that repeated operands are read once.
 Slot first_slot_like(Job job, const Region& operand);
 Slot first_slot_like(Job job, const SparseOperand& sparse);

@@ -49,86 +49,93 @@
   ROW(eig) \
   ROW(batch)   /* a product or a solve of each member; as a step, one kernel for work on members */\
   ROW(check)   /* of indices, of a matrix's elements, and of how its factorisation went */ \
+  ROW(allreduce) /* the sum of an array over the ranks of a group */                            \
+  ROW(allgather) /* every rank gets the rows that the others have */                            \
   ROW(grad)    /* never a step, because a plan turns it into a formula */
 
 // Each row has the columns of OperationEntry.
-#define LAZULI_OPERATIONS(ROW) \
-  /* name, role, commutes with, parameter, shape, cost, inputs, routine, derivative */ \
-  ROW(operand,           leaf,      none,          load,      operand,     none,         none,      fused,   nothing) \
-  ROW(number,            leaf,      none,          number,    scalar,      none,         none,      fused,   nothing) \
-  ROW(drawn_seed,        leaf,      none,          number,    scalar,      none,         none,      fused,   nothing) \
-  ROW(generate,          formula,   none,          generator, given,       none,         none,      fused,   nothing) \
-  ROW(apply,             pointwise, transposition, function,  common,      function,     none,      fused,   function) \
-  ROW(call,              pointwise, transposition, user,      common,      per_element,  none,      fused,   call) \
-  ROW(cast,              pointwise, transposition, none,      common,      none,         none,      fused,   copy) \
-  ROW(part,              view,      conjugation,   window,    window,      none,         none,      fused,   part) \
-  ROW(reshape,           view,      conjugation,   none,      given,       none,         none,      fused,   reshape) \
-  ROW(each_row,          view,      conjugation,   none,      each_row,    none,         none,      fused,   repetition) \
-  ROW(each_col,          view,      conjugation,   none,      each_col,    none,         none,      fused,   repetition) \
-  ROW(each_line,         view,      conjugation,   none,      each_line,   none,         none,      fused,   nothing) \
-  ROW(each_member,       view,      conjugation,   none,      each_member, none,         none,      fused,   repetition) \
-  ROW(remap,             formula,   conjugation,   own,       own,         none,         none,      fused,   remap) \
-  ROW(pick,              formula,   conjugation,   own,       own,         none,         none,      fused,   pick) \
-  ROW(search,            formula,   none,          none,      first,       none,         none,      fused,   nothing) \
-  ROW(entries,           formula,   none,          none,      entries,     none,         none,      fused,   entries) \
-  ROW(kron,              formula,   conjugation,   none,      given,       per_element,  none,      fused,   kron) \
-  ROW(joined_members,    formula,   conjugation,   none,      given,       none,         none,      fused,   reshape) \
-  ROW(diagmat,           formula,   conjugation,   none,      diagonal,    none,         none,      fused,   diagonal) \
-  ROW(wrap,              formula,   none,          wrapper,   wrapped,     none,         none,      fused,   wrapper) \
-  ROW(reduce,            other,     none,          reduction, reduced,     reduction,    none,      fused,   reduction) \
-  ROW(scan,              other,     conjugation,   reduction, common,      per_element,  formulas,  scan,    scan) \
-  ROW(product,           other,     both,          brackets,  product,     product,      none,      fused,   product) \
-  ROW(distances,         other,     none,          none,      given,       distances,    formulas,  reduce,  distances) \
-  ROW(product_diagonal,  other,     none,          window,    window,      none,         none,      fused,   product_diagonal) \
-  ROW(transform,         other,     none,          signals,   transformed, transform,    stored,    fft,     transform) \
-  ROW(inverse,           other,     none,          none,      inverse,     inverse,      none,      fused,   inverse) \
-  ROW(kept_inverse,      other,     none,          method,    inverse,     none,         none,      fused,   nothing) \
-  ROW(piece,             other,     none,          piece,     given,       none,         none,      fused,   piece) \
-  ROW(det,               other,     none,          none,      scalar,      lu,           none,      fused,   determinant) \
-  ROW(logdet,            other,     none,          none,      scalar,      lu,           none,      fused,   determinant) \
-  ROW(sign_of_det,       other,     none,          none,      scalar,      lu,           none,      fused,   nothing) \
-  ROW(hstack,            routine,   none,          none,      hstack,      none,         own,       stack,   stack) \
-  ROW(vstack,            routine,   none,          none,      vstack,      none,         own,       stack,   stack) \
-  ROW(pack,              routine,   none,          triangle,  packed,      none,         own,       pack,    pack) \
-  ROW(shift,             routine,   none,          signals,   common,      none,         formulas,  shift,   shift) \
-  ROW(sort,              routine,   none,          own,       own,         none,         formulas,  sort,    sort) \
-  ROW(scatter,           routine,   none,          own,       scattered,   none,         formulas,  scatter, scatter) \
-  ROW(convolve2,         routine,   none,          own,       own,         convolution,  converted, conv,    plane_convolution) \
-  ROW(convolve,          routine,   none,          none,      convolved,   convolution,  converted, conv,    convolution) \
-  ROW(orthogonal_factor, routine,   none,          none,      given,       none,         stored,    qr,      nothing) \
-  ROW(batch_product,     routine,   none,          none,      product,     product,      own,       batch,   product) \
-  ROW(batch_inverse,     routine,   none,          method,    common,      batch_lu,     stored,    batch,   inverse) \
-  ROW(batch_factor,      routine,   none,          none,      common,      batch_chol,   stored,    batch,   nothing) \
-  /* The pass `differentiate` removes these two. */ \
-  ROW(gradient,          other,     none,          none,      first,       none,         formulas,  grad,    nothing) \
-  ROW(stop_gradient,     pointwise, both,          none,      common,      none,         none,      fused,   nothing) \
-  /* Only a tree has these. The normal form lacks the first three, and `into` is at its root. */ \
-  /* A placeholder is the operand of that number, in the derivative of a user's function. */ \
-  ROW(transpose,         other,     none,          none,      common,      none,         none,      fused,   nothing) \
-  ROW(conjugate,         other,     none,          none,      common,      none,         none,      fused,   nothing) \
-  ROW(spd,               other,     none,          none,      common,      none,         none,      fused,   nothing) \
-  ROW(into,              other,     none,          wrapper,   wrapped,     none,         none,      fused,   nothing) \
-  ROW(placeholder,       leaf,      none,          number,    scalar,      none,         none,      fused,   nothing) \
-  /* Only the passes make these, and graph/node.hpp says what they are. */ \
-  ROW(constant,          formula,   none,          none,      given,       none,         none,      fused,   nothing) \
-  ROW(tap_sum,           formula,   none,          none,      given,       none,         none,      fused,   nothing) \
-  ROW(factorise,         other,     none,          none,      given,       none,         none,      fused,   nothing) \
-  ROW(inverse_root,      other,     none,          none,      given,       none,         none,      fused,   nothing) \
-  ROW(pivot_term,        other,     none,          none,      given,       none,         none,      fused,   nothing) \
-  ROW(matmul,            other,     both,          none,      given,       none,         none,      fused,   nothing) \
-  ROW(outer_product,     other,     none,          none,      given,       none,         none,      fused,   nothing) \
-  ROW(pairwise,          other,     none,          none,      given,       none,         none,      fused,   nothing) \
-  ROW(sampled,           formula,   none,          none,      given,       none,         none,      fused,   nothing) \
-  ROW(substitution,      routine,   none,          none,      given,       none,         formulas,  solve,   nothing) \
-  ROW(tiled_product,     other,     none,          none,      given,       none,         none,      fused,   nothing) \
-  ROW(product_call,      other,     none,          none,      given,       none,         none,      fused,   nothing) \
-  ROW(streamed,          routine,   none,          none,      given,       none,         formulas,  gemm,    nothing) \
-  ROW(streamed_element,  formula,   none,          none,      given,       none,         none,      fused,   nothing) \
-  ROW(band_storage,      routine,   none,          none,      given,       none,         formulas,  fused,   nothing) \
-  ROW(stored,            array,     none,          none,      given,       none,         none,      fused,   copy) \
-  ROW(side_by_side,      array,     none,          none,      given,       none,         none,      fused,   nothing) \
-  ROW(as_members,        array,     none,          none,      given,       none,         none,      fused,   reshape) \
-  ROW(nonzeros,          array,     none,          none,      given,       none,         none,      fused,   nothing)
+#define LAZULI_OPERATIONS(ROW)                                                                                                             \
+  /*  name,              role,      commutes with, parameter, shape,       cost,        inputs,    routine, derivative,        sharding */ \
+  ROW(operand,           leaf,      none,          load,      operand,     none,        none,      fused,   nothing,           operand)    \
+  ROW(number,            leaf,      none,          number,    scalar,      none,        none,      fused,   nothing,           gathering)  \
+  ROW(drawn_seed,        leaf,      none,          number,    scalar,      none,        none,      fused,   nothing,           gathering)  \
+  ROW(generate,          formula,   none,          generator, given,       none,        none,      fused,   nothing,           gathering)  \
+  ROW(apply,             pointwise, transposition, function,  common,      function,    none,      fused,   function,          elements)   \
+  ROW(call,              pointwise, transposition, user,      common,      per_element, none,      fused,   call,              elements)   \
+  ROW(cast,              pointwise, transposition, none,      common,      none,        none,      fused,   copy,              elements)   \
+  ROW(part,              view,      conjugation,   window,    window,      none,        none,      fused,   part,              window)     \
+  ROW(reshape,           view,      conjugation,   none,      given,       none,        none,      fused,   reshape,           gathering)  \
+  ROW(each_row,          view,      conjugation,   none,      each_row,    none,        none,      fused,   repetition,        repetition) \
+  ROW(each_col,          view,      conjugation,   none,      each_col,    none,        none,      fused,   repetition,        repetition) \
+  ROW(each_line,         view,      conjugation,   none,      each_line,   none,        none,      fused,   nothing,           gathering)  \
+  ROW(each_member,       view,      conjugation,   none,      each_member, none,        none,      fused,   repetition,        gathering)  \
+  ROW(remap,             formula,   conjugation,   own,       own,         none,        none,      fused,   remap,             gathering)  \
+  ROW(pick,              formula,   conjugation,   own,       own,         none,        none,      fused,   pick,              picking)    \
+  ROW(search,            formula,   none,          none,      first,       none,        none,      fused,   nothing,           gathering)  \
+  ROW(entries,           formula,   none,          none,      entries,     none,        none,      fused,   entries,           gathering)  \
+  ROW(kron,              formula,   conjugation,   none,      given,       per_element, none,      fused,   kron,              gathering)  \
+  ROW(joined_members,    formula,   conjugation,   none,      given,       none,        none,      fused,   reshape,           gathering)  \
+  ROW(diagmat,           formula,   conjugation,   none,      diagonal,    none,        none,      fused,   diagonal,          gathering)  \
+  ROW(wrap,              formula,   none,          wrapper,   wrapped,     none,        none,      fused,   wrapper,           gathering)  \
+  ROW(reduce,            other,     none,          reduction, reduced,     reduction,   none,      fused,   reduction,         reduction)  \
+  ROW(scan,              other,     conjugation,   reduction, common,      per_element, formulas,  scan,    scan,              gathering)  \
+  ROW(product,           other,     both,          brackets,  product,     product,     none,      fused,   product,           product)    \
+  ROW(distances,         other,     none,          none,      given,       distances,   formulas,  reduce,  distances,         distances)  \
+  ROW(product_diagonal,  other,     none,          window,    window,      none,        none,      fused,   product_diagonal,  gathering)  \
+  ROW(transform,         other,     none,          signals,   transformed, transform,   stored,    fft,     transform,         gathering)  \
+  ROW(inverse,           other,     none,          none,      inverse,     inverse,     none,      fused,   inverse,           gathering)  \
+  ROW(kept_inverse,      other,     none,          method,    inverse,     none,        none,      fused,   nothing,           gathering)  \
+  ROW(piece,             other,     none,          piece,     given,       none,        none,      fused,   piece,             gathering)  \
+  ROW(det,               other,     none,          none,      scalar,      lu,          none,      fused,   determinant,       gathering)  \
+  ROW(logdet,            other,     none,          none,      scalar,      lu,          none,      fused,   determinant,       gathering)  \
+  ROW(sign_of_det,       other,     none,          none,      scalar,      lu,          none,      fused,   nothing,           gathering)  \
+  ROW(hstack,            routine,   none,          none,      hstack,      none,        own,       stack,   stack,             gathering)  \
+  ROW(vstack,            routine,   none,          none,      vstack,      none,        own,       stack,   stack,             gathering)  \
+  ROW(pack,              routine,   none,          triangle,  packed,      none,        own,       pack,    pack,              gathering)  \
+  ROW(shift,             routine,   none,          signals,   common,      none,        formulas,  shift,   shift,             gathering)  \
+  ROW(sort,              routine,   none,          own,       own,         none,        formulas,  sort,    sort,              gathering)  \
+  ROW(scatter,           routine,   none,          own,       scattered,   none,        formulas,  scatter, scatter,           scattering) \
+  ROW(convolve2,         routine,   none,          own,       own,         convolution, converted, conv,    plane_convolution, gathering)  \
+  ROW(convolve,          routine,   none,          none,      convolved,   convolution, converted, conv,    convolution,       gathering)  \
+  ROW(orthogonal_factor, routine,   none,          none,      given,       none,        stored,    qr,      nothing,           gathering)  \
+  ROW(batch_product,     routine,   none,          none,      product,     product,     own,       batch,   product,           gathering)  \
+  ROW(batch_inverse,     routine,   none,          method,    common,      batch_lu,    stored,    batch,   inverse,           gathering)  \
+  ROW(batch_factor,      routine,   none,          none,      common,      batch_chol,  stored,    batch,   nothing,           gathering)  \
+  /* The pass `differentiate` removes these two. */                                                                                        \
+  ROW(gradient,          other,     none,          none,      first,       none,        formulas,  grad,    nothing,           gathering)  \
+  ROW(stop_gradient,     pointwise, both,          none,      common,      none,        none,      fused,   nothing,           elements)   \
+  /* Only a tree has these. The normal form lacks the first three, and `into` is at its root. */                                           \
+  /* A placeholder is the operand of that number, in the derivative of a user's function. */                                               \
+  ROW(transpose,         other,     none,          none,      common,      none,        none,      fused,   nothing,           gathering)  \
+  ROW(conjugate,         other,     none,          none,      common,      none,        none,      fused,   nothing,           gathering)  \
+  ROW(spd,               other,     none,          none,      common,      none,        none,      fused,   nothing,           gathering)  \
+  ROW(into,              other,     none,          wrapper,   wrapped,     none,        none,      fused,   nothing,           gathering)  \
+  ROW(placeholder,       leaf,      none,          number,    scalar,      none,        none,      fused,   nothing,           gathering)  \
+  /* Only the passes make these, and graph/node.hpp says what they are. */                                                                 \
+  ROW(constant,          formula,   none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
+  ROW(tap_sum,           formula,   none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
+  ROW(factorise,         other,     none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
+  ROW(inverse_root,      other,     none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
+  ROW(pivot_term,        other,     none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
+  ROW(matmul,            other,     both,          none,      given,       none,        none,      fused,   nothing,           product)    \
+  ROW(outer_product,     other,     none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
+  ROW(pairwise,          other,     none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
+  ROW(sampled,           formula,   none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
+  ROW(substitution,      routine,   none,          none,      given,       none,        formulas,  solve,   nothing,           gathering)  \
+  ROW(tiled_product,     other,     none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
+  ROW(product_call,      other,     none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
+  ROW(streamed,          routine,   none,          none,      given,       none,        formulas,  gemm,    nothing,           gathering)  \
+  ROW(streamed_element,  formula,   none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
+  ROW(band_storage,      routine,   none,          none,      given,       none,        formulas,  fused,   nothing,           gathering)  \
+  ROW(stored,            array,     none,          none,      given,       none,        none,      fused,   copy,              elements)   \
+  ROW(side_by_side,      array,     none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
+  ROW(as_members,        array,     none,          none,      given,       none,        none,      fused,   reshape,           gathering)  \
+  ROW(nonzeros,          array,     none,          none,      given,       none,        none,      fused,   nothing,           gathering)
+
+// passes/shard/placement.cpp has a rule for each. Work that has no split form gathers its children.
+#define LAZULI_SHARDINGS(ROW) \
+  ROW(gathering) ROW(distances) ROW(elements) ROW(operand) ROW(picking) ROW(product) ROW(reduction) \
+  ROW(repetition) ROW(scattering) ROW(window)
 
 // passes/differentiate/ has a rule for each.
 #define LAZULI_DERIVATIVES(ROW) \
@@ -237,6 +244,8 @@ enum class Inputs : std::uint8_t {
 
 enum class Derivative : std::uint8_t { LAZULI_DERIVATIVES(LAZULI_PLAIN_ENUMERATOR) };
 
+enum class Sharding : std::uint8_t { LAZULI_SHARDINGS(LAZULI_PLAIN_ENUMERATOR) };
+
 struct OperationEntry {
   std::string_view name;
   Role role;
@@ -247,9 +256,11 @@ struct OperationEntry {
   Inputs inputs;
   Routine routine;  // if it has inputs
   Derivative derivative;
+  Sharding sharding;
 };
 
-#define LAZULI_ENTRY(name, role, commutes, parameter, shape, cost, inputs, routine, derivative) \
+#define LAZULI_ENTRY(name, role, commutes, parameter, shape, cost, inputs, routine, derivative, \
+                     sharding)                                                                  \
   OperationEntry{#name,                                                                         \
                  Role::role,                                                                    \
                  Commutes::commutes,                                                            \
@@ -258,7 +269,8 @@ struct OperationEntry {
                  CostRule::cost,                                                                \
                  Inputs::inputs,                                                                \
                  Routine::routine,                                                              \
-                 Derivative::derivative},
+                 Derivative::derivative,                                                        \
+                 Sharding::sharding},
 inline constexpr std::array operation_table{LAZULI_OPERATIONS(LAZULI_ENTRY)};
 #undef LAZULI_ENTRY
 #undef LAZULI_ENUMERATOR

@@ -35,7 +35,7 @@ Index total(const std::vector<Step>& steps, Index Step::* cost) {
 
 std::string table_row(const auto& number, const auto& routine, const auto& provider,
                       const auto& flops, const auto& bytes, const std::string& arrays) {
-  return text(std::left, std::setw(6), number, std::setw(9), routine, std::setw(20), provider,
+  return text(std::left, std::setw(6), number, std::setw(10), routine, std::setw(20), provider,
               std::right, std::setw(15), flops, std::setw(13), bytes, "  ", arrays, '\n');
 }
 
@@ -85,7 +85,7 @@ std::ostream& operator<<(std::ostream& out, Rewrite::Kind kind) {
   constexpr std::array names{"regrouping", "sharing",     "distribution", "accumulation",
                              "part",       "scaling",     "symmetry",     "structure",
                              "solve",      "convolution", "forwarding",   "blocking",
-                             "streaming",  "densifying"};
+                             "streaming",  "densifying",  "gathering"};
   return out << names.at(static_cast<std::size_t>(kind));
 }
 
@@ -106,7 +106,7 @@ std::ostream& operator<<(std::ostream& out, const Plan& plan) {
   }
   return out << table_row("total", "", "", plan.flops(), plan.bytes(),
                           text(plan.temporary_bytes(), " bytes of temporaries"))
-             << text(std::left, std::setw(35), "as written", std::right, std::setw(15),
+             << text(std::left, std::setw(36), "as written", std::right, std::setw(15),
                      plan.flops_as_written(), '\n')
              << notes;
 }

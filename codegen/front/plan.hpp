@@ -48,6 +48,7 @@ struct Rewrite {
     blocking,
     streaming,
     densifying,
+    gathering,
   };
 
   Kind kind;

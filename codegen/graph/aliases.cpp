@@ -14,7 +14,7 @@ Aliases::Aliases(Job job) {
   for (std::size_t k = 0; k < job.size(); ++k) {
     const Region& destination = *job[k].destination;
     // explain() plans for destinations that have no memory yet.
-    const auto known = destination.first() != nullptr ? find(destination) : std::nullopt;
+    const auto known = destination.address() != nullptr ? find(destination) : std::nullopt;
     assignments_to[destinations_.emplace_back(known ? *known : add(destination))].push_back(k);
   }
   for (const auto& [written, assignments] : assignments_to) {
@@ -54,8 +54,36 @@ std::optional<std::size_t> Aliases::definition_of(const Load& load) const {
   return destinations_[last] == load.region ? std::optional(last) : std::nullopt;
 }
 
+Aliases Aliases::of_own_rows() const {
+  Aliases own = *this;
+  for (Entry& entry : own.entries_) {
+    entry.region = own.kept(entry.region->local().unowned());
+  }
+  return own;
+}
+
+RegionId Aliases::add_temporary(Shape shape, ElementType type, Layout layout) {
+  temporaries_.push_back(entries_.size());
+  entries_.push_back({.region = kept(Region::unallocated(shape, type, layout, Device::cpu())),
+                      .temporary = temporaries_.size()});
+  return temporaries_.back();
+}
+
+RegionId Aliases::add_rows_of(RegionId temporary, Index top, Index rows) {
+  Entry entry = entries_[temporary];
+  const Region& all = *entry.region;
+  entry.offset = all.strided().offset(top, 0);
+  entry.region = kept(all.part({{rows, all.shape().cols}}));
+  entries_.push_back(entry);
+  return entries_.size() - 1;
+}
+
+const Region* Aliases::kept(Region region) {
+  return own_regions_.emplace_back(std::make_shared<const Region>(std::move(region))).get();
+}
+
 std::optional<RegionId> Aliases::find(const Region& region) const {
-  const auto [first, last] = by_address_.equal_range(region.first());
+  const auto [first, last] = by_address_.equal_range(region.address());
   for (const auto& [address, id] : std::ranges::subrange(first, last)) {
     const Region& known = *entries_[id].region;
     if (known.type() == region.type() && known.strided().walks_like(region.strided())) {
@@ -67,7 +95,7 @@ std::optional<RegionId> Aliases::find(const Region& region) const {
 
 RegionId Aliases::add(const Region& region) {
   entries_.push_back({&region});
-  return by_address_.emplace(region.first(), entries_.size() - 1)->second;
+  return by_address_.emplace(region.address(), entries_.size() - 1)->second;
 }
 
 std::size_t Aliases::version_at(std::size_t assignment, RegionId id) const {

@@ -21,6 +21,9 @@ class Aliases {
     Slot first_slot = {};  // the first operand that starts at its address, if it is read
     std::shared_ptr<Overlaps> overlaps = std::make_shared<Overlaps>();
     std::vector<std::size_t> writers = {};  // the assignments that write any of it, in order
+    // If it is no array of the job's: the number of its temporary, from 1, and its offset there.
+    std::size_t temporary = 0;
+    Index offset = 0;
   };
 
   explicit Aliases(Job job);
@@ -38,7 +41,15 @@ class Aliases {
   // The assignment that was the last to write those elements, if they are its whole destination.
   [[nodiscard]] std::optional<std::size_t> definition_of(const Load& load) const;
 
+  // The same, with this rank's rows in place of each split array.
+  [[nodiscard]] Aliases of_own_rows() const;
+  // Temporaries that stores write and loads read.
+  RegionId add_temporary(Shape shape, ElementType type, Layout layout);
+  RegionId add_rows_of(RegionId temporary, Index top, Index rows);
+  [[nodiscard]] std::span<const RegionId> temporaries() const { return temporaries_; }
+
  private:
+  const Region* kept(Region region);
   [[nodiscard]] std::optional<RegionId> find(const Region& region) const;
   RegionId add(const Region& region);
   [[nodiscard]] std::size_t version_at(std::size_t assignment, RegionId id) const;
@@ -46,6 +57,8 @@ class Aliases {
   std::vector<Entry> entries_;
   std::vector<RegionId> destinations_;
   std::multimap<const std::byte*, RegionId> by_address_;
+  std::vector<RegionId> temporaries_;
+  std::vector<std::shared_ptr<const Region>> own_regions_;
 };
 
 }  // namespace lazuli::detail

@@ -16,7 +16,7 @@ bool Graph::passes_value_on(const Store& store) const {
 
 bool Graph::reads_destination(const Store& store, Expr x) const {
   return std::ranges::any_of(loads_in(x), [&](const Load& load) {
-    return aliases->is_written_by(store.assignment, load.region);
+    return !store.temporary && aliases->is_written_by(store.assignment, load.region);
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include <lazuli/codegen/front/plan.hpp>
 #include <lazuli/codegen/graph/aliases.hpp>
+#include <lazuli/codegen/graph/exchange.hpp>
 #include <lazuli/codegen/graph/node.hpp>
 
 #include <functional>
@@ -20,6 +21,9 @@ struct Store {
   std::optional<Wrapper> into = {};  // if the destination is one
   Lifetime lifetime = Lifetime::lasting;
   Route route = Route::direct;
+  // `shard` adds stores that go there, and not to their assignment's array.
+  std::optional<RegionId> temporary = {};
+  std::optional<Exchange> exchange = {};  // which follows the store
 };
 
 // A copy shares the nodes, so trying a rewrite costs little.

@@ -48,10 +48,12 @@ Estimates::Form Estimates::form_of(const Graph& graph, const std::set<Expr>& mar
       }
     }
   };
+  const Aliases& aliases = *graph.aliases;
   add(form, graph.stores.size());
   for (const Store& store : graph.stores) {
     add(form, store.lifetime, store.into.has_value());
-    add_layout(form, *graph.job[store.assignment].destination);
+    add_layout(form,
+               *aliases[store.temporary.value_or(aliases.destination_of(store.assignment))].region);
     describe(describe, store.value);
   }
   for (const Expr value : marked) {

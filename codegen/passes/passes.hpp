@@ -34,6 +34,12 @@ Expr with_flat_products(Expr x, Order order);
 // depends on the other statements too. So each such rewrite is tried, and judged.
 Graph order(Graph graph, const Planning& planning, Judge judge);
 
+// Leaves this rank's share of a job that has split arrays, with the collectives that it needs. The
+// passes before it see the whole arrays, so they decide alike on every rank.
+Graph shard(const Graph& graph);
+// The group over which a new array is split, if the rows of its formula come from a split one.
+const Communicator* group_of_result(const Assignment& assignment);
+
 // Has the products, reductions and solves of formulas of sparse matrices visit only their entries.
 Graph sample(Graph graph);
 

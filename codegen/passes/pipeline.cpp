@@ -30,9 +30,12 @@ Estimate cost_of_ordered(const Graph& graph, const Planning& planning) {
   return {steps_for(sample(graph), planning, nullptr), planning.machine};
 }
 
-PlanData pruned_steps_for(Graph graph, const Planning& planning, std::ostream* trace) {
+Graph ordered(Graph graph, const Planning& planning, std::ostream* trace) {
   graph = after("simplify", simplify(graph, planning.order), trace);
-  graph = after("order", order(graph, planning, cost_of_ordered), trace);
+  return after("order", order(graph, planning, cost_of_ordered), trace);
+}
+
+PlanData pruned_steps_for(Graph graph, const Planning& planning, std::ostream* trace) {
   graph = after("sample", sample(graph), trace);
   graph = after("stream", stream(graph, planning, cost_of_ordered), trace);
   graph = after("block", block(graph, planning, cost_of_ordered), trace);
@@ -42,7 +45,7 @@ PlanData pruned_steps_for(Graph graph, const Planning& planning, std::ostream* t
 }
 
 Estimate cost_of_imported(const Graph& graph, const Planning& planning) {
-  return {pruned_steps_for(graph, planning, nullptr), planning.machine};
+  return {pruned_steps_for(ordered(graph, planning, nullptr), planning, nullptr), planning.machine};
 }
 
 }  // namespace
@@ -50,7 +53,11 @@ Estimate cost_of_imported(const Graph& graph, const Planning& planning) {
 PlanData make_plan(Job job, const Planning& planning, std::ostream* trace) {
   Graph graph = after("import", import_job(job), trace);
   graph = after("differentiate", differentiate(graph), trace);
-  graph = after("forward", forward(graph, planning, cost_of_imported), trace);
+  // One rank's shortage of memory must not change the collectives that it takes part in.
+  Planning of_all = planning;
+  of_all.room = group_of(job) != nullptr ? Room::ample : planning.room;
+  graph = after("forward", forward(graph, of_all, cost_of_imported), trace);
+  graph = after("shard", shard(ordered(graph, of_all, trace)), trace);
   PlanData plan = pruned_steps_for(graph, planning, trace);
   finish(plan);
   return after("finish", std::move(plan), trace);

@@ -31,9 +31,10 @@ class Liveness {
     return output.lifetime == Lifetime::lasting || destinations_.contains(output.region);
   }
 
-  // A check is there for the failure that it logs, and the host may wait for a step.
+  // A check is there for the failure that it logs, the host may wait for a step, and other ranks
+  // wait for a collective.
   [[nodiscard]] bool needs(const StepData& step) const {
-    return step.can_fail() || step.stop ||
+    return step.can_fail() || step.stop || std::holds_alternative<Collective>(step.call) ||
            std::ranges::any_of(step.outputs, [&](const ArrayRef& output) { return needs(output); });
   }
 

@@ -41,7 +41,7 @@ class Names {
  private:
   static std::optional<const void*> start_of(const Argument& argument) {
     if (const auto* region = std::get_if<const Region*>(&argument)) {
-      return (*region)->first();
+      return (*region)->address();
     }
     const auto* sparse = std::get_if<const SparseOperand*>(&argument);
     return sparse != nullptr ? std::optional<const void*>((*sparse)->matrix.get()) : std::nullopt;

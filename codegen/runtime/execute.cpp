@@ -74,6 +74,17 @@ void require_unused_later(const Storage& resized, Shape shape, std::span<const R
   }
 }
 
+// An array that is made from a formula takes its placement, and any other keeps its own.
+const Communicator* group_for(const Storage& destination, const Formula& formula, Shape shape) {
+  const Region& old = destination.region;
+  if (destination.resizable != Resizable::shape_and_device) {
+    return old.placement().group();
+  }
+  const Region planned = Region::unallocated(shape, old.type(), old.layout(), old.device());
+  const Assignment assignment{&planned, formula};
+  return group_of({&assignment, 1}) != nullptr ? group_of_result(assignment) : nullptr;
+}
+
 // Requests that have passed every check, with new buffers for the arrays that change.
 class Checked {
  public:
@@ -89,10 +100,11 @@ class Checked {
           storage->resizable == Resizable::shape_and_device ? formula.extent.home() : old.device();
       const bool crosses = transferred(requests[k], device) != nullptr;
       const Region* target = &old;
-      if (shape != old.shape() || device != old.device()) {
+      const Device placement = device.split_over(group_for(*storage, formula, shape));
+      if (shape != old.shape() || placement != old.placement()) {
         require_resizable(*storage, shape, device);
         require_unused_later(*storage, shape, requests.subspan(k + 1));
-        target = &replacements_[k].emplace(allocate(shape, old.type(), old.layout(), device));
+        target = &replacements_[k].emplace(allocate(shape, old.type(), old.layout(), placement));
       }
       job_.push_back({target, formula});
       is_one_job_ = is_one_job_ && !crosses && device == job_.front().destination->device();

@@ -13,29 +13,20 @@ class ByArray {
  public:
   // The region is a whole array. What was known of it already stays.
   void add(const Region& whole, Facts facts) {
-    const std::byte* start = whole.lowest();
+    const std::byte* start = whole.lowest_address();
     arrays_.try_emplace(start + bytes_for(whole.shape(), whole.type()), start, facts);
   }
 
   Facts* find(const Region& region) {
-    const auto found = arrays_.upper_bound(region.lowest());
+    const auto found = arrays_.upper_bound(region.lowest_address());
     const bool is_inside =
-        found != arrays_.end() && std::less_equal{}(found->second.first, region.lowest());
+        found != arrays_.end() && std::less_equal{}(found->second.first, region.lowest_address());
     return is_inside ? &found->second.second : nullptr;
   }
 
  private:
   std::map<const std::byte*, std::pair<const std::byte*, Facts>> arrays_;  // by where they end
 };
-
-// Calls visit(assignment, region) on each operand and destination.
-template <class Visit>
-void for_each_region(Job job, const Visit& visit) {
-  for_each_operand(job, [&](Slot slot, const Region& operand) { visit(slot.assignment, operand); });
-  for (std::size_t k = 0; k < job.size(); ++k) {
-    visit(k, *job[k].destination);
-  }
-}
 
 bool fills_its_array(const Assignment& assignment) {
   const FlatTree& tree = assignment.formula.tree;

@@ -37,6 +37,9 @@ void replay(const Recording& recording, Index times);
 
 Plan explain(const Recording& recording, std::optional<Target> target);
 
+// Whether any of its arrays is split.
+bool spans_ranks(const Recording& recording);
+
 // If the last statement was recorded, no rewrite will cross the array that it has written.
 void bar_forwarding();
 

@@ -197,6 +197,11 @@ Plan Recording::explain(std::optional<Target> target) const {
   return describe(parts);
 }
 
+bool Recording::spans_ranks() const {
+  return std::ranges::any_of(
+      jobs_, [](const auto& recorded) { return group_of(recorded->job()) != nullptr; });
+}
+
 RecordingId current_recording() {
   const Recording* recording = Recording::current();
   return recording != nullptr ? recording->id() : no_recording;
@@ -231,6 +236,8 @@ void bar_forwarding() {
     recording->bar_forwarding();
   }
 }
+
+bool spans_ranks(const Recording& recording) { return recording.spans_ranks(); }
 
 Plan explain(const Recording& recording, std::optional<Target> target) {
   return recording.explain(target);

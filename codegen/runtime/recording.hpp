@@ -28,6 +28,7 @@ class Recording {
 
   void run(Index times) const;
   [[nodiscard]] Plan explain(std::optional<Target> target) const;
+  [[nodiscard]] bool spans_ranks() const;
 
  private:
   void keep_to(Device device);

@@ -8,7 +8,7 @@ class SignatureWriter {
   SignatureWriter(Job job, Signature& signature) : job_(job), signature_(signature) {}
 
   void write(const Planning& planning) {
-    constexpr std::size_t most_facts_of_a_slot = 11;
+    constexpr std::size_t most_facts_of_a_slot = 15;
     std::size_t most_facts = 0;
     for (const Assignment& assignment : job_) {
       const Formula& formula = assignment.formula;
@@ -40,6 +40,10 @@ class SignatureWriter {
     const Strided& strided = region.strided();
     add(strided.shape.rows, strided.shape.cols, strided.shape.count, strided.row_stride,
         strided.col_stride, strided.batch_stride, alignment_of(region));
+    if (const Region::Split* split = region.split()) {
+      add(-1, reinterpret_cast<std::intptr_t>(split->runs.group), split->runs.dealt,
+          split->runs.top);
+    }
     for (const Assignment& assignment : job_) {
       add(overlap_of(region, *assignment.destination));
     }
@@ -74,7 +78,7 @@ class SignatureWriter {
     for (const Argument& argument : formula.arguments) {
       if (const auto* operand = std::get_if<const Region*>(&argument)) {
         const bool overlaps = overlap_of(**operand, variable) != Overlap::none;
-        add(overlaps, overlaps ? (*operand)->first() - variable.first() : 0);
+        add(overlaps, overlaps ? (*operand)->address() - variable.address() : 0);
       }
     }
   }

@@ -40,7 +40,7 @@ void Storage::replace(Region by) noexcept {
 Storage move_out_of(Storage& from, Region nothing) noexcept {
   if (is_outer(from)) {
     try {
-      return {copy_to(from.region, from.region.device(), from.region.layout()), from.resizable};
+      return {copy_to(from.region, from.region.placement(), from.region.layout()), from.resizable};
     } catch (...) {
       Recording::current()->fail_at_end(std::current_exception());
       return {std::move(nothing), Resizable::shape_and_device};
@@ -60,7 +60,7 @@ bool copy_instead_of_move(Storage& to, const Region& from) noexcept {
     return true;
   }
   const Region& own = to.region;
-  if (!own.is_shared() || own.shape() != from.shape() || own.device() != from.device()) {
+  if (!own.is_shared() || own.shape() != from.shape() || own.placement() != from.placement()) {
     return false;
   }
   try {

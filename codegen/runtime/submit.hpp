@@ -13,7 +13,7 @@ Planning current_planning();
 void require_current(Job job);
 
 // The fastest plan whose temporaries fit, and memory for those. Throws if none does.
-std::shared_ptr<const ReadyPlan> plan_that_fits(Job job, Planning planning,
+std::shared_ptr<const ReadyPlan> plan_that_fits(Job job, const Planning& planning,
                                                 std::optional<Buffer>& temporaries);
 
 // Runs a job whose arrays are all on one device, or records it inside a capture.

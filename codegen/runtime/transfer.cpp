@@ -51,8 +51,9 @@ void copy_elements(const Region& from, const Region& to) {
   const auto staging = [&](Device device) {
     return Region::uninitialised(to.shape(), from.type(), to.layout(), device);
   };
-  const bool gathers = !is_tight(from.strided(), to.layout());
-  const bool scatters = !is_tight(to.strided(), to.layout()) || from.type() != to.type();
+  const bool gathers = from.split() != nullptr || !is_tight(from.strided(), to.layout());
+  const bool scatters =
+      to.split() != nullptr || !is_tight(to.strided(), to.layout()) || from.type() != to.type();
   const Region sent = gathers ? staging(from.device()) : from;
   const Region received = scatters ? staging(to.device()) : to;
   if (gathers) {
@@ -68,7 +69,7 @@ void copy_elements(const Region& from, const Region& to) {
 }
 
 void exchange_elements(const Region& a, const Region& b) {
-  const Region saved = copy_to(a, a.device(), a.layout());
+  const Region saved = copy_to(a, a.placement(), a.layout());
   copy_elements(b, a);
   copy_elements(saved, b);
 }

@@ -6,7 +6,7 @@
 namespace lazuli::detail {
 
 Index alignment_of(const Region& region) {
-  const auto bits = reinterpret_cast<std::uintptr_t>(region.first()) | widest_access;
+  const auto bits = reinterpret_cast<std::uintptr_t>(region.local_first()) | widest_access;
   return static_cast<Index>(bits & -bits);
 }
 

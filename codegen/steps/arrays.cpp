@@ -6,7 +6,13 @@
 namespace lazuli::detail {
 namespace {
 
-ArrayRef array_of(const Region& region, const Aliases::Entry& entry, Address address) {
+ArrayRef array_of(const Aliases::Entry& entry, Address address) {
+  const Region& region = *entry.region;
+  if (entry.temporary != 0) {
+    return ArrayRef{
+        {BufferKind::temporary, {.index = entry.temporary}}, region.type(), region.strided()}
+        .shifted(entry.offset);
+  }
   ArrayRef array{address, region.type(), region.strided(), alignment_of(region)};
   array.overlaps = entry.overlaps;
   return array;
@@ -14,16 +20,22 @@ ArrayRef array_of(const Region& region, const Aliases::Entry& entry, Address add
 
 }  // namespace
 
+ArrayRef temporary_array(const Graph& graph, RegionId temporary) {
+  return array_of((*graph.aliases)[temporary], {});
+}
+
 ArrayRef operand_array(const Graph& graph, Expr operand) {
   const Aliases::Entry& entry = (*graph.aliases)[operand.get<Load>().region];
-  return array_of(*entry.region, entry, {BufferKind::operand, entry.first_slot})
-      .flipped(operand.flip());
+  return array_of(entry, {BufferKind::operand, entry.first_slot}).flipped(operand.flip());
 }
 
 ArrayRef destination_array(const Graph& graph, const Store& store) {
+  if (store.temporary) {
+    return temporary_array(graph, *store.temporary);
+  }
   const RegionId region = graph.aliases->destination_of(store.assignment);
-  ArrayRef storage = array_of(*graph.job[store.assignment].destination, (*graph.aliases)[region],
-                              {BufferKind::destination, {store.assignment}});
+  ArrayRef storage =
+      array_of((*graph.aliases)[region], {BufferKind::destination, {store.assignment}});
   storage.region = region;
   storage.lifetime = store.lifetime;
   if (!store.into) {

@@ -40,14 +40,14 @@ struct Bindings {
  private:
   static std::byte* start_of(const Argument& operand, SparseArray part) {
     const auto* region = std::get_if<const Region*>(&operand);
-    return region != nullptr ? (*region)->first()
+    return region != nullptr ? (*region)->local_first()
                              : std::get<const SparseOperand*>(operand)->matrix->array(part).first();
   }
 
   [[nodiscard]] std::byte* start_of(const Address& address) const {
     switch (address.home) {
       case BufferKind::destination:
-        return job[address.slot.assignment].destination->first();
+        return job[address.slot.assignment].destination->local_first();
       case BufferKind::operand:
         return start_of(job[address.slot.assignment].formula.arguments[address.slot.index],
                         address.sparse);

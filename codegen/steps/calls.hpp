@@ -3,6 +3,7 @@
 
 #include <lazuli/codegen/steps/calls/bands.hpp>
 #include <lazuli/codegen/steps/calls/batches.hpp>
+#include <lazuli/codegen/steps/calls/collective.hpp>
 #include <lazuli/codegen/steps/calls/lines.hpp>
 #include <lazuli/codegen/steps/calls/loop.hpp>
 #include <lazuli/codegen/steps/calls/own_solves.hpp>
@@ -44,7 +45,7 @@ struct Copy {
   X(SolveOnChip) X(FactoriseOnChip) X(SubstituteOnChip) X(TallQr) X(SolveByPartitions) \
   X(ComposeSwaps) X(Fft) X(FusedFft) X(MendConvolution) \
   X(BatchCopy) X(BatchGemm) X(BatchSolve) X(BatchFactorise) X(AroundVendor) X(FusedBatch) \
-  X(LoopKernel) X(LineKernel) X(SmallKernel) X(Scan) X(Sort) X(Select) X(Scatter)
+  X(LoopKernel) X(LineKernel) X(SmallKernel) X(Scan) X(Sort) X(Select) X(Scatter) X(Collective)
 // clang-format on
 
 template <IsCall... Calls>

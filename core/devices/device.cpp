@@ -74,6 +74,12 @@ void synchronize() {
   detail::throw_logged_failure();
 }
 
+void detail::require_plain(Device device, const char* what) {
+  if (device.group() != nullptr) {
+    throw DeviceError(text("[split] only a matrix or a vector can be split, and not ", what));
+  }
+}
+
 void detail::require_present(Device device) {
   if (device.is_gpu() && device.index() >= gpu_count()) {
     throw DeviceError(text("[device] there is no ", device, ": ", gpu::inventory()));

@@ -3,6 +3,9 @@
 #include <iosfwd>
 
 namespace lazuli {
+namespace detail {
+class Communicator;
+}  // namespace detail
 
 class Device {
  public:
@@ -13,12 +16,20 @@ class Device {
   [[nodiscard]] constexpr bool is_gpu() const { return index_ >= 0; }
   // CUDA's number for a GPU.
   [[nodiscard]] constexpr int index() const { return index_; }
+  // A new array on such a device has its rows dealt out to the ranks. It is plain without a group.
+  [[nodiscard]] constexpr Device split_over(const detail::Communicator* ranks) const {
+    Device device = *this;
+    device.group_ = ranks;
+    return device;
+  }
+  [[nodiscard]] constexpr const detail::Communicator* group() const { return group_; }
   bool operator==(const Device&) const = default;
 
  private:
   constexpr explicit Device(int index) : index_(index) {}
 
   int index_;
+  const detail::Communicator* group_ = nullptr;
 };
 
 // Prints `cpu` or `gpu:0`.
@@ -37,6 +48,8 @@ namespace detail {
 
 // Throws a DeviceError if the machine has no such device.
 void require_present(Device device);
+// Throws a DeviceError that says what cannot be split, if the device is.
+void require_plain(Device device, const char* what);
 
 }  // namespace detail
 }  // namespace lazuli

@@ -42,12 +42,14 @@ Region substitution_order(const CsrArrays& matrix, Triangle triangle) {
 }  // namespace
 
 CsrArrays CsrArrays::with_room(Shape shape, Index nonzeros, ElementType type, Device device) {
+  require_plain(device, "a Sparse");
   return {shape, Region::zeros({shape.rows + 1, 1}, word_type, col_major, device),
           Region::uninitialised({nonzeros, 1}, word_type, col_major, device),
           Region::uninitialised({nonzeros, 1}, type, col_major, device)};
 }
 
 CsrArrays CsrArrays::on(Device to) const {
+  require_plain(to, "a Sparse");
   return {shape, on_device(to, starts), on_device(to, cols), on_device(to, values)};
 }
 

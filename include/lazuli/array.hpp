@@ -12,7 +12,8 @@ class Array : public StoredBase<Derived, T, R> {
 
  public:
   Array(const Array& other)
-      : Array(copy_to(other.region(), other.device(), other.layout()), other.storage_.resizable) {}
+      : Array(copy_to(other.region(), other.region().placement(), other.layout()),
+              other.storage_.resizable) {}
 
   Array(Array&& other) noexcept : Base(other.take()) {}
 
@@ -56,7 +57,7 @@ class Array : public StoredBase<Derived, T, R> {
     const Region& ours = a.region();
     const Region& theirs = b.region();
     if ((ours.is_shared() || theirs.is_shared()) && ours.shape() == theirs.shape() &&
-        ours.device() == theirs.device()) {
+        ours.placement() == theirs.placement()) {
       return exchange_elements(ours, theirs);
     }
     std::swap(a, b);
@@ -71,6 +72,10 @@ class Array : public StoredBase<Derived, T, R> {
   [[nodiscard]] View<const T, PartRank> part(const Window& window) const {
     return View<const T, PartRank>(this->region().part(window));
   }
+
+  // This rank's rows of a split array, and all of any other.
+  [[nodiscard]] View<T, R> local() { return View<T, R>(this->region().local()); }
+  [[nodiscard]] View<const T, R> local() const { return View<const T, R>(this->region().local()); }
 
   using Base::storage;
   [[nodiscard]] Storage& storage() { return this->storage_; }

@@ -20,15 +20,15 @@ class Graph {
   // Replays them so many times: on a GPU as CUDA graphs, on the current stream.
   void operator()(Index times = 1) const { detail::replay(*recording_, times); }
 
- private:
-  friend Plan explain(const Graph& graph, std::optional<Target> target);
+  [[nodiscard]] const detail::Recording& recording() const { return *recording_; }
 
+ private:
   std::shared_ptr<const detail::Recording> recording_;
 };
 
 // The plan that a replay runs. Target::cuda needs no GPU.
 [[nodiscard]] inline Plan explain(const Graph& graph, std::optional<Target> target = std::nullopt) {
-  return detail::explain(*graph.recording_, target);
+  return detail::explain(graph.recording(), target);
 }
 
 // Calls the function once, and records its statements instead of running them. They are planned

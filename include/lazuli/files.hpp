@@ -25,6 +25,18 @@ template <Expression A>
   }
 }
 
+// The same, on that device.
+template <Expression A>
+[[nodiscard]] A load(const std::filesystem::path& path, Device device) {
+  std::optional<A> on_the_host;
+  const auto read = [&] {
+    const Scope host{Device::cpu()};
+    on_the_host = load<A>(path);
+  };
+  device.group() != nullptr ? device.group()->on_every_rank(read) : read();
+  return on_the_host.value().to(device);
+}
+
 // A file of that name is replaced only by a whole new one.
 template <Expression E>
 void save(const std::filesystem::path& path, const E& e) {

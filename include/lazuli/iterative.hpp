@@ -43,7 +43,8 @@ class ConjugateGradients {
     curvature_ = 1;
     goal_ = reduction * reduction;
     steps_ = 0;
-    repeat_until_done(step_, monitor.iterations_left(), [&] {
+    const Pace pace = spans_ranks(step_.recording()) ? Pace::same_on_all_ranks : Pace::by_the_clock;
+    repeat_until_done(step_, monitor.iterations_left(), pace, [&] {
       const double news = news_.value();
       const double reached = std::sqrt(std::abs(news));
       if (monitor.reports()) {

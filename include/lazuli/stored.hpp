@@ -60,6 +60,11 @@ class StoredBase : public ExpressionBase<Derived, T, R> {
     return typename Owner<T, R>::Type(copy_to(region(), device, layout()));
   }
 
+  // The row at which local() begins.
+  [[nodiscard]] Index first_local_row() const {
+    return region().split() != nullptr ? region().split()->runs.own_start() : 0;
+  }
+
   [[nodiscard]] const Region& region() const { return storage_.region; }
   [[nodiscard]] const Storage& storage() const { return storage_; }
   [[nodiscard]] Extent extent() const { return region().extent(); }

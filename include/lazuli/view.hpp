@@ -84,6 +84,9 @@ class View : public detail::StoredBase<View<T, R>, std::remove_const_t<T>, R> {
     return View<T, PartRank>(this->region().part(window));
   }
 
+  // This rank's rows of a view of a split array, and all of any other.
+  [[nodiscard]] View local() const { return View(this->region().local()); }
+
   [[nodiscard]] View<T, Rank::matrix> operator[](Index k) const {
     if constexpr (R != Rank::batch) {
       Base::operator[](k);

@@ -88,7 +88,7 @@ bool Variable::moves(Expr value) {
 Symbol Variable::share_of(Expr operand, Symbol adjoint) const {
   const Strided& own = region_of(operand).strided();
   const Strided& whole = region_of(x_).strided();
-  const Index bytes = region_of(operand).first() - region_of(x_).first();
+  const Index bytes = region_of(operand).address() - region_of(x_).address();
   if (operand->type != x_->type || bytes % size_of(x_->type) != 0) {
     throw Error("[grad] f reads the memory of x as elements of another type");
   }

@@ -40,6 +40,10 @@ void Emitter::emit_store(const Store& store) {
       store.route == Store::Route::direct ? destination : temporary_like(destination, plan);
   emit_group(store.value, target);
   copy(target, destination, plan);
+  if (const std::optional<Exchange>& exchange = store.exchange) {
+    plan.add({exchange->kind == Exchange::Kind::sum ? Routine::allreduce : Routine::allgather},
+             Collective{*exchange, temporary_array(graph, exchange->array)});
+  }
 }
 
 void Emitter::emit_group(Expr root, const ArrayRef& target) {
@@ -285,6 +289,12 @@ Spare Emitter::spare_in(const ArrayRef& target) const {
 Emitted emit(const Graph& graph, const Planning& planning) {
   Emitted emitted{PlanData(planning), {}};
   emitted.plan.rewrites = graph.rewrites;
+  // The graph's own temporaries count from 1, because `group` takes any new array for number 0.
+  emitted.plan.temporary_sizes.resize(graph.aliases->temporaries().empty() ? 0 : 1);
+  for (const RegionId id : graph.aliases->temporaries()) {
+    const Region& region = *(*graph.aliases)[id].region;
+    emitted.plan.temporary(region.type(), region.shape());
+  }
   Emitter emitter(graph, emitted.plan);
   for (const Store& store : graph.stores) {
     emitter.emit_store(store);

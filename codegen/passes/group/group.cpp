@@ -305,8 +305,8 @@ Expr Grouper::counted(Expr result) {
 
 Graph group(Graph graph, const Planning& planning) {
   Grouper grouper(graph, planning);
-  Steps unused;
   for (Store& store : graph.stores) {
+    Steps unused;
     store.value =
         rewritten_from_root(store.value, [&](Expr x) { return online_form(x, store, grouper); });
     const ArrayRef destination = destination_array(graph, store);
