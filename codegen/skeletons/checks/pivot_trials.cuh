@@ -114,8 +114,10 @@ class PivotTrials {
     }
   }
 
+  // NOLINTBEGIN(readability-non-const-parameter): the mailbox writes to the letters
   __device__ static void solve_slab(const BackFromPivot<T>& a, int slab, Row* rows,
                                     Letter* letters) {
+    // NOLINTEND(readability-non-const-parameter)
     if (slab >= a.sizes.slabs()) {
       return;
     }

@@ -170,6 +170,7 @@ struct alignas(16) DiagonalTile {
 template <class T, int Threads, class Triangle>
 class Slab {
  public:
+  // NOLINTNEXTLINE(readability-non-const-parameter): the mailbox writes to the letters
   __device__ Slab(const Triangle& a, int slab, Letter* letters)
       : a_(a), slab_(slab), mail_(letters, a.sizes.slots()) {}
 

@@ -31,6 +31,7 @@ struct InSolvingOrder {
 // Each column has a count of the slabs that were taken, and a mailbox. All are zero before and
 // after the kernel.
 template <int Threads, class T, class Triangle>
+// NOLINTNEXTLINE(readability-non-const-parameter): the mailbox writes to the letters
 __device__ void substitute(const Triangle& a, Strided<T> x, Index columns, Letter* letters,
                            unsigned* taken) {
   const unsigned column = blockIdx.x % static_cast<unsigned>(columns);
