@@ -71,20 +71,31 @@ bool suits_gram(Shape shape, const Planning& planning) {
 // A few members leave Jacobi's method bound by the length of its chain of rotations.
 bool beats_batched_eigh(ElementType type, Shape members, const Planning& planning) {
   const bool are_many = 2 * members.count > 3 * planning.machine.multiprocessors;
-  const Index among_many = size_of(type) < 16 ? 64 : 54;
-  const Index among_few = type == ElementType::float32 ? 64 : 44;
+  const Index among_many = is_complex(type) ? 96 : most_columns_for_jacobi;
+  const Index among_few = size_of(type) < 16 ? 80 : 56;
   return planning.allows_gpu_kernels() && members.rows <= (are_many ? among_many : among_few);
 }
 
 // Many members want few lanes, whose sums take little time. A few members want a short chain.
-int lanes_for_a_pair(ElementType type, Shape members, const Machine& machine) {
-  if (members.rows > 256) {
-    return 32;
+// A team's sums take longer with each lane that it has, but a few members need the threads.
+std::optional<RegisterSweeps> sweeps_in_registers(ElementType type, Shape members, Index rows_below,
+                                                  const Machine& machine) {
+  const Index waves = divide_up(members.count, machine.multiprocessors);
+  const bool is_narrow = waves > 1 && members.rows <= (is_double_precision(type) ? 64 : 56);
+  const Index for_height = power_of_two_up_to(std::clamp<Index>(members.rows / 16, 8, 32));
+  for (Index width = is_narrow ? 4 : for_height; width <= 32; width *= 2) {
+    const Index threads = divide_up(std::max<Index>(members.cols / 2, 1) * width, 32) * 32;
+    const Index upper = divide_up(members.rows, width);
+    const Index lower = divide_up(rows_below, width);
+    const Index registers = 32 + (2 * upper + lower) * size_of(type) / 4;
+    const Index blocks = std::min({(1 << 16) / (threads * registers), waves, Index{4}});
+    const RegisterSweeps sweeps{width, threads / width, upper, lower, static_cast<int>(blocks)};
+    if (threads <= 1024 && registers <= 200 && blocks > 0 &&
+        sweeps.shared_bytes(type) + fixed_shared_bytes <= machine.shared_bytes) {
+      return sweeps;
+    }
   }
-  if (members.count <= machine.multiprocessors) {
-    return members.rows > 48 && members.rows <= 64 ? 8 : 16;
-  }
-  return members.rows <= 64 && !is_complex(type) ? 4 : 8;
+  return std::nullopt;
 }
 
 bool suits_halves(const ArrayRef& sides, const Planning& planning) {

@@ -14,7 +14,7 @@ inline Index columns_of_a_warp(ElementType type, Index order, Index count, const
 }
 // A warp's LU is unrolled, and past this its code no longer fits the instruction cache.
 constexpr bool is_too_long_for_a_warp(ElementType type, Index order) {
-  return size_of(type) == 16 && order > 28;
+  return size_of(type) == 16 && order > 29;
 }
 // Whether a block factorises it by LU or Cholesky's method.
 bool fits_on_chip(ElementType type, Index order, const Planning& planning);
@@ -23,6 +23,11 @@ bool fits_on_chip(ElementType type, Index order, const Planning& planning);
 bool is_tall(ElementType type, Shape shape, Index sides, const Planning& planning);
 // Whether it is worth trying Cholesky's QR first.
 bool suits_gram(Shape shape, const Planning& planning);
+// Whether the tree is so slow that a sketch has to come between the two.
+constexpr bool suits_sketch(ElementType type, Shape shape) {
+  return is_double_precision(type) && shape.cols > (is_complex(type) ? 48 : 96) &&
+         shape.rows >= 64 * shape.cols;
+}
 void tune(TallQr& call, const Machine& machine);
 
 // A batch's SVD is Jacobi's method in a block, and else the vendor's routine on each member.
@@ -34,8 +39,22 @@ constexpr bool suits_jacobi(Shape members) {
 
 // The same method finds the eigenvectors of members that are too large for registers.
 bool beats_batched_eigh(ElementType type, Shape members, const Planning& planning);
-// The lanes that turn a pair of columns together.
-int lanes_for_a_pair(ElementType type, Shape members, const Machine& machine);
+
+// The arguments of device::OddEvenSweeps, and the blocks that a multiprocessor has registers for.
+struct RegisterSweeps {
+  Index width;
+  Index teams;
+  Index upper;
+  Index lower;
+  int resident_blocks;
+
+  [[nodiscard]] Index shared_bytes(ElementType type) const {
+    return (upper + lower) * (teams + 1) * width * size_of(type);
+  }
+};
+// There are none if the members, with so many more rows below them, are too large.
+std::optional<RegisterSweeps> sweeps_in_registers(ElementType type, Shape members, Index rows_below,
+                                                  const Machine& machine);
 
 // From so many columns on, an SVD tries the polar method first.
 inline constexpr Index least_columns_for_polar = 32;

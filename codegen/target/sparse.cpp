@@ -46,7 +46,7 @@ bool has_even_rows(const Sparsity& sparsity) {
 }
 
 bool is_bound_by_gathers(const Sparsity& sparsity) {
-  return !has_even_rows(sparsity) && sparsity.nonzeros >= 1 << 22;
+  return !has_even_rows(sparsity) && sparsity.nonzeros >= 1 << 24;
 }
 
 RowTeam team_for_rows(const Sparsity& sparsity) {
@@ -55,8 +55,9 @@ RowTeam team_for_rows(const Sparsity& sparsity) {
   return {static_cast<int>(lanes), static_cast<int>(entries_in_flight(sparsity, lanes))};
 }
 
+// Longer runs would take shared memory from the cache that serves the gathers.
 int terms_in_a_run(Index bytes_of_each) {
-  return static_cast<int>(power_of_two_up_to(std::clamp<Index>(96 / bytes_of_each, 1, 8)));
+  return static_cast<int>(power_of_two_up_to(std::clamp<Index>(96 / bytes_of_each, 1, 4)));
 }
 
 int tiles_for_a_warp(const Sparsity& sparsity, Index groups, const Machine& machine) {

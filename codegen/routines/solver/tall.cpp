@@ -20,9 +20,9 @@ Factors by_jacobi(Method method, const ArrayRef& square, PlanData& plan) {
 
 }  // namespace
 
-Factors tall_qr(const ArrayRef& a, const std::optional<ArrayRef>& b,
-                const std::optional<ArrayRef>& q, PlanData& plan) {
-  const auto [m, n, count] = a.shape();
+TallQr tall_qr_call(const ArrayRef& a, const std::optional<ArrayRef>& b,
+                    const std::optional<ArrayRef>& q, PlanData& plan) {
+  const Index n = a.shape().cols;
   TallQr call{{},
               a,
               b,
@@ -30,10 +30,17 @@ Factors tall_qr(const ArrayRef& a, const std::optional<ArrayRef>& b,
               plan.temporary(a.type, {n + 1, n + (b ? b->shape().cols : 0)}),
               plan.temporary(ElementType::index, {1, 1})};
   tune(call, plan.planning.machine);
+  call.room = plan.temporary(a.type, call.room.shape());
+  return call;
+}
+
+Factors tall_qr(const ArrayRef& a, const std::optional<ArrayRef>& b,
+                const std::optional<ArrayRef>& q, PlanData& plan) {
+  const auto [m, n, count] = a.shape();
+  TallQr call = tall_qr_call(a, b, q, plan);
   if (suits_gram(a.shape(), plan.planning)) {
     call.is_done = try_cholesky_qr(call, plan);
   }
-  call.room = plan.temporary(a.type, call.room.shape());
   plan.add({Routine::qr, "one pass, where cuSOLVER takes one for each column"}, call);
   // A tree's sums are short, however many rows there are.
   Factors tested{

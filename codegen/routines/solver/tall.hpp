@@ -5,6 +5,10 @@
 
 namespace lazuli::detail {
 
+// The tree alone, with room for its results.
+TallQr tall_qr_call(const ArrayRef& a, const std::optional<ArrayRef>& b,
+                    const std::optional<ArrayRef>& q, PlanData& plan);
+
 // Q is formed if there is an array for it. The top of Q'*B lies to the right of R.
 Factors tall_qr(const ArrayRef& a, const std::optional<ArrayRef>& b,
                 const std::optional<ArrayRef>& q, PlanData& plan);

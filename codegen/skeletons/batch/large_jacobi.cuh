@@ -1,6 +1,7 @@
 // One-sided Jacobi for a member that is too large for registers. A block has the member, and each
 // team of a few lanes two columns at a time.
 #pragma once
+#include <lazuli/codegen/skeletons/batch/odd_even.cuh>
 #include <lazuli/codegen/skeletons/batch/stacks.cuh>
 #include <lazuli/codegen/skeletons/checks/pivot_teams.cuh>
 #include <lazuli/codegen/skeletons/factors/jacobi.cuh>
@@ -9,9 +10,69 @@ namespace lazuli::detail::device {
 
 enum class Spectrum : bool { eigh, svd };
 
+// For columns that are too long for OddEvenSweeps: they stay where they are, and a warp turns each
+// pair.
+template <class T>
+class SweepsInPlace {
+ public:
+  using R = RealOf<T>;
+
+  // In round k, the columns whose numbers add up to k modulo n are pairs.
+  template <class At>
+  __device__ static bool run(int m, int height, int n, const At& at, R negligible) {
+    return sweep_until_near([&] {
+      bool is_far = false;
+      for (int round = 0; round < n; ++round) {
+        const int pairs = (n - (round + 1) % 2) / 2;
+        for (int k = warp(); k < pairs; k += static_cast<int>(blockDim.x) / warp_size) {
+          const int p = (round + 1) / 2 - 1 - k;
+          const int q = round / 2 + 1 + k;
+          is_far |= turn(p < 0 ? p + n : p, q < n ? q : q - n, m, height, at, negligible);
+        }
+        __syncthreads();
+      }
+      return is_far;
+    });
+  }
+
+ private:
+  template <class At>
+  __device__ static bool turn(int p, int q, int m, int height, const At& at, R negligible) {
+    ColumnPair<T> pair;
+#pragma unroll 4
+    for (int i = lane(); i < m; i += warp_size) {
+      pair.add(at(i, p), at(i, q));
+    }
+    pair.template total<Warp>();
+    if (!pair.is_turned(negligible)) {
+      return false;
+    }
+    const Rotation<T> rotation(pair.half_gap(), pair.across);
+    constexpr int together = 4;  // rows whose loads are on their way at once
+    for (int first = lane(); first < height; first += together * warp_size) {
+      T in_p[together];
+      T in_q[together];
+#pragma unroll
+      for (int e = 0; e < together; ++e) {
+        const int i = first + e * warp_size;
+        in_p[e] = i < height ? at(i, p) : T{};
+        in_q[e] = i < height ? at(i, q) : T{};
+      }
+#pragma unroll
+      for (int e = 0; e < together; ++e) {
+        if (const int i = first + e * warp_size; i < height) {
+          at(i, p) = rotation.first(in_p[e], in_q[e]);
+          at(i, q) = rotation.second(in_p[e], in_q[e]);
+        }
+      }
+    }
+    return pair.is_far(m / warp_size);
+  }
+};
+
 // It has at least as many rows as columns, and at most `Cols` of those. A Hermitian member is
 // shifted as in one_sided_jacobi.cuh, and then its columns become its vectors.
-template <class T, Spectrum Which, int Cols, bool IsStaged, int Width>
+template <class T, Spectrum Which, int Cols, class Sweeps, bool IsStaged>
 struct LargeJacobi {
   using R = RealOf<T>;
   using Limits = ColumnLimits<R>;
@@ -49,7 +110,8 @@ struct LargeJacobi {
     if constexpr (!is_svd) {
       shift(sqrt(of_all), sizes);
     }
-    if (outcome == Outcome::fine && !iterate(negligible)) {
+    const auto element = [this](int i, int j) -> T& { return at(i, j); };
+    if (outcome == Outcome::fine && !Sweeps::run(m, height(), n, element, negligible)) {
       outcome = Outcome::unconverged;
     }
     __syncthreads();
@@ -69,8 +131,6 @@ struct LargeJacobi {
   }
 
  private:
-  using Team = Lanes<Width>;
-  static constexpr int teams = warp_size / Width;  // in a warp
   static constexpr bool is_svd = Which == Spectrum::svd;
 
   [[nodiscard]] __device__ int height() const { return is_svd ? m + n : m; }
@@ -79,8 +139,7 @@ struct LargeJacobi {
   }
   __device__ static int warps() { return static_cast<int>(blockDim.x) / warp_size; }
   [[nodiscard]] __device__ T& at(int i, int j) const {
-    return IsStaged ? shared_memory<T>()[i + j * staged_pitch(height(), Width)]
-                    : work(blockIdx.x, i, j);
+    return IsStaged ? shared_memory<T>()[i + j * height()] : work(blockIdx.x, i, j);
   }
 
   __device__ static void write_once(R& to, R value) {
@@ -100,67 +159,6 @@ struct LargeJacobi {
   [[nodiscard]] __device__ R squares(int first, int count, int j) const {
     __syncwarp();
     return Warp::sum<R>(count, [&](int i) { return squared_size(at(first + i, j)); });
-  }
-
-  // In round k, the columns whose numbers add up to k modulo n are pairs.
-  [[nodiscard]] __device__ bool iterate(R negligible) const {
-    for (int sweep = 0; sweep < most_sweeps; ++sweep) {
-      bool is_far = false;
-      for (int round = 0; round < n; ++round) {
-        const int pairs = (n - (round + 1) % 2) / 2;
-        for (int first = warp() * teams; first < pairs; first += warps() * teams) {
-          const int k = first + lane() / Width;
-          const int p = (round + 1) / 2 - 1 - k;
-          const int q = round / 2 + 1 + k;
-          is_far |= turn(p < 0 ? p + n : p, q < n ? q : q - n, k < pairs ? m : 0, negligible);
-        }
-        __syncthreads();
-      }
-      if (!BlockTeam::any(is_far)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  // A team without a pair has no rows.
-  [[nodiscard]] __device__ bool turn(int p, int q, int rows, R negligible) const {
-    R of_p = 0;
-    R of_q = 0;
-    T across{};
-#pragma unroll 4
-    for (int i = Team::rank(); i < rows; i += Width) {
-      of_p = squared_size(at(i, p), of_p);
-      of_q = squared_size(at(i, q), of_q);
-      across = multiply_add(conj(at(i, p)), at(i, q), across);
-    }
-    of_p = Team::total(of_p);
-    of_q = Team::total(of_q);
-    across = Team::total(across);
-    const R noise = Limits::noise(of_p, of_q);
-    if (fmin(of_p, of_q) <= negligible || squared_size(across) <= noise) {
-      return false;
-    }
-    const Rotation<T> rotation((of_q - of_p) * R{0.5}, across);
-    constexpr int together = 4;  // rows whose loads are on their way at once
-    for (int first = Team::rank(); first < height(); first += together * Width) {
-      T in_p[together];
-      T in_q[together];
-#pragma unroll
-      for (int e = 0; e < together; ++e) {
-        const int i = first + e * Width;
-        in_p[e] = i < height() ? at(i, p) : T{};
-        in_q[e] = i < height() ? at(i, q) : T{};
-      }
-#pragma unroll
-      for (int e = 0; e < together; ++e) {
-        if (const int i = first + e * Width; i < height()) {
-          at(i, p) = rotation.first(in_p[e], in_q[e]);
-          at(i, q) = rotation.second(in_p[e], in_q[e]);
-        }
-      }
-    }
-    return squared_size(across) > Limits::margin(m / Width) * noise;
   }
 
   // The least of the 1-norm and Frobenius's norm bounds the eigenvalues.

@@ -33,12 +33,14 @@ Launch large_systems(const BatchSolve& call, std::uint8_t phase, const Machine& 
 }
 
 Launch with_a_block_for_each(LaunchBuilder& launch, Index count, Index warps,
-                             const Machine& machine, Index shared_bytes = 0) {
+                             const Machine& machine, Index shared_bytes = 0,
+                             std::optional<int> resident_blocks = {}) {
   add_failures(launch);
   launch.write("  // It has ", shared_bytes, " bytes of dynamic shared memory.\n");
   return launch.finish({.blocks = count,
                         .threads = static_cast<int>(32 * warps),
                         .shared_bytes = shared_bytes,
+                        .resident_blocks = resident_blocks,
                         .counter_bytes = failure_counter_bytes},
                        machine);
 }
@@ -81,18 +83,26 @@ Launch large_jacobi(const BatchFactorise& call, const Machine& machine) {
   std::vector fields = stack_fields({call.a, call.room, call.results[0], call.results[1],
                                      is_svd ? std::optional(call.results[2]) : std::nullopt});
   fields.insert(fields.end(), {static_cast<int>(rows), static_cast<int>(cols)});
-  const int width = lanes_for_a_pair(call.a.type, call.a.shape(), machine);
-  const int pitch = device::staged_pitch(static_cast<int>(call.room.value().shape().rows), width);
-  const Index staged = bytes_to_stage(pitch * cols, call.a.type, machine);
+  const ElementType type = call.a.type;
   LaunchBuilder launch("large_jacobi");
-  launch.add(text("LargeJacobi<", type_name(call.a.type), ", Spectrum::", routine_of(call.method),
-                  ", ", most_columns_for_jacobi, staged > 0 ? ", true, " : ", false, ", width, '>'),
-             "members", fields);
-  launch.write("  members.decompose(", code_before_outcomes(call.method), ", failures);\n");
-  const Index lanes = std::max<Index>(cols / 2, 1) * width;
+  const auto write = [&](const std::string& sweeps, const char* is_staged) {
+    launch.add(text("LargeJacobi<", type_name(type), ", Spectrum::", routine_of(call.method), ", ",
+                    most_columns_for_jacobi, ", ", sweeps, ", ", is_staged, '>'),
+               "members", fields);
+    launch.write("  members.decompose(", code_before_outcomes(call.method), ", failures);\n");
+  };
+  if (const auto sweeps = sweeps_in_registers(type, call.a.shape(), is_svd ? cols : 0, machine)) {
+    const auto [width, teams, upper, lower, resident_blocks] = *sweeps;
+    write(text("OddEvenSweeps<", type_name(type), ", ", width, ", ", teams, ", ", upper, ", ",
+               lower, '>'),
+          "false");
+    return with_a_block_for_each(launch, count, teams * width / 32, machine,
+                                 sweeps->shared_bytes(type), resident_blocks);
+  }
+  const Index staged = bytes_to_stage(call.room.value().shape().rows * cols, type, machine);
+  write(text("SweepsInPlace<", type_name(type), '>'), staged > 0 ? "true" : "false");
   return with_a_block_for_each(
-      launch, count,
-      std::min<Index>(device::divide_up(lanes, 32), count > machine.multiprocessors ? 16 : 32),
+      launch, count, std::clamp<Index>(cols / 2, 1, count > machine.multiprocessors ? 16 : 32),
       machine, staged);
 }
 
@@ -144,8 +154,8 @@ std::vector<Launch> launches_of(const AroundVendor& call, const Machine& machine
       call.phase == AroundVendor::Phase::before
           ? "  members.prepare();\n"
           : text("  members.finish(", code_before_outcomes(vendor.method), ", failures);\n"));
-  return {with_a_block_for_each(launch, vendor.count(),
-                                vendor.count() > 2 * machine.multiprocessors ? 4 : 16, machine)};
+  const Index waves = device::divide_up(vendor.count(), machine.multiprocessors);
+  return {with_a_block_for_each(launch, vendor.count(), waves > 2 ? 4 : 32 / waves, machine)};
 }
 
 }  // namespace lazuli::detail

@@ -210,12 +210,43 @@ class Elimination {
     step.pivot = pivots[k % 2];
   }
 
+  // An element of 16 bytes would take four shuffles, and those would bound a block's LU.
+  static constexpr bool stages_pivot_row = is_lu && Teams > 1 && sizeof(T) == 16;
+
+  __device__ static T& staged(int c) {
+    __shared__ T pivot_row[Order];
+    return pivot_row[col(c)];
+  }
+
+  __device__ void stage_pivot_row(const Step& step, int first) const {
+#pragma unroll
+    for (int r = 0; r < rows; ++r) {
+      if (row(r) == step.row()) {
+#pragma unroll
+        for (int c = first; c < cols; ++c) {
+          staged(c) = at_[c][r];
+        }
+      }
+    }
+    __syncwarp();
+  }
+
+  [[nodiscard]] __device__ T in_pivot_row(const Step& step, int c, int k) const {
+    if constexpr (stages_pivot_row) {
+      return staged(c);
+    } else {
+      return is_lu ? Team::element(at_[c], step.row()) : conj(multiplier_of(col(c), step, k));
+    }
+  }
+
   __device__ void update(const Step& step, int first, int k) {
+    if constexpr (stages_pivot_row) {
+      stage_pivot_row(step, first);
+    }
 #pragma unroll
     for (int c = first; c < cols; ++c) {
       if (c > first || col(c) > k) {
-        const T above =
-            is_lu ? Team::element(at_[c], step.row()) : conj(multiplier_of(col(c), step, k));
+        const T above = in_pivot_row(step, c, k);
 #pragma unroll
         for (int r = is_lu ? 0 : c * Teams / Width; r < rows; ++r) {
           at_[c][r] = multiply_add(-step.multipliers[r], above, at_[c][r]);

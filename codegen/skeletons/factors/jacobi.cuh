@@ -69,6 +69,51 @@ struct ColumnLimits {
   __device__ static R margin(int rows) { return static_cast<R>(32 + rows); }
 };
 
+// The sums that decide how two columns are turned.
+template <class T>
+struct ColumnPair {
+  using R = RealOf<T>;
+
+  R of_p = 0;
+  R of_q = 0;
+  T across{};
+
+  __device__ void add(T in_p, T in_q) {
+    of_p = squared_size(in_p, of_p);
+    of_q = squared_size(in_q, of_q);
+    across = multiply_add(conj(in_p), in_q, across);
+  }
+  template <class Team>
+  __device__ void total() {
+    of_p = Team::total(of_p);
+    of_q = Team::total(of_q);
+    across = Team::total(across);
+  }
+
+  [[nodiscard]] __device__ R half_gap() const { return (of_q - of_p) * R{0.5}; }
+  [[nodiscard]] __device__ bool is_turned(R negligible) const {
+    return fmin(of_p, of_q) > negligible && squared_size(across) > noise();
+  }
+  // Each lane has added so many terms.
+  [[nodiscard]] __device__ bool is_far(int terms) const {
+    return squared_size(across) > ColumnLimits<R>::margin(terms) * noise();
+  }
+
+ private:
+  [[nodiscard]] __device__ R noise() const { return ColumnLimits<R>::noise(of_p, of_q); }
+};
+
+// A block sweeps until none of its threads has met a pair that is far from orthogonal.
+template <class Sweep>
+__device__ bool sweep_until_near(const Sweep& sweep) {
+  for (int k = 0; k < most_sweeps; ++k) {
+    if (__syncthreads_or(sweep()) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // It is for rare work, so it stays a loop.
 template <class Term>
 __device__ auto sum_in_turn(int count, const Term& term) {

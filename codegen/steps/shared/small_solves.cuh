@@ -5,12 +5,6 @@
 
 namespace lazuli::detail::device {
 
-// Teams of `width` lanes that read neighbouring columns of shared memory meet in no bank if those
-// are so far apart.
-LAZULI_SHARED constexpr int staged_pitch(int rows, int width) {
-  return width >= 32 ? rows : rows + ((width - rows) & (2 * width - 1));
-}
-
 enum class BatchMethod : unsigned char {
   lu,          // X = inv(A)*B
   cholesky,    // X = L, where A = L*L'

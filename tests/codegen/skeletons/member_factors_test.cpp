@@ -200,8 +200,9 @@ TEST_CASE_TEMPLATE("eigh", T, ALL_ELEMENT_TYPES) {
 }
 
 TEST_CASE_TEMPLATE("svd", T, ALL_ELEMENT_TYPES) {
-  for (const auto& [m, n] :
-       sizes_to_try<Sizes>({{3, 3}, {5, 9}}, {{1, 1}, {20, 2}, {32, 32}, {50, 37}, {130, 129}})) {
+  for (const auto& [m, n] : sizes_to_try<Sizes>(
+           {{3, 3}, {5, 9}},
+           {{1, 1}, {20, 2}, {32, 32}, {50, 37}, {300, 6}, {4000, 3}, {130, 129}})) {
     CAPTURE(m);
     const Members a = any_kinds_of<T>(m, n);
     const Batch<T> A = batch_of<T>(a);

@@ -107,7 +107,7 @@ TEST_CASE_TEMPLATE("a large one times many columns", T, float, cdouble) {
 
 TEST_CASE("a large uneven product goes to cuSPARSE, unless a loop joins it") {
   const Sparse<float> arrow = sparse_of<float>(uneven<float>(300, 700));
-  const Sparse<float> S = kron(eye<float>((1 << 22) / arrow.nonzeros() + 1), arrow);
+  const Sparse<float> S = kron(eye<float>((1 << 24) / arrow.nonzeros() + 1), arrow);
   const Vector<float> x = randi(-3, 4, S.cols(), Seed{1});
   Vector<float> y;
   const auto providers_of = [&](const auto& formula) {

@@ -68,24 +68,30 @@ TEST_CASE_TEMPLATE("the residual of a fit is orthogonal to the columns", T, ALL_
 }
 
 // The library's own products check these, since the oracle's would take minutes.
-TEST_CASE_TEMPLATE("many columns, by the quick way and the safe one", T, ALL_ELEMENT_TYPES) {
+TEST_CASE_TEMPLATE("many columns, by the quick way, a sketch and the tree", T, ALL_ELEMENT_TYPES) {
   const bool is_gpu = default_device().is_gpu();
-  const Index n = sizeof(T) == 4 ? 131 : 41;
-  const Index m = is_gpu ? 70001 : 400;
+  const Index n = detail::is_complex_v<T> ? 51 : 131;
+  const Index m = is_gpu ? 141001 : 400;
   const Matrix<T> turn = matrix_of<T>(orthonormal(n, n, detail::is_complex_v<T>));
   const Vector<T> x = randn<T>(n, Seed{1});
   const auto bound = static_cast<double>(pass_mark * epsilon<T>);
-  for (const long double least : {1e-3L, 3e-6L, epsilon<T> / 100}) {
+  // Rows that are 8n apart meet in one row of a sketch, and it fails if those outweigh the rest.
+  for (const auto& [least, weight] : {std::pair{1e-3L, 1.0},
+                                      {3e-6L, 1.0},
+                                      {std::sqrt(epsilon<T>) / 10, 1.0},
+                                      {epsilon<T> / 100, 1.0},
+                                      {epsilon<T> / 100, 1e6}}) {
     const Matrix<T> values =
         matrix_of<T>(diagonal_of(column_of(spectra_down_to(least, n).front())));
-    const Matrix<T> A = randn<T>(m, n, Seed{2}) * eval(values * turn);
+    const Vector<T> weights = where(mod(arange<Index>(m), 8 * n) == 0, weight, ones<T>(m));
+    const Matrix<T> A = diagmat(weights) * randn<T>(m, n, Seed{2}) * eval(values * turn);
     const Qr<T> factors = qr(A);
     const Matrix<T> Q = factors.Q();
     using W = std::conditional_t<detail::is_complex_v<T>, cdouble, double>;
     CHECK((norm(Q * eval(factors.R()) - A) / norm(A)).value() < bound);
     CHECK(norm(cast<W>(Q).h() * cast<W>(Q) - eye()).value() < bound * std::sqrt(n));
-    if (least == 1e-3L) {
-      CHECK((norm(solve(A, eval(A * x)) - x) / norm(x)).value() < 1e3 * bound);
+    if (least > 100 * epsilon<T>) {
+      CHECK((norm(solve(A, eval(A * x)) - x) / norm(x)).value() < bound / least);
     }
   }
 }
