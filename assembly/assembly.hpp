@@ -2,6 +2,7 @@
 #pragma once
 
 #include <lazuli/codegen/front/formula.hpp>
+#include <lazuli/core/sparse/split.hpp>
 
 namespace lazuli::detail {
 
@@ -20,6 +21,9 @@ SharedSparse assemble_product(const SparseMatrix& a, const SparseMatrix& b);
 SharedSparse assemble_kron(const SparseMatrix& a, const SparseMatrix& b);
 
 SharedSparse transpose_of(const SparseMatrix& a);
+
+// A formula is assembled whole on every rank. This splits the result if any of its matrices was.
+SharedSparse placed_like(const Formula& formula, const SharedSparse& result);
 
 // The pattern of a matrix or, under col_major, of its transpose.
 struct Positions {

@@ -2,6 +2,7 @@
 #include <lazuli/assembly/assembly.hpp>
 #include <lazuli/assembly/words.hpp>
 #include <lazuli/core/devices/gpu.hpp>
+#include <lazuli/core/sparse/split.hpp>
 #include <lazuli/core/sparse/triplets.hpp>
 #include <lazuli/core/text.hpp>
 #include <lazuli/sparse.hpp>
@@ -28,6 +29,24 @@ Region sums_of_runs(const Vector<Index>& firsts, const Vector<Index>& order, con
       Sparsity{shape, order.size(), longest_row_of(starts), 1});
   return with_blas_type(
       values.type(), [&]<class T>(T /*zero*/) { return evaluate(sum(Sparse<T>(runs), per_row)); });
+}
+
+SharedSparse from_split_columns(Shape shape, const Region& rows, const Region& cols,
+                                const Region& values, Device device) {
+  const auto own_part_of = [&](const Region& all) {
+    return copy_to(all, Device::cpu().split_over(device.group()), col_major).local();
+  };
+  const std::array own{own_part_of(rows), own_part_of(cols), own_part_of(values)};
+  const auto count = static_cast<std::size_t>(own[0].shape().rows);
+  const auto indices = [&](const Region& column) {
+    return std::span(reinterpret_cast<const Index*>(column.first()), count);
+  };
+  return from_split_triplets({shape,
+                              values.type(),
+                              indices(own[0]),
+                              indices(own[1]),
+                              {own[2].first(), count * size_of(values.type())}},
+                             RankRuns{device.group(), values.shape().rows}.own().first, device);
 }
 
 void check_starts(const Region& words) {
@@ -81,6 +100,9 @@ SharedSparse measured(const CsrArrays& arrays) {
 }
 
 SharedSparse from_triplets(const Triplets& on_host, Device device) {
+  if (device.group() != nullptr) {
+    return placed(from_triplets(on_host, Device::cpu()), device);
+  }
   // The host sorts fewer than these in the time that a GPU takes to load its kernels.
   constexpr Index many = 1 << 21;
   if (!device.is_gpu() || std::ssize(on_host.rows) < many || current_recording() != no_recording) {
@@ -103,12 +125,17 @@ SharedSparse from_triplets(Shape shape, const Region& rows, const Region& cols,
   const Index count = values.shape().rows;
   check_sparse_size(shape, count);
   check_triplet_counts(i.size(), j.size(), count);
+  for (const Region* given : {&rows, &cols, &values}) {
+    if (given->split() != nullptr) {
+      return from_split_columns(shape, rows, cols, values, given->placement());
+    }
+  }
   if (count == 0) {
     return measured(CsrArrays::with_room(shape, 0, values.type(), values.device()));
   }
   const Scope here{values.device()};
   if (const auto k = first_true(i < 0 || i >= shape.rows || j < 0 || j >= shape.cols)) {
-    refuse_triplet(*k, i.at(*k), j.at(*k), shape);
+    check_triplet(*k, i.at(*k), j.at(*k), shape);
   }
   Vector<Index> keys = i * shape.cols + j;
   const Vector<Index> order = argsort(keys);

@@ -93,6 +93,16 @@ SharedSparse transpose_of(const SparseMatrix& a) {
   return std::make_shared<const SparseMatrix>(a.arrays(col_major), a.sparsity().transposed());
 }
 
+SharedSparse placed_like(const Formula& formula, const SharedSparse& result) {
+  for (const Argument& argument : formula.arguments) {
+    const auto* sparse = std::get_if<const SparseOperand*>(&argument);
+    if (const SplitSparse* split = sparse != nullptr ? (*sparse)->matrix->split() : nullptr) {
+      return placed(result, result->extent().device.split_over(split->rows.group));
+    }
+  }
+  return result;
+}
+
 Positions nonzero_positions(const Formula& formula, Shape shape, Device device) {
   check_sparse_size(shape, 0);
   const Region destination = Region::unallocated(shape, word_type, col_major, device);

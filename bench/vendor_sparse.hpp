@@ -58,7 +58,7 @@ class VendorSparse {
   }
 
   cusparseSpMatDescr_t sparse() {
-    const lazuli::detail::CsrArrays& arrays = matrix_.entries().arrays();
+    const lazuli::detail::CsrArrays& arrays = matrix_.entries()->arrays();
     return made<cusparseSpMatDescr_t>(
         cusparseCreateCsr, cusparseDestroySpMat, matrix_.rows(), matrix_.cols(), matrix_.nonzeros(),
         arrays.starts.first(), arrays.cols.first(), arrays.values.first(), CUSPARSE_INDEX_32I,

@@ -1,14 +1,28 @@
-// The ranks that run one program together, and how the rows of an array are dealt out to them.
+// The ranks that run one program together, and what they can send each other.
 #pragma once
 
 #include <lazuli/core/element.hpp>
 #include <lazuli/core/shape.hpp>
 
-#include <algorithm>
 #include <functional>
 #include <span>
+#include <string>
 
 namespace lazuli::detail {
+
+// All but the last two work in place, and every rank takes part in them.
+enum class Passing : std::uint8_t { sum, largest, gather, send, receive };
+
+struct Message {
+  Passing passing;
+  void* data;
+  Index bytes;
+  // That of `sum` and `largest`: float, double or Index.
+  ElementType type = ElementType::index;
+  int peer = 0;
+  // Of a gather: rank r has the equal lines from starts[r] up to starts[r + 1].
+  std::span<const Index> starts = {};
+};
 
 // Every rank makes the same calls in the same order. The memory is the host's.
 class Communicator {
@@ -18,36 +32,29 @@ class Communicator {
   Communicator& operator=(const Communicator&) = delete;
   virtual ~Communicator() = default;
 
-  // Replaces each number by its sum over the ranks. The type is float, double or Index.
-  virtual void sum(void* numbers, Index count, ElementType type) const = 0;
-  // Rank r has the rows from starts[r] up to starts[r + 1], and gets all the others.
-  virtual void gather(void* rows, Index row_bytes, std::span<const Index> starts) const = 0;
+  // The messages travel together, and their memory is in use until finish() has returned.
+  virtual void start(std::span<const Message> messages) const = 0;
+  virtual void finish() const = 0;
+  // Ends the job, where this rank cannot go on and the others would wait for it.
+  virtual void abandon(const char* reason) const = 0;
 
-  // Calls work(). If that throws on any rank, this throws on all, so that none is left waiting.
+  void exchange(std::span<const Message> messages) const {
+    start(messages);
+    finish();
+  }
+
+  // The numbers of all the ranks in turn. Each gives as many.
+  [[nodiscard]] std::vector<Index> of_every_rank(std::span<const Index> own) const;
+  // The text that one of them has.
+  [[nodiscard]] std::string broadcast(std::string text, int from) const;
+
+  // Calls work(). If that throws on any rank, all throw the error of the first.
   void on_every_rank(const std::function<void()>& work) const;
-
-  // The same, where work() gives a number below 2^16 that has to be the same on all of them.
-  void on_every_rank_alike(const std::function<Index()>& work) const;
+  // The same, where work() gives a hash that has to be the same on all of them.
+  void on_every_rank_alike(const std::function<std::size_t()>& work) const;
 
   const int rank;
   const int size;
-};
-
-// The rows from `top` on of an array whose `dealt` rows lie in near-equal runs, one on each rank.
-struct RankRuns {
-  const Communicator* group;
-  Index dealt;
-  Index top = 0;
-  Index rows = dealt;
-
-  [[nodiscard]] Index start_of(int rank) const {
-    const Index in_all = dealt / group->size * rank + std::min<Index>(dealt % group->size, rank);
-    return std::clamp<Index>(in_all - top, 0, rows);
-  }
-  [[nodiscard]] Index own_start() const { return start_of(group->rank); }
-  [[nodiscard]] Index own_rows() const { return start_of(group->rank + 1) - own_start(); }
-
-  bool operator==(const RankRuns&) const = default;
 };
 
 }  // namespace lazuli::detail

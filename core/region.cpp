@@ -83,7 +83,7 @@ Region::Region(const void* first, const Strided& strided, ElementType type, Layo
 Region Region::unallocated(Shape shape, ElementType type, Layout layout, Device device) {
   Region region(nullptr, tight(shape, layout), type, layout, device.split_over(nullptr));
   if (device.group() != nullptr) {
-    region.deal_out(*device.group());
+    region.deal_out(device);
   }
   return region;
 }
@@ -93,7 +93,7 @@ Region Region::uninitialised(Shape shape, ElementType type, Layout layout, Devic
   Region region = unallocated(shape, type, layout, device);
   require_present(device);
   if (region.split_) {
-    region.allocate_own_rows();
+    region.allocate_own_part();
     return region;
   }
   region.owner_ = std::make_shared<Buffer>(device, bytes);
@@ -243,6 +243,9 @@ Region Region::member(Index k) const {
   Region region = *this;
   region.first_ += k * strided_.batch_stride * size_of(type_);
   region.strided_.shape.count = 1;
+  if (split_) {
+    region.split_ = std::make_shared<const Split>(split_->member(k, type_));
+  }
   return region;
 }
 

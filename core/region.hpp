@@ -1,9 +1,9 @@
 // Strided elements in memory, with the element type erased. Every array and view holds one.
 #pragma once
 
-#include <lazuli/core/communicator.hpp>
 #include <lazuli/core/devices/device.hpp>
 #include <lazuli/core/element.hpp>
+#include <lazuli/core/runs.hpp>
 #include <lazuli/core/shape.hpp>
 #include <lazuli/core/tenancy.hpp>
 #include <lazuli/core/window.hpp>
@@ -55,6 +55,11 @@ auto made_on_host(const char* operation, Index bytes, const Make& make) {
   refuse_on_host(operation, bytes);
 }
 
+// Where an array of that rank goes. A batch is dealt out by its members.
+constexpr Device placement_for(Rank rank, Device device) {
+  return device.split_over(device.group(), rank == Rank::batch ? Dealt::members : Dealt::rows);
+}
+
 class Buffer;
 
 class Region {
@@ -101,22 +106,28 @@ class Region {
     return {shape(), device_, shape().empty() ? DeviceAffinity::loose : DeviceAffinity::firm};
   }
 
-  // This rank's rows of a split array, whose own shape and strides are those of the whole.
+  // This rank's part of a split array, whose own shape and strides are those of the whole.
   struct Split {
     RankRuns runs;
+    Dealt dealt;
     std::byte* first;
     Strided local;
     bool is_all;  // of the array
+    // A view with its last row first. The members above then describe it the right way up.
+    bool is_upside_down = false;
 
-    [[nodiscard]] Split part(const Window& window, ElementType type) const;
+    [[nodiscard]] Split part(Window window, ElementType type) const;
+    [[nodiscard]] Split member(Index k, ElementType type) const;
   };
   [[nodiscard]] const Split* split() const { return split_.get(); }
   // These two also serve for an array that is not split.
   [[nodiscard]] Region local() const;
   [[nodiscard]] std::byte* local_first() const { return split_ ? split_->first : first_; }
+  // Of a whole array: the part that this rank would have, if it were split like that.
+  [[nodiscard]] Region own_part_as_in(const Split& split) const;
   // Its device, split if it is.
   [[nodiscard]] Device placement() const {
-    return device_.split_over(split_ ? split_->runs.group : nullptr);
+    return split_ ? device_.split_over(split_->runs.group, split_->dealt) : device_;
   }
   [[nodiscard]] bool has_buffer_of(const Region& other) const {
     return owner_ && owner_ == other.owner_;
@@ -168,8 +179,8 @@ class Region {
  private:
   Region(const void* first, const Strided& strided, ElementType type, Layout layout, Device device);
 
-  void deal_out(const Communicator& group);
-  void allocate_own_rows();
+  void deal_out(Device placement);
+  void allocate_own_part();
   [[noreturn]] void refuse_memory() const;
 
   std::shared_ptr<Buffer> owner_;  // null for borrowed memory

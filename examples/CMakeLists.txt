@@ -45,6 +45,17 @@ foreach(name conjugate_gradients demo)
   endforeach()
 endforeach()
 
+# The same two programs, with their large arrays split.
+foreach(name k_means poisson)
+  if(TARGET lazuli::mpi)
+    add_executable(${name}_on_ranks ${name}.cpp)
+    target_link_libraries(${name}_on_ranks PRIVATE lazuli::mpi Eigen3::Eigen)
+    target_compile_definitions(${name}_on_ranks PRIVATE ON_RANKS)
+    lazuli_enable_warnings(${name}_on_ranks)
+    target_compile_options(${name}_on_ranks PRIVATE -O0)
+  endif()
+endforeach()
+
 # Python calls this library; its script needs PyTorch, and is skipped without it.
 if(LAZULI_DLPACK_INCLUDE)
   add_library(pytorch_round_trip MODULE pytorch_round_trip.cpp)

@@ -1,5 +1,6 @@
 // Lloyd's algorithm: each point takes its nearest centre, and each centre moves to the mean of its
 // points. Eigen repeats it point by point.
+#include "placement.hpp"
 #include "verdict.hpp"
 
 using namespace lazuli;
@@ -28,12 +29,14 @@ int main() try {
   constexpr Index dimensions = 8;
   constexpr Index k = 12;
   constexpr int rounds = 10;
+  const Placement placement;
 
   // Clouds around k places, and k of their points to start from.
   const Matrix<double> places = 4 * randn<double>(k, dimensions, Seed{1});
-  const Matrix<double> X =
-      places.rows(randi(0, k, n, Seed{2})) + randn<double>(n, dimensions, Seed{3});
-  const Matrix<double> start = X.rows(randperm(n, Seed{4}).segment(0, k));
+  Matrix<double> X(n, dimensions, placement.device());
+  X = places.rows(randi(0, k, n, Seed{2})) + randn<double>(n, dimensions, Seed{3});
+  Matrix<double> start(k, dimensions);
+  start = X.rows(randperm(n, Seed{4}).segment(0, k));
 
   Matrix<double> centres = start;
   Vector<Index> labels;

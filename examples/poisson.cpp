@@ -1,6 +1,7 @@
 // Solves Poisson's equation -(u_xx + u_yy) = f on the unit square, with u = 0 round its edge, and
 // draws u as a PGM picture: poisson [points on a side] [picture.pgm]
 #include "picture.hpp"
+#include "placement.hpp"
 
 #include <iostream>
 #include <numbers>
@@ -11,9 +12,11 @@ int main(int argc, char** argv) try {
   const Index n = argc > 1 ? std::stol(argv[1]) : 1000;
   const std::string path = argc > 2 ? argv[2] : "poisson.pgm";
   const double h = 1.0 / static_cast<double>(n + 1);
+  const Placement placement;
 
   const auto line = tridiag(-ones<double>(n - 1), 2 * ones<double>(n), -ones<double>(n - 1));
-  const Sparse<double> A = (kron(line, eye<double>(n)) + kron(eye<double>(n), line)) / (h * h);
+  const auto differences = kron(line, eye<double>(n)) + kron(eye<double>(n), line);
+  const auto A = Sparse<double>(differences / (h * h)).to(placement.device());
 
   // The exact solution is g(x) g(y), so f follows from g and its second derivative.
   constexpr double k = 4 * std::numbers::pi;

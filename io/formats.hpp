@@ -15,10 +15,17 @@ enum class FileFormat : std::uint8_t { mtx, npy, csv };
 // By its extension. It refuses any other, and a format that cannot hold this rank.
 FileFormat format_of(const std::filesystem::path& path, Rank rank);
 
-// On the host, in the file's order. Only a batch has three axes, and one axis is a column.
-Region read_npy(InputFile& file, ElementType type, Rank rank);
+// All of an array or, in a group, this rank's rows or members of it.
+struct NpyPart {
+  Shape whole;
+  Region own;
+};
 
-// It takes a tight array on the host, of any type but bfloat16. A batch is row-major.
+// On the host, in the file's order. Only a batch has three axes, and one axis is a column.
+NpyPart read_npy(InputFile& file, ElementType type, Rank rank, const Communicator* group = nullptr);
+
+// It takes a tight array on the host, of any type but bfloat16. A batch is row-major. Of a split
+// array, each rank writes its own part.
 void write_npy(const Region& array, Rank rank, OutputFile& file);
 
 // Both matrices are on the host, tight, row-major and of a spelt type.

@@ -29,6 +29,13 @@ void InputFile::read(void* into, Index bytes) {
   bytes_left_ -= bytes;
 }
 
+void InputFile::skip(Index bytes) {
+  if (bytes > 0 && !stream_.seekg(bytes, std::ios::cur)) {
+    fail(std::generic_category().message(errno));
+  }
+  bytes_left_ -= bytes;
+}
+
 Region InputFile::room_for(Shape shape, ElementType type) const {
   try {
     return Region::uninitialised(shape, type, col_major, Device::cpu());

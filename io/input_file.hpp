@@ -19,6 +19,7 @@ class InputFile {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] Index bytes_left() const { return bytes_left_; }
   void read(void* into, Index bytes);
+  void skip(Index bytes);
 
   // Uninitialised, on the host, for what the file holds.
   [[nodiscard]] Region room_for(Shape shape, ElementType type) const;

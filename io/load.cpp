@@ -3,10 +3,14 @@
 #include <lazuli/codegen/runtime/recorder.hpp>
 #include <lazuli/codegen/runtime/transfer.hpp>
 #include <lazuli/core/error.hpp>
+#include <lazuli/core/settings.hpp>
+#include <lazuli/core/sparse/split.hpp>
 #include <lazuli/core/text.hpp>
 #include <lazuli/io/conversion.hpp>
 #include <lazuli/io/formats.hpp>
 #include <lazuli/io/triplet_list.hpp>
+
+#include <boost/container_hash/hash.hpp>
 
 namespace lazuli::detail {
 namespace {
@@ -30,23 +34,56 @@ Region read_array(const std::filesystem::path& path, ElementType type, Rank rank
   const FileFormat format = format_of(path, rank);
   InputFile file(path);
   if (format == FileFormat::npy) {
-    return read_npy(file, type, rank);
+    return read_npy(file, type, rank).own;
   }
   const Region matrix =
       format == FileFormat::csv ? read_csv(file, type) : read_matrix_market(file, type);
   return matrix.type() == type ? matrix : narrowed(matrix, type, file);
 }
 
-Region as_rank(const Region& array, Rank rank, const std::filesystem::path& path) {
-  const Shape shape = array.shape();
-  if (rank >= Rank::matrix) {
-    return array;
-  }
-  if (rank == Rank::scalar ? shape.size() != 1 : shape.rows > 1 && shape.cols > 1) {
+void require_rank(Shape shape, Rank rank, const std::filesystem::path& path) {
+  if (rank == Rank::scalar ? shape.size() != 1
+                           : is_vector(rank) && shape.rows > 1 && shape.cols > 1) {
     refuse_file(path, text("it holds a ", shape, " matrix, not a ",
                            rank == Rank::scalar ? "scalar" : "vector"));
   }
-  return array.seen_as(tight(vector_shape(rank, shape.size()), col_major), col_major);
+}
+
+Region as_rank(const Region& array, Rank rank, const std::filesystem::path& path) {
+  require_rank(array.shape(), rank, path);
+  return rank >= Rank::matrix
+             ? array
+             : array.seen_as(tight(vector_shape(rank, array.shape().size()), col_major), col_major);
+}
+
+Region load_own_part(const std::filesystem::path& path, ElementType type, Rank rank,
+                     Device placement) {
+  const Communicator& group = *placement.group();
+  std::optional<NpyPart> part;
+  group.on_every_rank_alike([&] {
+    InputFile file(path);
+    const Shape whole = part.emplace(read_npy(file, type, rank, &group)).whole;
+    require_rank(whole, rank, path);
+    return boost::hash_value(std::tuple{whole.rows, whole.cols, whole.count});
+  });
+  const auto& [whole, own] = part.value();
+  Region array = Region::uninitialised(rank == Rank::column ? Shape{whole.size(), 1} : whole, type,
+                                       col_major, placement);
+  group.on_every_rank([&] {
+    if (!own.shape().empty()) {
+      copy_elements(own, array.local());
+    }
+  });
+  return array;
+}
+
+// Calls read() and returns its result. In a group, an error on any rank is thrown on all.
+auto on_the_host(const Communicator* group, const auto& read) {
+  const Scope host{Device::cpu()};
+  std::optional<decltype(read())> result;
+  const auto work = [&] { result = read(); };
+  group != nullptr ? group->on_every_rank(work) : work();
+  return result.value();
 }
 
 template <Element T>
@@ -89,6 +126,21 @@ Region load(const std::filesystem::path& path, ElementType type, Rank rank) {
   return is_tight(array.strided(), col_major)
              ? array.seen_as(tight(array.shape(), col_major), col_major)
              : copy_to(array, device, col_major);
+}
+
+Region load(const std::filesystem::path& path, ElementType type, Rank rank, Device device) {
+  device = placement_for(rank, device);
+  const bool has_lines = rank == Rank::column || rank >= Rank::matrix;
+  if (device.group() != nullptr && has_lines && format_of(path, rank) == FileFormat::npy &&
+      current_recording() == no_recording) {
+    return load_own_part(path, type, rank, device);
+  }
+  return copy_to(on_the_host(device.group(), [&] { return load(path, type, rank); }), device,
+                 col_major);
+}
+
+SharedSparse load_sparse(const std::filesystem::path& path, ElementType type, Device device) {
+  return placed(on_the_host(device.group(), [&] { return load_sparse(path, type); }), device);
 }
 
 }  // namespace lazuli::detail

@@ -31,51 +31,86 @@ Shape checked_shape(const Header& header, Rank rank, const InputFile& file) {
   return shape;
 }
 
-void read_converted(InputFile& file, const Header& header, const Region& into) {
-  const ElementType real = real_type(into.type());
-  const Index step = size_of(into.type()) / size_of(real) / header.parts;
+// So many numbers, of which the first is that far into the array.
+void read_converted(InputFile& file, const Header& header, Run numbers, ElementType type,
+                    std::byte* into) {
+  const ElementType real = real_type(type);
+  const Index step = size_of(type) / size_of(real) / header.parts;
   const Index width = header.number.bytes;
   constexpr Index at_once = 1 << 14;
-  const Region chunk = file.room_for({at_once, 1}, ElementType::float64);
-  for (Index done = 0; file.bytes_left() > 0; done += at_once) {
-    const Index count = std::min(at_once, file.bytes_left() / width);
+  const Region chunk = file.room_for({std::min(at_once, numbers.count), 1}, ElementType::float64);
+  for (Index done = 0; done < numbers.count; done += at_once) {
+    const Index count = std::min(at_once, numbers.count - done);
     file.read(chunk.first(), count * width);
     for (Index k = 0; k < count && header.byte_order != std::endian::native; ++k) {
       std::reverse(chunk.first() + k * width, chunk.first() + (k + 1) * width);
     }
-    std::byte* converted = into.first() + done * step * size_of(real);
+    std::byte* converted = into + done * step * size_of(real);
     std::memset(converted, 0, step == 1 ? 0 : count * step * size_of(real));
     if (const auto misfit =
             convert_numbers(header.number, chunk.first(), count, real, converted, step)) {
-      file.fail(text("element ", (done + *misfit) / header.parts, ", counted from 0 in the file's ",
-                     "order, ", misfit_of(real)));
+      file.fail(text("element ", (numbers.first + done + *misfit) / header.parts,
+                     ", counted from 0 in the file's order, ", misfit_of(real)));
     }
+  }
+}
+
+void read_elements(InputFile& file, const Header& header, Run elements, ElementType type,
+                   std::byte* into) {
+  // A bool has to be checked, because no byte but 0 and 1 may be read as one.
+  if (header.number == storable_of(type) && (header.parts == 2) == is_complex(type) &&
+      header.byte_order == std::endian::native && type != ElementType::bfloat16 &&
+      type != ElementType::boolean) {
+    file.read(into, elements.count * size_of(type));
+  } else {
+    read_converted(file, header, {elements.first * header.parts, elements.count * header.parts},
+                   type, into);
+  }
+}
+
+// Calls visit(run) for each run of the file's elements that some rows or members have.
+void for_each_run(Shape whole, Rank rank, Layout order, Run own, const auto& visit) {
+  if (whole.empty() || own.count == 0) {
+    return;
+  }
+  const Index lines = rank == Rank::batch ? whole.count : whole.rows;
+  const Index each = whole.size() / lines;
+  if (order == row_major || own.count == lines) {
+    return visit(Run{own.first * each, own.count * each});
+  }
+  for (Index k = 0; k < each; ++k) {
+    visit(Run{k * lines + own.first, own.count});
   }
 }
 
 }  // namespace
 }  // namespace npy
 
-Region read_npy(InputFile& file, ElementType type, Rank rank) {
+NpyPart read_npy(InputFile& file, ElementType type, Rank rank, const Communicator* group) {
   const npy::Header header = npy::read_header(file);
-  const Shape shape = npy::checked_shape(header, rank, file);
+  Shape whole = npy::checked_shape(header, rank, file);
   if (header.parts == 2 && !is_complex(type)) {
     file.fail("the array is complex; load it with std::complex elements");
   }
+  whole = rank == Rank::column && whole.rows == 1 ? whole.transposed() : whole;
+  Shape shape = whole;
+  Index& lines = rank == Rank::batch ? shape.count : shape.rows;
+  const Run own = group != nullptr ? RankRuns{group, lines}.own() : Run{0, lines};
+  lines = own.count;
   const Region array = file.room_for(shape, type);
-  // A bool has to be checked, because no byte but 0 and 1 may be read as one.
-  if (header.number == storable_of(type) && (header.parts == 2) == is_complex(type) &&
-      header.byte_order == std::endian::native && type != ElementType::bfloat16 &&
-      type != ElementType::boolean) {
-    file.read(array.first(), file.bytes_left());
-  } else {
-    npy::read_converted(file, header, array);
-  }
+  std::byte* next = array.first();
+  Index passed = 0;
+  npy::for_each_run(whole, rank, header.order, own, [&](Run run) {
+    file.skip((run.first - std::exchange(passed, run.end())) * header.parts * header.number.bytes);
+    npy::read_elements(file, header, run, type,
+                       std::exchange(next, next + run.count * size_of(type)));
+  });
   // In Fortran's order it is the members that are neighbours.
   const bool interleaves = header.order == col_major && shape.count > 1 && !shape.empty();
-  return array.seen_as(interleaves ? Strided{shape, shape.count, shape.count * shape.rows, 1}
-                                   : tight(shape, header.order),
-                       header.order);
+  return {whole,
+          array.seen_as(interleaves ? Strided{shape, shape.count, shape.count * shape.rows, 1}
+                                    : tight(shape, header.order),
+                        header.order)};
 }
 
 void write_npy(const Region& array, Rank rank, OutputFile& file) {
@@ -86,9 +121,19 @@ void write_npy(const Region& array, Rank rank, OutputFile& file) {
   } else if (rank == Rank::column || rank == Rank::scalar) {
     sizes.resize(rank == Rank::column ? 1 : 0);
   }
-  file.write(npy::header_for(array.type(), array.layout(), sizes));
-  file.write({reinterpret_cast<const char*>(array.first()),
-              static_cast<std::size_t>(bytes_for(array.shape(), array.type()))});
+  const std::string header = npy::header_for(array.type(), array.layout(), sizes);
+  const Region::Split* split = array.split();
+  if (split == nullptr || split->runs.group->rank == 0) {
+    file.write(header);
+  }
+  const Index size = size_of(array.type());
+  const char* next = reinterpret_cast<const char*>(array.local_first());
+  const Run own = split != nullptr ? split->runs.own() : Run{0, rank == Rank::batch ? count : rows};
+  npy::for_each_run(array.shape(), rank, array.layout(), own, [&](Run run) {
+    file.move_to(std::ssize(header) + run.first * size);
+    file.write(
+        {std::exchange(next, next + run.count * size), static_cast<std::size_t>(run.count * size)});
+  });
 }
 
 }  // namespace lazuli::detail

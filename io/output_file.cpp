@@ -38,19 +38,36 @@ OutputFile::OutputFile(const fs::path& path) try : name_(path) {
   refuse_file(path, error.code().message());
 }
 
+OutputFile::OutputFile(fs::path path, const fs::path& draft) : name_(std::move(path)) {
+  stream_.reset(std::fopen(draft.c_str(), "r+be"));
+  if (stream_ == nullptr && errno == ENOENT) {
+    refuse_file(name_, "a split array can be saved only in a folder that all the ranks share");
+  }
+  check(stream_ != nullptr);
+}
+
 OutputFile::~OutputFile() {
   std::error_code ignored;
   fs::remove(draft_, ignored);
+}
+
+void OutputFile::move_to(std::int64_t offset) {
+  check(fseeko(stream_.get(), offset, SEEK_SET) == 0);
 }
 
 void OutputFile::write(std::string_view bytes) {
   check(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, stream_.get()) == 1);
 }
 
+void OutputFile::close() {
+  check(stream_ == nullptr ||
+        (std::fflush(stream_.get()) == 0 && fsync(fileno(stream_.get())) == 0 &&
+         std::fclose(stream_.release()) == 0));
+}
+
 void OutputFile::commit() {
-  // The data must reach the disk before the new name does.
-  check(std::fflush(stream_.get()) == 0 && fsync(fileno(stream_.get())) == 0 &&
-        std::fclose(stream_.release()) == 0 && std::rename(draft_.c_str(), target_.c_str()) == 0);
+  close();  // the data must reach the disk before the new name does
+  check(std::rename(draft_.c_str(), target_.c_str()) == 0);
 }
 
 void OutputFile::check(bool succeeded) const {

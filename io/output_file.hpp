@@ -1,6 +1,7 @@
 // A file that takes the place of an old one only once it is whole.
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
@@ -12,11 +13,16 @@ namespace lazuli::detail {
 class OutputFile {
  public:
   explicit OutputFile(const std::filesystem::path& path);
+  // Writes into the draft that another rank has made, and will commit.
+  OutputFile(std::filesystem::path path, const std::filesystem::path& draft);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   // Without a commit, it leaves nothing behind.
   ~OutputFile();
 
+  [[nodiscard]] const std::filesystem::path& draft() const { return draft_; }
+
+  void move_to(std::int64_t offset);
   void write(std::string_view bytes);
   // Writes the text and empties it, once there is enough to be worth a call.
   void drain(std::string& text) {
@@ -25,6 +31,8 @@ class OutputFile {
       text.clear();
     }
   }
+  // It returns once all that has been written is on the disk.
+  void close();
   void commit();
 
  private:

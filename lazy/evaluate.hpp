@@ -70,6 +70,12 @@ void fill(const Region& region, const N& number) {
   execute_one(destination, make_constant<T, Rank::matrix>(region.shape(), number));
 }
 
+// Where a new array for `e` goes.
+template <Expression E>
+Device placement_of(const E& e) {
+  return placement_of(Flattened<Tree<E>>(tree_of(e)).formula(), e.extent().shape);
+}
+
 // The elements of `e`, computed now unless they are stored already.
 template <Expression E>
 Region evaluate(const E& e) {

@@ -14,7 +14,13 @@ void run(const Copy& call, const Bindings& bindings) {
 }
 
 void run(const Collective& call, const Bindings& bindings) {
-  call.run_on(bindings.pointer(call.array));
+  if (call.stint != Stint::finish) {
+    call.group->start(
+        call.messages([&](const ArrayRef& array) { return bindings.pointer(array); }));
+  }
+  if (call.stint != Stint::start) {
+    call.group->finish();
+  }
 }
 
 void run(std::span<const StepData> steps, const Bindings& bindings) {

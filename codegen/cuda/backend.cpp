@@ -33,16 +33,22 @@ Workspace& workspace_of(const Queue& queue, Context& context) {
                           : context.workspaces.insert(queue.serial(), Workspace(context.device), 1);
 }
 
-void queue_in_turn(const Stretch& stretch, Context& context) {
-  const Queue& in_scope = Queue::current(context.device);
+// Whatever can run out of memory comes first, while the destination is still whole.
+std::pair<std::unique_lock<std::mutex>, Workspace*> reserved_for(const Stretch& stretch,
+                                                                 Context& context) {
   Workspace* workspace = nullptr;
-  // Whatever can run out of memory comes first, while the destination is still whole.
-  const auto lock = context.lock_and_allocate([&] {
-    workspace = &workspace_of(in_scope, context);
+  auto lock = context.lock_and_allocate([&] {
+    workspace = &workspace_of(Queue::current(context.device), context);
     workspace->fft_plans.clear();
     reserve_for(stretch, context, *workspace);
   });
-  queue(stretch, {context, *workspace, in_scope.lane().stream, stretch.bindings});
+  return {std::move(lock), workspace};
+}
+
+void queue_in_turn(const Stretch& stretch, Context& context) {
+  cudaStream_t stream = Queue::current(context.device).lane().stream;
+  const auto [lock, workspace] = reserved_for(stretch, context);
+  queue(stretch, {context, *workspace, stream, stretch.bindings});
 }
 
 // Calls use(call) and returns true, unless the step's kernels are all that it needs.
@@ -146,6 +152,11 @@ Index workspace_bytes(const Call& call, Device gpu) {
     solver->create(gpu);
   });
   return solver_workspace_bytes(call, *solver);
+}
+
+void reserve(Device gpu, const Stretch& stretch) {
+  const gpu::CurrentDevice current(gpu);
+  reserved_for(stretch, context_of(gpu));
 }
 
 void run(Device gpu, const Stretch& stretch) {

@@ -30,11 +30,17 @@ struct Stretch {
   Bindings bindings;
 };
 
+// Gets the memory that they need beyond their temporaries, which `run` would otherwise do.
+void reserve(Device gpu, const Stretch& stretch);
 // Queues them on the current stream.
 void run(Device gpu, const Stretch& stretch);
 
 // Makes one CUDA graph of them all, and returns what launches it on the current stream. The kernels
 // and the memory that is bound must outlive that. It is empty if a graph cannot hold them.
 std::function<void(Index times)> make_graph(Device gpu, std::span<const Stretch> stretches);
+
+// Every rank calls these together. The first joins their GPUs by NCCL, or else warns.
+void connect(const Communicator& group, Device device);
+void disconnect(const Communicator& group);
 
 }  // namespace lazuli::detail::cuda_backend

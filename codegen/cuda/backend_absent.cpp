@@ -15,11 +15,16 @@ bool choose_algorithms(std::span<StepData> /*steps*/, Device /*gpu*/) {
   throw DeviceError(gpu::inventory());
 }
 
+void reserve(Device /*gpu*/, const Stretch& /*stretch*/) { throw DeviceError(gpu::inventory()); }
+
 void run(Device /*gpu*/, const Stretch& /*stretch*/) { throw DeviceError(gpu::inventory()); }
 
 std::function<void(Index times)> make_graph(Device /*gpu*/,
                                             std::span<const Stretch> /*stretches*/) {
   throw DeviceError(gpu::inventory());
 }
+
+void connect(const Communicator& /*group*/, Device /*device*/) {}
+void disconnect(const Communicator& /*group*/) {}
 
 }  // namespace lazuli::detail::cuda_backend

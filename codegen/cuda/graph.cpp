@@ -1,6 +1,9 @@
 // Only finished plans are captured, with all their memory in place. So no user code runs while a
 // stream is capturing, and a graph has no allocations.
+#include <lazuli/codegen/cuda/nccl.hpp>
 #include <lazuli/codegen/cuda/routines.hpp>
+
+#include <set>
 
 namespace lazuli::detail::cuda_backend {
 
@@ -74,10 +77,12 @@ OwnedGraph repeated(cudaGraph_t once, Index times) {
   return owner;
 }
 
+using Connections = std::set<std::shared_ptr<const Nccl>>;
+
 class Graph {
  public:
-  Graph(Device gpu, std::span<const Stretch> stretches)
-      : context_(context_of(gpu)), workspace_(gpu) {
+  Graph(Device gpu, std::span<const Stretch> stretches, Connections connections)
+      : context_(context_of(gpu)), connections_(std::move(connections)), workspace_(gpu) {
     const gpu::CurrentDevice current(context_.device);
     const auto lock = context_.lock_and_allocate([&] {
       for (const Stretch& stretch : stretches) {
@@ -103,7 +108,7 @@ class Graph {
               "cudaGraphLaunch");
       }
     };
-    if (times < 4 * together || !can_be_nested(graph_.get())) {
+    if (times < 4 * together || !connections_.empty() || !can_be_nested(graph_.get())) {
       return queue_each(once_, times);
     }
     // The single replays go first, and keep the GPU busy while the longer graph is made.
@@ -119,6 +124,7 @@ class Graph {
   static constexpr Index together = 8;
 
   Context& context_;
+  Connections connections_;  // NCCL cannot end one while a graph uses it
   Workspace workspace_;
   OwnedGraph graph_;
   OwnedExecutable once_;
@@ -129,15 +135,18 @@ class Graph {
 }  // namespace
 
 std::function<void(Index times)> make_graph(Device gpu, std::span<const Stretch> stretches) {
-  const auto needs_the_host = [](const Stretch& stretch) {
-    return std::ranges::any_of(stretch.steps, [](const StepData& step) {
-      return is_steered_by_the_host(step) || std::holds_alternative<Collective>(step.call);
-    });
-  };
-  if (std::ranges::any_of(stretches, needs_the_host)) {
-    return {};
+  Connections connections;
+  for (const Stretch& stretch : stretches) {
+    for (const StepData& step : stretch.steps) {
+      if (const auto* call = std::get_if<Collective>(&step.call)) {
+        connections.insert(Nccl::of(*call->group, gpu));
+      }
+      if (is_steered_by_the_host(step) || connections.contains(nullptr)) {
+        return {};
+      }
+    }
   }
-  return [graph = std::make_shared<const Graph>(gpu, stretches)](Index times) {
+  return [graph = std::make_shared<const Graph>(gpu, stretches, connections)](Index times) {
     graph->launch(times);
   };
 }

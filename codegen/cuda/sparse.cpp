@@ -14,7 +14,7 @@ auto described(const ArrayRef& matrix, Index column, const Bindings& bindings) {
 }
 
 cusparse::Csr described(const SparseProduct& call, const Bindings& bindings) {
-  return cusparse::described(bindings.sparse(call.rows.matrix).arrays(call.rows.order),
+  return cusparse::described(bindings.sparse(call.rows).arrays(call.rows.order),
                              bindings.pointer(call.a), call.a.type);
 }
 

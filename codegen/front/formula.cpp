@@ -1,5 +1,7 @@
 #include <lazuli/codegen/front/formula.hpp>
 
+#include <lazuli/core/sparse/split.hpp>
+
 #include <bit>
 
 namespace lazuli::detail {
@@ -26,6 +28,9 @@ const Communicator* group_of(Job job) {
   const Communicator* group = nullptr;
   for_each_region(job, [&](std::size_t /*assignment*/, const Region& region) {
     group = region.split() != nullptr ? region.split()->runs.group : group;
+  });
+  for_each_argument<const SparseOperand*>(job, [&](Slot /*slot*/, const SparseOperand* sparse) {
+    group = sparse->matrix->split() != nullptr ? sparse->matrix->split()->rows.group : group;
   });
   return group;
 }

@@ -49,14 +49,13 @@
   ROW(eig) \
   ROW(batch)   /* a product or a solve of each member; as a step, one kernel for work on members */\
   ROW(check)   /* of indices, of a matrix's elements, and of how its factorisation went */ \
-  ROW(allreduce) /* the sum of an array over the ranks of a group */                            \
-  ROW(allgather) /* every rank gets the rows that the others have */                            \
+  ROW(exchange) /* what the ranks of a group send each other at once; only a plan has it */ \
   ROW(grad)    /* never a step, because a plan turns it into a formula */
 
 // Each row has the columns of OperationEntry.
 #define LAZULI_OPERATIONS(ROW)                                                                                                             \
   /*  name,              role,      commutes with, parameter, shape,       cost,        inputs,    routine, derivative,        sharding */ \
-  ROW(operand,           leaf,      none,          load,      operand,     none,        none,      fused,   nothing,           operand)    \
+  ROW(operand,           leaf,      none,          load,      operand,     none,        none,      fused,   nothing,           gathering)  \
   ROW(number,            leaf,      none,          number,    scalar,      none,        none,      fused,   nothing,           gathering)  \
   ROW(drawn_seed,        leaf,      none,          number,    scalar,      none,        none,      fused,   nothing,           gathering)  \
   ROW(generate,          formula,   none,          generator, given,       none,        none,      fused,   nothing,           gathering)  \
@@ -64,43 +63,43 @@
   ROW(call,              pointwise, transposition, user,      common,      per_element, none,      fused,   call,              elements)   \
   ROW(cast,              pointwise, transposition, none,      common,      none,        none,      fused,   copy,              elements)   \
   ROW(part,              view,      conjugation,   window,    window,      none,        none,      fused,   part,              window)     \
-  ROW(reshape,           view,      conjugation,   none,      given,       none,        none,      fused,   reshape,           gathering)  \
+  ROW(reshape,           view,      conjugation,   none,      given,       none,        none,      fused,   reshape,           reshaping)  \
   ROW(each_row,          view,      conjugation,   none,      each_row,    none,        none,      fused,   repetition,        repetition) \
   ROW(each_col,          view,      conjugation,   none,      each_col,    none,        none,      fused,   repetition,        repetition) \
   ROW(each_line,         view,      conjugation,   none,      each_line,   none,        none,      fused,   nothing,           gathering)  \
-  ROW(each_member,       view,      conjugation,   none,      each_member, none,        none,      fused,   repetition,        gathering)  \
-  ROW(remap,             formula,   conjugation,   own,       own,         none,        none,      fused,   remap,             gathering)  \
+  ROW(each_member,       view,      conjugation,   none,      each_member, none,        none,      fused,   repetition,        repetition) \
+  ROW(remap,             formula,   conjugation,   own,       own,         none,        none,      fused,   remap,             shifting)   \
   ROW(pick,              formula,   conjugation,   own,       own,         none,        none,      fused,   pick,              picking)    \
-  ROW(search,            formula,   none,          none,      first,       none,        none,      fused,   nothing,           gathering)  \
+  ROW(search,            formula,   none,          none,      first,       none,        none,      fused,   nothing,           search)     \
   ROW(entries,           formula,   none,          none,      entries,     none,        none,      fused,   entries,           gathering)  \
   ROW(kron,              formula,   conjugation,   none,      given,       per_element, none,      fused,   kron,              gathering)  \
-  ROW(joined_members,    formula,   conjugation,   none,      given,       none,        none,      fused,   reshape,           gathering)  \
-  ROW(diagmat,           formula,   conjugation,   none,      diagonal,    none,        none,      fused,   diagonal,          gathering)  \
-  ROW(wrap,              formula,   none,          wrapper,   wrapped,     none,        none,      fused,   wrapper,           gathering)  \
+  ROW(joined_members,    formula,   conjugation,   none,      given,       none,        none,      fused,   reshape,           reshaping)  \
+  ROW(diagmat,           formula,   conjugation,   none,      diagonal,    none,        none,      fused,   diagonal,          members)    \
+  ROW(wrap,              formula,   none,          wrapper,   wrapped,     none,        none,      fused,   wrapper,           members)    \
   ROW(reduce,            other,     none,          reduction, reduced,     reduction,   none,      fused,   reduction,         reduction)  \
-  ROW(scan,              other,     conjugation,   reduction, common,      per_element, formulas,  scan,    scan,              gathering)  \
+  ROW(scan,              other,     conjugation,   reduction, common,      per_element, formulas,  scan,    scan,              scan)       \
   ROW(product,           other,     both,          brackets,  product,     product,     none,      fused,   product,           product)    \
   ROW(distances,         other,     none,          none,      given,       distances,   formulas,  reduce,  distances,         distances)  \
   ROW(product_diagonal,  other,     none,          window,    window,      none,        none,      fused,   product_diagonal,  gathering)  \
-  ROW(transform,         other,     none,          signals,   transformed, transform,   stored,    fft,     transform,         gathering)  \
+  ROW(transform,         other,     none,          signals,   transformed, transform,   stored,    fft,     transform,         signals)    \
   ROW(inverse,           other,     none,          none,      inverse,     inverse,     none,      fused,   inverse,           gathering)  \
   ROW(kept_inverse,      other,     none,          method,    inverse,     none,        none,      fused,   nothing,           gathering)  \
-  ROW(piece,             other,     none,          piece,     given,       none,        none,      fused,   piece,             gathering)  \
+  ROW(piece,             other,     none,          piece,     given,       none,        none,      fused,   piece,             piece)      \
   ROW(det,               other,     none,          none,      scalar,      lu,          none,      fused,   determinant,       gathering)  \
   ROW(logdet,            other,     none,          none,      scalar,      lu,          none,      fused,   determinant,       gathering)  \
   ROW(sign_of_det,       other,     none,          none,      scalar,      lu,          none,      fused,   nothing,           gathering)  \
-  ROW(hstack,            routine,   none,          none,      hstack,      none,        own,       stack,   stack,             gathering)  \
-  ROW(vstack,            routine,   none,          none,      vstack,      none,        own,       stack,   stack,             gathering)  \
+  ROW(hstack,            routine,   none,          none,      hstack,      none,        own,       stack,   stack,             stack)      \
+  ROW(vstack,            routine,   none,          none,      vstack,      none,        own,       stack,   stack,             stack)      \
   ROW(pack,              routine,   none,          triangle,  packed,      none,        own,       pack,    pack,              gathering)  \
-  ROW(shift,             routine,   none,          signals,   common,      none,        formulas,  shift,   shift,             gathering)  \
-  ROW(sort,              routine,   none,          own,       own,         none,        formulas,  sort,    sort,              gathering)  \
+  ROW(shift,             routine,   none,          signals,   common,      none,        formulas,  shift,   shift,             signals)    \
+  ROW(sort,              routine,   none,          own,       own,         none,        formulas,  sort,    sort,              sorting)    \
   ROW(scatter,           routine,   none,          own,       scattered,   none,        formulas,  scatter, scatter,           scattering) \
   ROW(convolve2,         routine,   none,          own,       own,         convolution, converted, conv,    plane_convolution, gathering)  \
   ROW(convolve,          routine,   none,          none,      convolved,   convolution, converted, conv,    convolution,       gathering)  \
-  ROW(orthogonal_factor, routine,   none,          none,      given,       none,        stored,    qr,      nothing,           gathering)  \
-  ROW(batch_product,     routine,   none,          none,      product,     product,     own,       batch,   product,           gathering)  \
-  ROW(batch_inverse,     routine,   none,          method,    common,      batch_lu,    stored,    batch,   inverse,           gathering)  \
-  ROW(batch_factor,      routine,   none,          none,      common,      batch_chol,  stored,    batch,   nothing,           gathering)  \
+  ROW(orthogonal_factor, routine,   none,          none,      given,       none,        stored,    qr,      nothing,           given_q)    \
+  ROW(batch_product,     routine,   none,          none,      product,     product,     own,       batch,   product,           members)    \
+  ROW(batch_inverse,     routine,   none,          method,    common,      batch_lu,    stored,    batch,   inverse,           members)    \
+  ROW(batch_factor,      routine,   none,          none,      common,      batch_chol,  stored,    batch,   nothing,           members)    \
   /* The pass `differentiate` removes these two. */                                                                                        \
   ROW(gradient,          other,     none,          none,      first,       none,        formulas,  grad,    nothing,           gathering)  \
   ROW(stop_gradient,     pointwise, both,          none,      common,      none,        none,      fused,   nothing,           elements)   \
@@ -112,9 +111,9 @@
   ROW(into,              other,     none,          wrapper,   wrapped,     none,        none,      fused,   nothing,           gathering)  \
   ROW(placeholder,       leaf,      none,          number,    scalar,      none,        none,      fused,   nothing,           gathering)  \
   /* Only the passes make these, and graph/node.hpp says what they are. */                                                                 \
-  ROW(constant,          formula,   none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
-  ROW(tap_sum,           formula,   none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
-  ROW(factorise,         other,     none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
+  ROW(constant,          formula,   none,          none,      given,       none,        none,      fused,   nothing,           elements)   \
+  ROW(tap_sum,           formula,   none,          none,      given,       none,        none,      fused,   nothing,           shifting)   \
+  ROW(factorise,         other,     none,          none,      given,       none,        none,      fused,   nothing,           members)    \
   ROW(inverse_root,      other,     none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
   ROW(pivot_term,        other,     none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
   ROW(matmul,            other,     both,          none,      given,       none,        none,      fused,   nothing,           product)    \
@@ -127,15 +126,18 @@
   ROW(streamed,          routine,   none,          none,      given,       none,        formulas,  gemm,    nothing,           gathering)  \
   ROW(streamed_element,  formula,   none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
   ROW(band_storage,      routine,   none,          none,      given,       none,        formulas,  fused,   nothing,           gathering)  \
+  ROW(thin_qr,           routine,   none,          none,      given,       none,        stored,    qr,      nothing,           gathering)  \
+  ROW(reflected,         routine,   none,          none,      given,       none,        stored,    qr,      nothing,           gathering)  \
   ROW(stored,            array,     none,          none,      given,       none,        none,      fused,   copy,              elements)   \
-  ROW(side_by_side,      array,     none,          none,      given,       none,        none,      fused,   nothing,           gathering)  \
-  ROW(as_members,        array,     none,          none,      given,       none,        none,      fused,   reshape,           gathering)  \
+  ROW(side_by_side,      array,     none,          none,      given,       none,        none,      fused,   nothing,           reshaping)  \
+  ROW(as_members,        array,     none,          none,      given,       none,        none,      fused,   reshape,           reshaping)  \
   ROW(nonzeros,          array,     none,          none,      given,       none,        none,      fused,   nothing,           gathering)
 
-// passes/shard/placement.cpp has a rule for each. Work that has no split form gathers its children.
+// passes/shard/rules.cpp has a rule for each. Work that has no split form gathers its children.
 #define LAZULI_SHARDINGS(ROW) \
-  ROW(gathering) ROW(distances) ROW(elements) ROW(operand) ROW(picking) ROW(product) ROW(reduction) \
-  ROW(repetition) ROW(scattering) ROW(window)
+  ROW(gathering) ROW(distances) ROW(elements) ROW(given_q) ROW(members) ROW(picking) ROW(piece) \
+  ROW(product) ROW(reduction) ROW(repetition) ROW(reshaping) ROW(scan) ROW(scattering) ROW(search) \
+  ROW(shifting) ROW(signals) ROW(sorting) ROW(stack) ROW(window)
 
 // passes/differentiate/ has a rule for each.
 #define LAZULI_DERIVATIVES(ROW) \

@@ -85,7 +85,7 @@ std::ostream& operator<<(std::ostream& out, Rewrite::Kind kind) {
   constexpr std::array names{"regrouping", "sharing",     "distribution", "accumulation",
                              "part",       "scaling",     "symmetry",     "structure",
                              "solve",      "convolution", "forwarding",   "blocking",
-                             "streaming",  "densifying",  "gathering"};
+                             "streaming",  "densifying",  "gathering",    "ring"};
   return out << names.at(static_cast<std::size_t>(kind));
 }
 

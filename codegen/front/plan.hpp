@@ -49,6 +49,7 @@ struct Rewrite {
     streaming,
     densifying,
     gathering,
+    ring,
   };
 
   Kind kind;

@@ -7,7 +7,9 @@ namespace lazuli::detail {
 Aliases::Aliases(Job job) {
   for_each_operand(job, [&](Slot /*slot*/, const Region& operand) {
     if (!find(operand)) {
-      entries_[add(operand)].first_slot = first_slot_like(job, operand);
+      Entry& entry = entries_[add(operand)];
+      entry.first_slot = first_slot_like(job, operand);
+      entry.is_operand = true;
     }
   });
   std::map<RegionId, std::vector<std::size_t>> assignments_to;
@@ -16,6 +18,9 @@ Aliases::Aliases(Job job) {
     // explain() plans for destinations that have no memory yet.
     const auto known = destination.address() != nullptr ? find(destination) : std::nullopt;
     assignments_to[destinations_.emplace_back(known ? *known : add(destination))].push_back(k);
+    if (!known) {
+      entries_.back().first_slot = {k};
+    }
   }
   for (const auto& [written, assignments] : assignments_to) {
     for (RegionId id = 0; id < entries_.size(); ++id) {
@@ -54,7 +59,7 @@ std::optional<std::size_t> Aliases::definition_of(const Load& load) const {
   return destinations_[last] == load.region ? std::optional(last) : std::nullopt;
 }
 
-Aliases Aliases::of_own_rows() const {
+Aliases Aliases::of_own_parts() const {
   Aliases own = *this;
   for (Entry& entry : own.entries_) {
     entry.region = own.kept(entry.region->local().unowned());
@@ -67,15 +72,6 @@ RegionId Aliases::add_temporary(Shape shape, ElementType type, Layout layout) {
   entries_.push_back({.region = kept(Region::unallocated(shape, type, layout, Device::cpu())),
                       .temporary = temporaries_.size()});
   return temporaries_.back();
-}
-
-RegionId Aliases::add_rows_of(RegionId temporary, Index top, Index rows) {
-  Entry entry = entries_[temporary];
-  const Region& all = *entry.region;
-  entry.offset = all.strided().offset(top, 0);
-  entry.region = kept(all.part({{rows, all.shape().cols}}));
-  entries_.push_back(entry);
-  return entries_.size() - 1;
 }
 
 const Region* Aliases::kept(Region region) {

@@ -18,12 +18,13 @@ class Aliases {
  public:
   struct Entry {
     const Region* region;
-    Slot first_slot = {};  // the first operand that starts at its address, if it is read
+    // The first operand that starts at its address or, if it is only written, an assignment to it.
+    Slot first_slot = {};
+    bool is_operand = false;
     std::shared_ptr<Overlaps> overlaps = std::make_shared<Overlaps>();
     std::vector<std::size_t> writers = {};  // the assignments that write any of it, in order
-    // If it is no array of the job's: the number of its temporary, from 1, and its offset there.
+    // If it is no array of the job's: the number of its temporary, from 1.
     std::size_t temporary = 0;
-    Index offset = 0;
   };
 
   explicit Aliases(Job job);
@@ -41,11 +42,10 @@ class Aliases {
   // The assignment that was the last to write those elements, if they are its whole destination.
   [[nodiscard]] std::optional<std::size_t> definition_of(const Load& load) const;
 
-  // The same, with this rank's rows in place of each split array.
-  [[nodiscard]] Aliases of_own_rows() const;
+  // The same, with this rank's part in place of each split array.
+  [[nodiscard]] Aliases of_own_parts() const;
   // Temporaries that stores write and loads read.
   RegionId add_temporary(Shape shape, ElementType type, Layout layout);
-  RegionId add_rows_of(RegionId temporary, Index top, Index rows);
   [[nodiscard]] std::span<const RegionId> temporaries() const { return temporaries_; }
 
  private:

@@ -1,19 +1,42 @@
-// What the ranks do together with a temporary, once each has stored its own part.
+// What the ranks send each other between two stores.
 #pragma once
 
 #include <lazuli/codegen/graph/parameters.hpp>
-#include <lazuli/core/communicator.hpp>
+#include <lazuli/core/runs.hpp>
 
 namespace lazuli::detail {
 
-struct Exchange {
-  enum class Kind : std::uint8_t { sum, gather };
+struct Section {
+  Dimension dimension;
+  Run run;
+};
 
-  Kind kind;
-  const Communicator* group;
+// The lines that travel lie one after another in a temporary.
+struct Transfer {
+  Passing passing;
   RegionId array;
-  std::vector<Index> starts = {};  // of each rank's rows, and the end of the last
-  bool has_own_part = true;
+  std::optional<Section> lines = {};  // if they are not all
+  int peer = 0;
+  Starts starts = {};  // of a gather
+};
+
+// The steps between a start and its finish run while the transfers are under way.
+enum class Stint : std::uint8_t { whole, start, finish };
+
+// Its transfers travel together. Every rank has the same exchanges, though it may have no transfer
+// in one.
+struct Exchange {
+  std::size_t stores_before;
+  std::vector<Transfer> transfers;
+  Stint stint = Stint::whole;
+};
+
+// One rank's part in a job.
+struct Partnership {
+  const Communicator* group = nullptr;
+  // Whether a check may fail on this rank alone, and the first of the members that it checks.
+  bool may_fail_alone = false;
+  Index first_member = 0;
 };
 
 }  // namespace lazuli::detail

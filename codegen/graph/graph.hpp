@@ -23,7 +23,7 @@ struct Store {
   Route route = Route::direct;
   // `shard` adds stores that go there, and not to their assignment's array.
   std::optional<RegionId> temporary = {};
-  std::optional<Exchange> exchange = {};  // which follows the store
+  std::optional<Section> lines = {};  // if it writes only those
 };
 
 // A copy shares the nodes, so trying a rewrite costs little.
@@ -34,6 +34,8 @@ struct Graph {
   std::vector<Store> stores = {};  // in order
   std::vector<Rewrite> rewrites = {};
   std::set<Expr> shared = {};  // the stored values that are read more than once, after `group`
+  std::vector<Exchange> exchanges = {};  // these two, after `shard`
+  Partnership ranks = {};
 
   // A rewrite is judged on the few stores that it changes, however many the job has.
   [[nodiscard]] Graph with_only(std::vector<Store> some) const {

@@ -20,6 +20,8 @@
 //                  in rows, and perhaps a second factor.
 //   streamed_element  Stands for the product in such a formula.
 //   band_storage   The diagonals of a formula of bands, each in a row.
+//   thin_qr        The thin Q of its child, above R.
+//   reflected      The R of its first child, beside Q' times the second, if there is one.
 //   stored         Its child, in memory. Whatever lies between two of these is one group.
 //   side_by_side   The members of a batch as one wide matrix, which as_members cuts up again.
 //   nonzeros       The elements that a band stores.

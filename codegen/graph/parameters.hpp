@@ -66,10 +66,11 @@ struct SparseRows {
   Slot matrix = {};
   Layout order = row_major;
   Sparsity sparsity = {};
+  SparseShare share = SparseShare::all;
 
   [[nodiscard]] SparseRows flipped(Flip flip) const {
     return flip.transposed ? SparseRows{matrix, order == row_major ? col_major : row_major,
-                                        sparsity.transposed()}
+                                        sparsity.transposed(), share}
                            : *this;
   }
 

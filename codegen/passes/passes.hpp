@@ -36,9 +36,9 @@ Graph order(Graph graph, const Planning& planning, Judge judge);
 
 // Leaves this rank's share of a job that has split arrays, with the collectives that it needs. The
 // passes before it see the whole arrays, so they decide alike on every rank.
-Graph shard(const Graph& graph);
-// The group over which a new array is split, if the rows of its formula come from a split one.
-const Communicator* group_of_result(const Assignment& assignment);
+Graph shard(const Graph& graph, Checks checks);
+// Whether the rows of its formula, or its members, come from a split array.
+bool has_split_result(const Assignment& assignment);
 
 // Has the products, reductions and solves of formulas of sparse matrices visit only their entries.
 Graph sample(Graph graph);

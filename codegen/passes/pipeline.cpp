@@ -57,7 +57,7 @@ PlanData make_plan(Job job, const Planning& planning, std::ostream* trace) {
   Planning of_all = planning;
   of_all.room = group_of(job) != nullptr ? Room::ample : planning.room;
   graph = after("forward", forward(graph, of_all, cost_of_imported), trace);
-  graph = after("shard", shard(ordered(graph, of_all, trace)), trace);
+  graph = after("shard", shard(ordered(graph, of_all, trace), planning.checks), trace);
   PlanData plan = pruned_steps_for(graph, planning, trace);
   finish(plan);
   return after("finish", std::move(plan), trace);

@@ -93,7 +93,7 @@ void add_waits(Emitted& emitted, const Graph& graph) {
     const bool goes_on =
         k + 1 < graph.stores.size() && graph.stores[k + 1].value.is(Operation::piece);
     if (!goes_on && !steps.empty() && std::exchange(has_members_to_wait_for, false)) {
-      steps.back().stop = graph.stores[k].assignment + 1;
+      steps.back().stop = graph.stores[k].assignment + (graph.stores[k].temporary ? 0 : 1);
     }
   }
 }

@@ -34,7 +34,7 @@ class Liveness {
   // A check is there for the failure that it logs, the host may wait for a step, and other ranks
   // wait for a collective.
   [[nodiscard]] bool needs(const StepData& step) const {
-    return step.can_fail() || step.stop || std::holds_alternative<Collective>(step.call) ||
+    return step.can_fail() || step.stop || step.is_collective() ||
            std::ranges::any_of(step.outputs, [&](const ArrayRef& output) { return needs(output); });
   }
 

@@ -82,6 +82,17 @@ std::string largest_temporary(const PlanData& plan) {
       words = text(description...);
     }
   };
+  // These come first, since the step that begins such an array writes only a part of it.
+  for (const StepData& step : plan.steps) {
+    if (const auto* call = std::get_if<Collective>(&step.call)) {
+      for (const auto& [transfer, array] : call->parts) {
+        if (transfer.passing == Passing::gather) {
+          consider(array.address.slot.index, "all of a split ", array.shape(),
+                   " value, which each rank gathers for work that has no split form");
+        }
+      }
+    }
+  }
   for (const StepData& step : plan.steps) {
     const bool unpacks =
         loop_of(step) && std::ranges::any_of(step.inputs, [](const ArrayRef& input) {

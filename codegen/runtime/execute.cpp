@@ -75,14 +75,9 @@ void require_unused_later(const Storage& resized, Shape shape, std::span<const R
 }
 
 // An array that is made from a formula takes its placement, and any other keeps its own.
-const Communicator* group_for(const Storage& destination, const Formula& formula, Shape shape) {
-  const Region& old = destination.region;
-  if (destination.resizable != Resizable::shape_and_device) {
-    return old.placement().group();
-  }
-  const Region planned = Region::unallocated(shape, old.type(), old.layout(), old.device());
-  const Assignment assignment{&planned, formula};
-  return group_of({&assignment, 1}) != nullptr ? group_of_result(assignment) : nullptr;
+Device placement_after(const Storage& destination, const Formula& formula, Shape shape) {
+  return destination.resizable == Resizable::shape_and_device ? placement_of(formula, shape)
+                                                              : destination.region.placement();
 }
 
 // Requests that have passed every check, with new buffers for the arrays that change.
@@ -96,11 +91,10 @@ class Checked {
       const auto& [storage, formula] = requests[k];
       const Region& old = storage->region;
       const Shape shape = result_shape(*storage, formula.extent.shape);
-      const Device device =
-          storage->resizable == Resizable::shape_and_device ? formula.extent.home() : old.device();
+      const Device placement = placement_after(*storage, formula, shape);
+      const Device device = placement.split_over(nullptr);
       const bool crosses = transferred(requests[k], device) != nullptr;
       const Region* target = &old;
-      const Device placement = device.split_over(group_for(*storage, formula, shape));
       if (shape != old.shape() || placement != old.placement()) {
         require_resizable(*storage, shape, device);
         require_unused_later(*storage, shape, requests.subspan(k + 1));
@@ -174,8 +168,19 @@ void execute(std::span<const Request> requests) {
   Checked(requests, Region::uninitialised).carry_out();
 }
 
+Device placement_of(const Formula& formula, Shape shape) {
+  const TreeNode& root = formula.tree[formula.tree.root];
+  const Region planned = Region::unallocated(shape, root.type, col_major, Device::cpu());
+  const Assignment assignment{&planned, formula};
+  const Communicator* group = group_of({&assignment, 1});
+  const bool is_split = group != nullptr && has_split_result(assignment);
+  return placement_for(root.rank, formula.extent.home().split_over(is_split ? group : nullptr));
+}
+
 bool qr_forms_q(Shape shape, ElementType type, Device device) {
-  return has_own_factorisation(Method::qr, type, shape, planning_for(device));
+  return device.group() != nullptr
+             ? shape.rows >= shape.cols
+             : has_own_factorisation(Method::qr, type, shape, planning_for(device));
 }
 
 bool keeps_dense_factors(Method method, ElementType type, Index order, Index below, Index above,

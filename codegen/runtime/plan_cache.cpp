@@ -2,6 +2,7 @@
 
 #include <lazuli/codegen/cpu/routines.hpp>
 #include <lazuli/codegen/passes/passes.hpp>
+#include <lazuli/codegen/runtime/ranks.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
 #include <lazuli/core/caches.hpp>
 #include <lazuli/core/devices/queue.hpp>
@@ -74,6 +75,7 @@ std::shared_ptr<const ReadyPlan> prepare(Job job, const Planning& planning) {
                           return std::holds_alternative<TiledProduct>(step.call);
                         });
   ready.room = planning.room;
+  ready.ranks = plan.ranks;
   ready.largest_temporary = largest_temporary(plan);
   if (!plan.steps.empty()) {
     if (device.is_gpu()) {
@@ -144,7 +146,9 @@ void ReadyPlan::run(const Bindings& bindings) const {
       cpu_backend::run(stretch, bindings);
     }
     if (stop) {
-      stop_if_failed(device, *stop);
+      stop_if_failed(device, ranks.group != nullptr
+                                 ? agree_on_failure(ranks, device, *bindings.failures, *stop)
+                                 : *stop);
     }
     first = last + 1;
   }

@@ -29,6 +29,7 @@ struct ReadyPlan {
   bool may_need_less = false;          // memory, if it is planned again with Room::scarce
   std::string largest_temporary = {};  // in words
   Room room = Room::ample;
+  Partnership ranks = {};
 
   // Throws an OutOfMemory that says what they are for.
   [[noreturn]] void refuse_temporaries() const;

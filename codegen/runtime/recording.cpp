@@ -1,6 +1,7 @@
 #include <lazuli/codegen/runtime/recording.hpp>
 
 #include <lazuli/codegen/passes/passes.hpp>
+#include <lazuli/codegen/runtime/ranks.hpp>
 #include <lazuli/codegen/runtime/submit.hpp>
 #include <lazuli/core/text.hpp>
 
@@ -74,7 +75,7 @@ void Recording::finish() {
   if (!jobs_.empty()) {
     plan_jobs();
     list_arrays();
-    prepare_runs();
+    group() != nullptr ? group()->on_every_rank([&] { prepare_runs(); }) : prepare_runs();
   }
 }
 
@@ -126,6 +127,7 @@ void Recording::prepare_runs() {
     std::byte* replays = recorded->replays ? recorded->replays->first() : nullptr;
     for (const auto& [job, plan] : recorded->planned()) {
       runs_.push_back({plan.get(), {job, nullptr, plan->temporary_offsets, nullptr, replays}});
+      ranks_ = ranks_.may_fail_alone || plan->ranks.group == nullptr ? ranks_ : plan->ranks;
     }
   }
   const ReadyPlan& neediest =
@@ -135,7 +137,8 @@ void Recording::prepare_runs() {
   } catch (const OutOfMemory&) {
     neediest.refuse_temporaries();
   }
-  if (std::ranges::any_of(runs_, [](const Run& run) { return run.plan->can_fail; })) {
+  if (std::ranges::any_of(runs_, [](const Run& run) { return run.plan->can_fail; }) ||
+      ranks_.may_fail_alone) {
     log_.emplace(device);
   }
   std::vector<cuda_backend::Stretch> stretches;
@@ -159,6 +162,18 @@ void Recording::require_current() const {
 void Recording::run(Index times) const {
   require_current();
   std::ranges::for_each(inputs_, &Region::require_readable);
+  if (ranks_.group != nullptr) {
+    ranks_.group->finish();  // which throws if the group has ended
+  }
+  run_in_step(ranks_.group, [&] {
+    queue(times);
+    if (ranks_.may_fail_alone) {
+      agree_on_failure(ranks_, device_.value(), *log_.value().word());
+    }
+  });
+}
+
+void Recording::queue(Index times) const {
   if (log_) {
     log_->watch();
   }
@@ -197,9 +212,13 @@ Plan Recording::explain(std::optional<Target> target) const {
   return describe(parts);
 }
 
-bool Recording::spans_ranks() const {
-  return std::ranges::any_of(
-      jobs_, [](const auto& recorded) { return group_of(recorded->job()) != nullptr; });
+const Communicator* Recording::group() const {
+  for (const auto& recorded : jobs_) {
+    if (const Communicator* found = group_of(recorded->job())) {
+      return found;
+    }
+  }
+  return nullptr;
 }
 
 RecordingId current_recording() {
@@ -237,7 +256,7 @@ void bar_forwarding() {
   }
 }
 
-bool spans_ranks(const Recording& recording) { return recording.spans_ranks(); }
+bool spans_ranks(const Recording& recording) { return recording.group() != nullptr; }
 
 Plan explain(const Recording& recording, std::optional<Target> target) {
   return recording.explain(target);

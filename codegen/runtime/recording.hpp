@@ -28,13 +28,14 @@ class Recording {
 
   void run(Index times) const;
   [[nodiscard]] Plan explain(std::optional<Target> target) const;
-  [[nodiscard]] bool spans_ranks() const;
+  [[nodiscard]] const Communicator* group() const;
 
  private:
   void keep_to(Device device);
   void plan_jobs();
   void list_arrays();
   void prepare_runs();
+  void queue(Index times) const;
   void require_current() const;
 
   RecordingId id_;
@@ -55,6 +56,7 @@ class Recording {
   };
 
   std::vector<Run> runs_;
+  Partnership ranks_;
   std::optional<FailureLog> log_;        // if it has checks
   std::unique_ptr<Buffer> temporaries_;  // the runs take turns
   std::function<void(Index times)> launch_graph_;

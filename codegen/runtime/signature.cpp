@@ -1,5 +1,7 @@
 #include <lazuli/codegen/runtime/plan_cache.hpp>
 
+#include <lazuli/core/sparse/split.hpp>
+
 namespace lazuli::detail {
 namespace {
 
@@ -8,7 +10,7 @@ class SignatureWriter {
   SignatureWriter(Job job, Signature& signature) : job_(job), signature_(signature) {}
 
   void write(const Planning& planning) {
-    constexpr std::size_t most_facts_of_a_slot = 15;
+    constexpr std::size_t most_facts_of_a_slot = 19;
     std::size_t most_facts = 0;
     for (const Assignment& assignment : job_) {
       const Formula& formula = assignment.formula;
@@ -42,7 +44,8 @@ class SignatureWriter {
         strided.col_stride, strided.batch_stride, alignment_of(region));
     if (const Region::Split* split = region.split()) {
       add(-1, reinterpret_cast<std::intptr_t>(split->runs.group), split->runs.dealt,
-          split->runs.top);
+          split->runs.top, split->runs.step, split->runs.grain, split->dealt,
+          split->is_upside_down);
     }
     for (const Assignment& assignment : job_) {
       add(overlap_of(region, *assignment.destination));
@@ -104,9 +107,10 @@ class SignatureWriter {
     const auto& [shape, nonzeros, longest_row, longest_col, is_stencil] =
         sparse->matrix->sparsity();
     const Slot first = first_slot_like(job_, *sparse);
+    const SplitSparse* split = sparse->matrix->split();
     needs_signs_ = true;
     add(shape.rows, shape.cols, nonzeros, longest_row, longest_col, is_stencil, first.assignment,
-        first.index);
+        first.index, split != nullptr ? split->serial : 0);
   }
   void add_argument(const Signals* signals) {
     add_argument(&signals->shape);

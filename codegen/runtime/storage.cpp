@@ -60,7 +60,7 @@ bool copy_instead_of_move(Storage& to, const Region& from) noexcept {
     return true;
   }
   const Region& own = to.region;
-  if (!own.is_shared() || own.shape() != from.shape() || own.placement() != from.placement()) {
+  if (!own.is_shared() || own.shape() != from.shape() || own.device() != from.device()) {
     return false;
   }
   try {

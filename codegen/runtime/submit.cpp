@@ -1,5 +1,6 @@
 #include <lazuli/codegen/runtime/submit.hpp>
 
+#include <lazuli/codegen/runtime/ranks.hpp>
 #include <lazuli/codegen/runtime/recording.hpp>
 #include <lazuli/core/caches.hpp>
 
@@ -25,39 +26,6 @@ std::shared_ptr<const ReadyPlan> own_plan_that_fits(Job job, Planning planning,
     plan->refuse_temporaries();
   }
   return plan;
-}
-
-// Ranks whose collectives differ would wait for each other for ever, or mix up their arrays.
-Index fingerprint_of_collectives(const ReadyPlan& plan) {
-  constexpr Index prime = 65'521;
-  Index fingerprint = 1;
-  for (const StepData& step : plan.steps) {
-    if (const auto* call = std::get_if<Collective>(&step.call)) {
-      fingerprint =
-          (fingerprint * 31 + 2 * call->array.bytes() + static_cast<Index>(call->exchange.kind)) %
-          prime;
-    }
-  }
-  return fingerprint;
-}
-
-// The planner cannot see that a split array and its local() are the same elements.
-void require_one_placement(Job job, const Communicator& group) {
-  for_each_region(job, [&](std::size_t /*assignment*/, const Region& one) {
-    if (one.split() == nullptr) {
-      return;
-    }
-    if (one.split()->runs.group != &group) {
-      throw DeviceError("[split] a statement cannot take the arrays of two groups");
-    }
-    for_each_region(job, [&](std::size_t /*assignment*/, const Region& other) {
-      if (other.split() == nullptr && other.has_buffer_of(one)) {
-        throw DeviceError(
-            "[split] a statement, a fuse or a capture cannot take both a split array and its "
-            "local()");
-      }
-    });
-  });
 }
 
 }  // namespace
@@ -96,7 +64,12 @@ std::shared_ptr<const ReadyPlan> plan_that_fits(Job job, const Planning& plannin
   std::shared_ptr<const ReadyPlan> plan;
   group->on_every_rank_alike([&] {
     plan = own_plan_that_fits(job, planning, temporaries);
-    return fingerprint_of_collectives(*plan);
+    if (!plan->on_gpu.empty() && planning.timing == Timing::now) {
+      cuda_backend::reserve(
+          plan->device,
+          {plan->steps, plan->on_gpu, {job, temporaries.value().data(), plan->temporary_offsets}});
+    }
+    return hash_of_collectives(*plan, job);
   });
   return plan;
 }
@@ -107,10 +80,16 @@ void submit(Job job) {
     return recording->add(job, current_planning());
   }
   std::optional<Buffer> temporaries;
-  const auto plan = plan_that_fits(job, current_planning(), temporaries);
-  plan->begin(job);
-  plan->run({job, temporaries.value().data(), plan->temporary_offsets,
-             plan->can_fail ? failure_log_for(plan->device) : nullptr});
+  const Planning planning = current_planning();
+  const auto plan = plan_that_fits(job, planning, temporaries);
+  run_in_step(plan->ranks.group, [&] {
+    Index* const log = plan->can_fail ? failure_log_for(plan->device) : nullptr;
+    plan->begin(job);
+    plan->run({job, temporaries.value().data(), plan->temporary_offsets, log});
+    if (plan->ranks.may_fail_alone && planning.checks == Checks::deferred) {
+      agree_on_failure(plan->ranks, plan->device, *failure_log_for(plan->device));
+    }
+  });
   for (const Assignment& assignment : job) {
     assignment.destination->note_written();
   }

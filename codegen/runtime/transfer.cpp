@@ -35,6 +35,38 @@ void copy_across(const Region& from, const Region& to) {
   }
 }
 
+// Only a rank's own part crosses between its devices.
+void copy_parts_across(const Region& from, const Region& to) {
+  const Device placement = (from.split() != nullptr ? from : to).placement();
+  const Communicator& group = *placement.group();
+  const auto is_dealt_evenly = [&](const Region& array) {
+    const Region::Split* split = array.split();
+    return split != nullptr && split->runs == RankRuns{&group, split->runs.dealt} &&
+           !split->is_upside_down && split->dealt == placement.dealt();
+  };
+  const Region sent = from.split() == nullptr || is_dealt_evenly(from)
+                          ? from
+                          : copy_to(from, placement, to.layout());
+  const Region received =
+      is_dealt_evenly(to)
+          ? to
+          : Region::uninitialised(to.shape(), to.type(), to.layout(),
+                                  to.device().split_over(&group, placement.dealt()));
+  group.on_every_rank([&] {
+    copy_elements(sent.split() != nullptr ? sent.local() : sent.own_part_as_in(*received.split()),
+                  received.local());
+    // A rank without rows has to meet a deferred failure too.
+    if (!to.device().is_gpu()) {
+      gpu::wait_for(Queue::current(from.device()).lane());
+      throw_logged_failure();
+    }
+  });
+  received.note_written();
+  if (!is_dealt_evenly(to)) {
+    submit_copy(received, to);
+  }
+}
+
 }  // namespace
 
 void copy_elements(const Region& from, const Region& to) {
@@ -47,13 +79,15 @@ void copy_elements(const Region& from, const Region& to) {
   }
   from.require_readable();
   to.require_current();
+  if (from.split() != nullptr || to.split() != nullptr) {
+    return copy_parts_across(from, to);
+  }
   // Only a tight block crosses. Each side gathers or scatters its own elements.
   const auto staging = [&](Device device) {
     return Region::uninitialised(to.shape(), from.type(), to.layout(), device);
   };
-  const bool gathers = from.split() != nullptr || !is_tight(from.strided(), to.layout());
-  const bool scatters =
-      to.split() != nullptr || !is_tight(to.strided(), to.layout()) || from.type() != to.type();
+  const bool gathers = !is_tight(from.strided(), to.layout());
+  const bool scatters = !is_tight(to.strided(), to.layout()) || from.type() != to.type();
   const Region sent = gathers ? staging(from.device()) : from;
   const Region received = scatters ? staging(to.device()) : to;
   if (gathers) {

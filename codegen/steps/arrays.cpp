@@ -9,37 +9,48 @@ namespace {
 ArrayRef array_of(const Aliases::Entry& entry, Address address) {
   const Region& region = *entry.region;
   if (entry.temporary != 0) {
-    return ArrayRef{
-        {BufferKind::temporary, {.index = entry.temporary}}, region.type(), region.strided()}
-        .shifted(entry.offset);
+    return {{BufferKind::temporary, {.index = entry.temporary}}, region.type(), region.strided()};
   }
   ArrayRef array{address, region.type(), region.strided(), alignment_of(region)};
   array.overlaps = entry.overlaps;
   return array;
 }
 
+ArrayRef with_only(const std::optional<Section>& lines, ArrayRef array) {
+  if (lines) {
+    const auto [shape, down, across, batch_stride] = array.strided;
+    array = array.shifted(lines->run.first *
+                          extent_along(lines->dimension, {down, across, batch_stride}));
+    size_along(lines->dimension, array.strided.shape) = lines->run.count;
+  }
+  return array;
+}
+
 }  // namespace
 
-ArrayRef temporary_array(const Graph& graph, RegionId temporary) {
-  return array_of((*graph.aliases)[temporary], {});
+ArrayRef transferred_array(const Graph& graph, const Transfer& transfer) {
+  return with_only(transfer.lines, array_of((*graph.aliases)[transfer.array], {}));
 }
 
 ArrayRef operand_array(const Graph& graph, Expr operand) {
-  const Aliases::Entry& entry = (*graph.aliases)[operand.get<Load>().region];
-  return array_of(entry, {BufferKind::operand, entry.first_slot}).flipped(operand.flip());
+  const RegionId region = operand.get<Load>().region;
+  const Aliases::Entry& entry = (*graph.aliases)[region];
+  ArrayRef array = array_of(
+      entry, {entry.is_operand ? BufferKind::operand : BufferKind::destination, entry.first_slot});
+  array.region = entry.is_operand ? 0 : region;
+  return array.flipped(operand.flip());
 }
 
 ArrayRef destination_array(const Graph& graph, const Store& store) {
-  if (store.temporary) {
-    return temporary_array(graph, *store.temporary);
-  }
-  const RegionId region = graph.aliases->destination_of(store.assignment);
+  const RegionId region = store.temporary.value_or(graph.aliases->destination_of(store.assignment));
   ArrayRef storage =
       array_of((*graph.aliases)[region], {BufferKind::destination, {store.assignment}});
-  storage.region = region;
-  storage.lifetime = store.lifetime;
+  if (!store.temporary) {
+    storage.region = region;
+    storage.lifetime = store.lifetime;
+  }
   if (!store.into) {
-    return storage;
+    return with_only(store.lines, storage);
   }
   const Triangular half = store.into->form.half;
   const bool is_packed = store.into->kind.scheme == StorageScheme::packed;

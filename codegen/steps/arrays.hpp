@@ -8,8 +8,7 @@ namespace lazuli::detail {
 
 ArrayRef operand_array(const Graph& graph, Expr operand);
 
-// One of those that the aliases have.
-ArrayRef temporary_array(const Graph& graph, RegionId temporary);
+ArrayRef transferred_array(const Graph& graph, const Transfer& transfer);
 
 // With its write mask, if it is a wrapper.
 ArrayRef destination_array(const Graph& graph, const Store& store);

@@ -23,12 +23,12 @@ struct Bindings {
     return pointer<T>(array.address);
   }
 
-  [[nodiscard]] const SparseMatrix& sparse(Slot slot) const {
-    return *argument_at<const SparseOperand*>(job, slot)->matrix;
+  [[nodiscard]] const SparseMatrix& sparse(const SparseRows& rows) const {
+    return argument_at<const SparseOperand*>(job, rows.matrix)->matrix->share(rows.share);
   }
 
   [[nodiscard]] device::CsrPattern pattern(const SparseRows& rows) const {
-    const CsrArrays& arrays = sparse(rows.matrix).arrays(rows.order);
+    const CsrArrays& arrays = sparse(rows).arrays(rows.order);
     return {ints_of(arrays.starts), ints_of(arrays.cols)};
   }
 
@@ -41,7 +41,10 @@ struct Bindings {
   static std::byte* start_of(const Argument& operand, SparseArray part) {
     const auto* region = std::get_if<const Region*>(&operand);
     return region != nullptr ? (*region)->local_first()
-                             : std::get<const SparseOperand*>(operand)->matrix->array(part).first();
+                             : std::get<const SparseOperand*>(operand)
+                                   ->matrix->share(part.share)
+                                   .array(part)
+                                   .first();
   }
 
   [[nodiscard]] std::byte* start_of(const Address& address) const {

@@ -40,10 +40,13 @@ inline bool uses(const StepData& step, const ArrayRef& temporary) {
   return mentions(step.inputs, temporary) || mentions(step.outputs, temporary);
 }
 
-// Whether a step has nothing to do with these, and none of them can end the job.
+// Whether a step has nothing to do with these, and none of them can end the job. One that runs
+// during a transfer stays there.
 inline bool can_move_past(std::span<const StepData> others, const StepData& step) {
   return std::ranges::all_of(others, [&](const StepData& other) {
-    return !other.stop && every_conflict(other, step, never);
+    const auto* collective = std::get_if<Collective>(&other.call);
+    return !other.stop && (collective == nullptr || collective->stint == Stint::whole) &&
+           every_conflict(other, step, never);
   });
 }
 

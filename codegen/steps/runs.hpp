@@ -31,7 +31,7 @@ class RunOfSteps {
       if (commutes_with(Place::after, step) && kernel.take(step)) {
         places_.push_back(Place::inside);
         end = places_.size();
-      } else if (end == 0 || step.can_fail()) {  // failures keep their order
+      } else if (end == 0 || step.can_fail() || step.is_collective()) {  // these keep their order
         break;
       } else {
         const bool is_free =

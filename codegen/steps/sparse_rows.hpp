@@ -6,7 +6,7 @@
 namespace lazuli::detail {
 
 inline Address address_of(const SparseRows& rows, SparseArray::Part part) {
-  return {BufferKind::operand, rows.matrix, 0, {part, rows.order}};
+  return {BufferKind::operand, rows.matrix, 0, {part, rows.order, rows.share}};
 }
 
 // Where the elements that an array has at the entries of these rows lie in order, if they do.

@@ -18,8 +18,15 @@ Index StepData::flops() const {
 }
 
 Index StepData::bytes() const {
-  if (const auto* mend = std::get_if<MendConvolution>(&call)) {
-    return mend->bytes();
+  const auto of_the_call = [](const auto& routine) -> std::optional<Index> {
+    if constexpr (requires { routine.bytes(); }) {
+      return routine.bytes();
+    } else {
+      return std::nullopt;
+    }
+  };
+  if (const std::optional<Index> own = std::visit(of_the_call, call)) {
+    return *own;
   }
   Index total = 0;
   for (const ArrayRef& output : outputs) {

@@ -32,6 +32,7 @@ struct StepData {
   // Whether it is a Check, or has one of its own.
   [[nodiscard]] bool checks() const;
   [[nodiscard]] bool can_fail() const;
+  [[nodiscard]] bool is_collective() const { return std::holds_alternative<Collective>(call); }
 };
 
 struct Steps {

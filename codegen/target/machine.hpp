@@ -1,6 +1,7 @@
 // What the planner knows of the device that it plans for.
 #pragma once
 
+#include <lazuli/codegen/graph/exchange.hpp>
 #include <lazuli/codegen/steps/steps.hpp>
 #include <lazuli/codegen/target/quirks.hpp>
 
@@ -77,6 +78,7 @@ struct PlanData : Steps {
   explicit PlanData(const Planning& made_for) : planning(made_for) {}
 
   Planning planning;
+  Partnership ranks;
 };
 
 }  // namespace lazuli::detail

@@ -5,6 +5,8 @@
 namespace lazuli {
 namespace detail {
 class Communicator;
+// What a split array gives each rank a run of.
+enum class Dealt : bool { rows, members };
 }  // namespace detail
 
 class Device {
@@ -16,19 +18,23 @@ class Device {
   [[nodiscard]] constexpr bool is_gpu() const { return index_ >= 0; }
   // CUDA's number for a GPU.
   [[nodiscard]] constexpr int index() const { return index_; }
-  // A new array on such a device has its rows dealt out to the ranks. It is plain without a group.
-  [[nodiscard]] constexpr Device split_over(const detail::Communicator* ranks) const {
+  // A new array on such a device is dealt out to the ranks. It is plain without a group.
+  [[nodiscard]] constexpr Device split_over(const detail::Communicator* ranks,
+                                            detail::Dealt lines = detail::Dealt::rows) const {
     Device device = *this;
     device.group_ = ranks;
+    device.dealt_ = ranks != nullptr ? lines : detail::Dealt::rows;
     return device;
   }
   [[nodiscard]] constexpr const detail::Communicator* group() const { return group_; }
+  [[nodiscard]] constexpr detail::Dealt dealt() const { return dealt_; }
   bool operator==(const Device&) const = default;
 
  private:
   constexpr explicit Device(int index) : index_(index) {}
 
   int index_;
+  detail::Dealt dealt_ = detail::Dealt::rows;
   const detail::Communicator* group_ = nullptr;
 };
 

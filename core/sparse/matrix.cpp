@@ -1,7 +1,9 @@
 #include <lazuli/core/sparse/matrix.hpp>
 
 #include <lazuli/core/devices/queue.hpp>
+#include <lazuli/core/error.hpp>
 #include <lazuli/core/sparse/routines.hpp>
+#include <lazuli/core/sparse/split.hpp>
 #include <lazuli/core/sparse/triplets.hpp>
 
 #include <map>
@@ -42,14 +44,12 @@ Region substitution_order(const CsrArrays& matrix, Triangle triangle) {
 }  // namespace
 
 CsrArrays CsrArrays::with_room(Shape shape, Index nonzeros, ElementType type, Device device) {
-  require_plain(device, "a Sparse");
   return {shape, Region::zeros({shape.rows + 1, 1}, word_type, col_major, device),
           Region::uninitialised({nonzeros, 1}, word_type, col_major, device),
           Region::uninitialised({nonzeros, 1}, type, col_major, device)};
 }
 
 CsrArrays CsrArrays::on(Device to) const {
-  require_plain(to, "a Sparse");
   return {shape, on_device(to, starts), on_device(to, cols), on_device(to, values)};
 }
 
@@ -74,12 +74,24 @@ SparseMatrix::SparseMatrix(const Triplets& triplets, Device device)
   by_rows_ = by_rows_.on(device);
 }
 
-SparseMatrix::SparseMatrix(const SparseMatrix& other, Device device)
-    : SparseMatrix(other.by_rows_.on(device), other.sparsity_) {}
+SparseMatrix::SparseMatrix(std::shared_ptr<const SplitSparse> split, const Sparsity& sparsity)
+    : SparseMatrix(split->own_rows->arrays(), sparsity) {
+  split_ = std::move(split);
+}
 
 SparseMatrix::~SparseMatrix() = default;
 
+const SparseMatrix& SparseMatrix::share(SparseShare which) const {
+  if (which == SparseShare::all) {
+    return *this;
+  }
+  return which == SparseShare::own_rows ? *split_->own_rows : *split_->near_columns;
+}
+
 const CsrArrays& SparseMatrix::arrays(Layout order) const {
+  if (split_) {
+    throw DeviceError("[split] this needs all of a Sparse: copy it with to(default_device())");
+  }
   if (order == row_major) {
     return by_rows_;
   }
@@ -116,6 +128,10 @@ const Region& SparseMatrix::array(SparseArray which) const {
 }
 
 void SparseMatrix::claim() const {
+  if (split_) {
+    split_->own_rows->claim();
+    split_->near_columns->claim();
+  }
   by_rows_.claim(Access::read_only);
   const std::scoped_lock lock(derived_->mutex);
   if (derived_->by_cols) {

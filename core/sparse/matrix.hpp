@@ -59,6 +59,9 @@ inline constexpr ElementType word_type = ElementType::float32;
 
 inline int* ints_of(const Region& words) { return reinterpret_cast<int*>(words.first()); }
 
+// A plan reads a split matrix through one of the two that core/sparse/split.hpp describes.
+enum class SparseShare : std::uint8_t { all, own_rows, near_columns };
+
 // One of the arrays of a sparse matrix. Under col_major, it is that of the transpose.
 struct SparseArray {
   enum class Part : std::uint8_t {
@@ -73,16 +76,19 @@ struct SparseArray {
 
   Part part = Part::values;
   Layout order = row_major;
+  SparseShare share = SparseShare::all;
 
   auto operator<=>(const SparseArray&) const = default;
 };
+
+struct SplitSparse;
 
 class SparseMatrix {
  public:
   // Throws a ShapeError that names the first triplet which does not fit.
   SparseMatrix(const Triplets& triplets, Device device);
   SparseMatrix(CsrArrays arrays, const Sparsity& sparsity);
-  SparseMatrix(const SparseMatrix& other, Device device);
+  SparseMatrix(std::shared_ptr<const SplitSparse> split, const Sparsity& sparsity);
   SparseMatrix(const SparseMatrix&) = delete;
   SparseMatrix& operator=(const SparseMatrix&) = delete;
   ~SparseMatrix();
@@ -93,7 +99,11 @@ class SparseMatrix {
             sparsity_.shape.empty() ? DeviceAffinity::loose : DeviceAffinity::firm};
   }
 
+  [[nodiscard]] const SplitSparse* split() const { return split_.get(); }
+  [[nodiscard]] const SparseMatrix& share(SparseShare which) const;
+
   // All but its own three arrays are made by the first call that asks, which waits, and are kept.
+  // Only the shares of a split matrix have any.
   [[nodiscard]] const CsrArrays& arrays(Layout order = row_major) const;
   [[nodiscard]] const Region& array(SparseArray which) const;
   // Comes before each use on a GPU, so that its memory outlasts that use.
@@ -105,6 +115,7 @@ class SparseMatrix {
   CsrArrays by_rows_;
   Sparsity sparsity_;
   std::unique_ptr<Derived> derived_;
+  std::shared_ptr<const SplitSparse> split_;
 };
 
 using SharedSparse = std::shared_ptr<const SparseMatrix>;

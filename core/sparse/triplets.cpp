@@ -56,9 +56,11 @@ void check_triplet_counts(Index rows, Index cols, Index values) {
   }
 }
 
-void refuse_triplet(Index k, Index row, Index col, Shape shape) {
-  throw ShapeError(text("[Sparse] entry ", k, " is at (", row, ", ", col, "), outside a ", shape,
-                        " matrix, whose indices start at 0"));
+void check_triplet(Index k, Index row, Index col, Shape shape) {
+  if (row < 0 || row >= shape.rows || col < 0 || col >= shape.cols) {
+    throw ShapeError(text("[Sparse] entry ", k, " is at (", row, ", ", col, "), outside a ", shape,
+                          " matrix, whose indices start at 0"));
+  }
 }
 
 CsrArrays compressed(const Triplets& given) {
@@ -67,11 +69,7 @@ CsrArrays compressed(const Triplets& given) {
   check_sparse_size(shape, count);
   check_triplet_counts(std::ssize(given.rows), std::ssize(given.cols), count);
   for (Index k = 0; k < count; ++k) {
-    const Index i = given.rows[k];
-    const Index j = given.cols[k];
-    if (i < 0 || i >= shape.rows || j < 0 || j >= shape.cols) {
-      refuse_triplet(k, i, j, shape);
-    }
+    check_triplet(k, given.rows[k], given.cols[k], shape);
   }
   const CsrArrays all = CsrArrays::with_room(shape, count, given.type, Device::cpu());
   const Window left{

@@ -8,7 +8,7 @@ namespace lazuli::detail {
 // These throw a ShapeError.
 void check_sparse_size(Shape shape, Index entries);
 void check_triplet_counts(Index rows, Index cols, Index values);
-[[noreturn]] void refuse_triplet(Index k, Index row, Index col, Shape shape);
+void check_triplet(Index k, Index row, Index col, Shape shape);
 
 // Repeats are summed in the order given.
 CsrArrays compressed(const Triplets& given);

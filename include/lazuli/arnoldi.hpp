@@ -23,12 +23,13 @@ class Arnoldi {
   // So many steps are one graph.
   static constexpr Index stride = 5;
 
-  Arnoldi(Operator multiply, Index order, Index most_steps)
+  // Its vectors have the size and the placement of `like`.
+  Arnoldi(Operator multiply, const Vector<T>& like, Index most_steps)
       : multiply_(std::move(multiply)),
-        order_(order),
-        vectors_((order + 3) / 4 * 4, most_steps + 1),  // so that every column is aligned
+        order_(like.size()),
+        vectors_(padded_order(like), most_steps + 1, like.region().placement()),
         projection_(most_steps + 1, most_steps),
-        noise_(order + 4 * most_steps) {
+        noise_(order_ + 4 * most_steps, like.region().placement()) {
     draw_noise();
   }
 
@@ -71,6 +72,11 @@ class Arnoldi {
 
  private:
   using R = Real<T>;
+
+  // So that every column is aligned, unless that would deal the rows out in other runs.
+  static Index padded_order(const Vector<T>& like) {
+    return like.region().split() != nullptr ? like.size() : (like.size() + 3) / 4 * 4;
+  }
 
   // Gram and Schmidt's method, twice. If nothing but rounding errors is left after the first, the
   // space is invariant, and noise takes the basis out of it.

@@ -57,7 +57,7 @@ class Array : public StoredBase<Derived, T, R> {
     const Region& ours = a.region();
     const Region& theirs = b.region();
     if ((ours.is_shared() || theirs.is_shared()) && ours.shape() == theirs.shape() &&
-        ours.placement() == theirs.placement()) {
+        ours.device() == theirs.device()) {
       return exchange_elements(ours, theirs);
     }
     std::swap(a, b);
@@ -73,7 +73,7 @@ class Array : public StoredBase<Derived, T, R> {
     return View<const T, PartRank>(this->region().part(window));
   }
 
-  // This rank's rows of a split array, and all of any other.
+  // This rank's rows or members of a split array, and all of any other.
   [[nodiscard]] View<T, R> local() { return View<T, R>(this->region().local()); }
   [[nodiscard]] View<const T, R> local() const { return View<const T, R>(this->region().local()); }
 
@@ -93,7 +93,7 @@ class Array : public StoredBase<Derived, T, R> {
               Resizable::shape_and_device) {}
 
   static Region zeros(Shape shape, Layout layout, Device device) {
-    return new_zeros(shape, element_type_of<T>, layout, device);
+    return new_zeros(shape, element_type_of<T>, layout, placement_for(R, device));
   }
 
   template <Expression E>

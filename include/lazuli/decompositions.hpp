@@ -16,8 +16,9 @@ namespace detail {
 // Pieces of one decomposition, as a tuple of arrays. The statements of a fuse share its work.
 template <Expression... Pieces>
 auto computed_together(const Pieces&... pieces) {
-  std::tuple arrays{typename Owner<ValueOf<Pieces>, Pieces::rank>::Type(Region::uninitialised(
-      pieces.extent().shape, element_type_of<ValueOf<Pieces>>, col_major, pieces.device()))...};
+  std::tuple arrays{typename Owner<ValueOf<Pieces>, Pieces::rank>::Type(
+      Region::uninitialised(pieces.extent().shape, element_type_of<ValueOf<Pieces>>, col_major,
+                            placement_of(pieces)))...};
   std::apply([&](auto&... array) { fuse(lazuli::assign(array, pieces)...); }, arrays);
   return arrays;
 }

@@ -33,13 +33,14 @@ struct RitzPairs {
 template <FloatingElement T>
 class Lanczos {
  public:
-  Lanczos(typename Arnoldi<T>::Operator multiply, Index n, Index k, const Iteration& options)
+  Lanczos(typename Arnoldi<T>::Operator multiply, const Vector<T>& like, Index k,
+          const Iteration& options)
       : multiply_(multiply),
-        n_(n),
+        n_(like.size()),
         k_(k),
-        m_(basis_size("eigsh", options, std::max<Index>(2 * k + 20, 40), k + 3, n)),
-        monitor_("eigsh", options, element_type_of<T>, std::max<Index>(100 * n, 10000)),
-        arnoldi_(std::move(multiply), n, m_) {}
+        m_(basis_size("eigsh", options, std::max<Index>(2 * k + 20, 40), k + 3, n_)),
+        monitor_("eigsh", options, element_type_of<T>, std::max<Index>(100 * n_, 10000)),
+        arnoldi_(std::move(multiply), like, m_) {}
 
   Eigh<T> best_pairs(Direction direction, const Vector<T>& guess) {
     arnoldi_.turn_aside(0);
@@ -120,7 +121,7 @@ class Lanczos {
   }
 
   Eigh<T> checked(Eigh<T> pairs) {
-    Matrix<T> images(n_, k_);
+    Matrix<T> images(n_, k_, pairs.vectors.region().placement());
     arnoldi_.basis(k_) = pairs.vectors;
     for (Index j = 0; j < k_; ++j) {
       images.col(j) = multiply_(arnoldi_.vector(j));
@@ -141,14 +142,15 @@ class Lanczos {
   Index restarts_ = 0;
 };
 
-// A column with the order, the type and the device of a matrix, or of a function's first guess.
+// A column with the order, the type and the placement of a matrix, or of a function's first guess.
 template <class A, class... Guess>
 auto column_for(const A& matrix, const Guess&... guess) {
   static_assert(Expression<A> || sizeof...(Guess) == 1,
                 "lazuli: a function has no size, so eigsh needs starting_from(x) beside it");
   if constexpr (Expression<A>) {
     check_square("eigsh", matrix.extent().shape);
-    return Vector<ValueOf<A>>(matrix.rows(), matrix.device());
+    return Vector<ValueOf<A>>(matrix.rows(),
+                              placement_of_vectors(matrix, ones<ValueOf<A>>(matrix.rows())));
   } else {
     return (Vector<SolutionOf<A, decltype(guess.x)>>(guess.x), ...);
   }
@@ -172,7 +174,7 @@ template <class A, class... Guess>
   if (k == 0) {
     return Eigh<T>{Vector<detail::Real<T>>(0), Matrix<T>(n, 0)};
   }
-  return detail::Lanczos<T>(detail::checked_operator("eigsh", "matrix", matrix, n), n, k, options)
+  return detail::Lanczos<T>(detail::checked_operator("eigsh", "matrix", matrix, n), x, k, options)
       .best_pairs(direction, x);
 }
 

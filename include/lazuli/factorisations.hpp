@@ -136,7 +136,8 @@ class Qr {
   explicit Qr(const E& A) {
     const detail::Shape shape = detail::known("qr", A.extent().shape);
     const Index k = std::min(A.rows(), A.cols());
-    const Index formed = detail::qr_forms_q(shape, detail::element_type_of<T>, A.device()) ? k : 0;
+    const Index formed =
+        detail::qr_forms_q(shape, detail::element_type_of<T>, detail::placement_of(A)) ? k : 0;
     std::tie(factors_, scales_, triangle_, dependent_) = detail::computed_together(
         detail::make_piece<method, detail::FactorPart::left, T>(A, shape),
         detail::make_piece<method, detail::FactorPart::vector, T>(A, {k - formed, 1}),

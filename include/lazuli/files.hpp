@@ -12,29 +12,19 @@
 
 namespace lazuli {
 
-// Makes an array or a Sparse on the default device. A FileError has the file, line and cause.
-template <Expression A>
-[[nodiscard]] A load(const std::filesystem::path& path) {
+// Makes an array or a Sparse, on the default device unless another follows. A FileError has the
+// file, line and cause.
+template <Expression A, std::same_as<Device>... Where>
+  requires(sizeof...(Where) <= 1)
+[[nodiscard]] A load(const std::filesystem::path& path, Where... device) {
   using T = typename A::value_type;
   if constexpr (requires(A matrix) { matrix.nonzeros(); }) {
-    return A(detail::load_sparse(path, detail::element_type_of<T>));
+    return A(detail::load_sparse(path, detail::element_type_of<T>, device...));
   } else {
     static_assert(std::same_as<A, typename detail::Owner<T, A::rank>::Type>,
                   "lazuli: load makes an array or a Sparse; write load<Matrix<double>>(path)");
-    return A(detail::load(path, detail::element_type_of<T>, A::rank));
+    return A(detail::load(path, detail::element_type_of<T>, A::rank, device...));
   }
-}
-
-// The same, on that device.
-template <Expression A>
-[[nodiscard]] A load(const std::filesystem::path& path, Device device) {
-  std::optional<A> on_the_host;
-  const auto read = [&] {
-    const Scope host{Device::cpu()};
-    on_the_host = load<A>(path);
-  };
-  device.group() != nullptr ? device.group()->on_every_rank(read) : read();
-  return on_the_host.value().to(device);
 }
 
 // A file of that name is replaced only by a whole new one.

@@ -29,8 +29,8 @@ class ConjugateGradients {
   static constexpr std::string_view unless_it_gains =
       "this type has too few digits for that, or the matrix is singular or not Hermitian";
 
-  ConjugateGradients(const A& a, const M& m, Index n, const Iteration& /*options*/)
-      : m_(m), x_(n), r_(n), p_(n), step_(capture([&] { step(a); })) {}
+  ConjugateGradients(const A& a, const M& m, const Vector<T>& like, const Iteration& /*options*/)
+      : m_(m), x_(like), r_(like), p_(like), step_(capture([&] { step(a); })) {}
 
   const Vector<T>& correction_for(const Vector<T>& r, double reduction, double residual,
                                   Monitor& monitor) {
@@ -56,6 +56,8 @@ class ConjugateGradients {
     require_no_breakdown(monitor);
     return x_;
   }
+
+  [[nodiscard]] Plan plan() const { return explain(step_); }
 
  private:
   using R = Real<T>;
@@ -117,10 +119,10 @@ class RestartedGmres {
   static constexpr std::string_view unless_it_gains =
       "it needs a larger basis, a preconditioner or more digits, or the matrix is singular";
 
-  RestartedGmres(const A& a, const M& m, Index n, const Iteration& options)
+  RestartedGmres(const A& a, const M& m, const Vector<T>& like, const Iteration& options)
       : m_(m),
-        most_steps_(basis_size("gmres", options, 30, 1, n)),
-        arnoldi_([&a, &m](const auto& v) -> Vector<T> { return a(Vector<T>(m(v))); }, n,
+        most_steps_(basis_size("gmres", options, 30, 1, like.size())),
+        arnoldi_([&a, &m](const auto& v) -> Vector<T> { return a(Vector<T>(m(v))); }, like,
                  most_steps_) {}
 
   Vector<T> correction_for(const Vector<T>& r, double reduction, double residual,
@@ -170,19 +172,21 @@ auto solve_iteratively(std::string_view name, const A& matrix, const B& right,
   static_assert(B::rank == Rank::column, "lazuli: the right side of cg or gmres is one column");
   using T = SolutionOf<A, B>;
   check_solvable_elements<Vector<T>>();
-  const Scope here{device_for(matrix, right)};
   const Index n = right.size();
   Monitor monitor(name, options, element_type_of<T>, std::max<Index>(10 * n, 1000));
   const auto a = checked_operator(name, "matrix", matrix, n);
+  const Device placement = placement_of_vectors(matrix, right);
+  const Scope here{placement.split_over(nullptr)};
   const auto m = preconditioner_among(name, n, others...);
-  const Vector<T> b = right;
-  Solution<T> solution{Vector<T>(n)};
+  Solution<T> solution{Vector<T>(n, placement)};
+  Vector<T> b(n, placement);
+  b = right;
   take_first_guess(name, solution.x, others...);
   const double size = norm(b).value();
   if (size == 0) {
-    return Solution<T>{Vector<T>(n)};
+    return Solution<T>{Vector<T>(n, placement)};
   }
-  Solver<T, decltype(a), decltype(m)> method(a, m, n, options);
+  Solver<T, decltype(a), decltype(m)> method(a, m, b, options);
   for (;;) {
     const Vector<T> r = b - a(solution.x);
     const double length = norm(r).value();

@@ -100,13 +100,17 @@ void take_first_guess([[maybe_unused]] std::string_view solver, [[maybe_unused]]
   (take(options), ...);
 }
 
-// Where a solver works: with its operands, or on the default device if they are only generators.
+// Where a solver keeps its vectors: with its operands, split if either is, or on the default device
+// if they are only generators.
 template <class A, Expression V>
-Device device_for(const A& a, const V& v) {
+Device placement_of_vectors(const A& a, const V& v) {
   if constexpr (Expression<A>) {
-    return joined_extent("solve", {}, a.extent(), v.extent()).home();
+    const Communicator* group = placement_of(v).group();
+    return joined_extent("solve", {}, a.extent(), v.extent())
+        .home()
+        .split_over(group != nullptr ? group : placement_of(a * v).group());
   } else {
-    return v.device();
+    return placement_of(v);
   }
 }
 

@@ -9,7 +9,9 @@
 #include <array>
 #include <deque>
 #include <exception>
+#include <iostream>
 #include <limits>
+#include <numeric>
 #include <optional>
 
 namespace lazuli {
@@ -40,32 +42,26 @@ class MpiCommunicator final : public Communicator {
 
   void close() { MPI_Comm_free(&ranks_); }
 
-  void sum(void* numbers, Index count, ElementType type) const override {
-    MPI_Datatype real = type == ElementType::float32 ? MPI_FLOAT : MPI_DOUBLE;
-    for (Index done = 0; done < count; done += most) {
-      check_mpi(MPI_Allreduce(MPI_IN_PLACE, static_cast<std::byte*>(numbers) + done * size_of(type),
-                              static_cast<int>(std::min(count - done, most)),
-                              type == ElementType::index ? MPI_INT64_T : real, MPI_SUM, open()),
-                "MPI_Allreduce");
+  void start(std::span<const Message> messages) const override {
+    finish();
+    for (const Message& message : messages) {
+      message.passing == Passing::gather ? start_gather(message) : start_in_pieces(message);
     }
   }
 
-  void gather(void* rows, Index row_bytes, std::span<const Index> starts) const override {
-    if (std::max(row_bytes, starts.back()) > most) {
-      throw ShapeError("[allgather] MPI counts to 2^31 - 1 rows, and as many bytes in each");
-    }
-    const std::vector<int> firsts(starts.begin(), starts.end());
-    std::vector<int> counts;
-    for (std::size_t k = 1; k < firsts.size(); ++k) {
-      counts.push_back(firsts[k] - firsts[k - 1]);
-    }
-    MPI_Datatype row = MPI_DATATYPE_NULL;
-    check_mpi(MPI_Type_contiguous(static_cast<int>(row_bytes), MPI_BYTE, &row), "MPI_Type");
-    const std::unique_ptr<MPI_Datatype, decltype(&MPI_Type_free)> owner(&row, MPI_Type_free);
-    check_mpi(MPI_Type_commit(&row), "MPI_Type_commit");
-    check_mpi(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, rows, counts.data(), firsts.data(),
-                             row, open()),
-              "MPI_Allgatherv");
+  void finish() const override {
+    static_cast<void>(open());
+    check_mpi(
+        MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE),
+        "MPI_Waitall");
+    requests_.clear();
+    lists_.clear();
+  }
+
+  void abandon(const char* reason) const override {
+    std::cerr << "lazuli: rank " << rank
+              << " ends the job, since the others would wait for it: " << reason << '\n';
+    MPI_Abort(MPI_COMM_WORLD, 1);
   }
 
   // Among the ranks on this machine.
@@ -87,7 +83,52 @@ class MpiCommunicator final : public Communicator {
     return ranks_;
   }
 
+  MPI_Request* next_request() const { return &requests_.emplace_back(MPI_REQUEST_NULL); }
+
+  // MPI counts in ints.
+  void start_in_pieces(const Message& message) const {
+    constexpr Index piece = Index{1} << 30;
+    const auto& [passing, data, bytes, type, peer, starts] = message;
+    for (Index done = 0; done < bytes; done += piece) {
+      void* const first = static_cast<std::byte*>(data) + done;
+      const auto length = static_cast<int>(std::min(bytes - done, piece));
+      if (passing == Passing::send) {
+        check_mpi(MPI_Isend(first, length, MPI_BYTE, peer, 0, ranks_, next_request()), "MPI_Isend");
+      } else if (passing == Passing::receive) {
+        check_mpi(MPI_Irecv(first, length, MPI_BYTE, peer, 0, ranks_, next_request()), "MPI_Irecv");
+      } else {
+        MPI_Datatype real = type == ElementType::float32 ? MPI_FLOAT : MPI_DOUBLE;
+        check_mpi(
+            MPI_Iallreduce(MPI_IN_PLACE, first, length / static_cast<int>(size_of(type)),
+                           type == ElementType::index ? MPI_INT64_T : real,
+                           passing == Passing::sum ? MPI_SUM : MPI_MAX, ranks_, next_request()),
+            "MPI_Iallreduce");
+      }
+    }
+  }
+
+  void start_gather(const Message& message) const {
+    const Index line_bytes = message.bytes / message.starts.back();
+    if (std::max(line_bytes, message.starts.back()) > most) {
+      throw ShapeError("[allgather] MPI counts to 2^31 - 1 lines, and as many bytes in each");
+    }
+    const std::vector<int>& firsts =
+        lists_.emplace_back(message.starts.begin(), message.starts.end());
+    std::vector<int>& counts = lists_.emplace_back(firsts.size());
+    std::adjacent_difference(firsts.begin(), firsts.end(), counts.begin());
+    MPI_Datatype line = MPI_DATATYPE_NULL;
+    check_mpi(MPI_Type_contiguous(static_cast<int>(line_bytes), MPI_BYTE, &line), "MPI_Type");
+    const std::unique_ptr<MPI_Datatype, decltype(&MPI_Type_free)> owner(&line, MPI_Type_free);
+    check_mpi(MPI_Type_commit(&line), "MPI_Type_commit");
+    check_mpi(MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, message.data, &counts[1],
+                              firsts.data(), line, ranks_, next_request()),
+              "MPI_Iallgatherv");
+  }
+
   MPI_Comm ranks_ = MPI_COMM_NULL;
+  // These two are of the messages that are under way.
+  mutable std::vector<MPI_Request> requests_;
+  mutable std::deque<std::vector<int>> lists_;
 };
 
 // MPI cannot be started twice, so it runs until the program ends.
@@ -124,6 +165,9 @@ class Group {
     if (default_device() == Device::gpu()) {
       scope_.emplace(Device::gpu(place % gpu_count()));
     }
+    if (size() > 1) {
+      detail::connect_gpus(ranks_);
+    }
   }
 
   Group(const Group&) = delete;
@@ -132,8 +176,9 @@ class Group {
   // The other ranks would wait for ever for one that an exception takes away.
   ~Group() {
     if (std::uncaught_exceptions() > exceptions_ && size() > 1) {
-      MPI_Abort(MPI_COMM_WORLD, 1);
+      ranks_.abandon("an exception is leaving its Group");
     }
+    detail::disconnect_gpus(ranks_);
     int has_ended = 0;
     if (MPI_Finalized(&has_ended) == MPI_SUCCESS && has_ended == 0) {
       ranks_.close();
@@ -143,7 +188,8 @@ class Group {
   [[nodiscard]] int rank() const { return ranks_.rank; }
   [[nodiscard]] int size() const { return ranks_.size; }
 
-  // It goes where a Device goes, and deals an array's rows out to the ranks' default devices.
+  // It goes where a Device goes, and deals an array's rows, or a batch's members, out to the ranks'
+  // default devices.
   [[nodiscard]] Device split() const {
     return default_device().split_over(size() > 1 ? &ranks_ : nullptr);
   }

@@ -50,6 +50,7 @@ class Sparse : public ExpressionBase<Sparse<T>, T, Rank::matrix> {
     detail::check_assignable<T, Rank::matrix, E>();
     const Scope here{e.device()};
     matrix_ = detail::assemble<T>(detail::tree_of(e), detail::known("Sparse", e.extent().shape));
+    matrix_ = detail::placed_like(detail::Flattened(detail::tree_of(e)).formula(), matrix_);
   }
 
   explicit Sparse(detail::SharedSparse matrix) : matrix_(std::move(matrix)) {}
@@ -82,11 +83,9 @@ class Sparse : public ExpressionBase<Sparse<T>, T, Rank::matrix> {
   // The stored elements, which may include zeros.
   [[nodiscard]] Index nonzeros() const { return matrix_->sparsity().nonzeros; }
 
-  [[nodiscard]] Sparse to(Device device) const {
-    return Sparse(std::make_shared<const detail::SparseMatrix>(*matrix_, device));
-  }
+  [[nodiscard]] Sparse to(Device device) const { return Sparse(detail::placed(matrix_, device)); }
 
-  [[nodiscard]] const detail::SparseMatrix& entries() const { return *matrix_; }
+  [[nodiscard]] const detail::SharedSparse& entries() const { return matrix_; }
   [[nodiscard]] detail::Extent extent() const { return matrix_->extent(); }
 
   [[nodiscard]] auto tree() const {

@@ -10,6 +10,12 @@
 namespace lazuli::detail {
 
 using SparseTag = Tag<Operation::wrap, StorageKind{StorageScheme::sparse}>;
+template <Element T>
+using OwnedSparse = Node<SparseTag, T, Rank::matrix, SparseOperand>;
+template <class X>
+inline constexpr bool is_owned_sparse = false;
+template <Element T>
+inline constexpr bool is_owned_sparse<OwnedSparse<T>> = true;
 
 // `values` is a column, if the matrix is the user's and they may change.
 template <Element T, class... Values>
@@ -98,6 +104,8 @@ auto with_parts_assembled(const X& x, Shape shape) {
     } else {
       return x;
     }
+  } else if constexpr (is_owned_sparse<X>) {
+    return make_sparse<ValueOf<X>>(lasting_operand(assemble<ValueOf<X>>(x, shape)));
   } else {
     return x;
   }
@@ -119,14 +127,14 @@ SharedSparse assemble_by_element(const E& e, Shape shape) {
 
 template <FloatingElement T, Expression E>
 SharedSparse assemble(const E& e, Shape shape) {
-  using Owned = Node<SparseTag, T, Rank::matrix, SparseOperand>;
+  using Owned = OwnedSparse<T>;
   const auto& first = hana::at_c<0>(e.children());
   const auto whole = [](const auto& factor, Index size) {
     return assemble<T>(factor, factor.extent().shape.completed_by({size, size}));
   };
   if constexpr (std::same_as<E, Owned>) {
     first.require_current();
-    return first.matrix;
+    return on_every_rank(first.matrix);
   } else if constexpr (std::same_as<E, Node<Tag<Operation::transpose>, T, Rank::matrix, Owned>>) {
     return transpose_of(*assemble<T>(first, shape.transposed()));
   } else if constexpr (assembled_as<E> == Assembled::sum) {

@@ -57,12 +57,12 @@ class StoredBase : public ExpressionBase<Derived, T, R> {
 
   // A copy with the same layout.
   [[nodiscard]] typename Owner<T, R>::Type to(Device device) const {
-    return typename Owner<T, R>::Type(copy_to(region(), device, layout()));
+    return typename Owner<T, R>::Type(copy_to(region(), placement_for(R, device), layout()));
   }
 
-  // The row at which local() begins.
+  // The row or the member at which local() begins.
   [[nodiscard]] Index first_local_row() const {
-    return region().split() != nullptr ? region().split()->runs.own_start() : 0;
+    return region().split() != nullptr ? region().split()->runs.own().first : 0;
   }
 
   [[nodiscard]] const Region& region() const { return storage_.region; }

@@ -92,8 +92,8 @@ static_assert(
           Rewrite::Kind::sharing, Rewrite::Kind::distribution, Rewrite::Kind::accumulation,
           Rewrite::Kind::part, Rewrite::Kind::scaling, Rewrite::Kind::symmetry,
           Rewrite::Kind::structure, Rewrite::Kind::solve, Rewrite::Kind::convolution,
-          Rewrite::Kind::densifying, Rewrite::Kind::gathering, Routine::allreduce,
-          Routine::allgather>);
+          Rewrite::Kind::densifying, Rewrite::Kind::gathering, Rewrite::Kind::ring,
+          Routine::exchange>);
 
 template <class T>
 concept HasItsMembers =

@@ -143,6 +143,25 @@ Trial::Placed& Trial::add_operand(ElementType type, Rank rank, Sizes sizes,
   return operands_.emplace_back(Placed{memory, placement, exact_of(*memory, placement)});
 }
 
+lazuli::Device Trial::next_device() {
+  return placing_.one_in(5) ? device_.split_over(nullptr) : device_;
+}
+
+// A view that begins further down has other runs than an array of its size.
+lazuli::detail::Region Trial::region_for(Placed& placed, const lazuli::detail::Region& in_memory) {
+  using lazuli::detail::Region;
+  const lazuli::Device device = lazuli::detail::placement_for(placed.placement.rank, next_device());
+  if (device.group() == nullptr) {
+    return in_memory;
+  }
+  const lazuli::detail::Shape shape = in_memory.shape();
+  const Index top = placing_.among({0, 0, 0, 1, 5});
+  const Region all = Region::zeros({top + shape.rows, shape.cols, shape.count}, in_memory.type(),
+                                   in_memory.layout(), device);
+  description_ += text("  split, from row ", top, "\n");
+  return placed.split.emplace(all.part({{shape.rows, shape.cols}, top}), in_memory).first;
+}
+
 Operand<lazuli::Vector<Index>> Trial::indices(Index count, Index bound) {
   lazuli::Vector<Index> drawn =
       lazuli::randi(0, bound, count, lazuli::Seed(dice_.among({1, 2, 3, 4})));
@@ -150,8 +169,8 @@ Operand<lazuli::Vector<Index>> Trial::indices(Index count, Index bound) {
   const auto element = [&](Index i, Index /*j*/) {
     return exact::Element::exactly(static_cast<long double>(values[i]));
   };
-  return {std::move(drawn), others_.emplace_back(exact::array_of(
-                                exact::Bounded::of(count, 1, element), exact::unrounded))};
+  return {drawn.to(next_device()), others_.emplace_back(exact::array_of(
+                                       exact::Bounded::of(count, 1, element), exact::unrounded))};
 }
 
 Contents Trial::rank_deficient() {
@@ -244,10 +263,22 @@ void Trial::run_each_way(const std::function<void()>& statement,
       for (Memory& memory : memories_) {
         memory.upload();
       }
+      for (const auto* all : {&destinations_, &operands_}) {
+        for (const Placed& placed : *all) {
+          if (placed.split) {
+            lazuli::detail::copy_elements(placed.split->second, placed.split->first);
+          }
+        }
+      }
       {
         const lazuli::Scope with_kernels{kernels};
         const lazuli::Scope with_order{order};
         statement();
+      }
+      for (const Placed& placed : destinations_) {
+        if (placed.split) {
+          lazuli::detail::copy_elements(placed.split->first, placed.split->second);
+        }
       }
       for (Memory& memory : memories_) {
         memory.download();

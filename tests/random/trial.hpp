@@ -41,7 +41,9 @@ class Trial {
   // The oracle's operations for those sizes, or a negative number if the statement refuses them.
   using Work = std::function<double(Index, Index, Index, Index)>;
 
-  explicit Trial(std::uint64_t seed) : dice_(seed) {}
+  // If the device is split, so are most of the arrays, and the rest are whole on every rank.
+  explicit Trial(std::uint64_t seed, lazuli::Device device = lazuli::default_device())
+      : dice_(seed), device_(device), placing_(~seed) {}
 
   FreeSizes sizes(const Work& work);
   Index beside_diagonal() { return dice_.among({0, 1, 1, 2, 3, 8, 40}); }
@@ -101,7 +103,8 @@ class Trial {
     for (const Number value : entries.values) {
       kept.push_back(lazuli::detail::widen(values.emplace_back(lazuli::detail::narrow<T>(value))));
     }
-    return {lazuli::Sparse<T>(sizes.rows, sizes.cols, entries.rows, entries.cols, values),
+    return {lazuli::Sparse<T>(sizes.rows, sizes.cols, entries.rows, entries.cols, values,
+                              next_device()),
             keep_sparse(sizes, {entries.rows, entries.cols, kept}, type_of<T>)};
   }
 
@@ -133,6 +136,8 @@ class Trial {
     Memory* memory;
     Placement placement;
     Exact exact;
+    // Where the statement finds it instead, and what fills that from the memory.
+    std::optional<std::pair<lazuli::detail::Region, lazuli::detail::Region>> split = {};
   };
 
   struct Entries {
@@ -142,10 +147,14 @@ class Trial {
   };
 
   template <class T, Rank R>
-  static Operand<lazuli::View<T, R>> viewed(Placed& placed) {
-    return {placed.placement.view<T, R>(*placed.memory), placed.exact};
+  Operand<lazuli::View<T, R>> viewed(Placed& placed) {
+    return {lazuli::View<T, R>(
+                region_for(placed, placed.placement.view<T, R>(*placed.memory).region())),
+            placed.exact};
   }
 
+  lazuli::Device next_device();
+  lazuli::detail::Region region_for(Placed& placed, const lazuli::detail::Region& in_memory);
   Placed& add_destination(ElementType type, Rank rank, Sizes sizes, const Contents& contents);
   Placed& add_operand(ElementType type, Rank rank, Sizes sizes, const Contents& contents);
   std::optional<Placement> over_destination(ElementType type, Placement placement);
@@ -158,11 +167,13 @@ class Trial {
   void check_untouched(const Memory& memory) const;
 
   Dice dice_;
+  lazuli::Device device_;
+  Dice placing_;  // apart, so that a seed gives the same operands on any number of ranks
   std::deque<Memory> memories_;
   std::deque<Placed> destinations_;
   std::deque<Placed> operands_;
   std::deque<Exact> others_;
-  bool may_overlap_ = true;
+  bool may_overlap_ = device_.group() == nullptr;
   std::string description_;
   Tally tally_;
 };
@@ -180,5 +191,9 @@ std::vector<Statement>& statements();
 
 // The exit code of a program that repeats one trial.
 int reproduce(std::uint64_t seed, void (*statement)(Trial&));
+
+// The exit code of: program [shapes [part parts]]. It runs each statement on that many shapes.
+// Several processes can share the work, each with its own part, counted from 0.
+int run_statements(std::span<char*> arguments, lazuli::Device device);
 
 }  // namespace trials

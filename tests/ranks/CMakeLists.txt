@@ -4,23 +4,19 @@ if(NOT TARGET lazuli::mpi)
   return()
 endif()
 
-add_executable(ranks_tests main.cpp arrays.cpp collectives.cpp failures.cpp formulas.cpp)
+add_executable(ranks_tests main.cpp arrays.cpp collectives.cpp failures.cpp formulas.cpp ranks.cpp
+               solvers.cpp)
 target_link_libraries(ranks_tests PRIVATE lazuli::mpi doctest::doctest)
 target_compile_definitions(ranks_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 set_target_properties(ranks_tests PROPERTIES UNITY_BUILD ${LAZULI_UNITY})
 lazuli_enable_warnings(ranks_tests)
 target_compile_options(ranks_tests PRIVATE -O0 $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
 
-# The ranks share this machine's cores and memory, and a hang is a failure. Open MPI never frees
-# some of its memory.
+# A hang is a failure.
 function(add_ranks_test device name ranks program)
-  lazuli_add_test(${device} ${name} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+  lazuli_add_test(${device} ${name} ${PROJECT_SOURCE_DIR}/scripts/on-ranks ${ranks}
                   $<TARGET_FILE:${program}> ${ARGN})
-  set_property(TEST ${device}.${name} APPEND PROPERTY ENVIRONMENT
-               OMP_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-               OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-               OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader,tcp OMPI_MCA_btl_tcp_if_include=lo
-               OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_mpi_yield_when_idle=1 LSAN_OPTIONS=detect_leaks=0)
+  set_property(TEST ${device}.${name} APPEND PROPERTY ENVIRONMENT MPIEXEC=${MPIEXEC_EXECUTABLE})
   set_tests_properties(${device}.${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
@@ -30,6 +26,14 @@ endforeach()
 foreach(ranks 2 4)
   add_ranks_test(gpu ranks.${ranks} ${ranks} ranks_tests)
 endforeach()
+if(LAZULI_EXAMPLES)
+  foreach(device cpu gpu)
+    add_ranks_test(${device} ranks.k_means 3 k_means_on_ranks)
+    add_ranks_test(${device} ranks.poisson 3 poisson_on_ranks 40 poisson_on_ranks.pgm)
+  endforeach()
+endif()
+add_ranks_test(gpu ranks.through_the_host 2 ranks_tests)
+set_property(TEST gpu.ranks.through_the_host APPEND PROPERTY ENVIRONMENT NCCL_HOSTID=shared)
 add_ranks_test(cpu ranks.leaving 3 ranks_tests leave)
 set_tests_properties(cpu.ranks.leaving PROPERTIES PASS_REGULAR_EXPRESSION "rank 1 is leaving"
                                                   FAIL_REGULAR_EXPRESSION "went on")

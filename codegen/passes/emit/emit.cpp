@@ -31,19 +31,24 @@ bool uses_results_of_columns(Expr x, Layout layout) {
          });
 }
 
+Collective collective_for(const Exchange& exchange, const Graph& graph) {
+  Collective call{graph.ranks.group, {}, exchange.stint};
+  for (const Transfer& transfer : exchange.transfers) {
+    call.parts.push_back({transfer, transferred_array(graph, transfer)});
+  }
+  return call;
+}
+
 }  // namespace
 
 void Emitter::emit_store(const Store& store) {
   store_ = &store;
+  reads_destination_ = graph.reads_destination(store, store.value);
   const ArrayRef destination = destination_array(graph, store);
   const ArrayRef target =
       store.route == Store::Route::direct ? destination : temporary_like(destination, plan);
   emit_group(store.value, target);
   copy(target, destination, plan);
-  if (const std::optional<Exchange>& exchange = store.exchange) {
-    plan.add({exchange->kind == Exchange::Kind::sum ? Routine::allreduce : Routine::allgather},
-             Collective{*exchange, temporary_array(graph, exchange->array)});
-  }
 }
 
 void Emitter::emit_group(Expr root, const ArrayRef& target) {
@@ -281,14 +286,14 @@ ArrayRef Emitter::room_for(ElementType type, Shape shape, Spare& spare) {
 
 // A target can hold an intermediate result unless an operand still has to be read from it.
 Spare Emitter::spare_in(const ArrayRef& target) const {
-  const bool is_free = target.address.home == BufferKind::temporary ||
-                       !graph.reads_destination(*store_, store_->value);
+  const bool is_free = target.address.home == BufferKind::temporary || !reads_destination_;
   return is_free ? Spare(target) : std::nullopt;
 }
 
 Emitted emit(const Graph& graph, const Planning& planning) {
   Emitted emitted{PlanData(planning), {}};
   emitted.plan.rewrites = graph.rewrites;
+  emitted.plan.ranks = graph.ranks;
   // The graph's own temporaries count from 1, because `group` takes any new array for number 0.
   emitted.plan.temporary_sizes.resize(graph.aliases->temporaries().empty() ? 0 : 1);
   for (const RegionId id : graph.aliases->temporaries()) {
@@ -296,7 +301,12 @@ Emitted emit(const Graph& graph, const Planning& planning) {
     emitted.plan.temporary(region.type(), region.shape());
   }
   Emitter emitter(graph, emitted.plan);
+  auto exchange = graph.exchanges.begin();
   for (const Store& store : graph.stores) {
+    for (; exchange != graph.exchanges.end() && exchange->stores_before == emitted.ends.size();
+         ++exchange) {
+      emitted.plan.add({Routine::exchange}, collective_for(*exchange, graph));
+    }
     emitter.emit_store(store);
     emitted.ends.push_back(emitted.plan.steps.size());
   }

@@ -62,6 +62,7 @@ class Emitter {
   [[nodiscard]] Spare spare_in(const ArrayRef& target) const;
 
   const Store* store_ = nullptr;
+  bool reads_destination_ = false;  // of that store
   std::map<Expr, ArrayRef> arrays_;
   std::map<Expr, Source> transforms_;
   std::map<Expr, Factors> factors_;

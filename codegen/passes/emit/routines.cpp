@@ -3,6 +3,7 @@
 #include <lazuli/codegen/routines/batched/batch.hpp>
 #include <lazuli/codegen/routines/fft/transform.hpp>
 #include <lazuli/codegen/routines/scatter/scatter.hpp>
+#include <lazuli/codegen/routines/solver/thin_qr.hpp>
 #include <lazuli/codegen/routines/sort/sort.hpp>
 #include <lazuli/codegen/steps/arrays.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
@@ -95,7 +96,7 @@ void scatter_over_members(Expr x, const Source& labels, const ArrayRef& target, 
   const Shape whole = joined(turned.shape());
   const ArrayRef room =
       as_matrix(turned, whole) ? turned : plan.temporary(target.type, turned.shape());
-  copy(emitter.emit_array(x[0]).flipped(turn), room, plan);
+  copy(emitter.emit_plain_array(x[0], x[0]->type).flipped(turn), room, plan);
   plan_scatter(picking.combine, labels, picks_members ? terms.transposed() : terms,
                as_matrix(room, whole).value().flipped({.transposed = picks_members}), plan);
   copy(room, turned, plan);
@@ -134,6 +135,16 @@ void emit_convolution(Expr x, const ArrayRef& target, Emitter& emitter) {
   const Source a(emitter.emit_array(x[0]).as_column());
   const Source b(emitter.emit_array(x[1]).as_column());
   plan_convolution(a, b, terms_of(x), target.as_column(), emitter.plan);
+}
+
+void emit_thin_qr(Expr x, const ArrayRef& target, Emitter& emitter) {
+  plan_thin_qr(emitter.emit_array(x[0]), target, emitter.plan);
+}
+
+void emit_reflected(Expr x, const ArrayRef& target, Emitter& emitter) {
+  const ArrayRef a = emitter.emit_array(x[0]);
+  plan_reflected(a, x->children.size() > 1 ? std::optional(emitter.emit_array(x[1])) : std::nullopt,
+                 target, emitter.plan);
 }
 
 // target = inverse*b
@@ -193,6 +204,8 @@ constexpr std::array routine_emitters{
     RoutineEmitter{Operation::convolve2, emit_plane_convolution},
     RoutineEmitter{Operation::convolve, emit_convolution},
     RoutineEmitter{Operation::orthogonal_factor, emit_orthogonal_factor},
+    RoutineEmitter{Operation::thin_qr, emit_thin_qr},
+    RoutineEmitter{Operation::reflected, emit_reflected},
     RoutineEmitter{Operation::batch_product, emit_batch_product},
     RoutineEmitter{Operation::batch_inverse, emit_batch_inverse},
     RoutineEmitter{Operation::batch_factor, emit_batch_factor},

@@ -1,6 +1,7 @@
 // Emits factorisations, the solves with them, and what is read off them.
 #include <lazuli/codegen/passes/emit/emitter.hpp>
 #include <lazuli/codegen/routines/batched/batch.hpp>
+#include <lazuli/codegen/routines/solver/thin_qr.hpp>
 
 namespace lazuli::detail {
 namespace {
@@ -163,19 +164,8 @@ ArrayRef emit_solve(Expr x, const Spare& room, Emitter& emitter) {
   return solve_in_place(inverse, work, emitter.plan).flipped(flip);
 }
 
-// Q = Q*I
 void emit_orthogonal_factor(Expr x, const ArrayRef& target, Emitter& emitter) {
-  const Factors qr = kept_factors(x, Method::qr, emitter);
-  if (qr.right) {
-    return copy(qr.left, target, emitter.plan);
-  }
-  const ArrayRef work = Inverse{qr, {}}.can_work_in(target)
-                            ? target
-                            : emitter.plan.temporary(target.type, target.shape());
-  LoopBuilder loop(work.shape());
-  loop.close(identity_element(work.shape(), work.type, loop), work, emitter.plan);
-  reflect(qr, Op::none, work, emitter.plan);
-  copy(work, target, emitter.plan);
+  form_q(kept_factors(x, Method::qr, emitter), target, emitter.plan);
 }
 
 Value emit_piece(Expr x, LoopBuilder& loop, Spare& spare, Emitter& emitter) {

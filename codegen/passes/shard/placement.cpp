@@ -1,198 +1,271 @@
-// The rules that the column `sharding` of the operations names.
 #include <lazuli/codegen/passes/shard/placement.hpp>
 
 #include <lazuli/codegen/graph/facts.hpp>
 #include <lazuli/codegen/passes/passes.hpp>
+#include <lazuli/codegen/passes/rows.hpp>
+#include <lazuli/core/sparse/split.hpp>
 
-namespace lazuli::detail {
+namespace lazuli::detail::sharding {
 namespace {
 
-using enum SplitForm::Result;
-using Children = std::vector<std::optional<Dimension>>;
+bool is_a_product(Expr x) { return entry_of(x->operation).sharding == Sharding::product; }
 
-constexpr Dimension by_rows = Dimension::rows;
-constexpr Dimension by_cols = Dimension::cols;
-
-// A run of its rows would be dense, or would need all of a solve.
+// A run of its lines would be dense, or would need all of a solve.
 bool resists_splitting(Expr x) {
   return x->facts.reads_sparse || x.band() || x.is(Operation::wrap) ||
          kind_of(x) != FactorKind::dense;
 }
 
-bool takes_its_own_results(Reducer reducer) {
-  using enum Reducer;
-  return reducer == sum || reducer == mean || reducer == prod || reducer == min || reducer == max ||
-         reducer == norm;
+// A formula may compare such a product with its own least element, which needs the same bits.
+std::set<Expr> products_to_compute_once(const Graph& graph) {
+  std::multiset<Expr> uses;
+  const auto use = [&](Expr x) {
+    for (const Expr product : products_in(x)) {
+      uses.insert({product, product.flipped(transposing)});
+    }
+  };
+  std::ranges::for_each(roots_of(graph), use);
+  for (const Expr x : nodes_of(graph)) {
+    if (!x.is(Role::pointwise)) {
+      std::ranges::for_each(x->children, use);
+    }
+  }
+  std::set<Expr> picked = products_picked_from(graph);
+  std::erase_if(picked, [&](Expr product) {
+    return uses.count(product) <= (product == product.flipped(transposing) ? 2 : 1);
+  });
+  return picked;
+}
+
+// Work that has to gather still gives a split result, if it keeps the rows of a split operand.
+// Factors that the vendor solves with stay whole.
+bool keeps_rows(Expr x) {
+  const auto* piece = std::get_if<PieceOf>(&x->parameter);
+  return x.is(Role::pointwise) || x.is(Role::formula) || x.is(Role::routine) ||
+         x.is(Operation::gradient) || x.is(Operation::part) || x.is(Operation::scan) ||
+         x.is(Operation::transform) || x.is(Operation::inverse) ||
+         (piece != nullptr && piece->piece == FactorPart::left &&
+          (piece->method == Method::qr || piece->method == Method::svd) &&
+          x.shape().rows >= x.shape().cols);
 }
 
 }  // namespace
 
-const std::optional<SplitForm>& Placements::form_of(Expr x) {
-  x = x.unflipped();
-  if (const auto known = forms_.find(x); known != forms_.end()) {
-    return known->second;
+bool may_fail_alone(Expr x) {
+  const bool solves =
+      x.is(Operation::batch_product) && std::ranges::any_of(x->children, [](Expr factor) {
+        return factor.is(Operation::batch_inverse);
+      });
+  return solves || x.is(Function::unless_overflow) || x.is(Operation::batch_inverse) ||
+         x.is(Operation::batch_factor) ||
+         (x.rank() == Rank::batch && (x.is(Operation::factorise) || x.is(Operation::piece)));
+}
+
+Placements::Placements(const Graph& graph)
+    : graph_(graph), computed_once_(products_to_compute_once(graph)) {
+  for (const Expr x : nodes_of(graph)) {
+    const auto* piece = std::get_if<PieceOf>(&x->parameter);
+    if (piece != nullptr && piece->method == Method::qr && piece->piece == FactorPart::right) {
+      with_q_.insert(x[0]);
+    }
   }
-#define LAZULI_RULE(name) &Placements::by_##name,
-  constexpr std::array rules{LAZULI_SHARDINGS(LAZULI_RULE)};
-#undef LAZULI_RULE
-  const auto rule = rules.at(static_cast<std::size_t>(entry_of(x->operation).sharding));
-  const auto is_batch = [](Expr value) { return value.rank() == Rank::batch; };
-  const bool has_members =
-      !x.is(Operation::operand) && (is_batch(x) || std::ranges::any_of(x->children, is_batch));
-  return forms_[x] = has_members || x.shape().empty() ? std::nullopt : (this->*rule)(x);
 }
 
-std::optional<Spread> Placements::spread_of(Expr x) {
-  const std::optional<SplitForm>& form = form_of(x);
-  return form && form->result == in_runs ? std::optional(form->spread.flipped(x.flip()))
-                                         : std::nullopt;
+const SplitForm& Placements::form_of(Expr x) {
+  const auto known = forms_.find(x);
+  return known != forms_.end() ? known->second : forms_.emplace(x, split_form_of(x)).first->second;
 }
 
-std::optional<RankRuns> Placements::runs_of(Expr child, Dimension dimension) {
-  const std::optional<Spread> own = spread_of(child);
-  return own && own->dimension == dimension ? std::optional(own->runs) : std::nullopt;
+const Region::Split* Placements::split_of(Expr operand) const {
+  const auto* load = std::get_if<Load>(&operand->parameter);
+  return load != nullptr ? (*graph_.aliases)[load->region].region->split() : nullptr;
 }
 
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): all the rules have one type
-std::optional<SplitForm> Placements::by_gathering(Expr /*x*/) { return std::nullopt; }
-
-std::optional<SplitForm> Placements::by_operand(Expr x) {
-  const Region::Split* split = aliases_[x.get<Load>().region].region->split();
-  return split != nullptr ? std::optional(SplitForm{in_runs, {by_rows, split->runs}, {}})
-                          : std::nullopt;
+const SplitSparse* Placements::sparse_of(Expr x) const {
+  const Wrapper* wrapper = wrapper_of(x);
+  return wrapper != nullptr && wrapper->kind.scheme == StorageScheme::sparse
+             ? argument_at<const SparseOperand*>(graph_.job, wrapper->rows.matrix)->matrix->split()
+             : nullptr;
 }
 
-std::optional<SplitForm> Placements::by_elements(Expr x) {
-  for (const Expr child : x->children) {
-    const std::optional<Spread> own = spread_of(child);
-    if (own && child.rank() != Rank::scalar && !x->facts.reads_sparse) {
-      Children children;
-      for (const Expr each : x->children) {
-        children.push_back(each.rank() == Rank::scalar ? std::nullopt
-                                                       : std::optional(own->dimension));
+std::optional<Expr> Placements::sparse_operand_in(Expr x) {
+  return remembered(sparse_operands_, x, [&]() -> std::optional<Expr> {
+    if (sparse_of(x) != nullptr) {
+      return x;
+    }
+    std::set<std::optional<Expr>> found;
+    for (const Expr child : x->children) {
+      if (child->facts.reads_sparse && x.is(Role::pointwise)) {
+        const std::optional<Expr> inner = sparse_operand_in(child);
+        found.insert(inner ? std::optional(inner->flipped(x.flip())) : std::nullopt);
       }
-      return SplitForm{in_runs, *own, children};
+    }
+    return found.size() == 1 ? *found.begin() : std::nullopt;
+  });
+}
+
+bool Placements::suits_a_ring(Expr x) {
+  return !x->facts.reads_sparse && std::ranges::none_of(products_in(x), [&](Expr product) {
+    return computed_once_.contains(product);
+  });
+}
+
+std::optional<Starts> Placements::runs_of(Expr x, Dimension dimension) {
+  const std::pair key{x.unflipped(), flipped(dimension, x.flip())};
+  const auto known = runs_.find(key);
+  return known != runs_.end() ? known->second : runs_[key] = find_runs(key.first, key.second);
+}
+
+// One line that lies on one rank is no reason to leave the others idle.
+std::optional<Dimension> Placements::split_dimension_of(Expr x) {
+  std::optional<Dimension> found;
+  for (const Dimension dimension : all_dimensions) {
+    if (runs_of(x, dimension) && (!found || extent_along(*found, x.shape()) == 1)) {
+      found = dimension;
     }
   }
-  return std::nullopt;
+  return found;
 }
 
-std::optional<SplitForm> Placements::by_repetition(Expr x) {
-  const Dimension varying = x.is(Operation::each_col) ? by_rows : by_cols;
-  const std::optional<RankRuns> runs = runs_of(x[0], length_of(x[0]));
-  return runs ? std::optional(SplitForm{in_runs, {varying, *runs}, {length_of(x[0])}})
-              : std::nullopt;
-}
-
-std::optional<SplitForm> Placements::by_window(Expr x) {
-  const std::optional<Spread> own = spread_of(x[0]);
-  const auto& [shape, top, left, row_step, col_step, shear] = x.get<Window>();
-  if (!own || shear != 0 || x.rank() == Rank::scalar) {
+std::optional<Starts> Placements::find_runs(Expr x, Dimension dimension) {
+  if (const Region::Split* split = split_of(x)) {
+    const Dimension dealt = split->dealt == Dealt::members ? Dimension::members : Dimension::rows;
+    const bool has_runs = dimension == dealt && !split->is_upside_down && !x.shape().empty();
+    return has_runs ? std::optional(split->runs.starts()) : std::nullopt;
+  }
+  if (const SplitSparse* sparse = sparse_of(x)) {
+    return dimension == Dimension::rows && !x.shape().empty() ? std::optional(sparse->rows.starts())
+                                                              : std::nullopt;
+  }
+  const std::optional<Way>& way = form_of(x).ways[dimension];
+  const Index lines = extent_along(dimension, x.shape());
+  if (!way || (is_a_product(x) && lines == 1)) {
     return std::nullopt;
   }
-  const bool keeps_all = own->dimension == by_rows
-                             ? shape.rows == x[0].shape().rows && row_step == 1
-                             : shape.cols == x[0].shape().cols && col_step == 1;
-  return keeps_all ? std::optional(SplitForm{in_runs, *own, {own->dimension}}) : std::nullopt;
+  std::optional<Starts> starts = way->kind == Way::Kind::tall ? runs_of(x[0][0], dimension)
+                                                              : runs_through(x, way->links, lines);
+  if (starts && way->kind == Way::Kind::halo && lines != starts->back()) {
+    starts = RankRuns{group_of(graph_.job), lines}.starts();
+  }
+  return starts && fits(x, *way, dimension, *starts) ? starts : std::nullopt;
 }
 
-// A product of 16-bit factors is rounded once, so it has no partial sums.
-std::optional<SplitForm> Placements::by_product(Expr x) {
-  const Expr first = x->children.front();
-  const Expr last = x->children.back();
-  Children children(x->children.size());
-  if (const auto runs = runs_of(first, by_rows); runs && x.shape().rows > 1) {
-    children.front() = by_rows;
-    return SplitForm{in_runs, {by_rows, *runs}, children};
-  }
-  if (const auto runs = runs_of(last, by_cols); runs && x.shape().cols > 1) {
-    children.back() = by_cols;
-    return SplitForm{in_runs, {by_cols, *runs}, children};
-  }
-  const std::optional<RankRuns> of_first = runs_of(first, by_cols);
-  const std::optional<RankRuns> terms = of_first ? of_first : runs_of(last, by_rows);
-  if (!terms || children.size() > 2 || is_half(x->type) || resists_splitting(first) ||
-      resists_splitting(last)) {
-    return std::nullopt;
-  }
-  return SplitForm{partial, {by_rows, *terms}, {by_cols, by_rows}};
-}
-
-std::optional<SplitForm> Placements::by_distances(Expr x) {
-  if (const auto runs = runs_of(x[0], by_rows)) {
-    return SplitForm{in_runs, {by_rows, *runs}, {by_rows, std::nullopt}};
-  }
-  const auto runs = runs_of(x[1], by_rows);
-  return runs ? std::optional(SplitForm{in_runs, {by_cols, *runs}, {std::nullopt, by_rows}})
-              : std::nullopt;
-}
-
-std::optional<SplitForm> Placements::by_reduction(Expr x) {
-  const std::optional<Spread> terms = spread_of(x[0]);
-  const auto& [reducer, to, label] = x.get<Reduction>();
-  if (!terms || x->children.size() > 1) {
-    return std::nullopt;
-  }
-  if (to == (terms->dimension == by_rows ? ReduceTo::per_row : ReduceTo::per_col) &&
-      x.rank() != Rank::scalar) {
-    return SplitForm{in_runs, terms->along(length_of(x)), {terms->dimension}};
-  }
-  return takes_its_own_results(reducer) && !is_half(x->type)
-             ? std::optional(SplitForm{partial, *terms, {terms->dimension}})
-             : std::nullopt;
-}
-
-// Whole rows of the source, for indices that are split. The check of those is the last child.
-std::optional<SplitForm> Placements::by_picking(Expr x) {
-  const std::optional<RankRuns> runs = runs_of(x[1], by_rows);
-  if (!runs || x.get<Picking>().dimension != by_rows || x[1].shape().rows != x.shape().rows ||
-      x[0].shape().cols != x.shape().cols) {
-    return std::nullopt;
-  }
-  Children children(x->children.size());
-  children[1] = by_rows;
-  return SplitForm{in_runs, {by_rows, *runs}, children};
-}
-
-// Each rank adds its own terms to zeros, and the first child is added to the sum of those.
-std::optional<SplitForm> Placements::by_scattering(Expr x) {
-  const auto& picking = x.get<Picking>();
-  const std::optional<RankRuns> of_terms = runs_of(x[2], by_rows);
-  const std::optional<RankRuns> runs = of_terms ? of_terms : runs_of(x[1], by_rows);
-  if (!runs || picking.combine == Combine::overwrite || picking.dimension != by_rows ||
-      x[1].rank() != Rank::column || x[2].shape() != picking.shape ||
-      x[2].shape().cols != x.shape().cols || is_half(x->type) || x->type == ElementType::boolean) {
-    return std::nullopt;
-  }
-  Children children(x->children.size());
-  children[1] = children[2] = by_rows;
-  return SplitForm{partial, {by_rows, *runs}, children};
-}
-
-const Communicator* group_of_result(const Assignment& assignment) {
-  const Graph graph = import_job({&assignment, 1});
-  Placements placements(*graph.aliases);
-  std::map<Expr, const Communicator*> groups;
-  // Work that has to gather still gives a split result, if it keeps its operand's rows.
-  const auto group_of = [&](const auto& self, Expr x) -> const Communicator* {
-    if (const std::optional<SplitForm>& form = placements.form_of(x)) {
-      const std::optional<Spread> own = placements.spread_of(x);
-      return own && own->dimension == by_rows ? form->spread.runs.group : nullptr;
+// The rows of a sparse matrix stay where they are, so its runs come before any others.
+std::optional<Starts> Placements::runs_through(Expr x, const Links& links, Index lines) {
+  std::optional<Starts> found;
+  for (const auto& [child, dimension, offset, times, per] : links) {
+    std::optional<Starts> starts = runs_of(x[child], dimension);
+    if (starts && (!found || x[child]->facts.reads_sparse)) {
+      for (Index& start : *starts) {
+        const Index steps = (std::max<Index>(start - offset, 0) + times - 1) / times;
+        start = std::min(steps * per, lines);
+      }
+      starts->back() = lines;
+      found = std::move(starts);
     }
-    const auto [known, is_new] = groups.try_emplace(x);
-    const bool keeps_rows = x.is(Role::pointwise) || x.is(Operation::gradient) ||
-                            x.is(Operation::scan) || x.is(Operation::remap) ||
-                            x.is(Operation::hstack);
-    const std::size_t children = x.is(Operation::gradient) ? 1 : x->children.size();
-    for (std::size_t k = 0; k < children && is_new && keeps_rows && known->second == nullptr; ++k) {
-      const Expr child = x[k].flipped(x.flip());
-      known->second = child.shape().rows == x.shape().rows ? self(self, child) : nullptr;
+  }
+  return found;
+}
+
+// A factor is cut only if it is dense, or split already. A split sparse one has to be.
+bool Placements::allows(Expr product, const Links& links) {
+  for (std::size_t k = 0; k < product->children.size(); ++k) {
+    const Expr factor = product[k];
+    const auto link = std::ranges::find(links, k, &Link::child);
+    const bool is_split_sparse = factor->facts.reads_sparse && split_dimension_of(factor);
+    const bool is_allowed =
+        link == links.end()
+            ? !is_split_sparse
+            : !resists_splitting(factor) || (is_split_sparse && runs_of(factor, link->dimension));
+    if (!is_allowed) {
+      return false;
     }
-    return known->second;
+  }
+  return true;
+}
+
+bool Placements::fits(Expr x, const Way& way, Dimension dimension, const Starts& starts) {
+  const auto divides = [&](const Link& link) {
+    const auto is_whole = [&](Index start) { return start % link.per == 0; };
+    return entry_of(x->operation).sharding != Sharding::reshaping ||
+           (!has_empty_run(starts) && std::ranges::all_of(starts, is_whole));
   };
-  const bool has_rows = !graph.stores.empty() && (graph.stores[0].value.rank() == Rank::matrix ||
-                                                  graph.stores[0].value.rank() == Rank::column);
-  return has_rows ? group_of(group_of, graph.stores[0].value) : nullptr;
+  const auto stays_sparse = [&](const Link& link) {
+    const Expr child = x[link.child];
+    return !child->facts.reads_sparse || runs_of(child, link.dimension);
+  };
+  if (!std::ranges::all_of(way.links, divides) || !std::ranges::all_of(way.links, stays_sparse) ||
+      (is_a_product(x) && !allows(x, way.links))) {
+    return false;
+  }
+  if (way.kind == Way::Kind::tall) {
+    return x.get<PieceOf>().method != Method::qr || forms_q(x[0]);
+  }
+  // A line that is thrown away must not fail, and a failure can have only one first member.
+  return !may_fail_alone(x) ||
+         (!has_empty_run(starts) &&
+          (x.is(Function::unless_overflow) || dimension != Dimension::members ||
+           (failing_members_ = failing_members_.value_or(starts)) == starts));
+}
+
+const Way* Placements::way_for(Expr x, Dimension dimension, const Starts& starts) {
+  const std::optional<Way>& way = form_of(x).ways[dimension];
+  if (!way) {
+    return nullptr;
+  }
+  const auto is_sparse = [](Expr child) { return child->facts.reads_sparse; };
+  const std::optional<Starts> own = runs_of(x, dimension);
+  const bool cannot_move =
+      way->kind >= Way::Kind::scan || std::ranges::any_of(x->children, is_sparse);
+  if ((cannot_move && own != starts) || (way->kind == Way::Kind::halo && !own)) {
+    return nullptr;
+  }
+  return fits(x, *way, dimension, starts) ? &*way : nullptr;
+}
+
+std::optional<SplitTerms> Placements::split_terms_of(Expr x) {
+  std::optional<SplitTerms> found;
+  for (const Links& links : form_of(x).terms) {
+    const Index lines = extent_along(links.front().dimension, x[links.front().child].shape());
+    std::optional<Starts> starts = runs_through(x, links, lines);
+    if (starts && (!found || found->starts.back() == 1) && (!is_a_product(x) || allows(x, links))) {
+      found = {links, std::move(*starts)};
+    }
+  }
+  return found;
+}
+
+}  // namespace lazuli::detail::sharding
+
+namespace lazuli::detail {
+
+bool has_split_result(const Assignment& assignment) {
+  const Graph graph = import_job({&assignment, 1});
+  if (graph.stores.empty() || graph.stores[0].value.rank() == Rank::scalar) {
+    return false;
+  }
+  sharding::Placements placements(graph);
+  std::map<Expr, bool> known;
+  const auto is_split = [&](const auto& self, Expr x) -> bool {
+    return remembered(known, x, [&] {
+      const Dimension dealt = x.rank() == Rank::batch ? Dimension::members : Dimension::rows;
+      const Index lines = extent_along(dealt, x.shape());
+      const auto has_its_lines = [&](Expr child) {
+        child = child.flipped(x.flip());
+        return (child.rank() == Rank::batch ? child.shape().count : child.shape().rows) == lines &&
+               self(self, child);
+      };
+      const auto children =
+          std::span(x->children).first(x.is(Operation::gradient) ? 1 : x->children.size());
+      return placements.runs_of(x, dealt) ||
+             (placements.split_of(x) != nullptr && !x.flip().transposed) ||
+             ((sharding::keeps_rows(x) || x.rank() == Rank::batch ||
+               is_determinant(x->operation)) &&
+              !placements.split_terms_of(x.unflipped()) &&
+              std::ranges::any_of(children, has_its_lines));
+    });
+  };
+  return graph.stores[0].value.rank() != Rank::row && is_split(is_split, graph.stores[0].value);
 }
 
 }  // namespace lazuli::detail

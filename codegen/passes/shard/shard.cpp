@@ -1,215 +1,357 @@
-// Turns a graph of whole arrays into one rank's share of the work.
-//
-// Each collective follows a store of its own, to a temporary, and the later nodes load that. So no
-// later pass can drop or reorder one, though the ranks' shapes and plans differ.
-//
-// A rank with no rows works on one row of zeros, and throws its results away. It then meets every
-// check that the others do.
-#include <lazuli/codegen/graph/builders.hpp>
+// Turns a graph of whole arrays into one rank's share of the work. The part that is wanted of each
+// store moves down towards the operands, for as long as the rules have a way for it.
 #include <lazuli/codegen/passes/passes.hpp>
-#include <lazuli/codegen/passes/shard/placement.hpp>
+#include <lazuli/codegen/passes/shard/sharder.hpp>
+#include <lazuli/core/sparse/split.hpp>
 #include <lazuli/core/text.hpp>
 
-namespace lazuli::detail {
+namespace lazuli::detail::sharding {
 namespace {
 
-std::vector<Index> starts_of(const RankRuns& runs) {
-  std::vector<Index> starts;
-  for (int rank = 0; rank <= runs.group->size; ++rank) {
-    starts.push_back(runs.start_of(rank));
-  }
-  return starts;
+// A larger gather does not move ahead of its statement, since it would take memory meanwhile.
+constexpr Index most_bytes_gathered_early = 1 << 20;
+
+bool has_a_check(Expr x) {
+  const auto* picking = std::get_if<Picking>(&x->parameter);
+  return may_fail_alone(x) || x.is(Operation::factorise) || x.is(Operation::kept_inverse) ||
+         x.is(Operation::thin_qr) || (picking != nullptr && picking->indices == Indices::checked);
 }
 
-Shape own_shape(Shape shape, const Spread& spread) {
-  (spread.dimension == Dimension::rows ? shape.rows : shape.cols) =
-      std::max<Index>(spread.runs.own_rows(), 1);
-  return shape;
+Expr upside_down(Expr x) { return part_of(x, x.rank(), upside_down_window(x.shape())); }
+
+Share followed(Share share, const Link& link, Index lines) {
+  for (Index& start : share.starts) {
+    start = std::min(link.offset + start * link.times / link.per, lines);
+  }
+  return share;
 }
 
-class Sharder {
- public:
-  explicit Sharder(const Graph& global)
-      : global_(global),
-        aliases_(std::make_shared<Aliases>(global.aliases->of_own_rows())),
-        local_{global.job, aliases_, global.pool, {}, global.rewrites},
-        placements_(*global.aliases) {}
-
-  Graph graph() && {
-    for (Store store : global_.stores) {
-      assignment_ = store.assignment;
-      const Region::Split* split = global_.job[assignment_].destination->split();
-      if (split != nullptr && store.into) {
-        throw ShapeError("[split] a triangle of a split array cannot be assigned to");
-      }
-      store.value = split != nullptr ? own_part(store.value, {Dimension::rows, split->runs})
-                                     : whole(store.value);
-      if (split != nullptr && split->runs.own_rows() == 0) {
-        add_store(store.value, temporary_for(store.value));
-      } else {
-        local_.stores.push_back(store);
-      }
+// These parameters repeat a shape, or tell of the whole result.
+void fit_parameter(GraphNode& node, const Cut& cut, int rank) {
+  Parameter& parameter = node.parameter;
+  if (auto* window = std::get_if<Window>(&parameter)) {
+    window->shape = {node.shape.rows, node.shape.cols};
+    window->left = cut[Dimension::cols] ? 0 : window->left;
+    if (const std::optional<Share>& rows = cut[Dimension::rows]) {
+      window->top = 0;
+      window->left += rows->worked_on_by(rank).first * window->shear;
     }
-    return std::move(local_);
+  } else if (auto* picking = std::get_if<Picking>(&parameter)) {
+    picking->shape = node.operation == Operation::pick ? node.shape : node.children[2].shape();
+  } else if (auto* remap = std::get_if<Remap>(&parameter)) {
+    remap->shape = node.shape;
+  } else if (auto* sorting = std::get_if<Sorting>(&parameter)) {
+    sorting->shape = node.shape;
+  } else if (auto* wrapper = std::get_if<Wrapper>(&parameter)) {
+    wrapper->form.shape = node.shape;
+  } else if (auto* spectrum = std::get_if<Spectrum>(&parameter)) {
+    for (const Dimension dimension : cut.dimensions()) {
+      size_along(dimension, spectrum->signals.shape) = extent_along(dimension, node.shape);
+    }
+  } else if (std::holds_alternative<Symmetries>(parameter) && !cut.dimensions().empty()) {
+    parameter = Symmetries{};
   }
-
- private:
-  // The value, on every rank.
-  Expr whole(Expr x) {
-    if (const auto known = wholes_.find(x.unflipped()); known != wholes_.end()) {
-      return known->second.flipped(x.flip());
-    }
-    const Expr value = whole_node(x.unflipped());
-    return wholes_.emplace(x.unflipped(), value).first->second.flipped(x.flip());
-  }
-
-  Expr whole_node(Expr x) {
-    const std::optional<SplitForm>& form = placements_.form_of(x);
-    // Storing a 16-bit formula would round it.
-    if (!form || (is_half(x->type) && !x.is(Operation::operand))) {
-      return map_children(x, [&](Expr child) { return whole(child); });
-    }
-    if (form->result == SplitForm::Result::partial) {
-      return x.replaced_by(merged(x, *form));
-    }
-    const Flip upright{.transposed = form->spread.dimension == Dimension::cols};
-    const Expr own = own_part(x, form->spread).flipped(upright);
-    local_.note(Rewrite::Kind::gathering, text("every rank gets all of a ", x.shape(), " value"));
-    return x.replaced_by(gathered(own, own.rank(), starts_of(form->spread.runs), form->spread.runs)
-                             .flipped(upright));
-  }
-
-  // This rank's run of the value.
-  Expr own_part(Expr x, const Spread& wanted) {
-    const Expr node = x.unflipped();
-    const Spread spread = wanted.flipped(x.flip());
-    auto& known = parts_[node];
-    const auto found = std::ranges::find(known, spread, &std::pair<Spread, Expr>::first);
-    if (found != known.end()) {
-      return found->second.flipped(x.flip());
-    }
-    const Expr part = own_part_of_node(node, spread);
-    return known.emplace_back(spread, part).second.flipped(x.flip());
-  }
-
-  Expr own_part_of_node(Expr x, const Spread& spread) {
-    const Shape shape = own_shape(x.shape(), spread);
-    const std::optional<Spread> natural = placements_.spread_of(x);
-    if (x.is(Operation::operand) && natural == spread) {
-      const Expr own = x.make({Operation::operand, x->type, x.rank(), shape, {}, x->parameter});
-      return spread.runs.own_rows() > 0 ? own : zeros_like(own);
-    }
-    if (!x.is(Operation::operand) && natural && natural->dimension == spread.dimension) {
-      return on_own_children(x, placements_.form_of(x).value(), spread, shape);
-    }
-    const Index first = spread.runs.own_rows() > 0 ? spread.runs.own_start() : 0;
-    const bool has_rows = spread.dimension == Dimension::rows;
-    return part_of(whole(x), x.rank(), {shape, has_rows ? first : 0, has_rows ? 0 : first});
-  }
-
-  Expr on_own_children(Expr x, const SplitForm& form, const Spread& spread, Shape shape) {
-    GraphNode node{x->operation, x->type, x.rank(), shape, {}, x->parameter, x->working};
-    node.serial = x->serial;
-    for (std::size_t k = 0; k < form.children.size(); ++k) {
-      const std::optional<Dimension> dimension = form.children[k];
-      node.children.push_back(dimension ? own_part(x[k], spread.along(*dimension)) : whole(x[k]));
-    }
-    // These parameters repeat a shape, or tell of the whole result.
-    if (auto* window = std::get_if<Window>(&node.parameter)) {
-      window->shape = shape;
-    } else if (auto* picking = std::get_if<Picking>(&node.parameter)) {
-      picking->shape.rows = node.children[1].shape().rows;
-    } else if (auto* symmetries = std::get_if<Symmetries>(&node.parameter);
-               symmetries != nullptr && form.result == SplitForm::Result::in_runs) {
-      *symmetries = {};
-    }
-    return x.make(std::move(node));
-  }
-
-  // Sums are added in place. Any other reduction runs again, on a row of results from each rank.
-  Expr merged(Expr x, const SplitForm& form) {
-    const RankRuns& runs = form.spread.runs;
-    if (x.is(Operation::scatter)) {
-      std::vector<Expr> children = x->children;
-      children[0] = constant_like(x[0], 0);
-      const Expr own = on_own_children(x.with_children(children), form, form.spread, x.shape());
-      return applied(Function::add, x->type, {whole(x[0]), summed(own, runs)});
-    }
-    Expr own = on_own_children(x, form, form.spread, x.shape());
-    const auto* reduction = std::get_if<Reduction>(&x->parameter);
-    if (reduction == nullptr || reduction->reducer == Reducer::sum) {
-      return summed(own, runs);
-    }
-    if (reduction->reducer == Reducer::mean) {
-      const double share = static_cast<double>(runs.own_rows()) / static_cast<double>(runs.rows);
-      const Expr weight = scalar_beside(x, share, real_type(x->type));
-      return summed(applied(Function::multiply, x->type, {own, weight}), runs);
-    }
-    std::vector<Index> starts{0};
-    for (int rank = 0; rank < runs.group->size; ++rank) {
-      starts.push_back(starts.back() + (runs.start_of(rank + 1) > runs.start_of(rank) ? 1 : 0));
-    }
-    own = own.flipped({.transposed = own.shape().rows > 1});
-    const Expr results = gathered(own, Rank::matrix, starts, runs)
-                             .flipped({.transposed = form.spread.dimension == Dimension::cols});
-    return reduction_of({results}, *reduction, x->type, x.rank(), x.shape());
-  }
-
-  Expr summed(Expr own, const RankRuns& runs) {
-    if (runs.own_rows() == 0) {
-      add_store(own, temporary_for(own));
-      own = constant_like(own, 0);
-    }
-    const RegionId sum = temporary_for(own);
-    add_store(own, sum, Exchange{Exchange::Kind::sum, runs.group, sum});
-    return load_of(sum, own, own.rank());
-  }
-
-  Expr gathered(Expr own, Rank rank, const std::vector<Index>& starts, const RankRuns& runs) {
-    const RegionId all =
-        aliases_->add_temporary({starts.back(), own.shape().cols}, own->type, row_major);
-    const bool has_rows = runs.own_rows() > 0;
-    const Index top = starts[static_cast<std::size_t>(runs.group->rank)];
-    add_store(own,
-              has_rows ? aliases_->add_rows_of(all, top, own.shape().rows) : temporary_for(own),
-              Exchange{Exchange::Kind::gather, runs.group, all, starts, has_rows});
-    return load_of(all, own, rank);
-  }
-
-  Expr zeros_like(Expr x) {
-    const RegionId zeros = temporary_for(x);
-    add_store(constant_like(x, 0), zeros);
-    return load_of(zeros, x, x.rank());
-  }
-
-  RegionId temporary_for(Expr x) { return aliases_->add_temporary(x.shape(), x->type, col_major); }
-
-  void add_store(Expr value, RegionId temporary, std::optional<Exchange> then = {}) {
-    local_.stores.push_back({.assignment = assignment_,
-                             .value = value,
-                             .temporary = temporary,
-                             .exchange = std::move(then)});
-  }
-
-  [[nodiscard]] Expr load_of(RegionId temporary, Expr neighbour, Rank rank) const {
-    const Region& region = *(*aliases_)[temporary].region;
-    return neighbour.make(
-        {Operation::operand, region.type(), rank, region.shape(), {}, Load{temporary, 0, false}});
-  }
-
-  const Graph& global_;
-  std::shared_ptr<Aliases> aliases_;
-  Graph local_;
-  Placements placements_;
-  std::size_t assignment_ = 0;
-  std::map<Expr, Expr> wholes_;
-  std::map<Expr, std::vector<std::pair<Spread, Expr>>> parts_;
-};
+}
 
 }  // namespace
 
-Graph shard(const Graph& graph) {
-  return group_of(graph.job) != nullptr ? Sharder(graph).graph() : graph;
+Expr lines_of(Expr x, const Section& lines) {
+  const auto [first, count] = lines.run;
+  Shape shape = x.shape();
+  size_along(lines.dimension, shape) = count;
+  if (shape == x.shape() || x.rank() == Rank::scalar) {
+    return x;
+  }
+  if (lines.dimension != Dimension::members) {
+    const bool has_rows = lines.dimension == Dimension::rows;
+    return part_of(x, x.rank(), {shape, has_rows ? first : 0, has_rows ? 0 : first});
+  }
+  const Expr members =
+      part_of(positions_beside(x, first + count), Rank::column, {{count, 1}, first});
+  return x.make({Operation::pick,
+                 x->type,
+                 Rank::batch,
+                 shape,
+                 {x, members},
+                 Picking{shape, Dimension::members, Indices::trusted}});
+}
+
+Sharder::Sharder(const Graph& its_global, Checks checks)
+    : global(its_global),
+      group(*group_of(global.job)),
+      placements(global),
+      rounds(global),
+      checks_(checks) {}
+
+Graph Sharder::graph() && {
+  for (const Store& store : global.stores) {
+    rounds.begin_statement(store.assignment);
+    add_statement(store);
+    rounds.end_statement();
+  }
+  Graph local = std::move(rounds).graph();
+  const std::optional<Starts>& members = placements.failing_members();
+  local.ranks = {&group, may_fail_alone_, members ? run_of(*members, group.rank).first : 0};
+  return local;
+}
+
+void Sharder::add_statement(Store store) {
+  const Region::Split* split = global.job[store.assignment].destination->split();
+  if (split == nullptr) {
+    store.value = whole(store.value);
+    return rounds.add(store);
+  }
+  const Starts starts = split->runs.starts();
+  const Cut cut =
+      Cut::along(split->dealt == Dealt::rows ? Dimension::rows : Dimension::members, {starts});
+  const auto upright = [&](Expr value) {
+    return split->is_upside_down && value.rank() != Rank::scalar ? upside_down(value) : value;
+  };
+  if (store.into) {
+    store.value = sliced(upright(with_triangle_written(store)), cut);
+    store.into.reset();
+  } else {
+    store.value = upright(store.value);
+    if (store_round_a_ring(store, cut, *this)) {
+      return;
+    }
+    store.value = part(store.value, cut);
+  }
+  rounds.add(has_lines(starts) ? store : rounds.discarding(store.value));
+}
+
+// Every rank writes the triangle into all of the destination's old elements.
+Expr Sharder::with_triangle_written(Store store) {
+  const Region& destination = *global.job[store.assignment].destination;
+  const Rank rank = destination.split()->dealt == Dealt::members ? Rank::batch : Rank::matrix;
+  const Expr old = store.value.make({Operation::operand,
+                                     destination.type(),
+                                     rank,
+                                     destination.shape(),
+                                     {},
+                                     global.aliases->load_of(store.assignment, destination)});
+  store.temporary = rounds.temporary(old.shape(), old->type);
+  store.value = whole(store.value);
+  rounds.add(rounds.store(whole(old), *store.temporary));
+  rounds.add(store);
+  return rounds.load(*store.temporary, rank);
+}
+
+bool Sharder::must_wait_for(Expr x) const {
+  return checks_ == Checks::immediate && std::ranges::any_of(nodes_of({&x, 1}), has_a_check);
+}
+
+Expr Sharder::once(Expr x, const Cut& cut, const std::function<Expr()>& make) {
+  auto known = known_.find({x, cut});
+  if (known == known_.end()) {
+    const auto* load = std::get_if<Load>(&x->parameter);
+    const Rounds::Moment outer =
+        std::exchange(rounds.ready, load != nullptr ? rounds.after_writer_of(*load) : 0);
+    // A failure leaves the statements before its own done.
+    if (checks_ == Checks::immediate && has_a_check(x)) {
+      rounds.ready = rounds.after_last_statement();
+    }
+    const Expr value = make();
+    known = known_.emplace(std::pair{x, cut}, std::pair{value, std::exchange(rounds.ready, outer)})
+                .first;
+  }
+  rounds.ready = std::max(rounds.ready, known->second.second);
+  return known->second.first;
+}
+
+Expr Sharder::part(Expr x, const Cut& cut) {
+  const Expr node = x.unflipped();
+  const Cut of_node = cut.flipped(x.flip());
+  return once(node, of_node,
+              [&] { return cut == Cut{} ? whole_node(node) : part_of_node(node, of_node); })
+      .flipped(x.flip());
+}
+
+Expr Sharder::whole_node(Expr x) {
+  if (const Region::Split* split = placements.split_of(x);
+      split != nullptr && !placements.split_dimension_of(x)) {
+    const Starts starts = split->runs.starts();
+    return x.shape().empty() ? rounds.load(rounds.temporary(x.shape(), x->type), x.rank())
+                             : upside_down(gathered(own_part_of_leaf(x, Dimension::rows, starts),
+                                                    Dimension::rows, starts, x.rank()));
+  }
+  if (const std::optional<Expr> value = from_tall_factors(x, *this)) {
+    return *value;
+  }
+  const std::optional<Dimension> dimension = placements.split_dimension_of(x);
+  // A repetition is larger than its child.
+  const bool is_left_to_children = entry_of(x->operation).sharding == Sharding::repetition ||
+                                   (is_half(x->type) && is_formula(x) && !x.is(Operation::operand));
+  if (dimension && !is_left_to_children) {
+    rounds.note(Rewrite::Kind::gathering, text("every rank gets all of a ", x.shape(), " value"));
+    const Expr own = own_part(x, *dimension);
+    if (x.shape().size() * size_of(x->type) > most_bytes_gathered_early) {
+      rounds.ready = std::max(rounds.ready, rounds.after_last_statement());
+    }
+    const Expr all = gathered(own, *dimension, placements.runs_of(x, *dimension).value(), x.rank());
+    return x.replaced_by(finished_result(x, {all}));
+  }
+  if (const std::optional<SplitTerms> terms = placements.split_terms_of(x)) {
+    return x.replaced_by(merged_over_ranks(x, *terms, *this));
+  }
+  return map_children(x, [&](Expr child) { return whole(child); });
+}
+
+Expr Sharder::part_of_node(Expr x, const Cut& cut) {
+  if (const std::optional<Expr> value = by_its_ways(x, cut)) {
+    return *value;
+  }
+  // What is cut from it here is that of all its other lines.
+  for (const Dimension dimension : cut.dimensions()) {
+    const std::optional<Starts> runs = placements.runs_of(x, dimension);
+    if (!runs) {
+      continue;
+    }
+    const Share& share = cut.share_of(dimension);
+    if (Cut rest = cut; cut.dimensions().size() > 1) {
+      rest[dimension].reset();
+      return sliced(part(x, Cut::along(dimension, share)), rest);
+    }
+    if (share.turn > 0) {
+      return passed_round(x, dimension, share, *this);
+    }
+    return share.starts == *runs ? own_part_of_leaf(x, dimension, *runs)
+                                 : in_other_runs(x, dimension, share.starts, *this);
+  }
+  return sliced(whole(x), cut);
+}
+
+std::optional<Expr> Sharder::by_its_ways(Expr x, const Cut& cut) {
+  const std::vector<Dimension> dimensions = cut.dimensions();
+  const bool is_cheap = x.is(Role::pointwise) || x.is(Role::view);
+  bool has_runs = false;
+  const Way* way = nullptr;
+  for (const Dimension dimension : dimensions) {
+    way = placements.way_for(x, dimension, cut.share_of(dimension).starts);
+    has_runs = has_runs || placements.runs_of(x, dimension);
+    if (way == nullptr || (way->kind != Way::Kind::own_lines && dimensions.size() > 1)) {
+      return std::nullopt;
+    }
+  }
+  const std::optional<SplitTerms> terms = placements.split_terms_of(x);
+  // Its children would have to be gathered, where it is smaller to gather or to merge the node.
+  if (!has_runs && !is_cheap && (terms || placements.split_dimension_of(x))) {
+    return std::nullopt;
+  }
+  if (dimensions.size() > 1) {
+    return terms ? std::nullopt : std::optional(on_parts(x, cut));
+  }
+  const Dimension dimension = dimensions.front();
+  const Share& share = cut.share_of(dimension);
+  if (share.turn > 0 && has_runs && !is_cheap) {
+    return std::nullopt;  // it is computed once, and then passed on
+  }
+  switch (way->kind) {
+    case Way::Kind::halo:
+      return shifted_with_halo(x, dimension, share.starts, *this);
+    case Way::Kind::scan:
+      return scanned_over_ranks(x, dimension, *this);
+    case Way::Kind::tall:
+      return own_rows_of_left_factor(x, *this);
+    case Way::Kind::own_lines:
+      break;
+  }
+  std::optional<Expr> value = sparse_product_with_halo(x, dimension, *this);
+  value = value ? value : summed_round_a_ring(x, cut, *this);
+  return value ? *value : on_parts(x, cut);
+}
+
+Expr Sharder::own_part_of_leaf(Expr x, Dimension dimension, const Starts& starts) {
+  GraphNode node = x.node();
+  node.shape = shape_of(x.shape(), Cut::along(dimension, {starts}));
+  if (const SplitSparse* sparse = placements.sparse_of(x)) {
+    auto& wrapper = std::get<Wrapper>(node.parameter);
+    wrapper.form.shape = node.shape;
+    wrapper.rows = {wrapper.rows.matrix, row_major, sparse->own_rows->sparsity(),
+                    SparseShare::own_rows};
+  } else if (!has_lines(starts)) {
+    return rounds.zeros(node.shape, x->type, x.rank());
+  }
+  node.promise = Promise::none;
+  return x.make(std::move(node));
+}
+
+Expr Sharder::sliced(Expr value, const Cut& cut) const {
+  for (const Dimension dimension : cut.dimensions()) {
+    value = lines_of(value, {dimension, cut.share_of(dimension).worked_on_by(group.rank)});
+  }
+  return value;
+}
+
+Shape Sharder::shape_of(Shape whole, const Cut& cut) const {
+  for (const Dimension dimension : cut.dimensions()) {
+    size_along(dimension, whole) = cut.share_of(dimension).worked_on_by(group.rank).count;
+  }
+  return whole;
+}
+
+Expr Sharder::on_parts(Expr x, const Cut& cut, const SplitTerms* terms, const Share& of_terms) {
+  std::vector<Cut> cuts(x->children.size());
+  const auto follow = [&](const Links& links, const Share& share) {
+    for (const Link& link : links) {
+      cuts[link.child][link.dimension] =
+          followed(share, link, extent_along(link.dimension, x[link.child].shape()));
+    }
+  };
+  for (const Dimension dimension : cut.dimensions()) {
+    follow(placements.links_of(x, dimension), cut.share_of(dimension));
+  }
+  if (terms != nullptr) {
+    follow(terms->links, of_terms);
+  }
+  GraphNode node{x->operation, x->type,      x.rank(),  shape_of(x.shape(), cut),
+                 {},           x->parameter, x->working};
+  node.serial = x->serial;
+  node.promise = cut[Dimension::members] ? x->promise : Promise::none;
+  for (std::size_t k = 0; k < cuts.size(); ++k) {
+    node.children.push_back(part(x[k], cuts[k]));
+  }
+  fit_parameter(node, cut, group.rank);
+  may_fail_alone_ = may_fail_alone_ || may_fail_alone(x);
+  return x.make(std::move(node));
+}
+
+Expr Sharder::gathered(Expr own, Dimension dimension, const Starts& starts, Rank rank) {
+  Shape shape = own.shape();
+  size_along(dimension, shape) = starts.back();
+  const RegionId all = rounds.temporary(shape, type_to_send(own), dimension);
+  const Section lines{dimension, run_of(starts, group.rank)};
+  rounds.exchange({has_lines(starts) ? rounds.store(own, all, lines) : rounds.discarding(own)},
+                  {{.passing = Passing::gather, .array = all, .starts = starts}});
+  return rounds.load(all, rank);
+}
+
+// What a rank without terms gives is right for a sum, and for the check of indices.
+Expr Sharder::combined(Passing how, Expr own, const Starts& of_terms) {
+  const RegionId all = rounds.temporary(own.shape(), computed_type(own->type));
+  const Expr result = rounds.load(all, own.rank());
+  rounds.exchange(has_lines(of_terms) ? std::vector{rounds.store(own, all)}
+                                      : std::vector{rounds.discarding(own),
+                                                    rounds.store(constant_like(result, 0), all)},
+                  {{how, all}});
+  return result;
+}
+
+}  // namespace lazuli::detail::sharding
+
+namespace lazuli::detail {
+
+Graph shard(const Graph& graph, Checks checks) {
+  if (group_of(graph.job) == nullptr) {
+    return graph;
+  }
+  Graph global = graph;
+  sharding::Placements placements(graph);
+  for (Store& store : global.stores) {
+    store.value =
+        rewritten_from_root(store.value, [&](Expr x) { return easier_to_split(x, placements); });
+  }
+  return sharding::Sharder(global, checks).graph();
 }
 
 }  // namespace lazuli::detail

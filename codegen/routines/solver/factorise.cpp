@@ -121,7 +121,7 @@ Factors factorise_by_vendor(const Factorisation& how, const ArrayRef& matrix, Pl
   const ArrayRef info = plan.temporary(index, {1, 1});
   factors.unchecked = {non_finite, info, meaning_of_info(method, how.unless_definite)};
   factors.may_be_singular = true;
-  factors.depth = method == Method::qr ? shape.rows : how.depth;
+  factors.depth = method == Method::qr ? std::max(shape.rows, how.depth) : how.depth;
   if (method == Method::cholesky) {
     factors.matrix_diagonal = copy_to_temporary(matrix.diagonal(), matrix.type, plan);
   }

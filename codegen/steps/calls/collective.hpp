@@ -1,34 +1,34 @@
-// The call by which ranks exchange an array.
+// The call by which ranks exchange arrays.
 #pragma once
 
 #include <lazuli/codegen/graph/exchange.hpp>
 #include <lazuli/codegen/steps/calls/call.hpp>
 
+#include <functional>
+
 namespace lazuli::detail {
 
-// It works in place, on a tight array. One that is gathered is row-major.
 struct Collective {
   static constexpr OnGpu on_gpu = OnGpu::vendor;
 
-  Exchange exchange;
-  ArrayRef array;
+  struct Part {
+    Transfer transfer;
+    ArrayRef array;  // its lines, which are tight
+  };
 
-  // `elements` are the array's, or a copy of them on the host.
-  void run_on(void* elements) const {
-    const auto [rows, cols, count] = array.shape();
-    if (exchange.kind == Exchange::Kind::sum) {
-      const Index reals = is_complex(array.type) ? 2 : 1;
-      exchange.group->sum(elements, rows * cols * reals, real_type(array.type));
-    } else {
-      exchange.group->gather(elements, cols * size_of(array.type), exchange.starts);
-    }
-  }
+  const Communicator* group;
+  std::vector<Part> parts;
+  Stint stint;
 
-  [[nodiscard]] Accesses accesses() const { return {{array}, {}, exchange.has_own_part}; }
+  // address(array) is where a part lies.
+  [[nodiscard]] std::vector<Message> messages(
+      const std::function<void*(const ArrayRef&)>& address) const;
+
+  // What this rank receives.
+  [[nodiscard]] Index bytes() const;
+  [[nodiscard]] Accesses accesses() const;
   [[nodiscard]] static Index flops() { return 0; }
-  [[nodiscard]] std::string provider(Target /*target*/) const {
-    return exchange.kind == Exchange::Kind::sum ? "MPI_Allreduce" : "MPI_Allgatherv";
-  }
+  [[nodiscard]] std::string provider(Target target) const;
 };
 
 }  // namespace lazuli::detail

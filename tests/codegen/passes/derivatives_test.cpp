@@ -203,7 +203,7 @@ TEST_CASE_FIXTURE(Real, "sparse factors") {
   const Sparse<double> S = where(abs(M) > 0.7, M, 0);
   CHECK_GRADIENTS(S * exp(A) + solve(trimat(S, lower), A), A);
   CHECK_GRADIENTS(sum(pow(S % (A * A.t()), 2), per_row), A);
-  const auto& arrays = S.entries().arrays();
+  const auto& arrays = S.entries()->arrays();
   Vector<double> values = randn<double>(S.nonzeros(), Seed{1});
   const auto V = csr_view(5, 5, reinterpret_cast<const int*>(arrays.starts.first()),
                           reinterpret_cast<const int*>(arrays.cols.first()), values.data());

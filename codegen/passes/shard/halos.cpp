@@ -1,0 +1,252 @@
+// Work that needs a few lines of the other ranks beside this one's own. Those and its own are put
+// side by side in one temporary, and the usual kernel runs on that.
+#include <lazuli/codegen/passes/shard/sharder.hpp>
+#include <lazuli/core/sparse/split.hpp>
+
+namespace lazuli::detail::sharding {
+namespace {
+
+// A run may reach past the end, and then goes on from the start.
+Halo halo_for(const std::vector<Run>& wanted, const Starts& held, int rank) {
+  const Index lines = held.back();
+  const auto add = [&](int needer, int holder, Index lap, std::vector<Halo::Piece>& pieces) {
+    const Run piece =
+        Run{wanted[needer].first - lap * lines, wanted[needer].count}.within(run_of(held, holder));
+    if (piece.count > 0) {
+      pieces.push_back({needer == rank ? holder : needer, piece});
+    }
+  };
+  Halo halo;
+  for (const Index lap : {0, 1}) {
+    for (int peer = 0; peer < std::ssize(wanted); ++peer) {
+      add(rank, peer, lap, halo.needed);
+      if (peer != rank) {
+        add(peer, rank, lap, halo.given);
+      }
+    }
+  }
+  return halo;
+}
+
+// `own` is this rank's run of a value. Returns the lines that the halo needs, or one of zeros.
+Expr with_halo(Expr own, const Section& held, const Halo& halo, Sharder& sharder) {
+  Rounds& rounds = sharder.rounds;
+  const Dimension dimension = held.dimension;
+  const ElementType type = type_to_send(own);
+  const auto room_for = [&](Index count) {
+    Shape shape = own.shape();
+    size_along(dimension, shape) = count;
+    return rounds.temporary(shape, type, dimension);
+  };
+  const auto of_own = [&](Run run) {
+    return lines_of(own, {held.dimension, {run.first - held.run.first, run.count}});
+  };
+  Index count = 0;
+  for (const Halo::Piece& piece : halo.needed) {
+    count += piece.lines.count;
+  }
+  const RegionId all = room_for(count);
+  std::vector<Store> stores;
+  std::vector<Transfer> transfers;
+  Run kept;         // of its own lines
+  Index shift = 0;  // from those to where they lie now
+  Index place = 0;
+  for (const auto& [peer, run] : halo.needed) {
+    const Section lines{dimension, {std::exchange(place, place + run.count), run.count}};
+    if (peer != sharder.group.rank) {
+      transfers.push_back({Passing::receive, all, lines, peer});
+    } else {
+      stores.push_back(rounds.store(of_own(run), all, lines));
+      kept = run;
+      shift = lines.run.first - run.first;
+    }
+  }
+  for (const auto& [peer, run] : halo.given) {
+    if (run.within(kept) == run) {
+      transfers.push_back(
+          {Passing::send, all, Section{dimension, {run.first + shift, run.count}}, peer});
+    } else {
+      stores.push_back(rounds.store(of_own(run), room_for(run.count)));
+      transfers.push_back({Passing::send, stores.back().temporary.value(), {}, peer});
+    }
+  }
+  rounds.exchange(stores.empty() ? std::vector{rounds.discarding(own)} : stores, transfers);
+  Shape line = own.shape();
+  size_along(dimension, line) = 1;
+  return count > 0 ? rounds.load(all, own.rank()) : rounds.zeros(line, type, own.rank());
+}
+
+// This rank's run of those that are wanted of x.
+Expr fetched(Expr x, Dimension dimension, const std::vector<Run>& wanted, Sharder& sharder) {
+  const int rank = sharder.group.rank;
+  const Starts held = sharder.placements.runs_of(x, dimension).value();
+  bool is_all_at_hand = true;
+  Share key{.starts = {}, .turn = -1};  // which no part has
+  for (int each = 0; each < std::ssize(wanted); ++each) {
+    is_all_at_hand = is_all_at_hand && (wanted[each].count == 0 ||
+                                        wanted[each].within(run_of(held, each)) == wanted[each]);
+    key.starts.insert(key.starts.end(), {wanted[each].first, wanted[each].count});
+  }
+  if (is_all_at_hand) {
+    const Run run = wanted[rank].count > 0
+                        ? Run{wanted[rank].first - held[rank], wanted[rank].count}
+                        : Run{0, 1};
+    return lines_of(sharder.own_part(x, dimension), {dimension, run});
+  }
+  return sharder.once(x, Cut::along(dimension, key), [&] {
+    return with_halo(sharder.own_part(x, dimension), {dimension, run_of(held, rank)},
+                     halo_for(wanted, held, rank), sharder);
+  });
+}
+
+// A line of a shift or a stencil reads those from `least` to `most` places further on.
+struct Stencil {
+  Edge edge;
+  Index least;
+  Index most;
+};
+
+Stencil stencil_of(Expr x, Dimension dimension) {
+  const AxisMap& map = dimension == Dimension::rows ? x.get<Remap>().down : x.get<Remap>().across;
+  const Index taps = x.is(Operation::tap_sum) ? extent_along(dimension, x[1].shape()) : 1;
+  return {map.edge, map.offset - (taps - 1), map.offset};
+}
+
+// The short shifts of one value share a halo.
+Stencil joint_stencil(Expr x, Dimension dimension, const Sharder& sharder) {
+  const Index longest = 8 + extent_along(dimension, x.shape()) / sharder.group.size / 8;
+  const auto is_short = [&](const Stencil& one) {
+    return std::max(-one.least, one.most) <= longest;
+  };
+  const Stencil own = stencil_of(x, dimension);
+  Stencil joint = own;
+  for (const Expr other : nodes_of(sharder.global)) {
+    if (entry_of(other->operation).sharding == Sharding::shifting && other[0] == x[0] &&
+        other.shape() == x.shape()) {
+      if (const Stencil more = stencil_of(other, dimension);
+          more.edge == own.edge && is_short(more) && is_short(own)) {
+        joint = {own.edge, std::min(joint.least, more.least), std::max(joint.most, more.most)};
+      }
+    }
+  }
+  return joint;
+}
+
+// The lines of a source that these positions read. If they go past an end, that is an end of these
+// lines too, so the edge does the same there.
+Run lines_read(Run positions, Edge edge, Index lines) {
+  Index first = positions.first;
+  Index last = positions.end() - 1;
+  if (edge == Edge::wrap) {
+    return positions.count < lines ? Run{(first % lines + lines) % lines, positions.count}
+                                   : Run{0, lines};
+  }
+  if (edge == Edge::mirror) {
+    std::tie(first, last) =
+        std::pair{std::min(first, 2 * lines - 2 - last), std::max(last, -first)};
+  }
+  first = std::clamp<Index>(first, 0, lines - 1);
+  return {first, std::clamp<Index>(last, 0, lines - 1) + 1 - first};
+}
+
+// Whether each element is a function of the sparse matrix's there, and of its row, but not of its
+// column.
+bool ignores_columns(Expr x) {
+  if (x.rank() == Rank::scalar || x.is(Operation::wrap) || x.is(Operation::constant)) {
+    return x.rank() == Rank::scalar || x->children.empty();
+  }
+  return x.is(Role::pointwise)
+             ? std::ranges::all_of(
+                   x->children,
+                   [&](Expr child) { return ignores_columns(child.flipped(x.flip())); })
+             : x.is(x.flip().transposed ? Operation::each_row : Operation::each_col);
+}
+
+// The same formula of a rank's own rows, with only the columns of its halo.
+Expr with_near_columns(Expr own, const Sparsity& near) {
+  if (own.rank() == Rank::scalar) {
+    return own;
+  }
+  GraphNode node = own.node();
+  node.shape = own.flip().transposed ? near.shape.transposed() : near.shape;
+  if (auto* wrapper = std::get_if<Wrapper>(&node.parameter)) {
+    wrapper->form.shape = near.shape;
+    wrapper->rows = {wrapper->rows.matrix, row_major, near, SparseShare::near_columns};
+  }
+  for (Expr& child : node.children) {
+    child = own.is(Role::pointwise)
+                ? with_near_columns(child.flipped(own.flip()), near).flipped(own.flip())
+                : child;
+  }
+  return own.make(std::move(node)).flipped(own.flip());
+}
+
+}  // namespace
+
+Expr in_other_runs(Expr x, Dimension dimension, const Starts& wanted, Sharder& sharder) {
+  std::vector<Run> runs;
+  runs.reserve(sharder.group.size);
+  for (int rank = 0; rank < sharder.group.size; ++rank) {
+    runs.push_back(run_of(wanted, rank));
+  }
+  return finished_result(x, {fetched(x, dimension, runs, sharder)});
+}
+
+Expr shifted_with_halo(Expr x, Dimension dimension, const Starts& starts, Sharder& sharder) {
+  const auto [edge, least, most] = joint_stencil(x, dimension, sharder);
+  const Index lines = extent_along(dimension, x[0].shape());
+  std::vector<Run> wanted;
+  for (int rank = 0; rank < sharder.group.size; ++rank) {
+    const Run run = run_of(starts, rank);
+    wanted.push_back(run.count > 0
+                         ? lines_read({run.first + least, run.count + most - least}, edge, lines)
+                         : Run{});
+  }
+  GraphNode node{x->operation,
+                 x->type,
+                 x.rank(),
+                 sharder.shape_of(x.shape(), Cut::along(dimension, {starts})),
+                 {fetched(x[0], dimension, wanted, sharder)},
+                 x->parameter};
+  if (x.is(Operation::tap_sum)) {
+    node.children = {in_memory(node.children.front()), sharder.whole(x[1])};
+  }
+  auto& remap = std::get<Remap>(node.parameter);
+  remap.shape = node.shape;
+  const Run read = wanted[sharder.group.rank];
+  const bool begins_at_halo = edge == Edge::wrap && read.count < lines;
+  (dimension == Dimension::rows ? remap.down : remap.across).offset +=
+      begins_at_halo ? -least : starts[sharder.group.rank] - read.first;
+  return x.make(std::move(node));
+}
+
+std::optional<Expr> sparse_product_with_halo(Expr x, Dimension dimension, Sharder& sharder) {
+  if (!x.is(Operation::matmul)) {
+    return std::nullopt;
+  }
+  const Flip turn{.transposed = dimension == Dimension::cols};
+  const Expr matrix = x[turn.transposed ? 1 : 0].flipped(turn);
+  const Expr dense = x[turn.transposed ? 0 : 1].flipped(turn);
+  const std::optional<Expr> operand = sharder.placements.sparse_operand_in(matrix);
+  if (!operand || operand->flip().transposed || !ignores_columns(matrix) || !matrix.support() ||
+      !sharder.placements.runs_of(dense, Dimension::rows)) {
+    return std::nullopt;
+  }
+  const SplitSparse& sparse = *sharder.placements.sparse_of(*operand);
+  const RankRuns columns{&sharder.group, matrix.shape().cols};
+  const Expr left =
+      with_near_columns(sharder.own_part(matrix, Dimension::rows), sparse.near_columns->sparsity());
+  const Expr right = with_halo(sharder.part(dense, Cut::along(Dimension::rows, {columns.starts()})),
+                               {Dimension::rows, columns.own()}, sparse.halo, sharder);
+  const Shape shape{left.shape().rows, right.shape().cols};
+  return x
+      .make({Operation::matmul,
+             x->type,
+             turn.transposed ? transposed(x.rank()) : x.rank(),
+             shape,
+             {left, right},
+             Symmetries{}})
+      .flipped(turn);
+}
+
+}  // namespace lazuli::detail::sharding
