@@ -53,6 +53,12 @@ class Communicator {
   // The same, where work() gives a hash that has to be the same on all of them.
   void on_every_rank_alike(const std::function<std::size_t()>& work) const;
 
+  // Throws on all ranks unless they have all come to such a point. Else some could wait for ever.
+  enum class Point : std::uint8_t { replaying = 1, gathering, leaving };
+  void require_all_at(Point point) const {
+    on_every_rank_alike([&] { return static_cast<std::size_t>(point); });
+  }
+
   const int rank;
   const int size;
 };

@@ -35,9 +35,12 @@ const Communicator* group_of(Job job) {
   return group;
 }
 
+// Two views of a split array that begin together need not do so on each rank.
 Slot first_slot_like(Job job, const Region& operand) {
-  return first_slot_where<const Region*>(
-      job, [&](const Region* other) { return other->address() == operand.address(); });
+  return first_slot_where<const Region*>(job, [&](const Region* other) {
+    return other->address() == operand.address() &&
+           (operand.split() == nullptr || other->strided().walks_like(operand.strided()));
+  });
 }
 
 Slot first_slot_like(Job job, const SparseOperand& sparse) {

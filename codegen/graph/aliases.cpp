@@ -62,6 +62,14 @@ std::optional<std::size_t> Aliases::definition_of(const Load& load) const {
 Aliases Aliases::of_own_parts() const {
   Aliases own = *this;
   for (Entry& entry : own.entries_) {
+    entry.overlaps = std::make_shared<Overlaps>(*entry.overlaps);
+    for (auto& [written, how] : *entry.overlaps) {
+      const Region& other = *entries_[written].region;
+      // Such views begin together on the first rank only.
+      if (other.split() != nullptr && !other.strided().walks_like(entry.region->strided())) {
+        how = Overlap::partial;
+      }
+    }
     entry.region = own.kept(entry.region->local().unowned());
   }
   return own;

@@ -37,6 +37,8 @@ Graph order(Graph graph, const Planning& planning, Judge judge);
 // Leaves this rank's share of a job that has split arrays, with the collectives that it needs. The
 // passes before it see the whole arrays, so they decide alike on every rank.
 Graph shard(const Graph& graph, Checks checks);
+// The same work, for costing before that pass: one rank would not form the Q of a split QR.
+Graph as_on_one_rank(Graph graph);
 // Whether the rows of its formula, or its members, come from a split array.
 bool has_split_result(const Assignment& assignment);
 

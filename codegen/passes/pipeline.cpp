@@ -27,7 +27,7 @@ PlanData steps_for(Graph graph, const Planning& planning, std::ostream* trace) {
 }
 
 Estimate cost_of_ordered(const Graph& graph, const Planning& planning) {
-  return {steps_for(sample(graph), planning, nullptr), planning.machine};
+  return {steps_for(sample(as_on_one_rank(graph)), planning, nullptr), planning.machine};
 }
 
 Graph ordered(Graph graph, const Planning& planning, std::ostream* trace) {
@@ -45,7 +45,8 @@ PlanData pruned_steps_for(Graph graph, const Planning& planning, std::ostream* t
 }
 
 Estimate cost_of_imported(const Graph& graph, const Planning& planning) {
-  return {pruned_steps_for(ordered(graph, planning, nullptr), planning, nullptr), planning.machine};
+  return {pruned_steps_for(as_on_one_rank(ordered(graph, planning, nullptr)), planning, nullptr),
+          planning.machine};
 }
 
 }  // namespace

@@ -87,6 +87,7 @@ std::shared_ptr<const ReadyPlan> prepare(Job job, const Planning& planning) {
       ready.log = text("lazuli on ", device, ":\n", describe({{PlanOfJob{plan, job}}}));
     }
   }
+  ready.temporary_sizes = plan.temporary_sizes;
   return std::make_shared<const ReadyPlan>(std::move(ready));
 }
 

@@ -30,6 +30,7 @@ struct ReadyPlan {
   std::string largest_temporary = {};  // in words
   Room room = Room::ample;
   Partnership ranks = {};
+  std::vector<Index> temporary_sizes = {};
 
   // Throws an OutOfMemory that says what they are for.
   [[noreturn]] void refuse_temporaries() const;

@@ -127,17 +127,21 @@ void Recording::prepare_runs() {
     std::byte* replays = recorded->replays ? recorded->replays->first() : nullptr;
     for (const auto& [job, plan] : recorded->planned()) {
       runs_.push_back({plan.get(), {job, nullptr, plan->temporary_offsets, nullptr, replays}});
-      ranks_ = ranks_.may_fail_alone || plan->ranks.group == nullptr ? ranks_ : plan->ranks;
+      if (const auto& [group, may_fail_alone, first_member] = plan->ranks; group != nullptr) {
+        ranks_ = {group, ranks_.may_fail_alone || may_fail_alone,
+                  std::max(ranks_.first_member, first_member)};
+      }
     }
   }
-  const ReadyPlan& neediest =
-      *std::ranges::max(runs_, {}, [](const Run& run) { return run.plan->temporary_bytes; }).plan;
+  const ReadyPlan& neediest = *std::ranges::max(runs_, {}, [](const BoundPlan& run) {
+                                 return run.plan->temporary_bytes;
+                               }).plan;
   try {
     temporaries_ = std::make_unique<Buffer>(device, neediest.temporary_bytes);
   } catch (const OutOfMemory&) {
     neediest.refuse_temporaries();
   }
-  if (std::ranges::any_of(runs_, [](const Run& run) { return run.plan->can_fail; }) ||
+  if (std::ranges::any_of(runs_, [](const BoundPlan& run) { return run.plan->can_fail; }) ||
       ranks_.may_fail_alone) {
     log_.emplace(device);
   }
@@ -163,7 +167,7 @@ void Recording::run(Index times) const {
   require_current();
   std::ranges::for_each(inputs_, &Region::require_readable);
   if (ranks_.group != nullptr) {
-    ranks_.group->finish();  // which throws if the group has ended
+    ranks_.group->require_all_at(Communicator::Point::replaying);
   }
   run_in_step(ranks_.group, [&] {
     queue(times);
@@ -173,7 +177,25 @@ void Recording::run(Index times) const {
   });
 }
 
+// The first replays keep a GPU busy while the pairs are made ready.
 void Recording::queue(Index times) const {
+  constexpr Index fewest_to_repeat = 8;
+  if (times < fewest_to_repeat || (device_.value_or(Device::cpu()).is_gpu() && !launch_graph_) ||
+      runs_.empty()) {
+    return queue_each(times);
+  }
+  const std::scoped_lock lock(repeating_);
+  if (!repetition_) {
+    repetition_.emplace(runs_);
+  }
+  const Index pairs = repetition_->pays(times) ? (times - 1) / 2 : 0;
+  queue_each(times - 2 * pairs);
+  if (pairs > 0 && !repetition_->run_pairs(pairs)) {
+    queue_each(2 * pairs);
+  }
+}
+
+void Recording::queue_each(Index times) const {
   if (log_) {
     log_->watch();
   }

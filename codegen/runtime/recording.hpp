@@ -3,9 +3,10 @@
 
 #include <lazuli/codegen/runtime/recorded_job.hpp>
 #include <lazuli/codegen/runtime/recorder.hpp>
-#include <lazuli/core/buffer.hpp>
+#include <lazuli/codegen/runtime/repetition.hpp>
 
 #include <exception>
+#include <mutex>
 
 namespace lazuli::detail {
 
@@ -36,6 +37,7 @@ class Recording {
   void list_arrays();
   void prepare_runs();
   void queue(Index times) const;
+  void queue_each(Index times) const;
   void require_current() const;
 
   RecordingId id_;
@@ -50,16 +52,13 @@ class Recording {
   std::vector<const SparseOperand*> sparse_;
   std::vector<const Region*> inputs_;  // that wait for the first replay of another graph
 
-  struct Run {
-    const ReadyPlan* plan;
-    Bindings bindings;
-  };
-
-  std::vector<Run> runs_;
+  std::vector<BoundPlan> runs_;
   Partnership ranks_;
   std::optional<FailureLog> log_;        // if it has checks
   std::unique_ptr<Buffer> temporaries_;  // the runs take turns
   std::function<void(Index times)> launch_graph_;
+  mutable std::mutex repeating_;
+  mutable std::optional<Repetition> repetition_;  // once there have been many replays in a row
 };
 
 }  // namespace lazuli::detail

@@ -6,16 +6,30 @@
 
 namespace lazuli::detail {
 
+// An array whose elements are somewhere else for a while.
+struct Relocation {
+  std::span<std::byte> from;
+  std::byte* to;
+};
+
 struct Bindings {
   Job job;
   std::byte* temporaries;
   std::span<const Index> temporary_offsets;
   Index* failures = nullptr;  // the log that checks write
   std::byte* replays = nullptr;
+  std::vector<Relocation> relocations = {};
 
   template <class T = void>
   [[nodiscard]] T* pointer(const Address& address) const {
-    return reinterpret_cast<T*>(start_of(address) + address.offset);
+    std::byte* const start = start_of(address);
+    for (const auto& [from, to] : relocations) {
+      if (address.home != BufferKind::temporary && std::less_equal{}(from.data(), start) &&
+          std::less{}(start, from.data() + from.size())) {
+        return reinterpret_cast<T*>(to + (start - from.data()) + address.offset);
+      }
+    }
+    return reinterpret_cast<T*>(start + address.offset);
   }
 
   template <class T = void>

@@ -121,6 +121,7 @@ SharedSparse gathered(const SparseMatrix& matrix) {
   const Sparsity& sparsity = matrix.sparsity();
   const ElementType type = split.own_rows->arrays().values.type();
   const Starts rows = split.rows.starts();
+  group.require_all_at(Communicator::Point::gathering);
   Starts entries = group.of_every_rank(std::array{split.own_rows->sparsity().nonzeros});
   entries.push_back(0);
   std::exclusive_scan(entries.begin(), entries.end(), entries.begin(), Index{0});
@@ -203,7 +204,12 @@ Parcels sorted_by_rank(const Triplets& own, Index first_triplet, const Starts& r
 }  // namespace
 
 SharedSparse placed(const SharedSparse& matrix, Device device) {
-  const SharedSparse whole = matrix->split() != nullptr ? gathered(*matrix) : matrix;
+  const SplitSparse* split = matrix->split();
+  if (split != nullptr && split->rows.group == device.group()) {
+    return from_own_rows(matrix->sparsity().shape, device,
+                         [&] { return split->own_rows->arrays().on(Device::cpu()); });
+  }
+  const SharedSparse whole = split != nullptr ? gathered(*matrix) : matrix;
   if (device.group() == nullptr) {
     return std::make_shared<const SparseMatrix>(whole->arrays().on(device), whole->sparsity());
   }

@@ -40,7 +40,19 @@ class MpiCommunicator final : public Communicator {
     check_mpi(MPI_Comm_dup(ranks, &ranks_), "MPI_Comm_dup");
   }
 
-  void close() { MPI_Comm_free(&ranks_); }
+  // It waits for the other ranks, and ends the job if they go on with their statements.
+  void leave() {
+    int has_ended = 0;
+    if (ranks_ == MPI_COMM_NULL || MPI_Finalized(&has_ended) != MPI_SUCCESS || has_ended != 0) {
+      return;
+    }
+    try {
+      require_all_at(Point::leaving);
+    } catch (const std::exception&) {
+      abandon("it has left its Group before them");
+    }
+    MPI_Comm_free(&ranks_);
+  }
 
   void start(std::span<const Message> messages) const override {
     finish();
@@ -131,6 +143,9 @@ class MpiCommunicator final : public Communicator {
   mutable std::deque<std::vector<int>> lists_;
 };
 
+// Arrays and plans may outlive a group, and still point to it.
+inline std::deque<MpiCommunicator>& all_groups() { return immortal<std::deque<MpiCommunicator>>(); }
+
 // MPI cannot be started twice, so it runs until the program ends.
 inline MPI_Comm started(MPI_Comm ranks) {
   int is_running = 0;
@@ -138,6 +153,9 @@ inline MPI_Comm started(MPI_Comm ranks) {
   if (is_running == 0) {
     struct Ending {
       ~Ending() {
+        // std::exit leaves a Group without destroying it.
+        std::for_each(all_groups().rbegin(), all_groups().rend(),
+                      std::mem_fn(&MpiCommunicator::leave));
         int has_ended = 0;
         if (MPI_Finalized(&has_ended) == MPI_SUCCESS && has_ended == 0) {
           MPI_Finalize();
@@ -158,9 +176,7 @@ inline MPI_Comm started(MPI_Comm ranks) {
 class Group {
  public:
   explicit Group(MPI_Comm ranks = MPI_COMM_WORLD)
-      // Arrays and plans may outlive the group, and still point to it.
-      : ranks_(detail::immortal<std::deque<detail::MpiCommunicator>>().emplace_back(
-            detail::started(ranks))) {
+      : ranks_(detail::all_groups().emplace_back(detail::started(ranks))) {
     const int place = ranks_.place();
     if (default_device() == Device::gpu()) {
       scope_.emplace(Device::gpu(place % gpu_count()));
@@ -178,11 +194,8 @@ class Group {
     if (std::uncaught_exceptions() > exceptions_ && size() > 1) {
       ranks_.abandon("an exception is leaving its Group");
     }
+    ranks_.leave();
     detail::disconnect_gpus(ranks_);
-    int has_ended = 0;
-    if (MPI_Finalized(&has_ended) == MPI_SUCCESS && has_ended == 0) {
-      ranks_.close();
-    }
   }
 
   [[nodiscard]] int rank() const { return ranks_.rank; }

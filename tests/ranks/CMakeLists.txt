@@ -34,6 +34,9 @@ if(LAZULI_EXAMPLES)
 endif()
 add_ranks_test(gpu ranks.through_the_host 2 ranks_tests)
 set_property(TEST gpu.ranks.through_the_host APPEND PROPERTY ENVIRONMENT NCCL_HOSTID=shared)
-add_ranks_test(cpu ranks.leaving 3 ranks_tests leave)
-set_tests_properties(cpu.ranks.leaving PROPERTIES PASS_REGULAR_EXPRESSION "rank 1 is leaving"
-                                                  FAIL_REGULAR_EXPRESSION "went on")
+set_tests_properties(gpu.ranks.2 gpu.ranks.4 PROPERTIES FAIL_REGULAR_EXPRESSION "through the host")
+foreach(how throw exit return)
+  add_ranks_test(cpu ranks.leaving.${how} 3 ranks_tests leave ${how})
+  set_tests_properties(cpu.ranks.leaving.${how} PROPERTIES FAIL_REGULAR_EXPRESSION "went on"
+                       PASS_REGULAR_EXPRESSION "rank 1 is leaving")
+endforeach()

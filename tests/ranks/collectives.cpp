@@ -161,6 +161,13 @@ TEST_CASE("a rank needs at most 3/p of the memory that one would") {
   }
 }
 
+TEST_CASE("the transpose of a sparse matrix sends back only its halo") {
+  constexpr Index side = 40;
+  const Sparse<double> S = laplacian(side).to(group().split());
+  const Vector<double> x(side * side, group().split());
+  CHECK(bytes_received(explain(x, S.t() * x)) <= 2 * side * each);
+}
+
 TEST_CASE("what has no split form says that it gathers") {
   const Data d(23, group().split());
   CHECK(gathers(explain(d.y, solve(d.A, d.y))) == (group().size() > 1));

@@ -107,6 +107,42 @@ TEST_CASE("sparse matrices") {
   CHECK_GATHERED(solve(trimat(d.S, lower), d.y));
 }
 
+TEST_CASE("the transpose of a sparse matrix") {
+  CHECK_SPLIT(0.85 * d.S.t() * d.y + abs(d.S).t() * d.y);
+  CHECK_SPLIT((d.X.t() * d.S).t() + d.Y);
+}
+
+TEST_CASE("views that begin with the same element") {
+  CHECK_SPLIT(d.A.diag() + d.A.col(0) + sum(d.A, per_row));
+  CHECK_GATHERED((d.y - d.A * d.y) / d.A.diag());
+  CHECK_GATHERED(sum(d.y[arange<Index>(0, d.n, 3)]) + sum(d.y));
+  for (const Index n : heights()) {
+    const auto copied = [&](Device device) {
+      Data d(n, device);
+      d.A.diag() = d.A.col(0);
+      return d.A;
+    };
+    CHECK(agree(copied(group().split()), copied(default_device())));
+  }
+}
+
+TEST_CASE("a few rows by their indices") {
+  CHECK_SPLIT(d.X.rows(randi(0, d.n, 5, Seed{1})));
+  CHECK_SPLIT(d.y[randi(0, d.n, 2, Seed{1})] + d.labels[randi(0, d.n, 2, Seed{2})]);
+  CHECK_SPLIT(d.X.t().cols(randi(0, d.n, 2, Seed{1})));
+  const Data d(23, group().split());
+  CHECK_THROWS_WITH(static_cast<void>(eval(d.X.rows(Vector<Index>{1, 23}))),
+                    doctest::Contains("23"));
+}
+
+TEST_CASE("the QR of a product") {
+  const auto projection = [](const Data& d) {
+    const auto factors = qr(d.A * d.X);
+    return eval(factors.Q() * factors.R());
+  };
+  CHECK(agree(projection(Data(23, group().split())), projection(Data(23, default_device()))));
+}
+
 TEST_CASE("batches") {
   CHECK_SPLIT(d.Q * d.R.t() + d.W * d.R + each_member(d.y));
   CHECK_SPLIT(solve(d.Q, d.R) + inv(spd(d.Q * d.Q.t())));

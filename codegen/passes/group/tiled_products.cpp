@@ -1,6 +1,7 @@
 // Products whose kernel takes in the formulas on their factors, and the loop that follows them.
 #include <lazuli/codegen/passes/group/grouper.hpp>
 
+#include <lazuli/codegen/passes/rows.hpp>
 #include <lazuli/codegen/routines/tiled/tiled_product.hpp>
 #include <lazuli/codegen/target/costs.hpp>
 
@@ -91,11 +92,17 @@ Expr tiles_in_loop(Expr term, LoopSoFar& loop, Grouper& grouper) {
   }
   loop.core = term;
   const Multiplication product(term, grouper.planning);
+  // A formula on a 16-bit factor is stored first. If it has a product, that one's kernel can do it.
+  const auto as_factor = [&](Expr factor) {
+    const bool follows_a_product =
+        is_half(factor->type) && factor.is(Role::pointwise) && !products_in(factor).empty();
+    return follows_a_product ? grouper.as_array(factor) : grouper.as_prologue(factor);
+  };
   return term.make({Operation::tiled_product,
                     term->type,
                     term.rank(),
                     term.shape(),
-                    {grouper.as_prologue(product.a), grouper.as_prologue(product.b)},
+                    {as_factor(product.a), as_factor(product.b)},
                     product.symmetries});
 }
 

@@ -1,7 +1,6 @@
 // Work that needs a few lines of the other ranks beside this one's own. Those and its own are put
 // side by side in one temporary, and the usual kernel runs on that.
 #include <lazuli/codegen/passes/shard/sharder.hpp>
-#include <lazuli/core/sparse/split.hpp>
 
 namespace lazuli::detail::sharding {
 namespace {
@@ -26,54 +25,6 @@ Halo halo_for(const std::vector<Run>& wanted, const Starts& held, int rank) {
     }
   }
   return halo;
-}
-
-// `own` is this rank's run of a value. Returns the lines that the halo needs, or one of zeros.
-Expr with_halo(Expr own, const Section& held, const Halo& halo, Sharder& sharder) {
-  Rounds& rounds = sharder.rounds;
-  const Dimension dimension = held.dimension;
-  const ElementType type = type_to_send(own);
-  const auto room_for = [&](Index count) {
-    Shape shape = own.shape();
-    size_along(dimension, shape) = count;
-    return rounds.temporary(shape, type, dimension);
-  };
-  const auto of_own = [&](Run run) {
-    return lines_of(own, {held.dimension, {run.first - held.run.first, run.count}});
-  };
-  Index count = 0;
-  for (const Halo::Piece& piece : halo.needed) {
-    count += piece.lines.count;
-  }
-  const RegionId all = room_for(count);
-  std::vector<Store> stores;
-  std::vector<Transfer> transfers;
-  Run kept;         // of its own lines
-  Index shift = 0;  // from those to where they lie now
-  Index place = 0;
-  for (const auto& [peer, run] : halo.needed) {
-    const Section lines{dimension, {std::exchange(place, place + run.count), run.count}};
-    if (peer != sharder.group.rank) {
-      transfers.push_back({Passing::receive, all, lines, peer});
-    } else {
-      stores.push_back(rounds.store(of_own(run), all, lines));
-      kept = run;
-      shift = lines.run.first - run.first;
-    }
-  }
-  for (const auto& [peer, run] : halo.given) {
-    if (run.within(kept) == run) {
-      transfers.push_back(
-          {Passing::send, all, Section{dimension, {run.first + shift, run.count}}, peer});
-    } else {
-      stores.push_back(rounds.store(of_own(run), room_for(run.count)));
-      transfers.push_back({Passing::send, stores.back().temporary.value(), {}, peer});
-    }
-  }
-  rounds.exchange(stores.empty() ? std::vector{rounds.discarding(own)} : stores, transfers);
-  Shape line = own.shape();
-  size_along(dimension, line) = 1;
-  return count > 0 ? rounds.load(all, own.rank()) : rounds.zeros(line, type, own.rank());
 }
 
 // This rank's run of those that are wanted of x.
@@ -149,39 +100,54 @@ Run lines_read(Run positions, Edge edge, Index lines) {
   return {first, std::clamp<Index>(last, 0, lines - 1) + 1 - first};
 }
 
-// Whether each element is a function of the sparse matrix's there, and of its row, but not of its
-// column.
-bool ignores_columns(Expr x) {
-  if (x.rank() == Rank::scalar || x.is(Operation::wrap) || x.is(Operation::constant)) {
-    return x.rank() == Rank::scalar || x->children.empty();
-  }
-  return x.is(Role::pointwise)
-             ? std::ranges::all_of(
-                   x->children,
-                   [&](Expr child) { return ignores_columns(child.flipped(x.flip())); })
-             : x.is(x.flip().transposed ? Operation::each_row : Operation::each_col);
-}
-
-// The same formula of a rank's own rows, with only the columns of its halo.
-Expr with_near_columns(Expr own, const Sparsity& near) {
-  if (own.rank() == Rank::scalar) {
-    return own;
-  }
-  GraphNode node = own.node();
-  node.shape = own.flip().transposed ? near.shape.transposed() : near.shape;
-  if (auto* wrapper = std::get_if<Wrapper>(&node.parameter)) {
-    wrapper->form.shape = near.shape;
-    wrapper->rows = {wrapper->rows.matrix, row_major, near, SparseShare::near_columns};
-  }
-  for (Expr& child : node.children) {
-    child = own.is(Role::pointwise)
-                ? with_near_columns(child.flipped(own.flip()), near).flipped(own.flip())
-                : child;
-  }
-  return own.make(std::move(node)).flipped(own.flip());
-}
-
 }  // namespace
+
+Expr with_halo(Expr own, const Section& held, const Halo& halo, Sharder& sharder) {
+  Rounds& rounds = sharder.rounds;
+  const Dimension dimension = held.dimension;
+  const ElementType type = type_to_send(own);
+  const auto room_for = [&](Index count) {
+    Shape shape = own.shape();
+    size_along(dimension, shape) = count;
+    return rounds.temporary(shape, type, dimension);
+  };
+  const auto of_own = [&](Run run) {
+    return lines_of(own, {held.dimension, {run.first - held.run.first, run.count}});
+  };
+  Index count = 0;
+  for (const Halo::Piece& piece : halo.needed) {
+    count += piece.lines.count;
+  }
+  const RegionId all = room_for(count);
+  std::vector<Store> stores;
+  std::vector<Transfer> transfers;
+  Run kept;         // of its own lines
+  Index shift = 0;  // from those to where they lie now
+  Index place = 0;
+  for (const auto& [peer, run] : halo.needed) {
+    const Section lines{dimension, {std::exchange(place, place + run.count), run.count}};
+    if (peer != sharder.group.rank) {
+      transfers.push_back({Passing::receive, all, lines, peer});
+    } else {
+      stores.push_back(rounds.store(of_own(run), all, lines));
+      kept = run;
+      shift = lines.run.first - run.first;
+    }
+  }
+  for (const auto& [peer, run] : halo.given) {
+    if (run.within(kept) == run) {
+      transfers.push_back(
+          {Passing::send, all, Section{dimension, {run.first + shift, run.count}}, peer});
+    } else {
+      stores.push_back(rounds.store(of_own(run), room_for(run.count)));
+      transfers.push_back({Passing::send, stores.back().temporary.value(), {}, peer});
+    }
+  }
+  rounds.exchange(stores.empty() ? std::vector{rounds.discarding(own)} : stores, transfers);
+  Shape line = own.shape();
+  size_along(dimension, line) = 1;
+  return count > 0 ? rounds.load(all, own.rank()) : rounds.zeros(line, type, own.rank());
+}
 
 Expr in_other_runs(Expr x, Dimension dimension, const Starts& wanted, Sharder& sharder) {
   std::vector<Run> runs;
@@ -218,35 +184,6 @@ Expr shifted_with_halo(Expr x, Dimension dimension, const Starts& starts, Sharde
   (dimension == Dimension::rows ? remap.down : remap.across).offset +=
       begins_at_halo ? -least : starts[sharder.group.rank] - read.first;
   return x.make(std::move(node));
-}
-
-std::optional<Expr> sparse_product_with_halo(Expr x, Dimension dimension, Sharder& sharder) {
-  if (!x.is(Operation::matmul)) {
-    return std::nullopt;
-  }
-  const Flip turn{.transposed = dimension == Dimension::cols};
-  const Expr matrix = x[turn.transposed ? 1 : 0].flipped(turn);
-  const Expr dense = x[turn.transposed ? 0 : 1].flipped(turn);
-  const std::optional<Expr> operand = sharder.placements.sparse_operand_in(matrix);
-  if (!operand || operand->flip().transposed || !ignores_columns(matrix) || !matrix.support() ||
-      !sharder.placements.runs_of(dense, Dimension::rows)) {
-    return std::nullopt;
-  }
-  const SplitSparse& sparse = *sharder.placements.sparse_of(*operand);
-  const RankRuns columns{&sharder.group, matrix.shape().cols};
-  const Expr left =
-      with_near_columns(sharder.own_part(matrix, Dimension::rows), sparse.near_columns->sparsity());
-  const Expr right = with_halo(sharder.part(dense, Cut::along(Dimension::rows, {columns.starts()})),
-                               {Dimension::rows, columns.own()}, sparse.halo, sharder);
-  const Shape shape{left.shape().rows, right.shape().cols};
-  return x
-      .make({Operation::matmul,
-             x->type,
-             turn.transposed ? transposed(x.rank()) : x.rank(),
-             shape,
-             {left, right},
-             Symmetries{}})
-      .flipped(turn);
 }
 
 }  // namespace lazuli::detail::sharding

@@ -81,6 +81,33 @@ Expr scattered_over_ranks(Expr x, const SplitTerms& terms, Sharder& sharder) {
   return applied(Function::add, x->type, {sharder.whole(x[0]), sums});
 }
 
+// Each rank gives the elements that it has. For the others it gives -0, which changes no sum. That
+// is picked too, so every rank checks all the indices.
+Expr picked_over_ranks(Expr x, const SplitTerms& terms, Sharder& sharder) {
+  const Dimension dimension = x.get<Picking>().dimension;
+  const Run own = run_of(terms.starts, sharder.group.rank);
+  GraphNode node = x.node();
+  node.children.front() = constant_like(x[0], -0.0);
+  for (Expr& child : std::span(node.children).subspan(1)) {
+    child = sharder.whole(child);
+  }
+  const Expr others = x.make(node);
+  const Expr indices = with_number(Function::subtract, node.children[1], own.first);
+  const Expr nearest = with_number(Function::min, with_number(Function::max, indices, 0),
+                                   std::max<Index>(own.count, 1) - 1);
+  node.children = {sharder.part(x[0], Cut::along(dimension, {terms.starts})), nearest};
+  std::get<Picking>(node.parameter).indices = Indices::trusted;
+  Expr is_own = applied(Function::equal, whole_number_type, {indices, nearest});
+  if (is_own.shape() != x.shape() || is_own.rank() != x.rank()) {
+    is_own = spread(is_own, dimension == Dimension::rows ? per_row : per_col, x.rank(), x.shape());
+  }
+  const Expr given = own.count > 0 ? applied(Function::where, computed_type(x->type),
+                                             {is_own, x.make(std::move(node)), others})
+                                   : others;
+  const RankRuns every_rank{&sharder.group, sharder.group.size};
+  return finished_result(x, {sharder.combined(Passing::sum, given, every_rank.starts())});
+}
+
 }  // namespace
 
 Starts one_for_each_run(const Starts& of_terms) {
@@ -145,6 +172,9 @@ Expr finished_result(Expr x, const Partials& all) {
 Expr merged_over_ranks(Expr x, const SplitTerms& terms, Sharder& sharder) {
   if (x.is(Operation::scatter)) {
     return scattered_over_ranks(x, terms, sharder);
+  }
+  if (x.is(Operation::pick)) {
+    return picked_over_ranks(x, terms, sharder);
   }
   if (multiplies_floats(x)) {
     return multiplied_over_ranks(x, terms, sharder);

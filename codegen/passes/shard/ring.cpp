@@ -59,9 +59,10 @@ Expr passed_round(Expr x, Dimension dimension, const Share& share, Sharder& shar
 
 std::optional<Expr> summed_round_a_ring(Expr x, const Cut& cut, Sharder& sharder) {
   Placements& placements = sharder.placements;
-  const std::optional<SplitTerms> terms = x.is(Operation::scatter) || multiplies_floats(x)
-                                              ? std::nullopt
-                                              : placements.split_terms_of(x);
+  const std::optional<SplitTerms> terms =
+      std::holds_alternative<Picking>(x->parameter) || multiplies_floats(x)
+          ? std::nullopt
+          : placements.split_terms_of(x);
   if (!terms || has_empty_run(terms->starts) ||
       has_empty_run(cut.share_of(cut.dimensions().front()).starts)) {
     return std::nullopt;

@@ -214,6 +214,11 @@ SplitForm by_picking(Expr x) {
       form.ways[dimension] = Way{links};
     }
   }
+  // It is less to send the lines that are picked than all of them.
+  if (picked != members && x.shape().size() < x[0].shape().size() &&
+      x->type != ElementType::boolean) {
+    form.terms = {{{0, picked}}};
+  }
   return form;
 }
 

@@ -201,6 +201,9 @@ Expr Sharder::part_of_node(Expr x, const Cut& cut) {
   if (const std::optional<Expr> value = by_its_ways(x, cut)) {
     return *value;
   }
+  if (const std::optional<Expr> value = transposed_sparse_product(x, cut, *this)) {
+    return *value;
+  }
   // What is cut from it here is that of all its other lines.
   for (const Dimension dimension : cut.dimensions()) {
     const std::optional<Starts> runs = placements.runs_of(x, dimension);

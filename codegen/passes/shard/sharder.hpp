@@ -98,8 +98,14 @@ Expr running_products_over_ranks(Expr x, Dimension dimension, Sharder& sharder);
 // This rank's part of x, where those are not the runs in which it lies.
 Expr in_other_runs(Expr x, Dimension dimension, const Starts& wanted, Sharder& sharder);
 Expr shifted_with_halo(Expr x, Dimension dimension, const Starts& starts, Sharder& sharder);
-// If x is a split sparse matrix times anything, or its transpose.
+// `own` is this rank's run of a value. Returns the lines that the halo needs, or one of zeros.
+Expr with_halo(Expr own, const Section& held, const Halo& halo, Sharder& sharder);
+
+// sparse_products.cpp
+// If x is a split sparse matrix times a split dense one, or the transpose of such a product.
 std::optional<Expr> sparse_product_with_halo(Expr x, Dimension dimension, Sharder& sharder);
+// The same for the transpose of the sparse matrix, if the cut deals out that one's rows.
+std::optional<Expr> transposed_sparse_product(Expr x, const Cut& cut, Sharder& sharder);
 
 // ring.cpp
 // The run of x that has come round to this rank by that turn.

@@ -4,6 +4,7 @@
 //   | A0 |   | Q0       |   | R0 |
 //   | A1 | = |    Q1    | * | R1 |
 //   | A2 |   |       Q2 |   | R2 |
+#include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/codegen/passes/shard/sharder.hpp>
 
 namespace lazuli::detail::sharding {
@@ -159,3 +160,24 @@ Expr own_rows_of_left_factor(Expr piece, Sharder& sharder) {
 }
 
 }  // namespace lazuli::detail::sharding
+
+namespace lazuli::detail {
+
+Graph as_on_one_rank(Graph graph) {
+  if (group_of(graph.job) == nullptr) {
+    return graph;
+  }
+  for (Store& store : graph.stores) {
+    store.value = rewritten_from_root(store.value, [](Expr x) -> std::optional<Expr> {
+      const auto* piece = std::get_if<PieceOf>(&x->parameter);
+      if (piece == nullptr || piece->method != Method::qr || piece->piece != FactorPart::right ||
+          !sharding::tall_matrix_of(x[0])) {
+        return std::nullopt;
+      }
+      return sharding::thin_qr_of(x[0][0], x->type).r;
+    });
+  }
+  return graph;
+}
+
+}  // namespace lazuli::detail
