@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(lazuli VERSION 0.1.0 DESCRIPTION "A linear-algebra language for NVIDIA GPUs" LANGUAGES CXX)
+project(lazuli VERSION 0.2.0 DESCRIPTION "A linear-algebra language for NVIDIA GPUs" LANGUAGES CXX)
 
 option(LAZULI_CUDA "Build the GPU back end if the CUDA toolkit is found" ON)
 option(LAZULI_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -6,7 +6,7 @@ target_compile_features(lazuli_internals INTERFACE cxx_std_20)
 target_include_directories(lazuli_internals INTERFACE ${PROJECT_SOURCE_DIR}/include
                                                       ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(lazuli_internals INTERFACE Boost::headers Eigen3::Eigen OpenMP::OpenMP_CXX
-                      Threads::Threads lazuli::lapacke ${LAZULI_CUDA_LIBRARIES})
+                      Threads::Threads lazuli::lapacke lazuli::zip ZLIB::ZLIB ${LAZULI_CUDA_LIBRARIES})
 
 # lazuli_add_part(<name> <optimisation>) makes the object library lazuli_<name>.
 function(lazuli_add_part name optimisation)

@@ -22,6 +22,16 @@ lazuli_require(libeigen3-dev Eigen3 NO_MODULE)
 lazuli_require(libboost-dev Boost 1.74 CONFIG)
 lazuli_require("libomp-dev for clang" OpenMP COMPONENTS CXX)
 find_package(Threads REQUIRED)
+lazuli_require(zlib1g-dev ZLIB)
+# Debian's CMake package for libzip fails unless that library's programs are installed too.
+find_path(LAZULI_ZIP_INCLUDE_DIR zip.h)
+find_library(LAZULI_ZIP_LIBRARY zip)
+if(NOT LAZULI_ZIP_INCLUDE_DIR OR NOT LAZULI_ZIP_LIBRARY)
+  message(FATAL_ERROR "lazuli needs libzip: on Debian and Ubuntu, install libzip-dev.")
+endif()
+add_library(lazuli::zip UNKNOWN IMPORTED)
+set_target_properties(lazuli::zip PROPERTIES IMPORTED_LOCATION ${LAZULI_ZIP_LIBRARY}
+                                             INTERFACE_INCLUDE_DIRECTORIES ${LAZULI_ZIP_INCLUDE_DIR})
 include(Lapacke)
 
 if(LAZULI_TESTS OR LAZULI_EXAMPLES)

@@ -5,6 +5,7 @@
 #include <lazuli/io/csv_heading.hpp>
 
 #include <algorithm>
+#include <limits>
 #include <optional>
 #include <span>
 #include <utility>
@@ -104,28 +105,29 @@ bool read_plain_row(std::string_view numbers, char separator, std::span<T> row) 
 
 class RowReader {
  public:
-  RowReader(TextFile& file, const Heading& heading)
+  RowReader(TextFile& file, Heading heading)
       : file_(file),
         separator_(heading.separator),
-        doubt_(heading.doubt),
+        width_(heading.width),
+        columns_(std::move(heading.columns)),
+        doubt_(std::move(heading.doubt)),
         first_line_(file.line_number()),
-        mark_(file, separator_) {
-    split(file.line(), separator_, cells_);
-    width_ = std::ssize(cells_);
-  }
+        mark_(file, separator_) {}
 
-  // A number takes a digit and a separator, and a row a line.
+  // A cell takes at least its separator, and a row a line.
   [[nodiscard]] Shape largest_shape() const {
-    return {1 + std::min(file_.lines_left(), (std::ssize(file_.rest()) + 1) / (2 * width_)),
-            width_};
+    return {1 + std::min(file_.lines_left(), (std::ssize(file_.rest()) + 1) / width_),
+            std::ssize(columns_)};
   }
 
   template <Element T>
   Shape read_all(T* elements) {
+    std::vector<T> all_cells(width_);
     for (bool has_line = true; has_line; has_line = file_.next_line()) {
-      T* const row = elements + rows_ * width_;
-      if (read_plain(row)) {
+      T* const row = elements + rows_ * std::ssize(columns_);
+      if (read_plain(std::span(all_cells))) {
         count_row();
+        std::ranges::transform(columns_, row, [&](Index column) { return all_cells[column]; });
       } else if (split_row()) {
         count_row();
         read_cells(row);
@@ -133,7 +135,7 @@ class RowReader {
     }
     mark_.check_certain();
     if (!doubt_.finds_row_labels(file_)) {
-      return {rows_, width_};
+      return {rows_, std::ssize(columns_)};
     }
     for (Index i = 0; i < rows_; ++i) {
       std::copy(elements + i * width_ + 1, elements + (i + 1) * width_,
@@ -155,69 +157,80 @@ class RowReader {
   }
 
   template <Element T>
-  bool read_plain(T* row) {
-    // largest_shape() leaves no room for a line that is too short to be a row.
-    const bool has_room = std::ssize(file_.line()) + 1 >= 2 * width_;
-    if (!has_room || emptied_ != 0 || !doubt_.is_ruled_out()) {
-      return false;
-    }
-    const auto line = mark_.line_with_points(file_.line());
-    return line && read_plain_row(*line, separator_, std::span(row, width_));
+  bool read_plain(std::span<T> cells) {
+    const auto line = doubt_.is_ruled_out() ? mark_.line_with_points(file_.line()) : std::nullopt;
+    return line && read_plain_row(*line, separator_, cells);
   }
 
-  // False if the line is no row. Spreadsheets leave rows of empty cells at the end. Between rows,
-  // or quoted, they may be missing numbers.
+  // Spreadsheets leave rows of empty cells at the end.
+  bool is_left_over() {
+    if (!last_row_) {
+      last_row_ = survey(file_, separator_).last_row;
+    }
+    return file_.line().find('"') == nowhere && file_.line_number() > *last_row_;
+  }
+
+  // False if the line is no row.
   bool split_row() {
     if (is_comment(file_.line())) {
       return false;
     }
-    split(file_.line(), separator_, cells_);
-    if (cells_.empty()) {
-      if (emptied_ == 0 && is_row(file_.line(), separator_)) {
-        emptied_ = file_.line_number();
-      }
-      if (file_.line().find('"') == nowhere) {
-        ++blank_lines_;
-        last_blank_line_ = file_.line_number();
-        return false;
-      }
+    const Index count = split(file_.line(), separator_, cells_);
+    if (cells_.empty() && (!is_row(file_.line(), separator_) || is_left_over())) {
+      ++blank_lines_;
+      last_blank_line_ = file_.line_number();
+      return false;
     }
-    if (emptied_ != 0) {
-      refuse_empty_row(file_, emptied_);
+    if (count < width_ || std::ssize(cells_) > width_) {
+      file_.fail(text("this row has ", count < width_ ? count : std::ssize(cells_),
+                      " cells and that on line ", first_line_, " has ", width_,
+                      ", so one of them is ragged"));
     }
-    if (std::ssize(cells_) != width_) {
-      file_.fail(text("this row has ", cells_.size(), " filled cells and that on line ",
-                      first_line_, " has ", width_,
-                      ", so one of them is ragged or has an empty cell in column ",
-                      1 + std::min(std::ssize(cells_), width_)));
-    }
+    cells_.resize(width_);
     return true;
   }
 
   template <Element T>
   void read_cells(T* row) {
-    if (const auto empty = std::ranges::find(cells_, ""); empty != cells_.end()) {
-      refuse_empty_cell(file_, empty - cells_.begin() + 1);
-    }
     doubt_.weigh(file_.line(), cells_);
-    for (const std::string_view cell : cells_) {
-      if (const std::errc error = parse_number(mark_.with_point(cell), *row++);
-          error != std::errc{}) {
-        file_.fail(TextFile::why_not_a_number(cell, element_type_of<T>, error));
-      }
+    for (const Index column : columns_) {
+      *row++ = is_missing(cells_[column]) ? missing_number<T>(column) : number_in<T>(column);
     }
+  }
+
+  template <Element T>
+  [[nodiscard]] T missing_number(Index column) const {
+    if constexpr (std::same_as<T, Index>) {
+      file_.fail(text("the number in cell ", column + 1,
+                      " is missing; only floating elements can hold that, as NaN"));
+    } else {
+      return std::numeric_limits<Real<T>>::quiet_NaN();
+    }
+  }
+
+  template <Element T>
+  T number_in(Index column) {
+    const std::string_view cell = cells_[column];
+    T number{};
+    if (const std::errc error = parse_number(mark_.with_point(cell), number);
+        error != std::errc{}) {
+      file_.fail(text(TextFile::why_not_a_number(cell, element_type_of<T>, error),
+                      is_number(cell) ? "" : "; " + how_to_leave_out(column)));
+    }
+    return number;
   }
 
   TextFile& file_;
   char separator_;
+  Index width_;
+  std::vector<Index> columns_;
   HeaderAmbiguity doubt_;
   Index first_line_;
   DecimalMark mark_;
   Words cells_;
-  Index width_ = 0;
   Index rows_ = 0;
-  Index emptied_ = 0;      // the first line of empty cells
-  Index blank_lines_ = 0;  // since the last row
+  std::optional<Index> last_row_;  // as a survey finds it
+  Index blank_lines_ = 0;          // since the last row
   Index usual_blank_lines_ = 0;
   Index last_blank_line_ = 0;
 };
@@ -225,9 +238,9 @@ class RowReader {
 }  // namespace
 }  // namespace csv
 
-Region read_csv(InputFile& input, ElementType type) {
+Region read_csv(InputFile& input, ElementType type, const Csv& options) {
   TextFile file(input);
-  csv::RowReader reader(file, csv::skip_heading(file));
+  csv::RowReader reader(file, csv::skip_heading(file, options));
   const Region room = input.room_for(reader.largest_shape(), text_type(type));
   const Shape shape = with_spelt_type(type, [&]<class T>(T /*zero*/) {
     return reader.read_all(reinterpret_cast<T*>(room.first()));
@@ -235,14 +248,14 @@ Region read_csv(InputFile& input, ElementType type) {
   return room.seen_as(tight(shape, row_major), row_major);
 }
 
-void write_csv(const Region& matrix, OutputFile& file) {
+void write_csv(const Region& matrix, char separator, OutputFile& file) {
   std::string lines;
   with_spelt_type(matrix.type(), [&]<class T>(T /*zero*/) {
     const auto* element = reinterpret_cast<const T*>(matrix.first());
     for (Index i = 0; i < matrix.shape().rows; ++i) {
       for (Index left = matrix.shape().cols; left-- > 0;) {
         append_number(lines, *element++);
-        lines += left == 0 ? '\n' : ',';
+        lines += left == 0 ? '\n' : separator;
         file.drain(lines);
       }
     }

@@ -7,8 +7,6 @@
 namespace lazuli::detail::csv {
 namespace {
 
-constexpr const char* is_empty = " is empty; write nan for a missing number";
-
 std::string_view trimmed(std::string_view cell) {
   while (!cell.empty() && is_blank(cell.back())) {
     cell.remove_suffix(1);
@@ -25,56 +23,74 @@ std::string_view unquoted(std::string_view cell) {
   return is_quoted ? trimmed(cell.substr(1, cell.size() - 2)) : cell;
 }
 
+// Each quoted part becomes one quotation mark.
+std::string outside_quotes(std::string_view line) {
+  std::string outside;
+  bool is_in_quotes = false;
+  std::ranges::copy_if(line, std::back_inserter(outside), [&](char c) {
+    return !std::exchange(is_in_quotes, is_in_quotes != (c == '"'));
+  });
+  return outside;
+}
+
 }  // namespace
 
 char separator_of(std::string_view line) {
-  line = trimmed(line);
-  const auto has = [&](std::string_view part) { return line.find(part) != nowhere; };
+  const std::string bare = outside_quotes(trimmed(line));
+  const auto has = [&](std::string_view part) { return bare.find(part) != nowhere; };
   if (has(";")) {
     return ';';
   }
   if (has("\t") && !has(",\t") && !has("\t,")) {
     return '\t';
   }
-  return has(",") || !has(" ") ? ',' : ' ';
+  if (has(",") || has(" ")) {
+    return has(",") ? ',' : ' ';
+  }
+  return line.ends_with('\t') ? '\t' : ',';
 }
 
-void split(std::string_view line, char separator, Words& cells) {
-  if (separator == ' ') {
-    split_at_blanks(line, cells);
-    std::ranges::transform(cells, cells.begin(), unquoted);
-    return;
-  }
+Index split(std::string_view line, char separator, Words& cells) {
   cells.clear();
   const auto* start = line.begin();
   bool is_in_quotes = false;
   for (const auto* at = start; at != line.end(); ++at) {
     is_in_quotes = is_in_quotes != (*at == '"');
-    if (*at == separator && !is_in_quotes) {
+    if ((separator == ' ' ? is_blank(*at) : *at == separator) && !is_in_quotes) {
       cells.emplace_back(start, at);
       start = at + 1;
     }
   }
   cells.emplace_back(start, line.end());
+  if (separator == ' ') {
+    std::erase(cells, "");
+  }
   // Asking once for the line is far quicker than for each cell.
   if (line.find('"') != nowhere || line.find(' ') != nowhere || line.find('\t') != nowhere) {
     std::ranges::transform(cells, cells.begin(), unquoted);
   }
+  const Index count = std::ssize(cells);
   while (!cells.empty() && cells.back().empty()) {
     cells.pop_back();
   }
+  return count;
 }
 
 bool is_row(std::string_view line, char separator) {
   return line.find_first_not_of(separator == '\t' ? " " : " \t") != nowhere;
 }
 
-void refuse_empty_cell(const TextFile& file, Index cell) {
-  file.fail(text("cell ", cell, is_empty));
-}
-
-void refuse_empty_row(const TextFile& file, Index line) {
-  file.fail_at(line, text("every cell", is_empty, ", or delete the line"));
+Survey survey(TextFile file, char separator) {
+  Survey found;
+  Words cells;
+  while (file.next_line()) {
+    if (!is_comment(file.line())) {
+      split(file.line(), separator, cells);
+      found.widest = std::max(found.widest, std::ssize(cells));
+      found.last_row = cells.empty() ? found.last_row : file.line_number();
+    }
+  }
+  return found;
 }
 
 // Without the space it may be a spreadsheet's #N/A.
@@ -87,6 +103,18 @@ bool is_number(std::string_view cell) {
   return parse_number(pointed, number) != std::errc::invalid_argument;
 }
 
+// The case counts, since Na may head a column.
+bool is_missing(std::string_view cell) {
+  constexpr std::array<std::string_view, 10> marks{"",     "NA",   "N/A",  "n/a",  "#N/A",
+                                                   "<NA>", "null", "NULL", "None", "?"};
+  return std::ranges::find(marks, cell) != marks.end();
+}
+
+std::string how_to_leave_out(Index column) {
+  return text("to leave out column ", column + 1,
+              ", list the others in Csv{.columns = {...}}, where it counts as ", column);
+}
+
 bool is_value(std::string_view cell) {
   constexpr std::array missing{"NA",   "N/A",  "n.a.", "<NA>",    "#N/A", "#NV", "\\N",
                                "null", "None", "NaT",  "missing", "nil",  "∞",   "-∞"};
@@ -97,7 +125,7 @@ bool is_value(std::string_view cell) {
       std::ranges::any_of(missing, [&](const char* mark) { return is_keyword(cell, mark); })) {
     return true;
   }
-  const std::size_t first = cell.find_first_not_of("+-.,(<>='\"$€£¥−\u00A0 ");
+  const std::size_t first = cell.find_first_not_of("+-.,(<>='\"$€£¥\u00A0 ");
   return first != nowhere && cell[first] >= '0' && cell[first] <= '9';
 }
 

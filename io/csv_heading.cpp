@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 #include <optional>
 #include <span>
 
@@ -22,19 +23,16 @@ struct Line {
   }
 };
 
-constexpr const char* without_labels =
-    "save without them (index=False in pandas, row.names=FALSE in R)";
-
-bool is_number_or_empty(std::string_view cell) { return cell.empty() || is_number(cell); }
+bool is_number_or_missing(std::string_view cell) { return is_missing(cell) || is_number(cell); }
 bool is_value_or_empty(std::string_view cell) { return cell.empty() || is_value(cell); }
 
-[[noreturn]] void refuse_mixed(const Line& line, char separator, const TextFile& file) {
-  const Words cells = line.cells(separator);
-  const auto word = std::ranges::find_if_not(cells, is_number_or_empty);
-  file.fail_at(line.number,
-               text(excerpt(word == cells.end() ? line.content : *word),
-                    " is not a number, but its line does not look like a header either; correct "
-                    "it, or put \"# \" before the line to skip it"));
+// Those that the options ask for and the line has, or all.
+Words chosen(const Words& cells, std::span<const Index> columns) {
+  Words some;
+  for (const Index column : columns) {
+    some.push_back(column < std::ssize(cells) ? cells[column] : "");
+  }
+  return columns.empty() ? cells : some;
 }
 
 // "2024 sales" or "Sales, 2024", above rows of another length.
@@ -56,40 +54,119 @@ bool is_in_sentence_case(std::string_view line) {
   return is_capital(line.front()) && std::ranges::count_if(line, is_capital) == 1;
 }
 
+// Over a frame whose columns have no names, pandas writes ,0,1,2.
+bool numbers_the_columns(const Words& cells) {
+  Index next = 0;
+  return cells.size() > 1 && cells.front().empty() &&
+         std::ranges::all_of(std::span(cells).subspan(1),
+                             [&](std::string_view cell) { return cell == std::to_string(next++); });
+}
+
 // The lines read so far, none of them a row of numbers.
 class Preamble {
  public:
-  explicit Preamble(const TextFile& file) : file_(file) {}
+  Preamble(const TextFile& file, std::span<const Index> columns) : file_(file), columns_(columns) {}
 
-  void add(const Line& line, const Words& cells, char separator) {
-    if (std::ranges::none_of(cells, is_number) && !std::ranges::all_of(cells, is_value_or_empty)) {
-      *this = Preamble(file_);
+  // A row whose first cell is empty, with a tab after it, does not show its separator.
+  [[nodiscard]] char separator_for(std::string_view line) const {
+    const char own = separator_of(line);
+    const bool follows_tabs = header_ && separator_of(header_->content) == '\t' &&
+                              line.starts_with('\t') && line.find_first_of(" ,;") == nowhere;
+    return follows_tabs ? '\t' : own;
+  }
+
+  // pandas and R leave the column of row labels without a name. R may leave out its cell too, and
+  // then quotes the names and the labels.
+  [[nodiscard]] bool has_label(const Line& line, char separator) const {
+    if (!header_ || !mixed_.empty() || !columns_.empty()) {
+      return false;
+    }
+    const Words names = header_->cells(separator);
+    Words cells;
+    const auto count = static_cast<std::size_t>(split(line.content, separator, cells));
+    if (names.size() > 1 && names.front().empty()) {
+      return cells.size() <= names.size() && names.size() <= count;
+    }
+    const auto may_be_a_label = [&](std::string_view cell) {
+      return !is_number(cell) ||
+             (separator != ' ' && cell.find_first_not_of("0123456789") == nowhere);
+    };
+    return count == names.size() + 1 && header_->content.starts_with('"') &&
+           line.content.starts_with('"') && !line.content.ends_with('"') && !cells.empty() &&
+           may_be_a_label(cells.front());
+  }
+
+  [[nodiscard]] bool is_first_row(const Line& line, char separator) const {
+    const Words cells = line.cells(separator);
+    Words wanted = chosen(cells, columns_);
+    wanted.erase(wanted.begin(), wanted.begin() + (has_label(line, separator) ? 1 : 0));
+    const bool may_be_a_title = !columns_.empty() && names_over(separator) < 2 &&
+                                std::ranges::count(wanted, "") == std::ssize(wanted) &&
+                                std::ranges::none_of(cells, is_number);
+    return std::ranges::all_of(wanted, is_number_or_missing) && !may_be_a_title &&
+           (names_over(separator) > 1 || !numbers_the_columns(cells));
+  }
+
+  void add(const Line& line, char separator) {
+    const Words all = line.cells(separator);
+    Words cells = chosen(all, columns_);
+    cells = std::ranges::count(cells, "") == std::ssize(cells) ? all : cells;
+    if (numbers_the_columns(all) || (std::ranges::none_of(cells, is_number) &&
+                                     !std::ranges::all_of(cells, is_value_or_empty))) {
+      *this = Preamble(file_, columns_);
       header_ = line;
     } else if (std::ranges::any_of(cells, is_number) &&
                std::ranges::all_of(cells, is_value_or_empty)) {
-      refuse_mixed(mixed_.empty() ? line : mixed_.front(), separator, file_);
+      refuse_mixed(mixed_.empty() ? line : mixed_.front(), separator);
     } else if (mixed_.size() < 2) {
       mixed_.push_back(line);
     }
   }
 
-  void add_empty_cells(const Line& line) { emptied_ = emptied_ ? emptied_ : line; }
+  void add_empty_cells(const TextFile& at_that_line) {
+    if (!emptied_) {
+      emptied_ = at_that_line;
+    }
+  }
 
-  // The file is at the first row.
-  void check_above(char separator, std::size_t width) const {
-    const std::size_t names = header_ ? header_->cells(separator).size() : 0;
+  // The file is at the first row. Empty cells at its end count if they have a name or, in another
+  // row, a number.
+  [[nodiscard]] Index width_of_rows(char separator) const {
+    Words cells;
+    const Index count = split(file_.get().line(), separator, cells);
+    const Index names = names_over(separator);
+    const Index wanted = columns_.empty() ? 0 : std::ranges::max(columns_);
+    if (wanted >= count) {
+      file_.get().fail(text("Csv{.columns} has ", wanted,
+                            ", but the columns of this row count from 0 to ", count - 1));
+    }
+    return count == std::ssize(cells)
+               ? count
+               : std::max({std::ssize(cells), names <= count ? names : 0, wanted + 1,
+                           std::min(survey(file_, separator).widest, count)});
+  }
+
+  void check_above(char separator, Index width, Index labels) const {
+    const Index names = names_over(separator);
     if (!mixed_.empty() &&
-        (mixed_.size() > 1 || !is_title(mixed_.front(), separator, width) || names > 1)) {
-      refuse_mixed(mixed_.front(), separator, file_);
+        (mixed_.size() > 1 || names > 1 ||
+         !is_title(mixed_.front(), separator, static_cast<std::size_t>(width)))) {
+      refuse_mixed(mixed_.front(), separator);
     }
-    // Only under a title is such a line there for the looks.
-    if (emptied_ && is_row(emptied_->content, separator) &&
-        (header_ ? names == width : mixed_.empty())) {
-      refuse_empty_row(file_, emptied_->number);
+    if (header_ && names > 1 && names != width && separator != ' ' && labels == 0 &&
+        columns_.empty() && !is_sentence(*header_, separator, width)) {
+      file_.get().fail(text("the header on line ", header_->number, " names ", names,
+                            " columns, but this row has ", width,
+                            " numbers; to ignore it, use Csv{.skip_rows = ", header_->number, '}'));
     }
-    if (header_ && names > 1 && separator != ' ') {
-      check_header(*header_, separator, width);
-    }
+  }
+
+  // A row of empty cells is one of missing numbers. Only under a title is it there for the looks.
+  [[nodiscard]] const TextFile& at_first_row(char separator, Index width) const {
+    return emptied_ && is_row(emptied_->line(), separator) &&
+                   (header_ ? names_over(separator) == width : mixed_.empty())
+               ? *emptied_
+               : file_.get();
   }
 
   [[nodiscard]] HeaderAmbiguity doubt(char separator, std::size_t width) const {
@@ -111,36 +188,42 @@ class Preamble {
 
   [[noreturn]] void refuse_without_rows(std::optional<char> declared) const {
     if (!mixed_.empty()) {
-      refuse_mixed(mixed_.front(), declared.value_or(separator_of(mixed_.front().content)), file_);
+      refuse_mixed(mixed_.front(), declared.value_or(separator_of(mixed_.front().content)));
     }
     file_.get().fail(header_ ? "the file has no row of numbers" : "the file is empty");
   }
 
  private:
-  void check_header(const Line& header, char separator, std::size_t width) const {
-    const TextFile& file = file_;
-    const Words names = header.cells(separator);
-    const bool may_omit_labels = names.size() + 1 == width && is_padded(file.line());
-    const bool is_sentence = !may_omit_labels &&
-                             header.content.find(text(separator, ' ')) != nowhere &&
-                             std::ranges::count(file.line(), separator) + 1 != std::ssize(names);
-    if (names.size() != width && !is_sentence) {
-      file.fail(text("the header on line ", header.number, " names ", names.size(),
-                     " columns, but this row has ", width, " numbers"));
-    }
-    if (names.size() == width && names.front().empty()) {
-      file.fail_at(header.number,
-                   text("the first column has no name, so it may hold row labels; name it to load "
-                        "it, or ",
-                        without_labels));
-    }
+  [[nodiscard]] Index names_over(char separator) const {
+    return header_ ? std::ssize(header_->cells(separator)) : 0;
+  }
+
+  [[nodiscard]] bool is_sentence(const Line& header, char separator, Index width) const {
+    const std::string_view row = file_.get().line();
+    const Index names = names_over(separator);
+    const bool may_omit_labels = names + 1 == width && is_padded(row);
+    return !may_omit_labels && header.content.find(text(separator, ' ')) != nowhere &&
+           std::ranges::count(row, separator) + 1 != names;
+  }
+
+  [[noreturn]] void refuse_mixed(const Line& line, char separator) const {
+    const Words cells = chosen(line.cells(separator), columns_);
+    const auto word = std::ranges::find_if_not(cells, is_number_or_missing);
+    const Index place = word == cells.end() ? 0 : word - cells.begin();
+    file_.get().fail_at(
+        line.number,
+        text(excerpt(word == cells.end() ? line.content : *word),
+             " is not a number, but its line does not look like a header either; to skip the "
+             "line, use Csv{.skip_rows = ",
+             line.number, "}; ", how_to_leave_out(columns_.empty() ? place : columns_[place])));
   }
 
   std::reference_wrapper<const TextFile> file_;
+  std::span<const Index> columns_;
   std::optional<Line> header_;
   // Since the header: the first two lines that have text and values, and the first without either.
   std::vector<Line> mixed_;
-  std::optional<Line> emptied_;
+  std::optional<TextFile> emptied_;
 };
 
 // As 1,5 or 1,234,567 is.
@@ -183,34 +266,49 @@ bool HeaderAmbiguity::finds_row_labels(const TextFile& file) const {
   }
   if (!has_marked_label_ || has_repeat_ || kind_ == Kind::is_sentence) {
     file.fail_at(line_, text("this names all but one column, and the first may hold row labels; ",
-                             "put \"# \" before a title, or ", without_labels));
+                             "skip a title with Csv{.skip_rows = ", line_,
+                             "}, or leave out the labels with Csv{.columns = {...}}"));
   }
   return true;
 }
 
-Heading skip_heading(TextFile& file) {
+Heading skip_heading(TextFile& file, const Csv& options) {
+  if (options.skip_rows < 0 ||
+      std::ranges::any_of(options.columns, [](Index k) { return k < 0; })) {
+    file.fail("the numbers in Csv cannot be negative");
+  }
   std::optional<char> declared;
-  Preamble preamble(file);
+  Preamble preamble(file, options.columns);
   while (file.next_line()) {
     const Line line{file.line(), file.line_number()};
     if (line.content.size() == 5 && line.content.starts_with("sep=")) {  // Excel's own
       declared = line.content.back();
       continue;
     }
-    if (is_comment(line.content)) {
+    if (line.number <= options.skip_rows || is_comment(line.content)) {
       continue;
     }
-    const char separator = declared.value_or(separator_of(line.content));
-    const Words cells = line.cells(separator);
-    if (cells.empty()) {
+    const char separator = declared.value_or(preamble.separator_for(line.content));
+    if (line.cells(separator).empty()) {
       if (is_row(line.content, '\t')) {
-        preamble.add_empty_cells(line);
+        preamble.add_empty_cells(file);
       }
-    } else if (std::ranges::all_of(cells, is_number_or_empty)) {
-      preamble.check_above(separator, cells.size());
-      return {separator, declared ? HeaderAmbiguity() : preamble.doubt(separator, cells.size())};
+    } else if (preamble.is_first_row(line, separator)) {
+      const Index labels = preamble.has_label(line, separator) ? 1 : 0;
+      const Index width = std::max(preamble.width_of_rows(separator), labels + 1);
+      preamble.check_above(separator, width, labels);
+      Heading heading{separator, width, options.columns, {}};
+      if (options.columns.empty()) {
+        heading.columns.resize(width - labels);
+        std::iota(heading.columns.begin(), heading.columns.end(), labels);
+        if (!declared && labels == 0) {
+          heading.doubt = preamble.doubt(separator, static_cast<std::size_t>(width));
+        }
+      }
+      file = TextFile(preamble.at_first_row(separator, width));
+      return heading;
     } else {
-      preamble.add(line, cells, separator);
+      preamble.add(line, separator);
     }
   }
   preamble.refuse_without_rows(declared);

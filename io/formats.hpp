@@ -3,6 +3,7 @@
 
 #include <lazuli/core/shape.hpp>
 #include <lazuli/core/sparse/matrix.hpp>
+#include <lazuli/io/files.hpp>
 #include <lazuli/io/input_file.hpp>
 #include <lazuli/io/output_file.hpp>
 
@@ -10,7 +11,9 @@
 
 namespace lazuli::detail {
 
-enum class FileFormat : std::uint8_t { mtx, npy, csv };
+enum class FileFormat : std::uint8_t { mtx, npy, npz, commas, tabs };
+
+constexpr bool is_table(FileFormat format) { return format >= FileFormat::commas; }
 
 // By its extension. It refuses any other, and a format that cannot hold this rank.
 FileFormat format_of(const std::filesystem::path& path, Rank rank);
@@ -28,9 +31,15 @@ NpyPart read_npy(InputFile& file, ElementType type, Rank rank, const Communicato
 // array, each rank writes its own part.
 void write_npy(const Region& array, Rank rank, OutputFile& file);
 
+// The value that the source names, or the only one. It is on the host, as read_npy() gives it, or
+// else a sparse matrix.
+std::variant<Region, SharedSparse> read_npz(const FileSource& source, ElementType type, Rank rank);
+// The values are on the host, and the arrays are as write_npy() takes them.
+void write_npz(std::span<const Named> values, OutputFile& file);
+
 // Both matrices are on the host, tight, row-major and of a spelt type.
-Region read_csv(InputFile& input, ElementType type);
-void write_csv(const Region& matrix, OutputFile& file);
+Region read_csv(InputFile& input, ElementType type, const Csv& options);
+void write_csv(const Region& matrix, char separator, OutputFile& file);
 
 // The whole matrix, dense, on the host and of the spelt type. Repeated coordinates are summed.
 Region read_matrix_market(InputFile& input, ElementType type);

@@ -2,6 +2,10 @@
 
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
+#include <lazuli/io/compression.hpp>
+
+#include <fstream>
+#include <sstream>
 
 namespace lazuli::detail {
 
@@ -9,28 +13,42 @@ void refuse_file(const std::filesystem::path& path, const std::string& cause) {
   throw FileError(text(path.string(), ": ", cause));
 }
 
-InputFile::InputFile(const std::filesystem::path& path) : path_(path) {
-  // This comes first, because opening a pipe would wait.
+Index size_of_file(const std::filesystem::path& path) {
   std::error_code error;
-  bytes_left_ = static_cast<Index>(std::filesystem::file_size(path, error));
+  const auto bytes = static_cast<Index>(std::filesystem::file_size(path, error));
   if (error) {
-    fail(error == std::errc::not_supported ? "it is not a regular file" : error.message());
+    refuse_file(path,
+                error == std::errc::not_supported ? "it is not a regular file" : error.message());
   }
-  stream_.open(path, std::ios::binary);
-  if (!stream_) {
+  return bytes;
+}
+
+InputFile::InputFile(const std::filesystem::path& path)
+    : path_(path), bytes_left_(size_of_file(path)) {
+  if (is_gzipped(path)) {
+    *this = InputFile(path, gunzipped(path));
+    return;
+  }
+  stream_ = std::make_unique<std::ifstream>(path, std::ios::binary);
+  if (!*stream_) {
     fail(std::generic_category().message(errno));
   }
 }
 
+InputFile::InputFile(std::filesystem::path name, std::string content)
+    : path_(std::move(name)), bytes_left_(std::ssize(content)) {
+  stream_ = std::make_unique<std::istringstream>(std::move(content));
+}
+
 void InputFile::read(void* into, Index bytes) {
-  if (!stream_.read(static_cast<char*>(into), bytes)) {
-    fail(stream_.eof() ? "the file ends too soon" : std::generic_category().message(errno));
+  if (!stream_->read(static_cast<char*>(into), bytes)) {
+    fail(stream_->eof() ? "the file ends too soon" : std::generic_category().message(errno));
   }
   bytes_left_ -= bytes;
 }
 
 void InputFile::skip(Index bytes) {
-  if (bytes > 0 && !stream_.seekg(bytes, std::ios::cur)) {
+  if (bytes > 0 && !stream_->seekg(bytes, std::ios::cur)) {
     fail(std::generic_category().message(errno));
   }
   bytes_left_ -= bytes;

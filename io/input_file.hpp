@@ -4,7 +4,7 @@
 #include <lazuli/core/region.hpp>
 
 #include <filesystem>
-#include <fstream>
+#include <istream>
 #include <string>
 
 namespace lazuli::detail {
@@ -12,9 +12,15 @@ namespace lazuli::detail {
 // Throws a FileError.
 [[noreturn]] void refuse_file(const std::filesystem::path& path, const std::string& cause);
 
+// It refuses anything but a regular file, since opening a pipe would wait.
+Index size_of_file(const std::filesystem::path& path);
+
 class InputFile {
  public:
+  // A .gz file is expanded.
   explicit InputFile(const std::filesystem::path& path);
+  // A member of an archive.
+  InputFile(std::filesystem::path name, std::string content);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] Index bytes_left() const { return bytes_left_; }
@@ -28,7 +34,7 @@ class InputFile {
 
  private:
   std::filesystem::path path_;
-  std::ifstream stream_;
+  std::unique_ptr<std::istream> stream_;
   Index bytes_left_ = 0;
 };
 

@@ -30,15 +30,33 @@ Region narrowed(const Region& matrix, ElementType type, const InputFile& file) {
   return result;
 }
 
-Region read_array(const std::filesystem::path& path, ElementType type, Rank rank) {
-  const FileFormat format = format_of(path, rank);
-  InputFile file(path);
+FileFormat checked_format(const FileSource& source, Rank rank) {
+  const FileFormat format = format_of(source.path, rank);
+  if (source.name && format != FileFormat::npz) {
+    refuse_file(source.path, "only a .npz archive has arrays with names");
+  }
+  if (source.options && !is_table(format)) {
+    refuse_file(source.path, "the options in Csv are for tables of text");
+  }
+  return format;
+}
+
+// Only an archive says by itself that it holds a sparse matrix.
+std::variant<Region, SharedSparse> read_value(const FileSource& source, ElementType type,
+                                              Rank rank) try {
+  const FileFormat format = checked_format(source, rank);
+  if (format == FileFormat::npz) {
+    return read_npz(source, type, rank);
+  }
+  InputFile file(source.path);
   if (format == FileFormat::npy) {
     return read_npy(file, type, rank).own;
   }
-  const Region matrix =
-      format == FileFormat::csv ? read_csv(file, type) : read_matrix_market(file, type);
+  const Region matrix = is_table(format) ? read_csv(file, type, source.options.value_or(Csv{}))
+                                         : read_matrix_market(file, type);
   return matrix.type() == type ? matrix : narrowed(matrix, type, file);
+} catch (const ShapeError& error) {
+  refuse_file(source.path, error.what());
 }
 
 void require_rank(Shape shape, Rank rank, const std::filesystem::path& path) {
@@ -101,23 +119,31 @@ SharedSparse nonzeros_of(const Region& matrix) {
 
 }  // namespace
 
-SharedSparse load_sparse(const std::filesystem::path& path, ElementType type) try {
-  if (format_of(path, Rank::matrix) == FileFormat::mtx) {
-    InputFile file(path);
+SharedSparse load_sparse(const FileSource& source, ElementType type) try {
+  if (checked_format(source, Rank::matrix) == FileFormat::mtx) {
+    InputFile file(source.path);
     return read_sparse_matrix_market(file, type, default_device());
   }
-  const Region matrix = read_array(path, type, Rank::matrix);
-  return with_blas_type(type, [&]<class T>(T /*zero*/) { return nonzeros_of<T>(matrix); });
+  const auto value = read_value(source, type, Rank::matrix);
+  if (const auto* sparse = std::get_if<SharedSparse>(&value)) {
+    return placed(*sparse, default_device());
+  }
+  return with_blas_type(
+      type, [&]<class T>(T /*zero*/) { return nonzeros_of<T>(std::get<Region>(value)); });
 } catch (const ShapeError& error) {
-  refuse_file(path, error.what());
+  refuse_file(source.path, error.what());
 } catch (const OutOfMemory& error) {
-  refuse_file(path, error.what());
+  refuse_file(source.path, error.what());
 } catch (const std::bad_alloc&) {
-  refuse_file(path, "its entries do not fit in memory");
+  refuse_file(source.path, "its entries do not fit in memory");
 }
 
-Region load(const std::filesystem::path& path, ElementType type, Rank rank) {
-  Region array = as_rank(read_array(path, type, rank), rank, path);
+Region load(const FileSource& source, ElementType type, Rank rank) {
+  const auto value = read_value(source, type, rank);
+  if (std::holds_alternative<SharedSparse>(value)) {
+    refuse_file(source.path, "it holds a sparse matrix; load it as a Sparse");
+  }
+  Region array = as_rank(std::get<Region>(value), rank, source.path);
   const Device device = default_device();
   // On the CPU it is in place already, unless a replay has to restore it. A GPU turns it faster.
   if (device.is_gpu() || current_recording() != no_recording) {
@@ -128,19 +154,19 @@ Region load(const std::filesystem::path& path, ElementType type, Rank rank) {
              : copy_to(array, device, col_major);
 }
 
-Region load(const std::filesystem::path& path, ElementType type, Rank rank, Device device) {
+Region load(const FileSource& source, ElementType type, Rank rank, Device device) {
   device = placement_for(rank, device);
   const bool has_lines = rank == Rank::column || rank >= Rank::matrix;
-  if (device.group() != nullptr && has_lines && format_of(path, rank) == FileFormat::npy &&
+  if (device.group() != nullptr && has_lines && checked_format(source, rank) == FileFormat::npy &&
       current_recording() == no_recording) {
-    return load_own_part(path, type, rank, device);
+    return load_own_part(source.path, type, rank, device);
   }
-  return copy_to(on_the_host(device.group(), [&] { return load(path, type, rank); }), device,
+  return copy_to(on_the_host(device.group(), [&] { return load(source, type, rank); }), device,
                  col_major);
 }
 
-SharedSparse load_sparse(const std::filesystem::path& path, ElementType type, Device device) {
-  return placed(on_the_host(device.group(), [&] { return load_sparse(path, type); }), device);
+SharedSparse load_sparse(const FileSource& source, ElementType type, Device device) {
+  return placed(on_the_host(device.group(), [&] { return load_sparse(source, type); }), device);
 }
 
 }  // namespace lazuli::detail

@@ -115,13 +115,7 @@ NpyPart read_npy(InputFile& file, ElementType type, Rank rank, const Communicato
 
 void write_npy(const Region& array, Rank rank, OutputFile& file) {
   const auto [rows, cols, count] = array.shape();
-  std::vector<Index> sizes{rows, cols};
-  if (rank == Rank::batch) {
-    sizes.insert(sizes.begin(), count);
-  } else if (rank == Rank::column || rank == Rank::scalar) {
-    sizes.resize(rank == Rank::column ? 1 : 0);
-  }
-  const std::string header = npy::header_for(array.type(), array.layout(), sizes);
+  const std::string header = npy::header_for(array, rank);
   const Region::Split* split = array.split();
   if (split == nullptr || split->runs.group->rank == 0) {
     file.write(header);

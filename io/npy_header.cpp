@@ -16,7 +16,7 @@ std::string read_dictionary(InputFile& file) {
   file.read(start.data(), std::ssize(start));
   if (!start.starts_with(magic) || start.size() < magic.size() + 2) {
     file.fail(start.starts_with("PK")
-                  ? "it is a .npz archive; save each array with numpy.save"
+                  ? "it is an archive, so its name has to end in .npz"
                   : text("it starts with ", excerpt(start), ", so it is not a NumPy file"));
   }
   const int version = static_cast<unsigned char>(start[magic.size()]);
@@ -141,13 +141,31 @@ Header read_header(InputFile& file) {
   return DictionaryParser(dictionary, file).parse();
 }
 
-std::string header_for(ElementType type, Layout order, const std::vector<Index>& sizes) {
+std::string dtype_of(char kind, Index bytes) {
+  return text(std::endian::native == std::endian::little ? '<' : '>', kind, bytes);
+}
+
+std::string dtype_of(ElementType type) {
   const char floating = is_complex(type) ? 'c' : 'f';
   const char integer = type == ElementType::index ? 'i' : 'b';
+  return dtype_of(is_integer(type) ? integer : floating, size_of(type));
+}
+
+std::string header_for(const Region& array, Rank rank) {
+  const auto [rows, cols, count] = array.shape();
+  std::vector<Index> sizes{rows, cols};
+  if (rank == Rank::batch) {
+    sizes.insert(sizes.begin(), count);
+  } else if (rank == Rank::column || rank == Rank::scalar) {
+    sizes.resize(rank == Rank::column ? 1 : 0);
+  }
+  return header_for(dtype_of(array.type()), array.layout(), sizes);
+}
+
+std::string header_for(const std::string& dtype, Layout order, const std::vector<Index>& sizes) {
   std::string dictionary =
-      text("{'descr': '", std::endian::native == std::endian::little ? '<' : '>',
-           is_integer(type) ? integer : floating, size_of(type),
-           "', 'fortran_order': ", order == col_major ? "True" : "False", ", 'shape': (");
+      text("{'descr': '", dtype, "', 'fortran_order': ", order == col_major ? "True" : "False",
+           ", 'shape': (");
   for (const Index size : sizes) {
     dictionary += text(size, ", ");
   }

@@ -18,7 +18,12 @@ struct Header {
 };
 
 Header read_header(InputFile& file);
-// Of version 1.0, in this machine's byte order.
-std::string header_for(ElementType type, Layout order, const std::vector<Index>& sizes);
+
+// NumPy's name for a type, in this machine's byte order.
+std::string dtype_of(char kind, Index bytes);
+std::string dtype_of(ElementType type);
+// Of version 1.0.
+std::string header_for(const std::string& dtype, Layout order, const std::vector<Index>& sizes);
+std::string header_for(const Region& array, Rank rank);
 
 }  // namespace lazuli::detail::npy

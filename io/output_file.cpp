@@ -5,6 +5,7 @@
 
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <random>
 #include <tuple>
@@ -34,6 +35,13 @@ OutputFile::OutputFile(const fs::path& path) try : name_(path) {
     std::ignore = fchown(draft, before.st_uid, static_cast<gid_t>(-1));
     std::ignore = fchmod(draft, before.st_mode);
   }
+  if (is_gzipped(path)) {
+    compressor_ = gzip_into(fileno(stream_.get()));
+    if (compressor_ == nullptr) {
+      fs::remove(draft_);
+      check(false);
+    }
+  }
 } catch (const fs::filesystem_error& error) {
   refuse_file(path, error.code().message());
 }
@@ -56,10 +64,14 @@ void OutputFile::move_to(std::int64_t offset) {
 }
 
 void OutputFile::write(std::string_view bytes) {
-  check(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, stream_.get()) == 1);
+  if (!bytes.empty()) {
+    check(compressor_ != nullptr ? gzfwrite(bytes.data(), bytes.size(), 1, compressor_.get()) == 1
+                                 : std::fwrite(bytes.data(), bytes.size(), 1, stream_.get()) == 1);
+  }
 }
 
 void OutputFile::close() {
+  check(compressor_ == nullptr || gzclose(compressor_.release()) == Z_OK);
   check(stream_ == nullptr ||
         (std::fflush(stream_.get()) == 0 && fsync(fileno(stream_.get())) == 0 &&
          std::fclose(stream_.release()) == 0));

@@ -1,6 +1,8 @@
 // A file that takes the place of an old one only once it is whole.
 #pragma once
 
+#include <lazuli/io/compression.hpp>
+
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
@@ -12,6 +14,7 @@ namespace lazuli::detail {
 
 class OutputFile {
  public:
+  // What goes into a .gz file is compressed.
   explicit OutputFile(const std::filesystem::path& path);
   // Writes into the draft that another rank has made, and will commit.
   OutputFile(std::filesystem::path path, const std::filesystem::path& draft);
@@ -20,6 +23,7 @@ class OutputFile {
   // Without a commit, it leaves nothing behind.
   ~OutputFile();
 
+  [[nodiscard]] const std::filesystem::path& name() const { return name_; }
   [[nodiscard]] const std::filesystem::path& draft() const { return draft_; }
 
   void move_to(std::int64_t offset);
@@ -42,6 +46,7 @@ class OutputFile {
   std::filesystem::path target_;
   std::filesystem::path draft_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_{nullptr, &std::fclose};
+  GzipHandle compressor_{nullptr, nullptr};
 };
 
 }  // namespace lazuli::detail

@@ -4,8 +4,25 @@
 #include <lazuli/core/text.hpp>
 
 #include <algorithm>
+#include <span>
 
 namespace lazuli::detail {
+namespace {
+
+// Word processors and web pages write U+2212. The text is changed in place, and gets shorter.
+std::string_view with_plain_minus_signs(std::span<char> bytes) {
+  constexpr std::string_view minus = "\u2212";
+  const std::string_view all(bytes.data(), bytes.size());
+  std::size_t length = std::min(all.find(minus), all.size());
+  for (std::size_t at = length; at < all.size(); ++length) {
+    const bool is_minus = all.substr(at).starts_with(minus);
+    bytes[length] = is_minus ? '-' : all[at];
+    at += is_minus ? minus.size() : 1;
+  }
+  return all.substr(0, length);
+}
+
+}  // namespace
 
 void split_at_blanks(std::string_view line, Words& words) {
   const auto blank = [](char c) { return is_blank(c); };
@@ -32,6 +49,7 @@ TextFile::TextFile(InputFile& file)
       content_.first()[at] = std::byte{'\n'};
     }
   }
+  rest_ = with_plain_minus_signs({reinterpret_cast<char*>(content_.first()), rest_.size()});
   if (const std::string_view mark = "\xEF\xBB\xBF"; rest_.starts_with(mark)) {
     rest_.remove_prefix(mark.size());
   }

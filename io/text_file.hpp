@@ -15,6 +15,7 @@ inline constexpr auto nowhere = std::string_view::npos;
 
 void split_at_blanks(std::string_view line, Words& words);
 
+// A copy reads on from the same line.
 class TextFile {
  public:
   explicit TextFile(InputFile& file);

@@ -26,7 +26,8 @@ install_missing() {
 
 # A tool that is on the PATH already, from anywhere, needs no package.
 install_build_tools() {
-  local packages=(libeigen3-dev libboost-dev libopenblas-dev liblapacke-dev doctest-dev)
+  local packages=(libeigen3-dev libboost-dev libopenblas-dev liblapacke-dev zlib1g-dev libzip-dev
+    doctest-dev)
   command -v "${CXX:-g++}" >/dev/null || packages+=(g++)
   command -v cmake >/dev/null || packages+=(cmake)
   command -v ninja >/dev/null || packages+=(ninja-build)

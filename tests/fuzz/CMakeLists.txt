@@ -11,7 +11,7 @@ lazuli_enable_warnings(fuzz_readers)
 
 # New inputs go to the first folder. Large allocations fail, as they would on a small machine.
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/corpus)
-add_test(NAME fuzz.readers COMMAND fuzz_readers -seed=1 -runs=40000 -max_len=400 -timeout=20
+add_test(NAME fuzz.readers COMMAND fuzz_readers -seed=1 -runs=40000 -max_len=1200 -timeout=20
                                    -verbosity=0 corpus ${CMAKE_CURRENT_SOURCE_DIR}/seeds)
 set_tests_properties(fuzz.readers PROPERTIES ENVIRONMENT
   "LAZULI_DEVICE=cpu;ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=32")

@@ -15,7 +15,8 @@ template <class A>
 void load_as(const fs::path& path) {
   A first;
   try {
-    first = load<A>(path);
+    first = path.extension() == ".tsv" ? load<A>(path, Csv{.skip_rows = 1, .columns = {2, 0}})
+                                       : load<A>(path);
   } catch (const FileError&) {
     return;
   } catch (const OutOfMemory&) {
@@ -37,7 +38,7 @@ void load_as(const fs::path& path) {
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-  constexpr std::array extensions{".mtx", ".csv", ".npy"};
+  constexpr std::array extensions{".mtx", ".csv", ".npy", ".npz", ".txt.gz", ".tsv"};
   constexpr std::array loaders{&load_as<Matrix<double>>, &load_as<Matrix<std::complex<float>>>,
                                &load_as<Matrix<Index>>,  &load_as<Vector<float16>>,
                                &load_as<Sparse<float>>,  &load_as<Matrix<bool>>,

@@ -52,17 +52,18 @@ using lazuli::abs, lazuli::acos, lazuli::acosh, lazuli::all_of, lazuli::any_of, 
     lazuli::gpu_count, lazuli::hbmat, lazuli::hermat, lazuli::hpmat, lazuli::hstack, lazuli::hypot,
     lazuli::idft, lazuli::idft2, lazuli::ifftshift, lazuli::imag, lazuli::inv, lazuli::irdft,
     lazuli::isfinite, lazuli::isinf, lazuli::isnan, lazuli::lgamma, lazuli::linspace, lazuli::load,
-    lazuli::log, lazuli::log10, lazuli::log1p, lazuli::log2, lazuli::logdet, lazuli::logsumexp,
-    lazuli::lower, lazuli::lowers_to, lazuli::lu, lazuli::matrix_view, lazuli::max, lazuli::mean,
-    lazuli::min, lazuli::mod, lazuli::norm, lazuli::ones, lazuli::pack, lazuli::per_col,
-    lazuli::per_row, lazuli::pow, lazuli::prod, lazuli::qr, lazuli::randn, lazuli::randu,
-    lazuli::rdft, lazuli::real, lazuli::release_caches, lazuli::relu, lazuli::remainder,
-    lazuli::reshape, lazuli::rint, lazuli::round, lazuli::row_major, lazuli::save, lazuli::sbmat,
-    lazuli::sigmoid, lazuli::sign, lazuli::sin, lazuli::sinh, lazuli::softmax, lazuli::solve,
-    lazuli::spd, lazuli::spmat, lazuli::sqrt, lazuli::stddev, lazuli::sum, lazuli::svd,
-    lazuli::symmat, lazuli::synchronize, lazuli::tan, lazuli::tanh, lazuli::tbmat, lazuli::tgamma,
-    lazuli::tpmat, lazuli::trace, lazuli::trimat, lazuli::trunc, lazuli::unit_diag, lazuli::upper,
-    lazuli::var, lazuli::vector_view, lazuli::view, lazuli::vstack, lazuli::where, lazuli::zeros;
+    lazuli::named, lazuli::Csv, lazuli::log, lazuli::log10, lazuli::log1p, lazuli::log2,
+    lazuli::logdet, lazuli::logsumexp, lazuli::lower, lazuli::lowers_to, lazuli::lu,
+    lazuli::matrix_view, lazuli::max, lazuli::mean, lazuli::min, lazuli::mod, lazuli::norm,
+    lazuli::ones, lazuli::pack, lazuli::per_col, lazuli::per_row, lazuli::pow, lazuli::prod,
+    lazuli::qr, lazuli::randn, lazuli::randu, lazuli::rdft, lazuli::real, lazuli::release_caches,
+    lazuli::relu, lazuli::remainder, lazuli::reshape, lazuli::rint, lazuli::round,
+    lazuli::row_major, lazuli::save, lazuli::sbmat, lazuli::sigmoid, lazuli::sign, lazuli::sin,
+    lazuli::sinh, lazuli::softmax, lazuli::solve, lazuli::spd, lazuli::spmat, lazuli::sqrt,
+    lazuli::stddev, lazuli::sum, lazuli::svd, lazuli::symmat, lazuli::synchronize, lazuli::tan,
+    lazuli::tanh, lazuli::tbmat, lazuli::tgamma, lazuli::tpmat, lazuli::trace, lazuli::trimat,
+    lazuli::trunc, lazuli::unit_diag, lazuli::upper, lazuli::var, lazuli::vector_view, lazuli::view,
+    lazuli::vstack, lazuli::where, lazuli::zeros;
 
 using lazuli::operator!, lazuli::operator!=, lazuli::operator%, lazuli::operator%=,
     lazuli::operator&, lazuli::operator&&, lazuli::operator*, lazuli::operator*=, lazuli::operator+,
@@ -93,7 +94,8 @@ static_assert(
           Rewrite::Kind::part, Rewrite::Kind::scaling, Rewrite::Kind::symmetry,
           Rewrite::Kind::structure, Rewrite::Kind::solve, Rewrite::Kind::convolution,
           Rewrite::Kind::densifying, Rewrite::Kind::gathering, Rewrite::Kind::ring,
-          Routine::exchange>);
+          Rewrite::Kind::forwarding, Rewrite::Kind::blocking, Rewrite::Kind::streaming,
+          Routine::sort, Routine::scatter, Routine::grad, Routine::exchange>);
 
 template <class T>
 concept HasItsMembers =

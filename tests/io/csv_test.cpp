@@ -34,6 +34,13 @@ TEST_CASE("an untidy file loads as the clean one") {
            "sep=;\n1.5;-2\n3;400\n",
            "1,5\t-2\n3\t400\n",
            "\"1,5\",-2\n3,400\n",
+           "1.5,\u22122\n3,4000e\u22121\n",
+           ",a,b\n0,1.5,-2\n1,3,400\n",
+           ",0,1\n0,1.5,-2\n1,3,400\n",
+           "\"\",\"a\",\"b\"\n\"Ohio\",1.5,-2\n\"St. Paul, MN\",3,400\n",
+           "\"a\" \"b\"\n\"New York\" 1.5 -2\n\"Ohio\" 3 400\n",
+           "\"a\"\t\"b\"\n\"1\"\t1.5\t-2\n\"2\"\t3\t400\n",
+           "\ta\tb\n2024-01-01\t1.5\t-2\n2024-01-02\t3\t400\n",
            " 1.500000e+00 -2.000000e+00\n3   400\n",
        }) {
     CAPTURE(std::string(content));
@@ -42,6 +49,45 @@ TEST_CASE("an untidy file loads as the clean one") {
     CHECK(A.layout() == col_major);
     CHECK(listed(A) == std::vector<double>{1.5, -2, 3, 400});
   }
+}
+
+TEST_CASE("a missing number is NaN, or an error for whole numbers") {
+  constexpr double gap = -1;
+  for (const auto& [content, wanted] : std::vector<std::pair<std::string, std::vector<double>>>{
+           {"x,y\nNA,NA\n1,2\n", {gap, gap, 1, 2}},
+           {"a,b\n1,\n2,3\n", {1, gap, 2, 3}},
+           {"1,\n2,3\n", {1, gap, 2, 3}},
+           {"a,b\n1,\n2,\n", {1, gap, 2, gap}},
+           {",5\nN/A,null\n?,#N/A\n", {gap, 5, gap, gap, gap, gap}},
+           {"1,2\n,\n3,4\n,\n", {1, 2, gap, gap, 3, 4}},
+           {"a,b\n,\n1,2\n", {gap, gap, 1, 2}},
+           {"a\tb\n\t1\n2\t\n", {gap, 1, 2, gap}},
+           {"1\t\n2\t3\n", {1, gap, 2, 3}},
+           {"x\n1\n\"\"\n", {1, gap}},
+           {",a,b\n0,,\n1,2,3\n", {gap, gap, 2, 3}},
+       }) {
+    CAPTURE(content);
+    std::vector<double> found = listed(load_csv(content));
+    std::ranges::replace_if(found, [](double x) { return std::isnan(x); }, gap);
+    CHECK(found == wanted);
+    CHECK_ERROR(load_csv<Matrix<Index>>(content), FileError, "in cell", "is missing");
+  }
+}
+
+TEST_CASE("the options skip lines and choose columns") {
+  const auto with = [](const std::string& content, const Csv& options) {
+    return listed(load_bytes<Matrix<double>>(content, "t.csv", options));
+  };
+  const std::vector<double> wanted{1, 2, 3, 4};
+  CHECK(with("150,4,red,green\n1,2\n3,4\n", {.skip_rows = 1}) == wanted);
+  CHECK(with("Title,,\ny,name,x\n2,\"Ada, Countess\",1\n4,Alan,3\n", {.columns = {2, 0}}) ==
+        wanted);
+  CHECK(with("2024-01-02 1 2\n2024-01-03 3 4\n", {.columns = {1, 2}}) == wanted);
+  CHECK(with(",a\n1,2\n3,4\n", {.columns = {0, 1}}) == wanted);
+  CHECK_ERROR(with("1,2\n", {.columns = {2}}), FileError, "count from 0 to 1");
+  CHECK_ERROR(with("1,2\n", {.columns = {-1}}), FileError, "negative");
+  CHECK_ERROR(with("1,2\n", {.skip_rows = 5}), FileError, "empty");
+  CHECK_ERROR(load_bytes<Matrix<double>>("", "t.npy", Csv{}), FileError, "tables of text");
 }
 
 TEST_CASE("one row settles that a title is no header") {
@@ -98,25 +144,18 @@ TEST_CASE("what is ambiguous is refused with its line and cause") {
   for (const auto& [content, line, cause] : std::vector<std::array<const char*, 3>>{
            {"", ":1:", "empty"},
            {"a,b\n", ":1:", "no row of numbers"},
-           {"1,,3\n", ":1:", "cell 2 is empty"},
-           {"1,2\n3,\n", ":2:", "empty cell in column 2"},
-           {"1,\n3,4\n", ":2:", "line 1 has 1"},
-           {"a,b\n1,\n3,\n", ":2:", "names 2 columns"},
-           {"1,2\n,\n3,4\n", ":2:", "every cell is empty"},
-           {"1\n\"\"\n3\n", ":2:", "empty"},
-           {"1\n3\n\"\"\n", ":3:", "empty"},
-           {"a,b\n,\n1,2\n", ":2:", "every cell is empty"},
-           {",\n1,2\n", ":1:", "every cell is empty"},
-           {"1\t2\n\t\n3\t4\n", ":2:", "every cell is empty"},
-           {"a\tb\n\t\n3\t4\n", ":2:", "every cell is empty"},
-           {"a, b, c\n1,2,\n", ":2:", "names 3 columns"},
            {"mass\n1,5\n-2,25\n", ":1:", "decimals or thousands"},
            {"people\n1,234,567\n", ":1:", "decimals or thousands"},
            {"a b\n1 1.5 2\n2 3 4\n", ":1:", "row labels"},
            {"a b\n3 1.5 2\n7 3 4\n", ":1:", "row labels"},
            {"Age income\n1 1.5 2\n2 3 4\n", ":1:", "row labels"},
-           {"a,b\n<NA>,####\n3,4\n", ":2:", "\"<NA>\""},
-           {"1,NA\nno,data\n3,4\n", ":1:", "\"NA\""},
+           {"a,b\n<NA>,####\n3,4\n", ":2:", "\"####\""},
+           {"1,NA\nno,data\n3,4\n", ":2:", "\"no\""},
+           {"1,2\n3\n", ":2:", "ragged"},
+           {"1,2,3\n,\n4,5,6\n", ":2:", "ragged"},
+           {"150,4,red,green\n1,2,3,4\n", ":1:", "Csv{.skip_rows = 1}"},
+           {"day,x\n2024-01-02,5\n", ":2:", "leave out column 1"},
+           {"1,2\n3,red\n", ":2:", "leave out column 2"},
            {"1,2\n\n3,4,5\n", ":3:", "ragged"},
            {"1\n2,5\n", ":2:", "ragged"},
            {"1,2,3,4,5,6,7,8,9\n1,2,3", ":2:", "ragged"},
@@ -124,13 +163,10 @@ TEST_CASE("what is ambiguous is refused with its line and cause") {
            {"1,2\n3,\"4\n", ":2:", "is not a number"},
            {"1,2\r3,4\r\r\n5,x", ":4:", "\"x\" is not a number"},
            {"1,2\n3,x\n", ":2:", "\"x\" is not a number"},
-           {"1,2\n#N/A,4\n", ":2:", "#N/A"},
            {"1,x\n3,4\n", ":1:", "\"x\" is not a number"},
-           {"NA,NA\n3,4\n", ":1:", "\"NA\""},
            {"5%\n3\n", ":1:", "\"5%\""},
            {"a,b\n5 kg\n3,4\n", ":2:", "\"5 kg\""},
            {"name,age\nAda,36\nAlan,41\n", ":2:", "\"Ada\""},
-           {",a\n0,5\n1,7\n", ":1:", "row labels"},
            {"1,5;2\n3.5;4\n", ":2:", "decimal mark"},
            {"1;2\n3.5;4\n5,5;6\n", ":3:", "decimal mark"},
            {"1.234;2\n3;4.500\n", ":1:", "thousands"},

@@ -98,7 +98,7 @@ TEST_CASE("integers stay exact") {
 
 TEST_CASE("a bad file is refused with its line and cause") {
   CHECK_ERROR(load<Matrix<double>>("no/such.mtx"), FileError, "no/such.mtx", "No such file");
-  CHECK_ERROR(load_text("1,2", "m.txt"), FileError, "m.txt", ".mtx, .npy or .csv");
+  CHECK_ERROR(load_text("1,2", "m.xlsx"), FileError, "m.xlsx", "must end in");
   CHECK_ERROR(load_text(""), FileError, "empty");
   CHECK_ERROR(load_text("\xFF\xFE%"), FileError, "UTF-16");
   CHECK_ERROR(load_text("%%MatrixMarket matrix array real\n"), FileError, "banner has 4 words");

@@ -105,7 +105,7 @@ TEST_CASE("a save that fails leaves the old file, and nothing else") {
   CHECK_ERROR(save(path, inv(zeros<float>(2, 2))), NumericalError, "singular");
   CHECK_ERROR(capture([&] { save(path, ones<float>(2)); }), Error, "capture");
   CHECK_ERROR(save(scratch.path() / "no" / "a.csv", ones<float>(2)), FileError, "No such file");
-  CHECK_ERROR(save(scratch.path() / "a.txt", ones<float>(2)), FileError, ".mtx, .npy or .csv");
+  CHECK_ERROR(save(scratch.path() / "a.xlsx", ones<float>(2)), FileError, "must end in");
 
   // As on a full disk.
   const Matrix<float> large(300, 300);

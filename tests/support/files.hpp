@@ -7,10 +7,10 @@
 namespace support {
 
 template <class A>
-A load_bytes(const std::string& content, const std::string& name) {
+A load_bytes(const std::string& content, const std::string& name, const auto&... options) {
   const ScratchDirectory scratch;
   std::ofstream(scratch.path() / name, std::ios::binary) << content;
-  return lazuli::load<A>(scratch.path() / name);
+  return lazuli::load<A>(scratch.path() / name, options...);
 }
 
 }  // namespace support
