@@ -9,6 +9,7 @@ if(LAZULI_HAS_CUDA)
   target_sources(lazuli_bench PRIVATE array_rows.cpp elementwise_rows.cpp gpu_bench.cpp gpu_rows.cpp
                                       gradient_rows.cpp iterative_rows.cpp loop_rows.cpp
                                       matmul_rows.cpp member_rows.cpp pair_rows.cpp product_rows.cpp
+                                      race_programs.cpp race_rows.cpp
                                       reduction_rows.cpp rewrite_rows.cpp shape_rows.cpp
                                       singular_rows.cpp solver_rows.cpp sparse_rows.cpp
                                       structure_rows.cpp transform_rows.cpp)

@@ -20,6 +20,7 @@ struct Group {
 const std::vector<Group>& groups() {
   static const std::vector<Group> all{
 #ifdef LAZULI_HAS_CUDA
+      {"race", Needs::gpu, bench::run_race_rows},
       {"gpu", Needs::gpu, bench::run_gpu_rows},
       {"arrays", Needs::gpu, bench::run_array_rows},
       {"loops", Needs::gpu, bench::run_loop_rows},

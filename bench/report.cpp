@@ -42,8 +42,8 @@ void print_heading(const std::string& title, const char* columns, const char* ru
 }
 
 void print_heading(const std::string& title) {
-  print_heading(title, "| Work | lazuli, µs | Of copy | Beside | µs | Ratio | Target |",
-                "|---|--:|--:|---|--:|--:|---|");
+  print_heading(title, "| Work | lazuli, µs | Of copy | Beside | µs | Ratio |",
+                "|---|--:|--:|---|--:|--:|");
 }
 
 void print_cells(const std::vector<std::string>& cells) {
@@ -58,7 +58,11 @@ void print(const Row& row) {
   const auto ratio =
       row.baseline_micros ? std::optional(row.micros / *row.baseline_micros) : std::nullopt;
   print_cells({row.work, micros(row.micros), fixed(row.of_copy, 2), row.baseline,
-               micros(row.baseline_micros), fixed(ratio, 3), row.target});
+               micros(row.baseline_micros), fixed(ratio, 3)});
+  // It is for those who tune lazuli, and stays out of the manual.
+  if (!row.target.empty()) {
+    std::cout << "  target: " << row.target << '\n';
+  }
 }
 
 std::vector<Table> take_tables() { return std::exchange(report().tables, {}); }

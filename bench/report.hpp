@@ -47,6 +47,7 @@ double wall_micros(const std::function<void()>& work);
 std::pair<double, double> in_turns(int rounds, const std::function<double()>& ours,
                                    const std::function<double()>& theirs);
 
+void run_race_rows();
 void run_gpu_rows();
 void run_array_rows();
 void run_loop_rows();

@@ -111,9 +111,9 @@ void run_singular_rows() {
   heading("Singular matrices that are refused");
   row("A product of whole numbers, one rank short", orders,
       [](auto& trial, Index n) { trial.solves(trial.of_lower_rank(n)); });
-  row("The same, with rows and columns scaled", orders,
+  row("A product one rank short, with rows and columns scaled", orders,
       [](auto& trial, Index n) { trial.solves(trial.scaled_unevenly(trial.of_lower_rank(n))); });
-  row("The same, in a batch", members,
+  row("A product one rank short, in a batch", members,
       [](auto& trial, Index n) { trial.solves_in_a_batch(trial.of_lower_rank(n)); });
   row("A few whole numbers in each row, of which one is the sum of two", orders,
       [](auto& trial, Index n) {
@@ -135,29 +135,30 @@ void run_singular_rows() {
   };
   row("Least squares on an intercept and both dummies", heights,
       [&](auto& trial, Index rows) { trial.solves(design(trial, rows)); });
-  row("The same, by the normal equations", heights,
+  row("An intercept and both dummies, by the normal equations", heights,
       [&](auto& trial, Index rows) { trial.solves_gram(design(trial, rows)); });
   const auto with_constant = [](auto& trial, Index rows) -> Matrix<double> {
     return hstack(ones<double>(rows), trial.normal(1, 1).at(0, 0) * ones<double>(rows));
   };
   row("Least squares on an intercept and a constant", heights,
       [&](auto& trial, Index rows) { trial.solves(with_constant(trial, rows)); });
-  row("The same constant, by the normal equations", heights,
+  row("An intercept and a constant, by the normal equations", heights,
       [&](auto& trial, Index rows) { trial.solves_gram(with_constant(trial, rows)); });
 
   heading("Regular matrices that are refused");
   row("Normal random elements", orders,
       [](auto& trial, Index n) { trial.solves(trial.normal(n, n)); });
-  row("The same, large", {1024}, [](auto& trial, Index n) { trial.solves(trial.normal(n, n)); });
-  row("The same, with rows and columns scaled", orders,
+  row("Normal random elements, large", {1024},
+      [](auto& trial, Index n) { trial.solves(trial.normal(n, n)); });
+  row("Normal random elements, with rows and columns scaled", orders,
       [](auto& trial, Index n) { trial.solves(trial.scaled_unevenly(trial.normal(n, n))); });
   row("A condition number of 0.01/ε", orders,
       [](auto& trial, Index n) { trial.solves(trial.hard(n, n)); });
-  row("The same, in a batch", members,
+  row("A condition number of 0.01/ε, in a batch", members,
       [](auto& trial, Index n) { trial.solves_in_a_batch(trial.hard(n, n)); });
-  row("The same, as `spd`", orders,
+  row("A condition number of 0.01/ε, as `spd`", orders,
       [](auto& trial, Index n) { trial.solves_definite(trial.hard_and_definite(n)); });
-  row("The same, in least squares on 6 columns", heights,
+  row("A condition number of 0.01/ε, in least squares on 6 columns", heights,
       [](auto& trial, Index rows) { trial.solves(trial.hard(rows, 6)); });
 }
 

@@ -14,10 +14,10 @@ bool is_gzipped(const std::filesystem::path& path) {
 }
 
 void check_expansion(const std::filesystem::path& path, Index expanded, Index compressed) {
-  constexpr Index always_allowed = Index{1} << 28;
+  constexpr Index always_allowed = Index{1} << 30;
   constexpr Index largest_ratio = 250;
   if (expanded > always_allowed && expanded / largest_ratio > compressed) {
-    refuse_file(path, text("it expands past the limit, which is 256 MiB or ", largest_ratio,
+    refuse_file(path, text("it expands past the limit, which is 1 GiB or ", largest_ratio,
                            " times its size; if you trust it, unpack it first"));
   }
 }

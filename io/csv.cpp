@@ -175,6 +175,7 @@ class RowReader {
     if (is_comment(file_.line())) {
       return false;
     }
+    join_quoted_lines(file_);
     const Index count = split(file_.line(), separator_, cells_);
     if (cells_.empty() && (!is_row(file_.line(), separator_) || is_left_over())) {
       ++blank_lines_;

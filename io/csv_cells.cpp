@@ -23,20 +23,29 @@ std::string_view unquoted(std::string_view cell) {
   return is_quoted ? trimmed(cell.substr(1, cell.size() - 2)) : cell;
 }
 
-// Each quoted part becomes one quotation mark.
-std::string outside_quotes(std::string_view line) {
-  std::string outside;
+constexpr std::string_view around_quotes = ",;\t |\"\r\n";
+
+// Calls visit(place) for each character that no quotes enclose, and for each opening quote. A mark
+// inside a cell, as in 5'6", opens nothing. Returns whether the line ends in quotes.
+bool for_each_unquoted(std::string_view line, const auto& visit) {
   bool is_in_quotes = false;
-  std::ranges::copy_if(line, std::back_inserter(outside), [&](char c) {
-    return !std::exchange(is_in_quotes, is_in_quotes != (c == '"'));
-  });
-  return outside;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    if (!is_in_quotes) {
+      visit(at);
+    }
+    if (line[at] == '"') {
+      is_in_quotes = !is_in_quotes && (at == 0 || around_quotes.find(line[at - 1]) != nowhere);
+    }
+  }
+  return is_in_quotes;
 }
 
 }  // namespace
 
 char separator_of(std::string_view line) {
-  const std::string bare = outside_quotes(trimmed(line));
+  const std::string_view inner = trimmed(line);
+  std::string bare;
+  for_each_unquoted(inner, [&](std::size_t at) { bare += inner[at]; });
   const auto has = [&](std::string_view part) { return bare.find(part) != nowhere; };
   if (has(";")) {
     return ';';
@@ -52,16 +61,14 @@ char separator_of(std::string_view line) {
 
 Index split(std::string_view line, char separator, Words& cells) {
   cells.clear();
-  const auto* start = line.begin();
-  bool is_in_quotes = false;
-  for (const auto* at = start; at != line.end(); ++at) {
-    is_in_quotes = is_in_quotes != (*at == '"');
-    if ((separator == ' ' ? is_blank(*at) : *at == separator) && !is_in_quotes) {
-      cells.emplace_back(start, at);
+  std::size_t start = 0;
+  for_each_unquoted(line, [&](std::size_t at) {
+    if (separator == ' ' ? is_blank(line[at]) : line[at] == separator) {
+      cells.push_back(line.substr(start, at - start));
       start = at + 1;
     }
-  }
-  cells.emplace_back(start, line.end());
+  });
+  cells.push_back(line.substr(start));
   if (separator == ' ') {
     std::erase(cells, "");
   }
@@ -76,6 +83,24 @@ Index split(std::string_view line, char separator, Words& cells) {
   return count;
 }
 
+// A stray quote joins nothing, unless the next one could end a cell.
+void join_quoted_lines(TextFile& file) {
+  constexpr int most_pieces = 64;
+  for (int piece = 0; piece < most_pieces && file.line().find('"') != nowhere &&
+                      for_each_unquoted(
+                          file.line(), [](std::size_t /*at*/) {});
+       ++piece) {
+    const std::string_view rest = file.rest();
+    const std::size_t end = rest.find('"');
+    if (end == nowhere || (end + 1 < rest.size() && around_quotes.find(rest[end + 1]) == nowhere)) {
+      return;
+    }
+    while (rest.size() - file.rest().size() <= end) {
+      file.join_next_line();
+    }
+  }
+}
+
 bool is_row(std::string_view line, char separator) {
   return line.find_first_not_of(separator == '\t' ? " " : " \t") != nowhere;
 }
@@ -85,6 +110,7 @@ Survey survey(TextFile file, char separator) {
   Words cells;
   while (file.next_line()) {
     if (!is_comment(file.line())) {
+      join_quoted_lines(file);
       split(file.line(), separator, cells);
       found.widest = std::max(found.widest, std::ssize(cells));
       found.last_row = cells.empty() ? found.last_row : file.line_number();

@@ -12,6 +12,9 @@ char separator_of(std::string_view line);
 // many there are with those.
 Index split(std::string_view line, char separator, Words& cells);
 
+// A quoted cell may have line breaks. This takes in the lines up to its end.
+void join_quoted_lines(TextFile& file);
+
 // Whether a line with nothing in its cells is more than a blank one.
 bool is_row(std::string_view line, char separator);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -54,12 +55,30 @@ bool is_in_sentence_case(std::string_view line) {
   return is_capital(line.front()) && std::ranges::count_if(line, is_capital) == 1;
 }
 
-// Over a frame whose columns have no names, pandas writes ,0,1,2.
-bool numbers_the_columns(const Words& cells) {
+// Over a frame whose columns have no names, pandas writes ,0,1,2. R quotes every name.
+bool has_numbers_as_names(const Line& line, const Words& cells) {
   Index next = 0;
+  const auto counts = [&](std::string_view cell) { return cell == std::to_string(next++); };
   return cells.size() > 1 && cells.front().empty() &&
-         std::ranges::all_of(std::span(cells).subspan(1),
-                             [&](std::string_view cell) { return cell == std::to_string(next++); });
+         ((line.content.starts_with("\"\"") && line.content.ends_with('"')) ||
+          std::ranges::all_of(std::span(cells).subspan(1), counts));
+}
+
+// Whether the first cells of the next lines count up as an index does: from 0, or for three lines.
+bool has_an_index(TextFile file, char separator) {
+  Words cells;
+  std::optional<Index> first;
+  Index count = 0;
+  for (; count < 3 && file.next_line(); ++count) {
+    split(file.line(), separator, cells);
+    Index label = 0;
+    if (cells.empty() || parse_number(cells.front(), label) != std::errc{} || label < 0 ||
+        label - count != first.value_or(label)) {
+      return false;
+    }
+    first = label - count;
+  }
+  return first == 0 || count > 1;
 }
 
 // The lines read so far, none of them a row of numbers.
@@ -67,29 +86,35 @@ class Preamble {
  public:
   Preamble(const TextFile& file, std::span<const Index> columns) : file_(file), columns_(columns) {}
 
-  // A row whose first cell is empty, with a tab after it, does not show its separator.
-  [[nodiscard]] char separator_for(std::string_view line) const {
-    const char own = separator_of(line);
-    const bool follows_tabs = header_ && separator_of(header_->content) == '\t' &&
-                              line.starts_with('\t') && line.find_first_of(" ,;") == nowhere;
-    return follows_tabs ? '\t' : own;
+  [[nodiscard]] char separator_for(const Line& line) const {
+    // A tab before a row's only number may follow an empty cell.
+    if (line.content.starts_with('\t') && line.content.find_first_of(" ,;") == nowhere) {
+      TextFile ahead = file_;
+      if (header_separator_ == '\t' || (ahead.next_line() && separator_of(ahead.line()) == '\t')) {
+        return '\t';
+      }
+    }
+    // A column that is left out may have any character.
+    const bool follows_header =
+        !columns_.empty() && name_count(header_separator_) > 1 &&
+        std::ssize(line.cells(header_separator_)) == name_count(header_separator_);
+    return follows_header ? header_separator_ : separator_of(line.content);
   }
 
   // pandas and R leave the column of row labels without a name. R may leave out its cell too, and
   // then quotes the names and the labels.
   [[nodiscard]] bool has_label(const Line& line, char separator) const {
-    if (!header_ || !mixed_.empty() || !columns_.empty()) {
+    if (!header_ || !mixed_.empty() || !columns_.empty() || names_first_column_) {
       return false;
     }
-    const Words names = header_->cells(separator);
+    const Words& names = names_for(separator);
     Words cells;
     const auto count = static_cast<std::size_t>(split(line.content, separator, cells));
     if (names.size() > 1 && names.front().empty()) {
       return cells.size() <= names.size() && names.size() <= count;
     }
     const auto may_be_a_label = [&](std::string_view cell) {
-      return !is_number(cell) ||
-             (separator != ' ' && cell.find_first_not_of("0123456789") == nowhere);
+      return !is_number(cell) || (separator != ' ' && cell.find(',') == nowhere);
     };
     return count == names.size() + 1 && header_->content.starts_with('"') &&
            line.content.starts_with('"') && !line.content.ends_with('"') && !cells.empty() &&
@@ -100,21 +125,31 @@ class Preamble {
     const Words cells = line.cells(separator);
     Words wanted = chosen(cells, columns_);
     wanted.erase(wanted.begin(), wanted.begin() + (has_label(line, separator) ? 1 : 0));
-    const bool may_be_a_title = !columns_.empty() && names_over(separator) < 2 &&
+    const bool may_be_a_title = !columns_.empty() && name_count(separator) < 2 &&
                                 std::ranges::count(wanted, "") == std::ssize(wanted) &&
                                 std::ranges::none_of(cells, is_number);
     return std::ranges::all_of(wanted, is_number_or_missing) && !may_be_a_title &&
-           (names_over(separator) > 1 || !numbers_the_columns(cells));
+           (name_count(separator) > 1 || !has_numbers_as_names(line, cells));
   }
 
   void add(const Line& line, char separator) {
     const Words all = line.cells(separator);
     Words cells = chosen(all, columns_);
     cells = std::ranges::count(cells, "") == std::ssize(cells) ? all : cells;
-    if (numbers_the_columns(all) || (std::ranges::none_of(cells, is_number) &&
-                                     !std::ranges::all_of(cells, is_value_or_empty))) {
+    const bool is_under_names = name_count(separator) > 1;
+    const auto shows_a_row = [](std::string_view cell) {
+      return !cell.empty() && is_number_or_missing(cell);
+    };
+    if ((!is_under_names && has_numbers_as_names(line, all)) ||
+        (std::ranges::none_of(cells, is_number) && !std::ranges::all_of(cells, is_value_or_empty) &&
+         !(is_under_names && std::ranges::any_of(all, shows_a_row)))) {
+      const bool has_corner = is_under_names && names_for(separator).front().empty();
+      const bool was_named = is_under_names && (names_first_column_ || !has_corner);
       *this = Preamble(file_, columns_);
       header_ = line;
+      header_separator_ = separator;
+      names_first_column_ = was_named && all.front().empty();
+      has_levels_ = has_corner;
     } else if (std::ranges::any_of(cells, is_number) &&
                std::ranges::all_of(cells, is_value_or_empty)) {
       refuse_mixed(mixed_.empty() ? line : mixed_.front(), separator);
@@ -134,7 +169,7 @@ class Preamble {
   [[nodiscard]] Index width_of_rows(char separator) const {
     Words cells;
     const Index count = split(file_.get().line(), separator, cells);
-    const Index names = names_over(separator);
+    const Index names = name_count(separator);
     const Index wanted = columns_.empty() ? 0 : std::ranges::max(columns_);
     if (wanted >= count) {
       file_.get().fail(text("Csv{.columns} has ", wanted,
@@ -147,7 +182,7 @@ class Preamble {
   }
 
   void check_above(char separator, Index width, Index labels) const {
-    const Index names = names_over(separator);
+    const Index names = name_count(separator);
     if (!mixed_.empty() &&
         (mixed_.size() > 1 || names > 1 ||
          !is_title(mixed_.front(), separator, static_cast<std::size_t>(width)))) {
@@ -161,10 +196,31 @@ class Preamble {
     }
   }
 
+  // The file is at the first row.
+  void check_corner(char separator, Index labels) const {
+    const TextFile& file = file_;
+    Words cells;
+    split(file.line(), separator, cells);
+    const Words& names = names_for(separator);
+    if (labels > 0 && names.front().empty() &&
+        (has_levels_ || names.at(1).empty() || cells.front().empty())) {
+      file.fail(
+          "the names or the labels above this line may have several levels; give the lines "
+          "to skip and the columns to load in a Csv");
+    }
+    if (names.size() < 2 && columns_.empty() && cells.front().empty() &&
+        std::ranges::none_of(std::span(cells).subspan(1), is_missing) &&
+        has_an_index(file, separator)) {
+      file.fail(
+          "this may be a row whose first number is missing, or the names of columns beside "
+          "row labels; list the columns to load in a Csv, and skip this line if it has names");
+    }
+  }
+
   // A row of empty cells is one of missing numbers. Only under a title is it there for the looks.
   [[nodiscard]] const TextFile& at_first_row(char separator, Index width) const {
     return emptied_ && is_row(emptied_->line(), separator) &&
-                   (header_ ? names_over(separator) == width : mixed_.empty())
+                   (header_ ? name_count(separator) == width : mixed_.empty())
                ? *emptied_
                : file_.get();
   }
@@ -194,13 +250,18 @@ class Preamble {
   }
 
  private:
-  [[nodiscard]] Index names_over(char separator) const {
-    return header_ ? std::ssize(header_->cells(separator)) : 0;
+  [[nodiscard]] const Words& names_for(char separator) const {
+    const auto [known, is_new] = names_.try_emplace(separator);
+    if (is_new && header_) {
+      known->second = header_->cells(separator);
+    }
+    return known->second;
   }
+  [[nodiscard]] Index name_count(char separator) const { return std::ssize(names_for(separator)); }
 
   [[nodiscard]] bool is_sentence(const Line& header, char separator, Index width) const {
     const std::string_view row = file_.get().line();
-    const Index names = names_over(separator);
+    const Index names = name_count(separator);
     const bool may_omit_labels = names + 1 == width && is_padded(row);
     return !may_omit_labels && header.content.find(text(separator, ' ')) != nowhere &&
            std::ranges::count(row, separator) + 1 != names;
@@ -221,6 +282,11 @@ class Preamble {
   std::reference_wrapper<const TextFile> file_;
   std::span<const Index> columns_;
   std::optional<Line> header_;
+  char header_separator_ = ',';
+  mutable std::map<char, Words> names_;  // the header's cells, by the separator that parts them
+  // What a line of names above the header shows: the header is one of units, or a second level.
+  bool names_first_column_ = false;
+  bool has_levels_ = false;
   // Since the header: the first two lines that have text and values, and the first without either.
   std::vector<Line> mixed_;
   std::optional<TextFile> emptied_;
@@ -280,15 +346,16 @@ Heading skip_heading(TextFile& file, const Csv& options) {
   std::optional<char> declared;
   Preamble preamble(file, options.columns);
   while (file.next_line()) {
+    if (file.line().size() == 5 && file.line().starts_with("sep=")) {  // Excel's own
+      declared = file.line().back();
+      continue;
+    }
+    if (file.line_number() <= options.skip_rows || is_comment(file.line())) {
+      continue;
+    }
+    join_quoted_lines(file);
     const Line line{file.line(), file.line_number()};
-    if (line.content.size() == 5 && line.content.starts_with("sep=")) {  // Excel's own
-      declared = line.content.back();
-      continue;
-    }
-    if (line.number <= options.skip_rows || is_comment(line.content)) {
-      continue;
-    }
-    const char separator = declared.value_or(preamble.separator_for(line.content));
+    const char separator = declared.value_or(preamble.separator_for(line));
     if (line.cells(separator).empty()) {
       if (is_row(line.content, '\t')) {
         preamble.add_empty_cells(file);
@@ -297,6 +364,7 @@ Heading skip_heading(TextFile& file, const Csv& options) {
       const Index labels = preamble.has_label(line, separator) ? 1 : 0;
       const Index width = std::max(preamble.width_of_rows(separator), labels + 1);
       preamble.check_above(separator, width, labels);
+      preamble.check_corner(separator, labels);
       Heading heading{separator, width, options.columns, {}};
       if (options.columns.empty()) {
         heading.columns.resize(width - labels);
@@ -310,6 +378,9 @@ Heading skip_heading(TextFile& file, const Csv& options) {
     } else {
       preamble.add(line, separator);
     }
+  }
+  if (options.skip_rows >= std::max<Index>(file.line_number(), 1)) {
+    file.fail("Csv{.skip_rows} leaves no line to read");
   }
   preamble.refuse_without_rows(declared);
 }

@@ -78,11 +78,12 @@ void check_names(std::span<const Named> values, const OutputFile& file) {
 std::variant<Region, SharedSparse> read_npz(const FileSource& source, ElementType type, Rank rank) {
   const ZipReader archive(source.path);
   const std::string name = chosen_name(archive, source.name);
-  if (archive.members().contains(name + ".npy")) {
+  const bool is_lone_sparse = scipy::has_sparse(archive, "") && name == archive.comment();
+  if (!is_lone_sparse && archive.members().contains(name + ".npy")) {
     InputFile file = archive.open(name + ".npy");
     return read_npy(file, type, rank).own;
   }
-  return scipy::read_sparse(archive, scipy::has_sparse(archive, "") ? "" : name + '/',
+  return scipy::read_sparse(archive, is_lone_sparse ? "" : name + '/',
                             is_blas_type(type) ? type : ElementType::float64);
 }
 

@@ -141,9 +141,11 @@ class SparseReader {
 }  // namespace
 
 bool has_sparse(const ZipReader& archive, const std::string& prefix) {
-  return std::ranges::all_of(
-      std::array{"format.npy", "shape.npy", "data.npy"},
-      [&](const char* name) { return archive.members().contains(prefix + name); });
+  const auto has = [&](const char* attribute) {
+    return archive.members().contains(text(prefix, attribute, ".npy"));
+  };
+  return has("format") && has("shape") && has("data") &&
+         (has("indptr") || has("row") || has("offsets"));
 }
 
 SharedSparse read_sparse(const ZipReader& archive, const std::string& prefix, ElementType type) {

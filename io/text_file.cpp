@@ -66,6 +66,12 @@ bool TextFile::next_line() {
   return true;
 }
 
+void TextFile::join_next_line() {
+  const char* const start = line_.data();
+  next_line();
+  line_ = {start, line_.data() + line_.size()};
+}
+
 Index TextFile::lines_left() const {
   Index lines = rest_.empty() || rest_.ends_with('\n') ? 0 : 1;
   for (auto at = rest_.find('\n'); at != nowhere; at = rest_.find('\n', at + 1)) {

@@ -22,6 +22,8 @@ class TextFile {
 
   // False at the end of the file.
   bool next_line();
+  // The line goes on to the end of the next.
+  void join_next_line();
   [[nodiscard]] std::string_view line() const { return line_; }
   [[nodiscard]] Index line_number() const { return line_number_; }
   [[nodiscard]] std::string_view rest() const { return rest_; }

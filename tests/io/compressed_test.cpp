@@ -61,9 +61,9 @@ TEST_CASE("an archive holds arrays of every kind by name") {
 
   save(path, A.t());
   CHECK(load<Matrix<float>>(path).rows() == 3);
-  save(path, named("S", S));
-  CHECK(load<Sparse<float>>(path).nonzeros() == 3);
-  CHECK(load<Sparse<float>>(path, "S").nonzeros() == 3);
+  save(path, named("data", S));
+  CHECK(listed(load<Sparse<float>>(path)) == listed(A));
+  CHECK(listed(load<Sparse<float>>(path, "data")) == listed(A));
 }
 
 TEST_CASE("a bad name leaves the old archive whole") {

@@ -41,6 +41,10 @@ TEST_CASE("an untidy file loads as the clean one") {
            "\"a\" \"b\"\n\"New York\" 1.5 -2\n\"Ohio\" 3 400\n",
            "\"a\"\t\"b\"\n\"1\"\t1.5\t-2\n\"2\"\t3\t400\n",
            "\ta\tb\n2024-01-01\t1.5\t-2\n2024-01-02\t3\t400\n",
+           "time,x\n,m\n1.5,-2\n3,400\n",
+           "\"\",\"2020\",\"2021\"\n\"-1\",1.5,-2\n\"0.5\",3,400\n",
+           ",\"w\n(kg)\",h\n0,1.5,-2\n\"two\n1,lines\",3,400\n",
+           "\t0\t1\n0\t1.5\t-2\n1\t3\t400\n",
            " 1.500000e+00 -2.000000e+00\n3   400\n",
        }) {
     CAPTURE(std::string(content));
@@ -63,6 +67,7 @@ TEST_CASE("a missing number is NaN, or an error for whole numbers") {
            {"a,b\n,\n1,2\n", {gap, gap, 1, 2}},
            {"a\tb\n\t1\n2\t\n", {gap, 1, 2, gap}},
            {"1\t\n2\t3\n", {1, gap, 2, 3}},
+           {"\t2\n3\t4\n", {gap, 2, 3, 4}},
            {"x\n1\n\"\"\n", {1, gap}},
            {",a,b\n0,,\n1,2,3\n", {gap, gap, 2, 3}},
        }) {
@@ -83,10 +88,11 @@ TEST_CASE("the options skip lines and choose columns") {
   CHECK(with("Title,,\ny,name,x\n2,\"Ada, Countess\",1\n4,Alan,3\n", {.columns = {2, 0}}) ==
         wanted);
   CHECK(with("2024-01-02 1 2\n2024-01-03 3 4\n", {.columns = {1, 2}}) == wanted);
+  CHECK(with("a,t,b\n1,5'6\";x,2\n3,\"y\n7,z\",4\n", {.columns = {0, 2}}) == wanted);
   CHECK(with(",a\n1,2\n3,4\n", {.columns = {0, 1}}) == wanted);
   CHECK_ERROR(with("1,2\n", {.columns = {2}}), FileError, "count from 0 to 1");
   CHECK_ERROR(with("1,2\n", {.columns = {-1}}), FileError, "negative");
-  CHECK_ERROR(with("1,2\n", {.skip_rows = 5}), FileError, "empty");
+  CHECK_ERROR(with("1,2\n", {.skip_rows = 5}), FileError, "leaves no line");
   CHECK_ERROR(load_bytes<Matrix<double>>("", "t.npy", Csv{}), FileError, "tables of text");
 }
 
@@ -151,6 +157,11 @@ TEST_CASE("what is ambiguous is refused with its line and cause") {
            {"Age income\n1 1.5 2\n2 3 4\n", ":1:", "row labels"},
            {"a,b\n<NA>,####\n3,4\n", ":2:", "\"####\""},
            {"1,NA\nno,data\n3,4\n", ":2:", "\"no\""},
+           {",2020,2021\n0,5,6\n1,7,8\n", ":1:", "names of columns"},
+           {",A,A\n,x,y\nid,,\n0,1,2\n", ":3:", "several levels"},
+           {",A,A\n,0,1\n0,1,2\n", ":2:", "several levels"},
+           {",,a\n0,1,5\n", ":2:", "several levels"},
+           {"a,b\nx,NA\n1,2\n", ":2:", "\"x\" is not a number"},
            {"1,2\n3\n", ":2:", "ragged"},
            {"1,2,3\n,\n4,5,6\n", ":2:", "ragged"},
            {"150,4,red,green\n1,2,3,4\n", ":1:", "Csv{.skip_rows = 1}"},

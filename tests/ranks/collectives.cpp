@@ -153,11 +153,12 @@ TEST_CASE("a rank needs at most 3/p of the memory that one would") {
                       peak_of(explain(d.w, solve(d.X, d.y)), d.X, d.y),
                       peak_of(explain(d.z, exp(-sqdist(d.X, d.X)) * d.y), d.X, d.y, d.z)};
   };
+  constexpr Index padding = 1024;  // each temporary begins on a multiple of 256 bytes
   const auto of_one = peaks_on(default_device());
   const auto of_each = peaks_on(group().split());
   for (std::size_t k = 0; k < of_one.size(); ++k) {
     CAPTURE(k);
-    CHECK(of_each[k] * group().size() <= 3 * of_one[k]);
+    CHECK((of_each[k] - padding) * group().size() <= 3 * of_one[k]);
   }
 }
 

@@ -102,7 +102,7 @@ Value emit_pick(Expr x, LoopBuilder& loop, Emitter& emitter) {
                : loop.load(ArrayRef::positions(picking.shape, dimension));
   };
   Position position{along(Dimension::rows), along(Dimension::cols)};
-  if (x.rank() == Rank::batch) {
+  if (x[0].rank() == Rank::batch || picking.dimension == Dimension::members) {
     position.member = along(Dimension::members);
   }
   const Value element = element_at(x[0], position, loop, emitter);
