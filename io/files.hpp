@@ -17,21 +17,21 @@ struct Csv {
   std::vector<Index> columns = {};  // those to load, counted from 0; none means all
 };
 
+}  // namespace lazuli
+
+namespace lazuli::detail {
+
 // What named() makes.
 struct Named {
   struct Array {
-    detail::Region region;
+    Region region;
     Rank rank;
     std::shared_ptr<const void> owner = nullptr;  // of a formula's result
   };
 
   std::string name;
-  std::variant<Array, detail::SharedSparse> value;
+  std::variant<Array, SharedSparse> value;
 };
-
-}  // namespace lazuli
-
-namespace lazuli::detail {
 
 struct FileSource {
   std::filesystem::path path;

@@ -57,19 +57,19 @@ template <Expression A, class... Where>
 // A value to save in a .npz archive. A formula is computed now, and an array is read when it is
 // saved.
 template <Expression E>
-[[nodiscard]] Named named(std::string name, const E& e) {
+[[nodiscard]] detail::Named named(std::string name, const E& e) {
   if constexpr (detail::IsSparse<E>) {
     return {std::move(name), e.entries()};
   } else if constexpr (detail::Stored<E>) {
-    return {std::move(name), Named::Array{e.region(), E::rank}};
+    return {std::move(name), detail::Named::Array{e.region(), E::rank}};
   } else {
     const auto value = std::make_shared<const decltype(eval(e))>(eval(e));
-    return {std::move(name), Named::Array{value->region(), E::rank, value}};
+    return {std::move(name), detail::Named::Array{value->region(), E::rank, value}};
   }
 }
 
-template <std::same_as<Named>... More>
-void save(const std::filesystem::path& path, const Named& first, const More&... more) {
+template <std::same_as<detail::Named>... More>
+void save(const std::filesystem::path& path, const detail::Named& first, const More&... more) {
   detail::save_archive(path, std::array{first, more...});
 }
 
