@@ -15,13 +15,16 @@ from typing import Any
 
 FOLDER = Path(os.environ["LAZULI_RACE_FOLDER"])
 # A first run finds nothing compiled, and JAX takes only the memory that it needs.
-os.environ |= {"TORCHINDUCTOR_CACHE_DIR": str(FOLDER / "inductor"), "TRITON_CACHE_DIR": str(FOLDER / "triton")}
+os.environ |= {
+    "TORCHINDUCTOR_CACHE_DIR": str(FOLDER / "inductor"),
+    "TRITON_CACHE_DIR": str(FOLDER / "triton"),
+}
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 
-import numpy
-import torch
-from torch import Tensor
-from torch.nn import functional
+import numpy  # noqa: E402
+import torch  # noqa: E402
+from torch import Tensor  # noqa: E402
+from torch.nn import functional  # noqa: E402
 
 # It compiles a function, or leaves it as it is.
 Compiler = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -39,7 +42,11 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 def split_mix(seed: int, position: Tensor) -> Tensor:
     """lazuli's generator, in signed integers."""
     z = seed + (position + 1) * (0x9E3779B97F4A7C15 - 2**64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9 - 2**64), (27, 0x94D049BB133111EB - 2**64), (31, 1)):
+    for shift, factor in (
+        (30, 0xBF58476D1CE4E5B9 - 2**64),
+        (27, 0x94D049BB133111EB - 2**64),
+        (31, 1),
+    ):
         z = (z ^ ((z >> shift) & (2 ** (64 - shift) - 1))) * factor
     return z
 
@@ -49,7 +56,9 @@ def drawn(rows: int, cols: int, seed: int) -> Tensor:
     numbers = torch.empty(rows * cols, device="cuda")
     for first in range(0, rows * cols, 2**20):
         positions = torch.arange(first, min(first + 2**20, rows * cols), device="cuda")
-        numbers[first : first + 2**20] = ((split_mix(key, positions) >> 40) & (2**24 - 1)) * 2**-23 - 1
+        numbers[first : first + 2**20] = (
+            (split_mix(key, positions) >> 40) & (2**24 - 1)
+        ) * 2**-23 - 1
     return numbers.view(cols, rows).T.contiguous()
 
 
@@ -96,7 +105,9 @@ def kernel_ridge_regression(compiler: Compiler) -> Program:
     columns = points.T.contiguous()
 
     def in_blocks(p: Tensor) -> Tensor:
-        return torch.cat([torch.cdist(rows, points).square_().neg_().exp_() @ p for rows in points.split(8192)])
+        return torch.cat(
+            [torch.cdist(rows, points).square_().neg_().exp_() @ p for rows in points.split(8192)]
+        )
 
     def fused(p: Tensor) -> Tensor:
         squares = sum((column[:, None] - column) ** 2 for column in columns)
@@ -169,9 +180,19 @@ def transformer_block(compiler: Compiler) -> Program:
     def weights(rows: int, cols: int, seed: int) -> Tensor:
         return (drawn(rows, cols, seed) / rows**0.5).half()
 
-    given = drawn(tokens, sequences * width, 1).view(tokens, sequences, width).transpose(0, 1).half().contiguous()
+    given = (
+        drawn(tokens, sequences * width, 1)
+        .view(tokens, sequences, width)
+        .transpose(0, 1)
+        .half()
+        .contiguous()
+    )
     all_three = torch.cat([weights(width, width, seed) for seed in (2, 3, 4)], 1)
-    mixing, up, down = weights(width, width, 5), weights(width, 4 * width, 6), weights(4 * width, width, 7)
+    mixing, up, down = (
+        weights(width, width, 5),
+        weights(width, 4 * width, 6),
+        weights(4 * width, width, 7),
+    )
 
     @compiler
     def block(x: Tensor) -> Tensor:
@@ -179,7 +200,9 @@ def transformer_block(compiler: Compiler) -> Program:
         q, k, v = projected.view(sequences, tokens, 3, heads, -1).permute(2, 0, 3, 1, 4)
         attended = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
         x = x + attended.transpose(1, 2).reshape(x.shape) @ mixing
-        return x + functional.gelu(functional.layer_norm(x, [width]) @ up, approximate="tanh") @ down
+        return (
+            x + functional.gelu(functional.layer_norm(x, [width]) @ up, approximate="tanh") @ down
+        )
 
     def run() -> Tensor:
         x = given
@@ -217,7 +240,9 @@ def crank_nicolson(compiler: Compiler) -> Program:
 
     def step(u: jax.Array, below: jax.Array, middle: jax.Array, above: jax.Array) -> jax.Array:
         padded = jax.numpy.pad(u, ((1, 1), (0, 0)))
-        return jax.lax.linalg.tridiagonal_solve(below, middle, above, u + 5 * (padded[2:] - 2 * u + padded[:-2]))
+        return jax.lax.linalg.tridiagonal_solve(
+            below, middle, above, u + 5 * (padded[2:] - 2 * u + padded[:-2])
+        )
 
     one_step = step if compiler is eagerly else jax.jit(step)
 
@@ -249,7 +274,12 @@ def kalman_filter(compiler: Compiler) -> Program:
     targets = 1_000_000
     seen = drawn(2, targets, 1)[:, None]
     eye = torch.eye(4, device="cuda")[..., None]
-    f, h, q, r = eye + eye.roll(2, 1) * eye.new_tensor([1, 1, 0, 0])[:, None, None], eye[:2], 0.01 * eye, 4 * eye[:2, :2]
+    f, h, q, r = (
+        eye + eye.roll(2, 1) * eye.new_tensor([1, 1, 0, 0])[:, None, None],
+        eye[:2],
+        0.01 * eye,
+        4 * eye[:2, :2],
+    )
 
     # With the targets along the last axis, this is far faster than bmm, and it fuses.
     def times(a: Tensor, b: Tensor) -> Tensor:

@@ -124,7 +124,8 @@ template <class A>
 LAZULI_SHARED A floored_remainder(A a, A b) {
   A rest{};
   if constexpr (is_same<A, Index>) {
-    rest = b == 0 || b == -1 ? 0 : a % b;  // the lowest Index over -1 would trap
+    // 1 stands in for 0 and for -1, which could trap. With a branch, NVRTC may never finish.
+    rest = a % (b + (b == 0 ? 1 : 0) + (b == -1 ? 2 : 0));
   } else {
     rest = fmod(a, b);
     rest = rest == 0 ? copysign(rest, b) : rest;
