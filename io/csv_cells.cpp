@@ -129,6 +129,10 @@ bool is_number(std::string_view cell) {
   return parse_number(pointed, number) != std::errc::invalid_argument;
 }
 
+bool is_padded(std::string_view text) {
+  return text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9';
+}
+
 // The case counts, since Na may head a column.
 bool is_missing(std::string_view cell) {
   constexpr std::array<std::string_view, 10> marks{"",     "NA",   "N/A",  "n/a",  "#N/A",

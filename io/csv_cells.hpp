@@ -30,6 +30,9 @@ bool is_comment(std::string_view line);
 // With either decimal mark, and of any size.
 bool is_number(std::string_view cell);
 
+// Whether it starts as 007 does, and no number.
+bool is_padded(std::string_view text);
+
 // It is empty, or has one of the usual marks for a missing number.
 bool is_missing(std::string_view cell);
 

@@ -45,11 +45,6 @@ bool is_title(const Line& line, char separator, std::size_t width) {
           (!is_value(cells.front()) || cells.front().find(' ') != nowhere));
 }
 
-// Whether it starts as 007 does, and no number.
-bool is_padded(std::string_view text) {
-  return text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9';
-}
-
 bool is_in_sentence_case(std::string_view line) {
   const auto is_capital = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
   return is_capital(line.front()) && std::ranges::count_if(line, is_capital) == 1;
@@ -292,51 +287,23 @@ class Preamble {
   std::optional<TextFile> emptied_;
 };
 
-// As 1,5 or 1,234,567 is.
-bool is_one_number(std::string_view line, const Words& cells) {
-  const auto later = std::span(cells).subspan(1);
-  line.remove_prefix(line.starts_with('-') || line.starts_with('+') ? 1 : 0);
-  return line.substr(0, line.find_last_not_of(" \t") + 1).find_first_not_of("0123456789,") ==
-             nowhere &&
-         (later.size() == 1 ||
-          std::ranges::all_of(later, [](std::string_view cell) { return cell.size() == 3; }));
+Heading heading_above(const Line& first_row, char separator, const Preamble& preamble,
+                      const Csv& options) {
+  const Index labels = preamble.has_label(first_row, separator) ? 1 : 0;
+  const Index width = std::max(preamble.width_of_rows(separator), labels + 1);
+  preamble.check_above(separator, width, labels);
+  preamble.check_corner(separator, labels);
+  if (!options.columns.empty()) {
+    return {separator, width, options.columns, {}};
+  }
+  std::vector<Index> columns(width - labels);
+  std::iota(columns.begin(), columns.end(), labels);
+  return {
+      separator, width, columns,
+      labels == 0 ? preamble.doubt(separator, static_cast<std::size_t>(width)) : HeaderAmbiguity()};
 }
 
 }  // namespace
-
-void HeaderAmbiguity::weigh(std::string_view line, const Words& cells) {
-  if (kind_ == Kind::none || kind_ == Kind::names_one_column) {
-    kind_ = kind_ == Kind::names_one_column && is_one_number(line, cells) ? kind_ : Kind::none;
-    return;
-  }
-  const std::string_view first = cells.front();
-  line.remove_prefix(line.find_first_not_of(" \t"));
-  const bool is_quoted = line.starts_with('"') && !line.ends_with('"');
-  const bool is_whole = first.find_first_not_of("0123456789") == nowhere;
-  has_marked_label_ = has_marked_label_ || is_quoted || is_padded(first);
-  has_repeat_ = !labels_.emplace(first).second || has_repeat_;
-  kind_ = (is_quoted || is_whole) && (has_marked_label_ || !has_repeat_) ? kind_ : Kind::none;
-  counts_from_one_ = counts_from_one_ && first == std::to_string(labels_.size());
-}
-
-bool HeaderAmbiguity::finds_row_labels(const TextFile& file) const {
-  if (kind_ == Kind::names_one_column) {
-    file.fail_at(line_,
-                 "this may be a title over several columns, or the name of one whose commas part "
-                 "decimals or thousands; put \"# \" before a title, or write decimal points and no "
-                 "thousands separators");
-  }
-  if (kind_ == Kind::none ||
-      (kind_ == Kind::is_sentence && !counts_from_one_ && !has_marked_label_)) {
-    return false;
-  }
-  if (!has_marked_label_ || has_repeat_ || kind_ == Kind::is_sentence) {
-    file.fail_at(line_, text("this names all but one column, and the first may hold row labels; ",
-                             "skip a title with Csv{.skip_rows = ", line_,
-                             "}, or leave out the labels with Csv{.columns = {...}}"));
-  }
-  return true;
-}
 
 Heading skip_heading(TextFile& file, const Csv& options) {
   if (options.skip_rows < 0 ||
@@ -361,19 +328,9 @@ Heading skip_heading(TextFile& file, const Csv& options) {
         preamble.add_empty_cells(file);
       }
     } else if (preamble.is_first_row(line, separator)) {
-      const Index labels = preamble.has_label(line, separator) ? 1 : 0;
-      const Index width = std::max(preamble.width_of_rows(separator), labels + 1);
-      preamble.check_above(separator, width, labels);
-      preamble.check_corner(separator, labels);
-      Heading heading{separator, width, options.columns, {}};
-      if (options.columns.empty()) {
-        heading.columns.resize(width - labels);
-        std::iota(heading.columns.begin(), heading.columns.end(), labels);
-        if (!declared && labels == 0) {
-          heading.doubt = preamble.doubt(separator, static_cast<std::size_t>(width));
-        }
-      }
-      file = TextFile(preamble.at_first_row(separator, width));
+      Heading heading = heading_above(line, separator, preamble, options);
+      heading.doubt = declared ? HeaderAmbiguity() : heading.doubt;
+      file = TextFile(preamble.at_first_row(separator, heading.width));
       return heading;
     } else {
       preamble.add(line, separator);

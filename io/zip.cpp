@@ -43,8 +43,8 @@ bool add_member(zip_t* archive, const ZipMember& member) {
   };
   const std::array fragments{fragment(std::as_bytes(std::span(member.head))),
                              fragment(member.body)};
-  ZipSource source(zip_source_buffer_fragment(archive, fragments.data(), fragments.size(), 0),
-                   zip_source_free);
+  const ZipSource source(zip_source_buffer_fragment(archive, fragments.data(), fragments.size(), 0),
+                         zip_source_free);
   const zip_int64_t place =
       source ? zip_file_add(archive, member.name.c_str(), source.get(), ZIP_FL_ENC_UTF_8) : -1;
   if (place < 0) {

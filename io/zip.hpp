@@ -7,7 +7,7 @@
 #include <map>
 #include <vector>
 
-struct zip;
+struct zip;  // NOLINT(readability-identifier-naming): libzip's name
 
 namespace lazuli::detail {
 

@@ -16,6 +16,7 @@ namespace nccl {
 namespace {
 
 // What follows is the binary interface of NCCL 2, so building needs no header of it.
+// NOLINTNEXTLINE(performance-enum-size): NCCL takes an int
 enum class Type : int {
   bytes = 1,
   int64 = 4,

@@ -41,7 +41,9 @@ void require_one_placement(Job job, const Communicator& group) {
 
 std::size_t hash_of_collectives(const ReadyPlan& plan, Job job) {
   std::size_t hash = 0;
-  const auto add = [&](auto... facts) { (boost::hash_combine(hash, facts), ...); };
+  const auto add = [&](auto... facts) {
+    (boost::hash_combine(hash, static_cast<Index>(facts)), ...);
+  };
   for_each_region(job, [&](std::size_t /*assignment*/, const Region& region) {
     const auto [rows, cols, count] = region.shape();
     add(rows, cols, count, region.type(),

@@ -163,7 +163,7 @@ lazuli::detail::Region Trial::region_for(Placed& placed, const lazuli::detail::R
 }
 
 Operand<lazuli::Vector<Index>> Trial::indices(Index count, Index bound) {
-  lazuli::Vector<Index> drawn =
+  const lazuli::Vector<Index> drawn =
       lazuli::randi(0, bound, count, lazuli::Seed(dice_.among({1, 2, 3, 4})));
   const std::vector<Index> values = drawn.to_host();
   const auto element = [&](Index i, Index /*j*/) {
@@ -253,6 +253,31 @@ void Trial::check_untouched(const Memory& memory) const {
   }
 }
 
+void Trial::upload() {
+  for (Memory& memory : memories_) {
+    memory.upload();
+  }
+  for (const auto* all : {&destinations_, &operands_}) {
+    for (const Placed& placed : *all) {
+      if (placed.split) {
+        lazuli::detail::copy_elements(placed.split->second, placed.split->first);
+      }
+    }
+  }
+}
+
+void Trial::download() {
+  for (const Placed& placed : destinations_) {
+    if (placed.split) {
+      lazuli::detail::copy_elements(placed.split->first, placed.split->second);
+    }
+  }
+  for (Memory& memory : memories_) {
+    memory.download();
+    check_untouched(memory);
+  }
+}
+
 void Trial::run_each_way(const std::function<void()>& statement,
                          const std::function<void()>& judge) {
   const std::string operands = description_;
@@ -260,30 +285,13 @@ void Trial::run_each_way(const std::function<void()>& statement,
     for (const auto order : {lazuli::Order::cheapest, lazuli::Order::as_written}) {
       description_ = text(operands, kernels == lazuli::Kernels::vendor ? "vendor, " : "fastest, ",
                           order == lazuli::Order::cheapest ? "cheapest\n" : "as_written\n");
-      for (Memory& memory : memories_) {
-        memory.upload();
-      }
-      for (const auto* all : {&destinations_, &operands_}) {
-        for (const Placed& placed : *all) {
-          if (placed.split) {
-            lazuli::detail::copy_elements(placed.split->second, placed.split->first);
-          }
-        }
-      }
+      upload();
       {
         const lazuli::Scope with_kernels{kernels};
         const lazuli::Scope with_order{order};
         statement();
       }
-      for (const Placed& placed : destinations_) {
-        if (placed.split) {
-          lazuli::detail::copy_elements(placed.split->first, placed.split->second);
-        }
-      }
-      for (Memory& memory : memories_) {
-        memory.download();
-        check_untouched(memory);
-      }
+      download();
       judge();
     }
   }

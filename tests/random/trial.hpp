@@ -162,6 +162,8 @@ class Trial {
   Entries sparse_entries(Sizes sizes);
   Exact& keep_scalar(Number value, ElementType type);
   Exact& keep_sparse(Sizes sizes, const Entries& entries, ElementType type);
+  void upload();
+  void download();
   void run_each_way(const std::function<void()>& statement, const std::function<void()>& judge);
   void compare(const Placed& destination);
   void check_untouched(const Memory& memory) const;

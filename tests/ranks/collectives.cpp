@@ -118,7 +118,7 @@ TEST_CASE("least squares sends triangles, however many rows there are") {
   for (const Index n : {100, 1000}) {
     const Data d(n, group().split());
     CHECK(sent_by(explain(d.w, solve(d.X, d.y))) ==
-          among_several({{"allgather", (group().size() - 1) * 4 * 5 * each}}));
+          among_several({{"allgather", each * (group().size() - 1) * 4 * 5}}));
   }
 }
 
@@ -127,7 +127,7 @@ TEST_CASE("for a kernel matrix, each rank receives the other points once") {
   const Plan plan = explain(d.y, exp(-sqdist(d.X, d.X)) * d.y);
   CHECK(bytes_received(plan) == (d.n - d.y.local().size()) * 5 * each);
   // Each turn of the ring has its work between the start of a transfer and the wait for it.
-  const auto steps = plan.steps();
+  const auto& steps = plan.steps();
   CHECK(std::ranges::count_if(steps, [](const Step& step) {
           return step.provider.ends_with(" wait");
         }) == group().size() - 1);

@@ -228,13 +228,14 @@ std::optional<Expr> Sharder::by_its_ways(Expr x, const Cut& cut) {
   const std::vector<Dimension> dimensions = cut.dimensions();
   const bool is_cheap = x.is(Role::pointwise) || x.is(Role::view);
   bool has_runs = false;
-  const Way* way = nullptr;
+  Way::Kind kind = Way::Kind::own_lines;
   for (const Dimension dimension : dimensions) {
-    way = placements.way_for(x, dimension, cut.share_of(dimension).starts);
+    const Way* const way = placements.way_for(x, dimension, cut.share_of(dimension).starts);
     has_runs = has_runs || placements.runs_of(x, dimension);
     if (way == nullptr || (way->kind != Way::Kind::own_lines && dimensions.size() > 1)) {
       return std::nullopt;
     }
+    kind = way->kind;
   }
   const std::optional<SplitTerms> terms = placements.split_terms_of(x);
   // Its children would have to be gathered, where it is smaller to gather or to merge the node.
@@ -249,7 +250,7 @@ std::optional<Expr> Sharder::by_its_ways(Expr x, const Cut& cut) {
   if (share.turn > 0 && has_runs && !is_cheap) {
     return std::nullopt;  // it is computed once, and then passed on
   }
-  switch (way->kind) {
+  switch (kind) {
     case Way::Kind::halo:
       return shifted_with_halo(x, dimension, share.starts, *this);
     case Way::Kind::scan:

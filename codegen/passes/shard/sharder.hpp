@@ -55,7 +55,7 @@ class Sharder {
   Expr part_of_node(Expr x, const Cut& cut);
   std::optional<Expr> by_its_ways(Expr x, const Cut& cut);
   Expr own_part_of_leaf(Expr x, Dimension dimension, const Starts& starts);
-  Expr sliced(Expr value, const Cut& cut) const;
+  [[nodiscard]] Expr sliced(Expr value, const Cut& cut) const;
 
   Checks checks_;
   bool may_fail_alone_ = false;

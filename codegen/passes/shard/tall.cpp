@@ -101,7 +101,7 @@ std::optional<Expr> whole_piece(Expr x, Sharder& sharder) {
   const auto [method, part, scheme] = x.get<PieceOf>();
   const bool is_split = is_tall_and_split(factors, sharder);
   if (method == Method::qr && sharder.placements.forms_q(factors) &&
-      part != FactorPart::dependent && !(is_split && part == FactorPart::left)) {
+      part != FactorPart::dependent && (!is_split || part != FactorPart::left)) {
     const ThinQr qr = thin_qr_of(
         is_split ? TallMatrix(factors, sharder).triangles() : sharder.whole(factors[0]), x->type);
     return part == FactorPart::left ? qr.q : qr.r;
