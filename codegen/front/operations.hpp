@@ -94,7 +94,7 @@
   ROW(shift,             routine,   none,          signals,   common,      none,        formulas,  shift,   shift,             signals)    \
   ROW(sort,              routine,   none,          own,       own,         none,        formulas,  sort,    sort,              sorting)    \
   ROW(scatter,           routine,   none,          own,       scattered,   none,        formulas,  scatter, scatter,           scattering) \
-  ROW(convolve2,         routine,   none,          own,       own,         convolution, converted, conv,    plane_convolution, gathering)  \
+  ROW(convolve2,         routine,   none,          own,       own,         convolution, converted, conv,    plane_convolution, convolution)\
   ROW(convolve,          routine,   none,          none,      convolved,   convolution, converted, conv,    convolution,       gathering)  \
   ROW(orthogonal_factor, routine,   none,          none,      given,       none,        stored,    qr,      nothing,           given_q)    \
   ROW(batch_product,     routine,   none,          none,      product,     product,     own,       batch,   product,           members)    \
@@ -135,9 +135,9 @@
 
 // passes/shard/rules.cpp has a rule for each. Work that has no split form gathers its children.
 #define LAZULI_SHARDINGS(ROW) \
-  ROW(gathering) ROW(distances) ROW(elements) ROW(given_q) ROW(members) ROW(picking) ROW(piece) \
-  ROW(product) ROW(reduction) ROW(repetition) ROW(reshaping) ROW(scan) ROW(scattering) ROW(search) \
-  ROW(shifting) ROW(signals) ROW(sorting) ROW(stack) ROW(window)
+  ROW(gathering) ROW(convolution) ROW(distances) ROW(elements) ROW(given_q) ROW(members) \
+  ROW(picking) ROW(piece) ROW(product) ROW(reduction) ROW(repetition) ROW(reshaping) ROW(scan) \
+  ROW(scattering) ROW(search) ROW(shifting) ROW(signals) ROW(sorting) ROW(stack) ROW(window)
 
 // passes/differentiate/ has a rule for each.
 #define LAZULI_DERIVATIVES(ROW) \

@@ -57,6 +57,51 @@ TEST_CASE("gradients") {
   CHECK_SPLIT(grad(norm(d.X * d.W - d.Y), d.X));
 }
 
+TEST_CASE("gradients of scans and shifts") {
+  CHECK_SPLIT(grad(dot(cumsum(d.y), sin(d.y)), d.y));
+  CHECK_SPLIT(grad(sum(cumprod(1 + d.X / 9, per_col) % d.Y) + prod(1 + d.X / 9), d.X));
+  CHECK_SPLIT(grad(norm(cumsum((d.X * d.W).t(), per_row)), d.W));
+  CHECK_SPLIT(grad(sum(roll(d.X, 2, 1) % shift(d.X, -1, 0, Edge::nearest)), d.X));
+  CHECK_SPLIT(grad(sum(flipud(exp(d.X)) % d.Y), d.X));
+}
+
+TEST_CASE("gradients of least squares") {
+  for (const Index n : {1403, 23, 5}) {
+    CAPTURE(n);
+    const auto check = [&](const auto& formula) {
+      const Data split(n, group().split());
+      auto found = eval(formula(split));
+      CHECK(agree(found, formula(Data(n, default_device()))));
+      CHECK_FALSE(gathers(explain(found, formula(split))));
+    };
+    check([](const Data& d) { return grad(dot(solve(d.X, d.y), d.w), d.y); });
+    check([](const Data& d) { return grad(norm(solve(d.X, d.Y)), d.X); });
+    check([](const Data& d) {
+      return grad(norm(solve(d.X + std::complex(0.0, 1.0) * d.Y, d.y)), d.Y);
+    });
+  }
+}
+
+TEST_CASE("convolutions and their gradients") {
+  CHECK_SPLIT(conv(d.y, d.w) + conv(d.w.t(), exp(d.y)).t());
+  CHECK_SPLIT(conv(d.y, d.w, Conv::same) + conv(d.y.t(), d.w, Conv::same).t());
+  CHECK_SPLIT(conv2(hstack(d.X, d.A), kron(d.W, d.C.t()).block(0, 0, 10, 9), Conv::same));
+  CHECK_SPLIT(grad(norm(conv(d.y, d.w, Conv::same)), d.w));
+  CHECK_SPLIT(grad(norm(conv(d.y, d.w)), d.y));
+  CHECK_SPLIT(grad(sum(conv2(d.X, d.C, Conv::same) % d.Y), d.C));
+  CHECK_SPLIT(grad(norm(conv2(d.A.t(), d.C)), d.C));
+  CHECK_SPLIT(grad(norm(conv2(d.X, d.C)), d.X));
+  CHECK_GATHERED(grad(norm(d.y[arange<Index>(0, d.n, 3)]), d.y));
+  CHECK_GATHERED(conv(d.y, d.labels) + conv(d.labels, d.labels));
+}
+
+TEST_CASE("rows in reverse") {
+  CHECK_SPLIT(flipud(d.X + d.Y) % d.X + fliplr(exp(d.X.t())).t());
+  CHECK_SPLIT(flipud(d.X) + flipud(d.X + d.Y));
+  CHECK_SPLIT(exp(d.y)[arange<Index>(d.n - 1, -1, -3)] + d.y[arange<Index>(d.n - 1, -1, -3)]);
+  CHECK_SPLIT(exp(-sqdist(d.X, flipud(2 * d.Y))) * d.y);
+}
+
 TEST_CASE("scans, and work along the rows") {
   CHECK_SPLIT(cumsum(d.y) + cumsum(d.labels) + cumprod(1 + d.labels));
   CHECK_SPLIT(cumsum(d.X, per_col) + cumprod(d.Y, per_row) + cumsum(d.X.t(), per_row).t());
@@ -156,7 +201,6 @@ TEST_CASE("batches") {
 
 TEST_CASE("work that gathers") {
   CHECK_GATHERED(sort(d.y) + abs(dft(d.y)));
-  CHECK_GATHERED(flipud(d.X) + flipud(d.X + d.Y));
   CHECK_GATHERED(solve(d.X.t() * d.X + eye(), d.X.t() * d.y));
   CHECK_GATHERED(solve(spd(d.X * d.X.t() + eye()), d.y));
   CHECK_GATHERED(vstack(hstack(d.X, d.y), hstack(d.Y, d.y)));

@@ -24,6 +24,12 @@ Symbol of_earlier_ones(Symbol running, Dimension dimension) {
 
 // The product of the other terms of its line, without a division.
 Symbol of_others(Symbol terms, ReduceTo to) {
+  // A matrix keeps its shape, so that one which is split over ranks stays so.
+  if (to == ReduceTo::scalar && terms.rank() == Rank::matrix) {
+    const Symbol of_columns = reduced(Reducer::prod, terms, ReduceTo::per_col);
+    return of_others(terms, ReduceTo::per_col) *
+           spread_over(terms, ReduceTo::per_col, of_others(of_columns, to));
+  }
   if (to == ReduceTo::scalar) {
     const auto [rows, cols, count] = terms.shape();
     const Symbol columns = in_shape(terms, Rank::matrix, {rows * cols, count});

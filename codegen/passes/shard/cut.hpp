@@ -16,6 +16,14 @@ inline bool has_empty_run(const Starts& starts) {
   return std::ranges::adjacent_find(starts) != starts.end();
 }
 
+inline std::vector<Run> runs_in(const Starts& starts) {
+  std::vector<Run> runs;
+  for (int rank = 0; rank + 1 < std::ssize(starts); ++rank) {
+    runs.push_back(run_of(starts, rank));
+  }
+  return runs;
+}
+
 template <class T>
 class ByDimension {
  public:

@@ -50,6 +50,26 @@ Expr fetched(Expr x, Dimension dimension, const std::vector<Run>& wanted, Sharde
   });
 }
 
+// Line k of a part is line first + k*step of its child.
+struct Stepping {
+  Index first;
+  Index step;
+
+  [[nodiscard]] Run lines_under(Run run) const {
+    const Index least = first + (step < 0 ? run.end() - 1 : run.first) * step;
+    return run.count > 0 ? Run{least, (run.count - 1) * std::abs(step) + 1} : Run{};
+  }
+};
+
+std::optional<Stepping> stepping_of(Expr x, Dimension dimension) {
+  if (!x.is(Operation::part) || x.get<Window>().shear != 0) {
+    return std::nullopt;
+  }
+  const auto& window = x.get<Window>();
+  return flipped(dimension, x.flip()) == Dimension::rows ? Stepping{window.top, window.row_step}
+                                                         : Stepping{window.left, window.col_step};
+}
+
 // A line of a shift or a stencil reads those from `least` to `most` places further on.
 struct Stencil {
   Edge edge;
@@ -59,7 +79,7 @@ struct Stencil {
 
 Stencil stencil_of(Expr x, Dimension dimension) {
   const AxisMap& map = dimension == Dimension::rows ? x.get<Remap>().down : x.get<Remap>().across;
-  const Index taps = x.is(Operation::tap_sum) ? extent_along(dimension, x[1].shape()) : 1;
+  const Index taps = x.is(Operation::remap) ? 1 : extent_along(dimension, x[1].shape());
   return {map.edge, map.offset - (taps - 1), map.offset};
 }
 
@@ -150,12 +170,54 @@ Expr with_halo(Expr own, const Section& held, const Halo& halo, Sharder& sharder
 }
 
 Expr in_other_runs(Expr x, Dimension dimension, const Starts& wanted, Sharder& sharder) {
-  std::vector<Run> runs;
-  runs.reserve(sharder.group.size);
-  for (int rank = 0; rank < sharder.group.size; ++rank) {
-    runs.push_back(run_of(wanted, rank));
+  return finished_result(x, {fetched(x, dimension, runs_in(wanted), sharder)});
+}
+
+Expr turned_over(Expr own, const Starts& held, const Starts& wanted, Sharder& sharder) {
+  std::vector<Run> runs = runs_in(wanted);
+  for (Run& run : runs) {
+    run = Stepping{held.back() - 1, -1}.lines_under(run);
   }
-  return finished_result(x, {fetched(x, dimension, runs, sharder)});
+  const int rank = sharder.group.rank;
+  const Section rows{Dimension::rows, run_of(held, rank)};
+  return upside_down(with_halo(own, rows, halo_for(runs, held, rank), sharder));
+}
+
+Expr lines_wanted(Expr x, Dimension dimension, const std::vector<Run>& wanted, Sharder& sharder) {
+  const Run own = wanted[sharder.group.rank].count > 0 ? wanted[sharder.group.rank] : Run{0, 1};
+  if (!sharder.placements.runs_of(x, dimension)) {
+    return lines_of(sharder.whole(x), {dimension, own});
+  }
+  const std::optional<Stepping> steps = stepping_of(x, dimension);
+  if (!steps) {
+    return finished_result(x, {fetched(x, dimension, wanted, sharder)});
+  }
+  const Expr part = x.unflipped();
+  dimension = flipped(dimension, x.flip());
+  std::vector<Run> of_child;
+  std::ranges::transform(wanted, std::back_inserter(of_child),
+                         [&](Run run) { return steps->lines_under(run); });
+  const Expr child = lines_wanted(part[0], dimension, of_child, sharder);
+  Window window = part.get<Window>();
+  size_along(dimension, window.shape) = own.count;
+  (dimension == Dimension::rows ? window.top : window.left) =
+      steps->step < 0 ? extent_along(dimension, child.shape()) - 1 : 0;
+  return part_of(child, part.rank(), window).flipped(x.flip());
+}
+
+std::vector<Run> runs_at_hand(Expr x, Dimension dimension, Sharder& sharder) {
+  const Run all{0, extent_along(dimension, x.shape())};
+  const std::optional<Starts> starts = sharder.placements.runs_of(x, dimension);
+  const std::optional<Stepping> steps = stepping_of(x, dimension);
+  if (!starts || !steps || std::abs(steps->step) != 1) {
+    return runs_in(starts.value_or(RankRuns{&sharder.group, all.count}.starts()));
+  }
+  std::vector<Run> runs = runs_at_hand(x.unflipped()[0], flipped(dimension, x.flip()), sharder);
+  for (Run& run : runs) {
+    const Index first = steps->step > 0 ? run.first - steps->first : steps->first + 1 - run.end();
+    run = Run{first, run.count}.within(all);
+  }
+  return runs;
 }
 
 Expr shifted_with_halo(Expr x, Dimension dimension, const Starts& starts, Sharder& sharder) {
@@ -174,7 +236,7 @@ Expr shifted_with_halo(Expr x, Dimension dimension, const Starts& starts, Sharde
                  sharder.shape_of(x.shape(), Cut::along(dimension, {starts})),
                  {fetched(x[0], dimension, wanted, sharder)},
                  x->parameter};
-  if (x.is(Operation::tap_sum)) {
+  if (!x.is(Operation::remap)) {
     node.children = {in_memory(node.children.front()), sharder.whole(x[1])};
   }
   auto& remap = std::get<Remap>(node.parameter);
@@ -183,7 +245,8 @@ Expr shifted_with_halo(Expr x, Dimension dimension, const Starts& starts, Sharde
   const bool begins_at_halo = edge == Edge::wrap && read.count < lines;
   (dimension == Dimension::rows ? remap.down : remap.across).offset +=
       begins_at_halo ? -least : starts[sharder.group.rank] - read.first;
-  return x.make(std::move(node));
+  const Expr own = x.make(std::move(node));
+  return x.is(Operation::convolve2) ? in_its_fastest_form(own) : own;
 }
 
 }  // namespace lazuli::detail::sharding

@@ -176,6 +176,9 @@ Expr merged_over_ranks(Expr x, const SplitTerms& terms, Sharder& sharder) {
   if (x.is(Operation::pick)) {
     return picked_over_ranks(x, terms, sharder);
   }
+  if (x.is(Operation::convolve2)) {
+    return convolved_over_ranks(x, terms.links.front().dimension, sharder);
+  }
   if (multiplies_floats(x)) {
     return multiplied_over_ranks(x, terms, sharder);
   }

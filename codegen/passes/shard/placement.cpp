@@ -10,6 +10,12 @@ namespace {
 
 bool is_a_product(Expr x) { return entry_of(x->operation).sharding == Sharding::product; }
 
+// Of a node whose rows come from the Q of a tall matrix.
+Expr tall_factors_in(Expr x) {
+  const std::optional<Flip> turn = flip_to_least_norm(x);
+  return turn ? x.flipped(*turn)[0][0] : x[0];
+}
+
 // A run of its lines would be dense, or would need all of a solve.
 bool resists_splitting(Expr x) {
   return x->facts.reads_sparse || x.band() || x.is(Operation::wrap) ||
@@ -130,7 +136,7 @@ std::optional<Dimension> Placements::split_dimension_of(Expr x) {
 std::optional<Starts> Placements::find_runs(Expr x, Dimension dimension) {
   if (const Region::Split* split = split_of(x)) {
     const Dimension dealt = split->dealt == Dealt::members ? Dimension::members : Dimension::rows;
-    const bool has_runs = dimension == dealt && !split->is_upside_down && !x.shape().empty();
+    const bool has_runs = dimension == dealt && !x.shape().empty();
     return has_runs ? std::optional(split->runs.starts()) : std::nullopt;
   }
   if (const SplitSparse* sparse = sparse_of(x)) {
@@ -142,8 +148,13 @@ std::optional<Starts> Placements::find_runs(Expr x, Dimension dimension) {
   if (!way || (is_a_product(x) && lines == 1)) {
     return std::nullopt;
   }
-  std::optional<Starts> starts = way->kind == Way::Kind::tall ? runs_of(x[0][0], dimension)
-                                                              : runs_through(x, way->links, lines);
+  std::optional<Starts> starts = way->kind == Way::Kind::tall
+                                     ? runs_of(tall_factors_in(x)[0], Dimension::rows)
+                                     : runs_through(x, way->links, lines);
+  // A few lines from the far end would else all go to the first rank.
+  if (starts && way->kind == Way::Kind::mirror && lines != extent_along(dimension, x[0].shape())) {
+    starts = RankRuns{group_of(graph_.job), lines}.starts();
+  }
   if (starts && way->kind == Way::Kind::halo && lines != starts->back()) {
     starts = RankRuns{group_of(graph_.job), lines}.starts();
   }
@@ -194,12 +205,12 @@ bool Placements::fits(Expr x, const Way& way, Dimension dimension, const Starts&
     const Expr child = x[link.child];
     return !child->facts.reads_sparse || runs_of(child, link.dimension);
   };
+  if (way.kind == Way::Kind::tall) {
+    return is_a_product(x) || x.get<PieceOf>().method != Method::qr || forms_q(x[0]);
+  }
   if (!std::ranges::all_of(way.links, divides) || !std::ranges::all_of(way.links, stays_sparse) ||
       (is_a_product(x) && !allows(x, way.links))) {
     return false;
-  }
-  if (way.kind == Way::Kind::tall) {
-    return x.get<PieceOf>().method != Method::qr || forms_q(x[0]);
   }
   // A line that is thrown away must not fail, and a failure can have only one first member.
   return !may_fail_alone(x) ||
@@ -217,7 +228,7 @@ const Way* Placements::way_for(Expr x, Dimension dimension, const Starts& starts
   const std::optional<Starts> own = runs_of(x, dimension);
   const bool cannot_move =
       way->kind >= Way::Kind::scan || std::ranges::any_of(x->children, is_sparse);
-  if ((cannot_move && own != starts) || (way->kind == Way::Kind::halo && !own)) {
+  if ((cannot_move && own != starts) || (way->kind != Way::Kind::own_lines && !own)) {
     return nullptr;
   }
   return fits(x, *way, dimension, starts) ? &*way : nullptr;
@@ -265,7 +276,8 @@ bool has_split_result(const Assignment& assignment) {
               std::ranges::any_of(children, has_its_lines));
     });
   };
-  return graph.stores[0].value.rank() != Rank::row && is_split(is_split, graph.stores[0].value);
+  const Expr value = with_plane_convolutions(graph.stores[0].value, placements);
+  return value.rank() != Rank::row && is_split(is_split, value);
 }
 
 }  // namespace lazuli::detail

@@ -58,6 +58,9 @@ class Placements {
   std::map<Expr, std::optional<Expr>> sparse_operands_;
 };
 
+// Each convolution with a split operand becomes a convolve2 of just the part that is used.
+Expr with_plane_convolutions(Expr value, Placements& placements);
+
 // Whether a check of it, on one rank's lines, can fail there and nowhere else.
 bool may_fail_alone(Expr x);
 

@@ -82,11 +82,16 @@ SplitForm by_repetition(Expr x) {
 SplitForm by_window(Expr x) {
   SplitForm form = by_members(x);
   const auto& [shape, top, left, row_step, col_step, shear] = x.get<Window>();
+  const bool can_mirror = shear == 0 && !x->facts.reads_sparse;
   if (row_step > 0) {
     form.ways[rows] = Way{{{0, rows, top, row_step}}};
+  } else if (row_step < 0 && can_mirror) {
+    form.ways[rows] = Way{{{0, rows}}, Way::Kind::mirror};
   }
   if (col_step > 0 && shear == 0) {
     form.ways[cols] = Way{{{0, cols, left, col_step}}};
+  } else if (col_step < 0 && can_mirror) {
+    form.ways[cols] = Way{{{0, cols}}, Way::Kind::mirror};
   }
   return form;
 }
@@ -123,6 +128,25 @@ SplitForm by_shifting(Expr x) {
   return form;
 }
 
+// It is less to sum a short result than to give every rank a longer operand.
+SplitForm by_convolution(Expr x) {
+  if (x[1].shape().empty() || x->facts.reads_sparse) {
+    return {};
+  }
+  SplitForm form = by_shifting(x);
+  for (const Dimension dimension : {rows, cols}) {
+    const Index first = (dimension == rows ? x.get<Remap>().down : x.get<Remap>().across).offset;
+    const Index lines = extent_along(dimension, x.shape());
+    const Index taps = extent_along(dimension, x[1].shape());
+    if (lines < taps && taps - 1 <= first &&
+        first + lines <= extent_along(dimension, x[0].shape())) {
+      form.ways[dimension].reset();
+      form.terms.insert(form.terms.end(), {{{1, dimension}}, {{0, dimension}}});
+    }
+  }
+  return form;
+}
+
 SplitForm by_product(Expr x) {
   SplitForm form;
   if (x.rank() != Rank::scalar) {
@@ -131,6 +155,9 @@ SplitForm by_product(Expr x) {
   }
   if (x->children.size() == 2) {
     form.terms = {{{0, cols}, {1, rows}}};
+  }
+  if (const std::optional<Flip> turn = flip_to_least_norm(x)) {
+    form.ways[flipped(rows, *turn)] = Way{{}, Way::Kind::tall};
   }
   return form;
 }
@@ -283,6 +310,19 @@ std::optional<Expr> tall_matrix_of(Expr factors) {
                        factors.rank() != Rank::batch &&
                        factors.shape().rows >= factors.shape().cols && !factors.shape().empty();
   return is_tall ? std::optional(factors[0]) : std::nullopt;
+}
+
+std::optional<Flip> flip_to_least_norm(Expr product) {
+  for (const Flip turn : {Flip{}, transposing}) {
+    if (product.is(Operation::matmul) && product.rank() != Rank::scalar) {
+      const Expr inverse = product.flipped(turn)[0];
+      if (inverse.is(Operation::inverse) && inverse.flip().transposed &&
+          tall_matrix_of(inverse[0])) {
+        return turn;
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace lazuli::detail::sharding

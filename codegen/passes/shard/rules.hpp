@@ -22,6 +22,7 @@ struct Way {
   enum class Kind : std::uint8_t {
     own_lines,  // the same work, on the linked lines
     halo,       // the same, with those beside them
+    mirror,     // the same, on the lines that lie as far from the other end
     scan,       // the same, plus the totals of the runs before
     tall,       // from the Q of the linked rows
   };
@@ -41,5 +42,8 @@ SplitForm split_form_of(Expr x);
 
 // The matrix, if these are the QR or SVD factors of one that has no fewer rows than columns.
 std::optional<Expr> tall_matrix_of(Expr factors);
+
+// The flip that makes the product inv(A).t()*B, if one does and A is such a matrix.
+std::optional<Flip> flip_to_least_norm(Expr product);
 
 }  // namespace lazuli::detail::sharding

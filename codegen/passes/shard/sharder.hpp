@@ -63,6 +63,7 @@ class Sharder {
 };
 
 Expr lines_of(Expr x, const Section& lines);
+inline Expr upside_down(Expr x) { return part_of(x, x.rank(), upside_down_window(x.shape())); }
 // That in which it is sent. Storing a 16-bit formula would round it.
 inline ElementType type_to_send(Expr x) {
   return x.is(Operation::operand) ? x->type : computed_type(x->type);
@@ -97,9 +98,20 @@ Expr running_products_over_ranks(Expr x, Dimension dimension, Sharder& sharder);
 // halos.cpp
 // This rank's part of x, where those are not the runs in which it lies.
 Expr in_other_runs(Expr x, Dimension dimension, const Starts& wanted, Sharder& sharder);
+// The same for a view that counts its rows from the last, of which `own` has them as they lie.
+Expr turned_over(Expr own, const Starts& held, const Starts& wanted, Sharder& sharder);
+// This rank's run of x, where each rank wants any that it likes.
+Expr lines_wanted(Expr x, Dimension dimension, const std::vector<Run>& wanted, Sharder& sharder);
+// A run for each rank, which together cover x and which take the least sending.
+std::vector<Run> runs_at_hand(Expr x, Dimension dimension, Sharder& sharder);
 Expr shifted_with_halo(Expr x, Dimension dimension, const Starts& starts, Sharder& sharder);
 // `own` is this rank's run of a value. Returns the lines that the halo needs, or one of zeros.
 Expr with_halo(Expr own, const Section& held, const Halo& halo, Sharder& sharder);
+
+// convolutions.cpp
+// This rank's convolve2 becomes a stencil or a convolution of vectors, if it is one.
+Expr in_its_fastest_form(Expr convolution);
+Expr convolved_over_ranks(Expr x, Dimension dimension, Sharder& sharder);
 
 // sparse_products.cpp
 // If x is a split sparse matrix times a split dense one, or the transpose of such a product.
@@ -118,5 +130,6 @@ bool store_round_a_ring(const Store& store, const Cut& cut, Sharder& sharder);
 // If x is a piece of the factors of a tall split matrix, or a solve with them.
 std::optional<Expr> from_tall_factors(Expr x, Sharder& sharder);
 Expr own_rows_of_left_factor(Expr piece, Sharder& sharder);
+Expr own_lines_of_least_norm(Expr product, Sharder& sharder);
 
 }  // namespace lazuli::detail::sharding

@@ -66,6 +66,14 @@ class TallMatrix {
     return stack.make(std::move(node));
   }
 
+  [[nodiscard]] Expr inverse_of(Expr stack) const {
+    return stack.make({Operation::inverse,
+                       stack->type,
+                       Rank::matrix,
+                       stack.shape().transposed(),
+                       {factors_of(stack)}});
+  }
+
   // Those that go with this rank's Q.
   [[nodiscard]] Expr own_rows_of(Expr like_the_stack) const {
     return lines_of(like_the_stack,
@@ -123,11 +131,7 @@ Expr least_squares(Expr x, Sharder& sharder) {
   const Index n = x.shape().rows;
   const Expr both = matrix.triangles_beside(x[1].flipped(conjugation), x);
   const Expr stack = lines_of(both, {Dimension::cols, {0, n}});
-  const Expr inverse = x.make({Operation::inverse,
-                               x->type,
-                               Rank::matrix,
-                               stack.shape().transposed(),
-                               {matrix.factors_of(stack)}});
+  const Expr inverse = matrix.inverse_of(stack);
   const Rank rank = x[1].rank();
   return times(inverse, part_of(both, rank, {{both.shape().rows, x.shape().cols}, 0, n}), x.rank(),
                x->type)
@@ -157,6 +161,17 @@ Expr own_rows_of_left_factor(Expr piece, Sharder& sharder) {
                         ? thin_qr_of(stack, piece->type).q
                         : in_memory(same_piece(piece, matrix.factors_of(stack), stack.shape()));
   return times(matrix.own_factors().q, matrix.own_rows_of(left), Rank::matrix, piece->type);
+}
+
+// inv(A).h()*B = Q*inv(stack).h()*B, which the gradient of a fit has.
+Expr own_lines_of_least_norm(Expr product, Sharder& sharder) {
+  const Flip turn = flip_to_least_norm(product).value();
+  const Expr x = product.flipped(turn);
+  const TallMatrix matrix(x[0][0], sharder);
+  const Expr of_stack = times(matrix.inverse_of(matrix.triangles()).flipped(x[0].flip()),
+                              sharder.whole(x[1]), x.rank(), x->type);
+  const Expr q = matrix.own_factors().q.flipped({.conjugated = !x[0].flip().conjugated});
+  return times(q, matrix.own_rows_of(in_memory(of_stack)), x.rank(), x->type).flipped(turn);
 }
 
 }  // namespace lazuli::detail::sharding
