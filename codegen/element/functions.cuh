@@ -27,8 +27,8 @@
   ROW(cosh,      1, floats,  same,  (sinh(a)),               cosh(a))                              \
   ROW(tanh,      1, floats,  same,  (1 - y * y),             tanh(a))                              \
   ROW(pow,       2, floats,  same,  (by_base(), by_exponent()), power(a, b))                       \
-  ROW(sigmoid,   1, reals,   same,  (y * sigmoid(-a)),       times_sigmoid(A{1}, a))               \
-  ROW(gelu,      1, reals,   same,  (of_gelu()),             times_sigmoid(a, gelu_argument(a)))   \
+  ROW(sigmoid,   1, reals,   same,  (y * sigmoid(-a)),       times_sigmoid(A{1}, a, exp(-fabs(a))))\
+  ROW(gelu,      1, reals,   same,  (of_gelu()),             tanh_gelu(a))                         \
   ROW(cbrt,      1, reals,   same,  (1 / (3 * y * y)),       cbrt(a))                              \
   ROW(exp2,      1, reals,   same,  (ln2 * y),               exp2(a))                              \
   ROW(expm1,     1, reals,   same,  (exp(a)),                expm1(a))                             \
@@ -149,10 +149,9 @@ LAZULI_SHARED R early_share(R coefficient, R largest) {
                    : fmax(fmin(R{0x1p24} / binade(largest), whole), R{1});
 }
 
-// factor/(1 + e^-x), without the overflow.
+// factor/(1 + e^-x), given e^-|x|, without the overflow.
 template <class R>
-LAZULI_SHARED R times_sigmoid(R factor, R x) {
-  const R small = exp(-fabs(x));
+LAZULI_SHARED R times_sigmoid(R factor, R x, R small) {
   const R share = (x < 0 ? small : R{1}) * rough_reciprocal(1 + small);
   return share == 0 ? share : factor * share;
 }
@@ -160,10 +159,13 @@ LAZULI_SHARED R times_sigmoid(R factor, R x) {
 inline constexpr double gelu_slope = 1.5957691216057308;  // 2*sqrt(2/pi)
 inline constexpr double gelu_cubic = 0.044715;
 
-// (1 + tanh(u))/2 = sigmoid(2u), and that form does not cancel for negative u.
+// (1 + tanh(u))/2 = sigmoid(2u), and that form does not cancel for negative u. The exponent is
+// rounded anyway, so it may as well be one of 2.
 template <class R>
-LAZULI_SHARED R gelu_argument(R a) {
-  return static_cast<R>(gelu_slope) * (a + static_cast<R>(gelu_cubic) * a * a * a);
+LAZULI_SHARED R tanh_gelu(R a) {
+  constexpr double slope = gelu_slope / 0.6931471805599453;  // NOLINT(modernize-use-std-numbers)
+  const R power = a * fma(a * a, static_cast<R>(slope * gelu_cubic), static_cast<R>(slope));
+  return times_sigmoid(a, a, exp2(-fabs(power)));
 }
 
 // The top `digits` bits of output number `position` of the generator SplitMix64, from `seed`.

@@ -138,7 +138,6 @@ std::optional<SparseLoop> continued(SparseLoop sparse, const StepData& second) {
   for (const LoopKernel& form : forms_of(*later, sparse.after)) {
     if (std::optional<LoopKernel> loop = spliced(sparse.after, form)) {
       sparse.after = std::move(*loop);
-      sparse.unless_joined.reset();
       return sparse;
     }
   }
@@ -213,25 +212,16 @@ void merge_loops(PlanData& plan) {
   }
 }
 
-void leave_lone_products_to_the_vendor(PlanData& plan) {
-  for (StepData& step : plan.steps) {
-    if (const auto* sparse = std::get_if<SparseLoop>(&step.call);
-        sparse != nullptr && sparse->unless_joined && !step.stop) {
-      step = StepData({Routine::csrmv}, SparseProduct(*sparse->unless_joined));
-    }
-  }
-}
-
 }  // namespace
 
 void merge(PlanData& plan) {
   if (!plan.planning.allows_gpu_kernels()) {
     return merge_loops(plan);
   }
-  for (const auto join : {fuse_members, fuse_transforms, merge_loops, fuse_small, fuse_lines}) {
+  for (const auto join : {fuse_members, write_pieces_in_place, fuse_transforms, merge_loops,
+                          fuse_small, fuse_lines}) {
     join(plan);
   }
-  leave_lone_products_to_the_vendor(plan);
 }
 
 }  // namespace lazuli::detail

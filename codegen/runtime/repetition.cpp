@@ -18,7 +18,10 @@ bool share_elements(const ArrayRef& a, const ArrayRef& b, const Bindings& bindin
     return Region::borrow_host(bindings.pointer(array), array.type, {}, col_major)
         .seen_as(array.strided, col_major);
   };
-  return !a.is_plain() || !b.is_plain() || a.is_gathered || b.is_gathered ||
+  const auto follows_strides = [](const ArrayRef& array) {
+    return array.is_plain() && !array.is_gathered && array.jump == 0;
+  };
+  return !follows_strides(a) || !follows_strides(b) ||
          overlap_of(region_of(a), region_of(b)) != Overlap::none;
 }
 

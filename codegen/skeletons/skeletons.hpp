@@ -32,7 +32,10 @@ void fuse_transforms(PlanData& plan);
 // Each run of steps on small members becomes one kernel, unless it is all elementwise.
 void fuse_members(PlanData& plan);
 
-// So does each run of a capture's steps on small matrices.
+// A decomposition of members that are larger writes its pieces where they would be copied to.
+void write_pieces_in_place(PlanData& plan);
+
+// Each run of a capture's steps on small matrices becomes one kernel.
 void fuse_small(PlanData& plan);
 
 // So do the reductions along the lines of a matrix, with the loops that use their results.

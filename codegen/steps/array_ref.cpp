@@ -134,7 +134,7 @@ Overlap ArrayRef::overlap_with(const ArrayRef& target) const {
 bool ArrayRef::coincides_with(const ArrayRef& target) const {
   return overlap_with(target) == Overlap::same_start && address.offset == target.address.offset &&
          type == target.type && packed == target.packed && !lookup && !is_gathered &&
-         strided.walks_like(target.strided);
+         jump == target.jump && strided.walks_like(target.strided);
 }
 
 }  // namespace lazuli::detail

@@ -61,6 +61,8 @@ struct ArrayRef {
   std::optional<Lookup> lookup = {};
   std::optional<Triangular> write_mask = {};  // of a target: no other elements are written
   bool is_gathered = false;                   // a stage reads it at positions that it computes
+  // In a LineKernel, the columns of each member lie so much further on than the strides say.
+  Index jump = 0;
 
   // Element (i, j) is first + i*row_step + j*col_step.
   static ArrayRef counter(Shape shape, Index first, Index row_step, Index col_step);

@@ -44,7 +44,8 @@ struct Copy {
   X(Factorise) X(TestPivots) X(Getrs) X(Ormqr) X(Check) X(FactoriseBand) X(SolveBand) \
   X(SolveOnChip) X(FactoriseOnChip) X(SubstituteOnChip) X(TallQr) X(SolveByPartitions) \
   X(ComposeSwaps) X(Fft) X(FusedFft) X(MendConvolution) \
-  X(BatchCopy) X(BatchGemm) X(BatchSolve) X(BatchFactorise) X(AroundVendor) X(FusedBatch) \
+  X(BatchCopy) X(BatchGemm) X(BatchSolve) X(BatchFactorise) X(EstimateVectors) \
+  X(AroundVendor) X(FusedBatch) \
   X(LoopKernel) X(LineKernel) X(SmallKernel) X(Scan) X(Sort) X(Select) X(Scatter) X(Collective)
 // clang-format on
 

@@ -13,7 +13,8 @@ namespace {
 std::size_t place_among(std::vector<ArrayRef>& arrays, const ArrayRef& ref) {
   return find_or_append(arrays, ref, [&](const ArrayRef& known) {
     return known.address == ref.address && known.type == ref.type && known.packed == ref.packed &&
-           known.lookup == ref.lookup && known.strided.walks_like(ref.strided) &&
+           known.lookup == ref.lookup && known.jump == ref.jump &&
+           known.strided.walks_like(ref.strided) &&
            (known.overlaps == ref.overlaps ||
             (known.overlaps && ref.overlaps && *known.overlaps == *ref.overlaps));
   });

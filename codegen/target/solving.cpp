@@ -1,15 +1,14 @@
 // The figures here were measured on an H100.
 #include <lazuli/codegen/target/solving.hpp>
 
+#include <lazuli/codegen/target/spectra.hpp>
+
 #include <cmath>
 
 namespace lazuli::detail {
 namespace {
 
 using device::divide_up;
-
-// What a kernel's own arrays take.
-constexpr Index fixed_shared_bytes = 8 << 10;
 
 double micros_of(const SolveByPartitions& call, const Machine& machine) {
   const auto width = static_cast<double>(call.sizes.width());
@@ -63,39 +62,16 @@ bool is_tall(ElementType type, Shape shape, Index sides, const Planning& plannin
          margin * static_cast<double>(shape.rows) >= width * width * width;
 }
 
+// Jacobi's method on R saves so much of the vendor's time that fewer rows are enough.
+bool suits_tall_svd(ElementType type, Shape shape, const Planning& planning) {
+  const bool ends_with_jacobi =
+      suits_jacobi({shape.cols, shape.cols}) && shape.rows >= std::max<Index>(8 * shape.cols, 256);
+  return is_tall(type, {shape.rows * (ends_with_jacobi ? 8 : 1), shape.cols}, 0, planning);
+}
+
 // Cards without warpgroups may be slow in double.
 bool suits_gram(Shape shape, const Planning& planning) {
   return planning.machine.has_warpgroups && planning.room == Room::ample && shape.cols > 32;
-}
-
-// A few members leave Jacobi's method bound by the length of its chain of rotations.
-bool beats_batched_eigh(ElementType type, Shape members, const Planning& planning) {
-  const bool are_many = 2 * members.count > 3 * planning.machine.multiprocessors;
-  const Index among_many = is_complex(type) ? 96 : most_columns_for_jacobi;
-  const Index among_few = size_of(type) < 16 ? 80 : 56;
-  return planning.allows_gpu_kernels() && members.rows <= (are_many ? among_many : among_few);
-}
-
-// Many members want few lanes, whose sums take little time. A few members want a short chain.
-// A team's sums take longer with each lane that it has, but a few members need the threads.
-std::optional<RegisterSweeps> sweeps_in_registers(ElementType type, Shape members, Index rows_below,
-                                                  const Machine& machine) {
-  const Index waves = divide_up(members.count, machine.multiprocessors);
-  const bool is_narrow = waves > 1 && members.rows <= (is_double_precision(type) ? 64 : 56);
-  const Index for_height = power_of_two_up_to(std::clamp<Index>(members.rows / 16, 8, 32));
-  for (Index width = is_narrow ? 4 : for_height; width <= 32; width *= 2) {
-    const Index threads = divide_up(std::max<Index>(members.cols / 2, 1) * width, 32) * 32;
-    const Index upper = divide_up(members.rows, width);
-    const Index lower = divide_up(rows_below, width);
-    const Index registers = 32 + (2 * upper + lower) * size_of(type) / 4;
-    const Index blocks = std::min({(1 << 16) / (threads * registers), waves, Index{4}});
-    const RegisterSweeps sweeps{width, threads / width, upper, lower, static_cast<int>(blocks)};
-    if (threads <= 1024 && registers <= 200 && blocks > 0 &&
-        sweeps.shared_bytes(type) + fixed_shared_bytes <= machine.shared_bytes) {
-      return sweeps;
-    }
-  }
-  return std::nullopt;
 }
 
 bool suits_halves(const ArrayRef& sides, const Planning& planning) {

@@ -5,6 +5,9 @@
 
 namespace lazuli::detail {
 
+// What a kernel's own arrays take.
+inline constexpr Index fixed_shared_bytes = 8 << 10;
+
 // The shared memory of a block that factorises a matrix of up to that order, a multiple of 32.
 Index bytes_on_chip(ElementType type, Index order);
 // One matrix wants the most warps. Many want fewer, which spend less of their time at barriers, as
@@ -21,6 +24,8 @@ bool fits_on_chip(ElementType type, Index order, const Planning& planning);
 
 // Whether our own QR takes the matrix, with so many more columns beside it.
 bool is_tall(ElementType type, Shape shape, Index sides, const Planning& planning);
+// The same for an SVD.
+bool suits_tall_svd(ElementType type, Shape shape, const Planning& planning);
 // Whether it is worth trying Cholesky's QR first.
 bool suits_gram(Shape shape, const Planning& planning);
 // Whether the tree is so slow that a sketch has to come between the two.
@@ -29,32 +34,6 @@ constexpr bool suits_sketch(ElementType type, Shape shape) {
          shape.rows >= 64 * shape.cols;
 }
 void tune(TallQr& call, const Machine& machine);
-
-// A batch's SVD is Jacobi's method in a block, and else the vendor's routine on each member.
-inline constexpr Index most_columns_for_jacobi = 128;
-constexpr bool suits_jacobi(Shape members) {
-  return members.cols <= most_columns_for_jacobi &&
-         members.rows * members.cols * members.cols <= members.count << 19;
-}
-
-// The same method finds the eigenvectors of members that are too large for registers.
-bool beats_batched_eigh(ElementType type, Shape members, const Planning& planning);
-
-// The arguments of device::OddEvenSweeps, and the blocks that a multiprocessor has registers for.
-struct RegisterSweeps {
-  Index width;
-  Index teams;
-  Index upper;
-  Index lower;
-  int resident_blocks;
-
-  [[nodiscard]] Index shared_bytes(ElementType type) const {
-    return (upper + lower) * (teams + 1) * width * size_of(type);
-  }
-};
-// There are none if the members, with so many more rows below them, are too large.
-std::optional<RegisterSweeps> sweeps_in_registers(ElementType type, Shape members, Index rows_below,
-                                                  const Machine& machine);
 
 // From so many columns on, an SVD tries the polar method first.
 inline constexpr Index least_columns_for_polar = 32;

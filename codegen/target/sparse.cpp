@@ -45,19 +45,23 @@ bool has_even_rows(const Sparsity& sparsity) {
          (sparsity.shape.rows >= many_rows && sparsity.longest_row <= 4 * mean_row(sparsity));
 }
 
-bool is_bound_by_gathers(const Sparsity& sparsity) {
-  return !has_even_rows(sparsity) && sparsity.nonzeros >= 1 << 24;
-}
-
 RowTeam team_for_rows(const Sparsity& sparsity) {
   const Index mean = mean_row(sparsity);
   const Index lanes = mean <= short_row ? 1 : std::min<Index>(power_of_two_from(mean / 4 + 1), 32);
   return {static_cast<int>(lanes), static_cast<int>(entries_in_flight(sparsity, lanes))};
 }
 
-// Longer runs would take shared memory from the cache that serves the gathers.
-int terms_in_a_run(Index bytes_of_each) {
-  return static_cast<int>(power_of_two_up_to(std::clamp<Index>(96 / bytes_of_each, 1, 4)));
+int terms_in_a_run(Index bytes_of_each, Gathers gathers) {
+  return static_cast<int>(power_of_two_up_to(
+      std::clamp<Index>(96 / bytes_of_each, 1, gathers == Gathers::yes ? 4 : 8)));
+}
+
+// A multiprocessor can start only so many gathers in a cycle, so each should get the same number.
+int tiles_for_a_loop(const Sparsity& sparsity, const Machine& machine) {
+  constexpr Index most = 160;
+  const Index in_all = divide_up(tile_count(sparsity.shape.rows, sparsity.nonzeros),
+                                 resident_warps_for_tiles * machine.multiprocessors);
+  return static_cast<int>(std::max<Index>(divide_up(in_all, divide_up(in_all + 1, most)), 2));
 }
 
 int tiles_for_a_warp(const Sparsity& sparsity, Index groups, const Machine& machine) {
@@ -66,6 +70,11 @@ int tiles_for_a_warp(const Sparsity& sparsity, Index groups, const Machine& mach
 
 int tiles_for_a_team(const Sparsity& sparsity, Index threads, const Machine& machine) {
   return joined_tiles(sparsity, divide_up(512 * machine.multiprocessors, threads), 1, 8);
+}
+
+// Small blocks spread a small product over more of the chip.
+int threads_for_rows(Index all, const Machine& machine) {
+  return all < 128 * machine.multiprocessors ? 64 : 256;
 }
 
 bool pays_to_turn(const SparseProduct& call) {

@@ -9,10 +9,6 @@ namespace lazuli::detail {
 // are cut into tiles.
 bool has_even_rows(const Sparsity& sparsity);
 
-// Whether a product with a vector spends its time gathering from the L2 cache, at which cuSPARSE is
-// a few per cent faster.
-bool is_bound_by_gathers(const Sparsity& sparsity);
-
 // The threads that share an even row's entries, and how many of those each has in flight.
 struct RowTeam {
   int lanes;
@@ -20,13 +16,25 @@ struct RowTeam {
 };
 RowTeam team_for_rows(const Sparsity& sparsity);
 
-// The terms of uneven rows pass through shared memory, and each lane has so many at a time.
-int terms_in_a_run(Index bytes_of_each);
+// A lane has so many terms of uneven rows at a time. Those that gather from the L2 cache want
+// shorter runs.
+enum class Gathers : bool { no, yes };
+inline bool outgrows_the_first_cache(const ArrayRef& gathered) {
+  return gathered.distinct_shape().cols * size_of(gathered.type) > 64 << 10;
+}
+int terms_in_a_run(Index bytes_of_each, Gathers gathers);
 
-// How many tiles of core/sparse/tiles.hpp are taken as one: by a warp, which goes through them for
-// so many groups of columns, or by so many threads that share the columns.
+// So many warps of a loop over uneven rows are on each multiprocessor.
+inline constexpr int resident_warps_for_tiles = 32;
+
+// How many tiles of core/sparse/tiles.hpp are taken as one: by a warp of that loop, by one that
+// goes through them for so many groups of columns, or by so many threads that share the columns.
+int tiles_for_a_loop(const Sparsity& sparsity, const Machine& machine);
 int tiles_for_a_warp(const Sparsity& sparsity, Index groups, const Machine& machine);
 int tiles_for_a_team(const Sparsity& sparsity, Index threads, const Machine& machine);
+
+// Of a block whose threads each stay with one row, when there are so many in all.
+int threads_for_rows(Index all, const Machine& machine);
 
 // Whether a row-major copy of X costs less than gathering its elements one by one.
 bool pays_to_turn(const SparseProduct& call);

@@ -25,7 +25,8 @@ Reference kronecker(const Reference& a, const Reference& b) {
 // The language has no ints, so their bytes go into an array of float.
 class Ints {
  public:
-  Ints(std::initializer_list<int> given) {
+  Ints(std::initializer_list<int> given) : Ints(std::vector(given)) {}
+  explicit Ints(const std::vector<int>& given) {
     std::vector<float> words{0};  // which leaves them unaligned
     std::ranges::transform(given, std::back_inserter(words),
                            [](int k) { return std::bit_cast<float>(k); });
@@ -122,6 +123,29 @@ TEST_CASE("millions of repeats are summed accurately, and the same way each time
   CHECK(total == doctest::Approx(sum(cast<double>(values)).value()).epsilon(2e-6));
   CHECK(Sparse<float>(1, 1, at, at, values).at(0, 0) == total);
   CHECK(Sparse<float>(1, 1, zeros, zeros, std::vector<float>(n, 1)).at(0, 0) == n);
+}
+
+TEST_CASE("a view of uneven rows needs no alignment") {
+  const Reference a = uneven<float>(300, 700);
+  std::vector<int> starts{0};
+  std::vector<int> cols;
+  std::vector<float> values{0};
+  for (int i = 0; i < a.rows(); ++i) {
+    for (int j = 0; j < a.cols(); ++j) {
+      if (a(i, j) != Wide(0)) {
+        cols.push_back(j);
+        values.push_back(static_cast<float>(a(i, j).real()));
+      }
+    }
+    starts.push_back(static_cast<int>(cols.size()));
+  }
+  const Ints own_starts(starts);
+  const Ints own_cols(cols);
+  const Vector<float> own_values(values);
+  const auto view = csr_view(300, 700, own_starts.data(), own_cols.data(), own_values.data() + 1);
+  const Matrix<float> X = randi(-3, 4, 700, 3, Seed{1});
+  CHECK(agree(reference_of(view * X), a * reference_of(X)));
+  CHECK(agree(reference_of(view * X.col(0)), a * reference_of(X.col(0))));
 }
 
 TEST_CASE("a view reads the user's values at each use") {

@@ -31,6 +31,20 @@ bool uses_results_of_columns(Expr x, Layout layout) {
          });
 }
 
+bool repeats_a_line(Expr x) {
+  return x.is(Operation::each_row) || x.is(Operation::each_col) ||
+         (x.is(Role::pointwise) && std::ranges::any_of(x->children, repeats_a_line));
+}
+
+// A loop that has the members' own columns finds a position once for each of them, and not for
+// every element.
+bool suits_columns_of_members(Expr x, const ArrayRef& target) {
+  const auto [rows, cols, count] = target.shape();
+  const bool has_long_columns = (target.layout() == col_major ? rows : cols) >= 64 &&
+                                rows * cols > largest_factorised_member * largest_factorised_member;
+  return uses_results_of_columns(x, target.layout()) || (has_long_columns && repeats_a_line(x));
+}
+
 Collective collective_for(const Exchange& exchange, const Graph& graph) {
   Collective call{graph.ranks.group, {}, exchange.stint};
   for (const Transfer& transfer : exchange.transfers) {
@@ -89,8 +103,8 @@ void Emitter::emit_sum(Expr root, const ArrayRef& target) {
 
 void Emitter::emit_loop(Expr root, const ArrayRef& target, Label label, Spare spare) {
   if (target.shape().count > 1) {
-    const bool follows_lines = uses_results_of_columns(root, target.layout()) &&
-                               layout_of_batch(root, *this) == target.layout();
+    const bool follows_lines =
+        suits_columns_of_members(root, target) && layout_of_batch(root, *this) == target.layout();
     return write_members([&](LoopBuilder& loop) { return emit_element(root, loop, *this); }, target,
                          way_with_members(root, *this), plan,
                          follows_lines ? LoopColumns::of_members : LoopColumns::whole_members);

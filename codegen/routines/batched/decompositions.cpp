@@ -1,6 +1,7 @@
 #include <lazuli/codegen/routines/batched/batch.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/target/solving.hpp>
+#include <lazuli/codegen/target/spectra.hpp>
 
 namespace lazuli::detail {
 namespace {
@@ -65,6 +66,35 @@ void add_with_vendor(const BatchFactorise& whole, PlanData& plan) {
   plan.add({Routine::check}, AroundVendor{AroundVendor::Phase::after, whole, vendor, scales});
 }
 
+// The right singular vectors of A are the eigenvectors of A.h()*A.
+void add_start(BatchFactorise& call, PlanData& plan) {
+  const ElementType type = call.a.type;
+  const auto [m, n, count] = call.a.shape();
+  const auto multiply = [&](const ArrayRef& left, const ArrayRef& right, const ArrayRef& product) {
+    plan.add({Routine::gemm}, BatchGemm{left, right, product, Precision::full});
+  };
+  const ArrayRef square = plan.temporary(type, {n, n, count});
+  const Index order = EstimateVectors::padded(n);
+  EstimateVectors estimate{call.a, square, plan.temporary(type, square.shape()),
+                           plan.temporary(type, {order, order, count}),
+                           plan.temporary(real_type(type), {order, 3 * order, count})};
+  ArrayRef whole = square;
+  if (call.method == Method::svd) {
+    const Flip adjoint{true, is_complex(type)};
+    whole = as_blas_input(call.a) && as_blas_input(call.a.flipped(adjoint))
+                ? call.a
+                : copy_to_temporary(call.a, type, plan);
+    multiply(whole.flipped(adjoint), whole, square);
+    estimate.lower = square;
+    estimate.whole.reset();
+  }
+  plan.add({routine_of(call.method), "rough vectors spare Jacobi's method most of its sweeps"},
+           estimate);
+  call.start = estimate.vectors;
+  call.turned = plan.temporary(type, call.a.shape());
+  multiply(whole, estimate.vectors, *call.turned);
+}
+
 }  // namespace
 
 Factors factorise_members(Method method, ArrayRef a, PlanData& plan) {
@@ -86,12 +116,14 @@ Factors factorise_members(Method method, ArrayRef a, PlanData& plan) {
     call.each = for_one_member(method, a.type, a.shape(), plan);
   } else if (method == Method::svd && !is_small && suits_jacobi(a.shape())) {
     call.room = plan.temporary(a.type, {m + n, n, count});
-  } else if (method == Method::eigh && !is_small &&
-             beats_batched_eigh(a.type, a.shape(), planning)) {
+  } else if (method == Method::eigh && !is_small && beats_batched_eigh(a.type, n, planning)) {
     call.room = plan.temporary(a.type, a.shape());
   } else {
     is_by_vendor = method == Method::lu ? !fits_on_chip(a.type, n, planning)
                                         : method != Method::qr && !is_small;
+  }
+  if (call.room && pays_to_estimate(method, a.shape(), planning.machine)) {
+    add_start(call, plan);
   }
   is_by_vendor ? add_with_vendor(call, plan) : plan.add({routine_of(method)}, call);
 

@@ -187,8 +187,9 @@ bool has_own_factorisation(Method method, ElementType type, Shape shape, const P
     return fits_on_chip(type, shape.rows, planning) &&
            (planning.timing == Timing::now || shape.rows > largest_small_order);
   }
-  return (method == Method::qr || finds_singular_values(method)) &&
-         is_tall(type, shape, 0, planning);
+  return method == Method::qr
+             ? is_tall(type, shape, 0, planning)
+             : finds_singular_values(method) && suits_tall_svd(type, shape, planning);
 }
 
 Factors factorise(const Factorisation& how, const ArrayRef& matrix, const ArrayRef& work,

@@ -5,6 +5,7 @@
 #include <lazuli/codegen/routines/solver/halves.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/codegen/target/solving.hpp>
+#include <lazuli/codegen/target/spectra.hpp>
 
 namespace lazuli::detail {
 namespace {

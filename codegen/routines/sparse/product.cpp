@@ -64,13 +64,7 @@ void plan_sparse_product(const Coefficient& alpha, const StructuredRef& a, const
   const Label label{Routine::csrmv, reason.value_or("")};
   const bool is_own = reason && planning.machine.is_gpu();
   if (is_own && y.shape().cols == 1 && !x.lookup) {
-    add_as_loop(call, label, plan);
-    if (is_bound_by_gathers(call.rows.sparsity) && suits_cusparse(call, planning.machine) &&
-        x.strided.row_stride == 1 && values_in_order(call.a, call.rows)) {
-      call.a = with_values_in_order(call.a, call.rows, plan);
-      std::get<SparseLoop>(plan.steps.back().call).unless_joined = call;
-    }
-    return;
+    return add_as_loop(call, label, plan);
   }
   call.a = with_values_in_order(call.a, call.rows, plan);
   if (is_own && pays_to_turn(call)) {

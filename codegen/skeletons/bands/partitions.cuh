@@ -4,6 +4,7 @@
 // again with them scaled. A probe goes up beside the right sides, and if it grows too much there is
 // a trial: a solution is refined once, which leaves a null vector as it was and shrinks all else.
 #pragma once
+#include <lazuli/codegen/skeletons/bands/dominant.cuh>
 #include <lazuli/codegen/skeletons/bands/flights.cuh>
 #include <lazuli/codegen/skeletons/common/tasks.cuh>
 
@@ -16,6 +17,7 @@ struct Notes {
   Word column_exponents;
   PivotNotes pivots[3];  // as given, when scaled, and those that nothing reads
   TrialNotes trial;
+  Word is_dominant;
 };
 
 template <class T, class Diagonals, Pivoting How, Sizes Fixed, int Threads>
@@ -32,9 +34,13 @@ class Partitions {
         tasks_(&notes->tasks) {}
 
   __device__ void solve() {
+    bool is_solved = false;
+    if constexpr (Fixed.below == 1 && Fixed.above == 1) {
+      is_solved = solve_if_dominant();
+    }
     // The legs share one copy of the code.
 #pragma unroll 1
-    for (Leg leg = Leg::first; leg != Leg::none; leg = after(leg)) {
+    for (Leg leg = is_solved ? Leg::none : Leg::first; leg != Leg::none; leg = after(leg)) {
       travel(leg);
     }
     const bool has_failed = !OwnCheck::passes(findings());
@@ -70,6 +76,32 @@ class Partitions {
     return {static_cast<Index>(notes_->rows.non_finite),
             How == Pivoting::definite ? static_cast<int>(zero) : 0,
             system_.columns > 0 ? dependent : 0};
+  }
+
+  // A few rows show most other matrices for what they are, before a whole pass is spent on them.
+  __device__ bool solve_if_dominant() {
+    using Dominant = DominantSystem<T, Diagonals, How, Fixed, Threads>;
+    const Index i = order() * lane() / warp_size;
+    const auto sample = Dominant::solved_row(element(i, 0), element(i, 1), element(i, 2), T{});
+    if (system_.columns == 0 || storage_.pivots != nullptr || Warp::any(!is_finite(sample.left))) {
+      return false;
+    }
+    const Dominant system(system_, storage_.stairs);
+#pragma unroll 1
+    for (Way way = Way::up;; way = Way::down) {
+      tasks_.run(system_.columns * system.tasks_each(), [&](Index k) { system.take(k, way); });
+      if (way == Way::down) {
+        return true;
+      }
+      tasks_.run(system_.columns, [&](Index side) {
+        if (system.meet(side) && side == 0 && thread() == 0) {
+          notes_->is_dominant = 1;
+        }
+      });
+      if (notes_->is_dominant == 0) {
+        return false;
+      }
+    }
   }
 
   __device__ Leg after(Leg leg) {

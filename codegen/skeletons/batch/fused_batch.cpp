@@ -15,6 +15,18 @@ ArrayRef columns_as_members(ArrayRef ref) {
   return ref;
 }
 
+// The same elements down columns, and in one if they can be.
+ArrayRef in_order(const ArrayRef& ref) {
+  ArrayRef ordered = ref.flipped({ref.layout() == row_major, ref.conjugated});
+  const auto [rows, cols, count] = ordered.shape();
+  ordered.strided.batch_stride = member_stride(ref);
+  if (ordered.is_one_line()) {
+    ordered.strided = {{rows * cols, 1, count}, ordered.strided.increment(), 0, member_stride(ref)};
+  }
+  ordered.strided.shape.count = member_stride(ref) == 0 ? 1 : count;
+  return ordered;
+}
+
 BatchWork copy_of(const ArrayRef& from, const ArrayRef& to) {
   return {Stage{.program = {{Instruction::Kind::load, from.type}},
                 .inputs = {from},
@@ -60,6 +72,9 @@ class FusedBatchBuilder {
           input.conjugated && !std::holds_alternative<Stage>(step.work);
     }
     for (const ArrayRef& result : step.results) {
+      if (const std::optional<std::size_t> outdated = buffer_to_be_stored_in(result)) {
+        buffers()[*outdated].role = Role::kept;
+      }
       added.results.push_back(
           new_view(result, is_needed_later(result) ? Role::written : Role::kept));
     }
@@ -88,17 +103,13 @@ class FusedBatchBuilder {
            std::ranges::any_of(later_, [&](const StepData& step) { return uses(step, result); });
   }
 
-  // The same elements down columns, and in one if they can be.
-  static ArrayRef in_order(const ArrayRef& ref) {
-    ArrayRef ordered = ref.flipped({ref.layout() == row_major, ref.conjugated});
-    const auto [rows, cols, count] = ordered.shape();
-    ordered.strided.batch_stride = member_stride(ref);
-    if (ordered.is_one_line()) {
-      ordered.strided = {
-          {rows * cols, 1, count}, ordered.strided.increment(), 0, member_stride(ref)};
+  std::optional<std::size_t> buffer_to_be_stored_in(const ArrayRef& ref) {
+    for (std::size_t k = 0; k < buffers().size(); ++k) {
+      if (buffers()[k].role == Role::written && is_same_batch(buffers()[k].array, ref)) {
+        return k;
+      }
     }
-    ordered.strided.shape.count = member_stride(ref) == 0 ? 1 : count;
-    return ordered;
+    return std::nullopt;
   }
 
   static FusedBatch::View view_in(std::size_t buffer, const ArrayRef& ref) {
@@ -119,6 +130,9 @@ class FusedBatchBuilder {
   FusedBatch::View view_of(const ArrayRef& ref) {
     if (ref.is_counter()) {
       return new_view(ref, Role::counter);
+    }
+    if (const std::optional<std::size_t> latest = buffer_to_be_stored_in(ref)) {
+      return view_in(*latest, ref);
     }
     const ArrayRef wanted = in_order(ref);
     for (std::size_t k = 0; k < buffers().size(); ++k) {
@@ -173,6 +187,13 @@ std::optional<BatchWork> any_batch_work(const StepData& step) {
 }
 
 }  // namespace
+
+bool is_same_batch(const ArrayRef& destination, const ArrayRef& other) {
+  const ArrayRef one = in_order(destination);
+  const ArrayRef two = in_order(other);
+  return destination.address.home == BufferKind::destination && two.coincides_with(one) &&
+         one.shape() == two.shape() && member_stride(one) == member_stride(two);
+}
 
 std::optional<BatchWork> batch_work_of(const StepData& step, Index largest) {
   std::optional<BatchWork> work = any_batch_work(step);

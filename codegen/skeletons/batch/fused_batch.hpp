@@ -22,4 +22,8 @@ std::optional<BatchWork> batch_work_of(const StepData& step, Index largest);
 std::optional<StepData> fused_batch_of(std::span<const BatchWork> run,
                                        std::span<const StepData> later);
 
+// Whether the other array has just the destination's elements, in the same order. A step can then
+// take them from the step that has made them.
+bool is_same_batch(const ArrayRef& destination, const ArrayRef& other);
+
 }  // namespace lazuli::detail

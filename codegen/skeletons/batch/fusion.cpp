@@ -19,8 +19,8 @@ bool is_same_member(const ArrayRef& target, const ArrayRef& other) {
          member_stride(other) * size_of(other.type) == member_stride(target) * size_of(target.type);
 }
 
-bool is_on_chip(const ArrayRef& target, const ArrayRef& /*other*/) {
-  return target.address.home == BufferKind::temporary;
+bool is_on_chip(const ArrayRef& target, const ArrayRef& other) {
+  return target.address.home == BufferKind::temporary || is_same_batch(target, other);
 }
 
 bool factorises_larger_members(const StepData& step) {
@@ -39,7 +39,7 @@ class Run {
     const auto allows = [&](const BatchWork& earlier) {
       return (earlier.count() == next.count() || std::min(earlier.count(), next.count()) == 1) &&
              every_overlap(earlier.results, next.inputs, is_on_chip) &&
-             every_overlap(earlier.results, next.results, never) &&
+             every_overlap(earlier.results, next.results, is_same_batch) &&
              every_overlap(next.results, earlier.inputs, is_same_member);
     };
     if (!std::ranges::all_of(work_, allows)) {

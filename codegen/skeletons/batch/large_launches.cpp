@@ -1,9 +1,9 @@
 // Fills the kernels in which a block has one member.
 #include <lazuli/codegen/skeletons/batch/fused_batch.hpp>
-#include <lazuli/codegen/skeletons/batch/stack_fields.hpp>
+#include <lazuli/codegen/skeletons/batch/member_blocks.hpp>
 #include <lazuli/codegen/skeletons/factors/on_chip.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
-#include <lazuli/codegen/target/solving.hpp>
+#include <lazuli/codegen/skeletons/spectra/large_jacobi.hpp>
 
 namespace lazuli::detail {
 namespace {
@@ -32,26 +32,6 @@ Launch large_systems(const BatchSolve& call, std::uint8_t phase, const Machine& 
                        machine);
 }
 
-Launch with_a_block_for_each(LaunchBuilder& launch, Index count, Index warps,
-                             const Machine& machine, Index shared_bytes = 0,
-                             std::optional<int> resident_blocks = {}) {
-  add_failures(launch);
-  launch.write("  // It has ", shared_bytes, " bytes of dynamic shared memory.\n");
-  return launch.finish({.blocks = count,
-                        .threads = static_cast<int>(32 * warps),
-                        .shared_bytes = shared_bytes,
-                        .resident_blocks = resident_blocks,
-                        .counter_bytes = failure_counter_bytes},
-                       machine);
-}
-
-// It is 0 unless it fits beside the kernel's own arrays. It is rounded up, so that sizes share
-// kernels.
-Index bytes_to_stage(Index elements, ElementType type, const Machine& machine) {
-  const Index bytes = device::divide_up(elements * size_of(type), 6 << 10) * (6 << 10);
-  return bytes + (4 << 10) <= machine.shared_bytes ? bytes : 0;
-}
-
 // Where there are few members, each has all the threads that a block can. Many small ones do best
 // with few barriers.
 Index warps_for_qr(Shape members, const Machine& machine) {
@@ -75,35 +55,6 @@ Launch large_qr(const BatchFactorise& call, const Machine& machine) {
   launch.write("  qr_of_member<", warps, staged > 0 ? ", true" : ", false", ">(m, n, a, q, r, ",
                code_before_outcomes(Method::qr), ", failures);\n");
   return with_a_block_for_each(launch, count, warps, machine, staged);
-}
-
-Launch large_jacobi(const BatchFactorise& call, const Machine& machine) {
-  const auto [rows, cols, count] = call.a.shape();
-  const bool is_svd = call.method == Method::svd;
-  std::vector fields = stack_fields({call.a, call.room, call.results[0], call.results[1],
-                                     is_svd ? std::optional(call.results[2]) : std::nullopt});
-  fields.insert(fields.end(), {static_cast<int>(rows), static_cast<int>(cols)});
-  const ElementType type = call.a.type;
-  LaunchBuilder launch("large_jacobi");
-  const auto write = [&](const std::string& sweeps, const char* is_staged) {
-    launch.add(text("LargeJacobi<", type_name(type), ", Spectrum::", routine_of(call.method), ", ",
-                    most_columns_for_jacobi, ", ", sweeps, ", ", is_staged, '>'),
-               "members", fields);
-    launch.write("  members.decompose(", code_before_outcomes(call.method), ", failures);\n");
-  };
-  if (const auto sweeps = sweeps_in_registers(type, call.a.shape(), is_svd ? cols : 0, machine)) {
-    const auto [width, teams, upper, lower, resident_blocks] = *sweeps;
-    write(text("OddEvenSweeps<", type_name(type), ", ", width, ", ", teams, ", ", upper, ", ",
-               lower, '>'),
-          "false");
-    return with_a_block_for_each(launch, count, teams * width / 32, machine,
-                                 sweeps->shared_bytes(type), resident_blocks);
-  }
-  const Index staged = bytes_to_stage(call.room.value().shape().rows * cols, type, machine);
-  write(text("SweepsInPlace<", type_name(type), '>'), staged > 0 ? "true" : "false");
-  return with_a_block_for_each(
-      launch, count, std::clamp<Index>(cols / 2, 1, count > machine.multiprocessors ? 16 : 32),
-      machine, staged);
 }
 
 }  // namespace

@@ -105,12 +105,40 @@ void choose_pitches_for_teams(FusedBatch& call) {
 Index bytes_of_buffers(const FusedBatch& call) {
   Index bytes = 0;
   for (const MemberBuffer& buffer : call.buffers) {
-    if (buffer.role != FusedBatch::Role::counter && !buffer.lies_in) {
+    if (buffer.role != FusedBatch::Role::counter && !buffer.lies_in &&
+        !call.is_in_registers(buffer)) {
       bytes += std::max(buffer.pitch * call.members_per_block, size_of_member(buffer)) *
                size_of(buffer.array.type);
     }
   }
   return bytes;
+}
+
+// It pays where steps hand tiny members on to each other, and there are enough to fill the chip.
+bool suits_a_thread_for_each(const FusedBatch& call) {
+  const auto is_tiny = [](const MemberBuffer& buffer) {
+    const bool is_shared_result = buffer.pitch == 0 && buffer.role == FusedBatch::Role::written;
+    return size_of_member(buffer) * size_of(buffer.array.type) <= 144 && !is_shared_result;
+  };
+  const auto multiplies = [](const MemberStep& step) {
+    return std::holds_alternative<FusedBatch::Product>(step.work);
+  };
+  const auto needs_a_team = [&](const MemberStep& step) { return is_for_teams(step, call); };
+  return call.count >= 1 << 14 && call.steps.size() > 1 &&
+         std::ranges::all_of(call.buffers, is_tiny) &&
+         std::ranges::any_of(call.steps, multiplies) &&
+         std::ranges::none_of(call.steps, needs_a_team);
+}
+
+// An odd pitch keeps the threads' members in different banks.
+FusedBatch dealt_by_members(FusedBatch call) {
+  call.dealing = FusedBatch::Dealing::by_members;
+  call.members_per_block = call.threads;
+  for (MemberBuffer& buffer : call.buffers) {
+    const bool has_members = buffer.pitch != 0 && !call.is_in_registers(buffer);
+    buffer.pitch = has_members ? size_of_member(buffer) | 1 : 0;
+  }
+  return call;
 }
 
 }  // namespace
@@ -135,6 +163,15 @@ bool is_for_teams(const FusedBatch::Work& work, ElementType type, Index order) {
 bool lay_out_buffers(FusedBatch& call) {
   constexpr Index most_bytes = 44 << 10;
   constexpr Index enough_bytes = 20 << 10;
+  if (call.buffers.size() > 64) {
+    return false;
+  }
+  if (suits_a_thread_for_each(call)) {
+    if (FusedBatch dealt = dealt_by_members(call); bytes_of_buffers(dealt) <= most_bytes) {
+      call = std::move(dealt);
+      return true;
+    }
+  }
   drop_copies_of_pieces(call);
   factorise_in_place(call);
   const bool has_teams = std::ranges::any_of(
@@ -154,7 +191,7 @@ bool lay_out_buffers(FusedBatch& call) {
          bytes_for(2 * members) <= most_bytes) {
     members *= 2;
   }
-  return bytes_for(members) <= most_bytes && call.buffers.size() <= 64;
+  return bytes_for(members) <= most_bytes;
 }
 
 }  // namespace lazuli::detail

@@ -41,7 +41,11 @@ struct SmallIdentity {
 // Whether a batch has no gaps, so that the block's elements are one run of memory.
 enum class Contiguity : unsigned char { tight, strided };
 
-template <int Count, int Threads>
+// How a block shares out the work of a step. A thread that has a whole member needs no barrier, and
+// keeps what it makes in registers, as a matrix with a pitch of 0.
+enum class Dealing : bool { by_items, by_members };
+
+template <int Count, int Threads, Dealing Deal>
 class Members {
  public:
   __device__ explicit Members(Index count)
@@ -65,16 +69,15 @@ class Members {
   // to(member, i, j) = formula(member, i, j)
   template <int Rows, int Cols, class To, class Formula>
   __device__ void map(const To& to, const Formula& formula) const {
-    spread<Rows * Cols, To::pitch>([&](int member, int e) {
+    step<Rows * Cols, To::pitch>([&](int member, int e) {
       to(member, e % Rows, e / Rows) = formula(member, e % Rows, e / Rows);
     });
-    __syncthreads();
   }
 
   // A thread has a row of C. So neighbours read neighbours in A, and the same elements of B.
   template <int Rows, int Cols, int Depth, class C, class A, class B>
   __device__ void multiply(const C& c, const A& a, const B& b) const {
-    spread<Rows, C::pitch, 1>([&](int member, int i) {
+    step<Rows, C::pitch, 1>([&](int member, int i) {
       typename C::Element sums[Cols] = {};
 #pragma unroll
       for (int k = 0; k < Depth; ++k) {
@@ -88,7 +91,6 @@ class Members {
         c(member, i, j) = sums[j];
       }
     });
-    __syncthreads();
   }
 
   // A thread has a member in its registers.
@@ -96,8 +98,9 @@ class Members {
   __device__ void solve(const X& x, const A& a, const B& b, Index code,
                         const Failures& failures) const {
     using T = typename X::Element;
-    constexpr int unrolled = Method == BatchMethod::cholesky ? N : 1;
-    spread<1, X::pitch, 1>([&](int member, int /*item*/) {
+    constexpr int unrolled =
+        Method == BatchMethod::cholesky || Deal == Dealing::by_members ? Cols : 1;
+    step<1, X::pitch, 1>([&](int member, int /*item*/) {
       T factors[N * N];
       int pivots[N];
       T columns[2 * N];
@@ -113,7 +116,6 @@ class Members {
         write_columns<Cols, unrolled>(system, right, x, member);
       }
     });
-    __syncthreads();
   }
 
   // The lanes that share the rows of a member: as many as keep the block busy, and as have the
@@ -159,6 +161,19 @@ class Members {
     for (int j = 0; j < Cols; ++j) {
       system.write_column(
           j, b, [&](Index i, Index /*col*/) -> T& { return x(member, static_cast<int>(i), j); });
+    }
+  }
+
+  template <unsigned Items, int Pitch, int Unrolled = 4, class Work>
+  __device__ void step(const Work& work) const {
+    if constexpr (Deal == Dealing::by_items) {
+      spread<Items, Pitch, Unrolled>(work);
+      __syncthreads();
+    } else if (thread() < live_) {
+#pragma unroll
+      for (int item = 0; item < static_cast<int>(Items); ++item) {
+        work(thread(), item);
+      }
     }
   }
 

@@ -187,4 +187,15 @@ __device__ Output<Accessor> written(Accessor accessor) {
   return {accessor};
 }
 
+template <class T>
+__device__ Array<T> member_of(Array<T> batch, Index member, Index stride) {
+  batch.data += member * stride;
+  return batch;
+}
+
+__device__ inline Counter member_of(Counter batch, Index member, Index stride) {
+  batch.first += member * stride;
+  return batch;
+}
+
 }  // namespace lazuli::detail::device

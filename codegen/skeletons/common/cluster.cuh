@@ -39,6 +39,88 @@ __device__ inline void wait_for_phase(SharedAddress barrier, int parity) {
       : "memory");
 }
 
+// Where that block of the cluster has the same place.
+__device__ inline SharedAddress in_block(int block, SharedAddress own) {
+  asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(own) : "r"(block));
+  return own;
+}
+
+// A store to another block, whose barrier counts the bytes.
+template <class T>
+__device__ void send_counted(const T& value, SharedAddress to, SharedAddress barrier) {
+  unsigned words[sizeof(T) / sizeof(unsigned)];
+  memcpy(words, &value, sizeof words);
+  if constexpr (alignof(T) == 16 && sizeof(T) == 16) {
+    asm volatile(
+        "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32"
+        " [%0], {%1, %2, %3, %4}, [%5];" ::"r"(to),
+        "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]), "r"(barrier)
+        : "memory");
+  } else if constexpr (alignof(T) == 8 && sizeof(T) == 8) {
+    asm volatile(
+        "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.b32"
+        " [%0], {%1, %2}, [%3];" ::"r"(to),
+        "r"(words[0]), "r"(words[1]), "r"(barrier)
+        : "memory");
+  } else {
+#pragma unroll
+    for (const unsigned word : words) {
+      asm volatile(
+          "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [%0], %1, [%2];" ::"r"(
+              to),
+          "r"(word), "r"(barrier)
+          : "memory");
+      to += sizeof word;
+    }
+  }
+}
+
+// The blocks that share one piece of work. With only one, it needs no Hopper.
+template <int Blocks>
+struct Cluster {
+  static constexpr int blocks = Blocks;
+
+  __device__ static Index number() { return blockIdx.x / Blocks; }
+  __device__ static int rank() { return static_cast<int>(blockIdx.x % Blocks); }
+
+  __device__ static void wait() {
+    if constexpr (Blocks > 1) {
+      sync_cluster();
+    } else {
+      __syncthreads();
+    }
+  }
+
+  // A warp calls it, after every block has reached a barrier. All see the value after the next.
+  template <class T>
+  __device__ static void write_to_all(T& place, T value) {
+    T* to = &place;
+    if constexpr (Blocks > 1) {
+      asm("mapa.u64 %0, %0, %1;" : "+l"(to) : "r"(lane() % Blocks));
+    }
+    if (lane() < Blocks) {
+      *to = value;
+    }
+  }
+
+  // It is a barrier too.
+  __device__ static bool any(bool own) {
+    bool is_found = __syncthreads_or(own ? 1 : 0) != 0;
+    if constexpr (Blocks > 1) {
+      __shared__ bool of_block[Blocks];
+      wait();
+      if (warp() == 0) {
+        write_to_all(of_block[rank()], is_found);
+      }
+      wait();
+      for (const bool in_one : of_block) {
+        is_found |= in_one;
+      }
+    }
+    return is_found;
+  }
+};
+
 // Rounds in which the blocks of a cluster send each other a few words. A barrier of the cluster
 // would also wait for their stores to global memory, and empty their caches. Two rounds may
 // overlap.
@@ -65,18 +147,7 @@ class Exchange {
   // To the same place in that block.
   template <class T>
   __device__ void send(const T& value, const T& place, int block) const {
-    unsigned words[sizeof(T) / sizeof(unsigned)];
-    memcpy(words, &value, sizeof words);
-    SharedAddress to = in_block(block, address_of(&place));
-#pragma unroll
-    for (const unsigned word : words) {
-      asm volatile(
-          "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [%0], %1, [%2];" ::"r"(
-              to),
-          "r"(word), "r"(in_block(block, barrier_of(round_)))
-          : "memory");
-      to += sizeof word;
-    }
+    send_counted(value, in_block(block, address_of(&place)), in_block(block, barrier_of(round_)));
   }
 
   __device__ void wait() const { wait_for_phase(barrier_of(round_), round_ / 2 % 2); }
@@ -85,10 +156,6 @@ class Exchange {
   __device__ static SharedAddress barrier_of(int round) {
     __shared__ unsigned long long barriers[2];
     return address_of(barriers + round % 2);
-  }
-  __device__ static SharedAddress in_block(int block, SharedAddress own) {
-    asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(own) : "r"(block));
-    return own;
   }
 
   int round_;

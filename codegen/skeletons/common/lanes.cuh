@@ -44,6 +44,17 @@ struct Lanes {
     return merged(own, [](T a, T b) { return a + b; });
   }
 
+  __device__ static unsigned joined_bits(unsigned own) {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (Width == warp_size) {
+      return __reduce_or_sync(~0U, own);
+    } else
+#endif
+    {
+      return merged(own, [](unsigned a, unsigned b) { return a | b; });
+    }
+  }
+
   template <class T, class Term>
   __device__ static T sum(Index count, const Term& term) {
     T own{};

@@ -69,6 +69,18 @@ struct ColumnLimits {
   __device__ static R margin(int rows) { return static_cast<R>(32 + rows); }
 };
 
+// What a sweep has met. There has to be another only if it has met both. Small rotations of columns
+// that are nearly orthogonal leave errors of the second order, which are less than rounding.
+struct Unrest {
+  bool has_far_pair = false;
+  bool has_first_order_error = false;
+
+  __device__ void operator|=(Unrest other) {
+    has_far_pair |= other.has_far_pair;
+    has_first_order_error |= other.has_first_order_error;
+  }
+};
+
 // The sums that decide how two columns are turned.
 template <class T>
 struct ColumnPair {
@@ -95,19 +107,22 @@ struct ColumnPair {
     return fmin(of_p, of_q) > negligible && squared_size(across) > noise();
   }
   // Each lane has added so many terms.
-  [[nodiscard]] __device__ bool is_far(int terms) const {
-    return squared_size(across) > ColumnLimits<R>::margin(terms) * noise();
+  [[nodiscard]] __device__ Unrest unrest(int terms, const Rotation<T>& rotation) const {
+    constexpr R small = ColumnLimits<R>::roundoff / 4;
+    const R square = squared_size(across);
+    return {square > ColumnLimits<R>::margin(terms) * noise(),
+            square > small * (of_p * of_q) || squared_size(rotation.sine) > small};
   }
 
  private:
   [[nodiscard]] __device__ R noise() const { return ColumnLimits<R>::noise(of_p, of_q); }
 };
 
-// A block sweeps until none of its threads has met a pair that is far from orthogonal.
-template <class Sweep>
+template <class Blocks, class Sweep>
 __device__ bool sweep_until_near(const Sweep& sweep) {
   for (int k = 0; k < most_sweeps; ++k) {
-    if (__syncthreads_or(sweep()) == 0) {
+    const Unrest met = sweep();
+    if (!Blocks::any(met.has_first_order_error) || !Blocks::any(met.has_far_pair)) {
       return true;
     }
   }

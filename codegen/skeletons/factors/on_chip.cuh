@@ -53,10 +53,10 @@ class SystemOnChip {
     __syncthreads();
   }
 
-  __device__ void factorise() const {
-    if constexpr (How == Factored::lu) {
-      find_row_scales(n_, at, notes().scales, BlockTeam{});
-    }
+  // Returns whether it has scaled the rows.
+  __device__ bool factorise() const {  // NOLINT(modernize-use-nodiscard): only LU's factors care
+    const bool are_scaled =
+        How == Factored::lu && find_row_scales(n_, at, notes().scales, BlockTeam{});
     Elimination<T, How, Order, warp_size, warps> matrix(
         n_, [](int i, int j) { return at(i, j) * scale_for(notes().scales[i]); });
     matrix.factorise([](int k, int position, T pivot) {
@@ -70,6 +70,7 @@ class SystemOnChip {
     matrix.store(at);
     matrix.for_each_row([](int row, int position) { notes().rows[position] = row; });
     __syncthreads();
+    return are_scaled;
   }
 
   [[nodiscard]] __device__ static Index non_finite() { return notes().non_finite; }
@@ -238,17 +239,21 @@ template <int Order, int Warps, class T>
 __device__ void factorise_member(const Systems<T>& systems, const Stack<Index*>& rows,
                                  const Stack<T*>& pivots, Index code, const Failures& failures) {
   const SystemOnChip<T, Factored::lu, Order, Warps> system(systems);
-  system.factorise();
+  const bool are_scaled = system.factorise();
   const Index k = systems.member();
   const bool is_fine = system.non_finite() == 0;
-  const auto factor = [&](int i, int j) {
-    return is_fine ? unscaled_factor(system.at(i, j), i > j, system.scale_at(i), system.scale_at(j))
-                   : not_a_number<T>();
-  };
-  system.for_each([&](int i, int j) { systems.x(k, i, j) = factor(i, j); });
+  if (are_scaled || !is_fine) {
+    system.for_each([&](int i, int j) {
+      T& element = system.at(i, j);
+      element = is_fine ? unscaled_factor(element, i > j, system.scale_at(i), system.scale_at(j))
+                        : not_a_number<T>();
+    });
+    __syncthreads();
+  }
+  system.for_each([&](int i, int j) { systems.x(k, i, j) = system.at(i, j); });
   if (const int i = thread(); i < systems.n) {
     rows(k, i, 0) = system.row_at(i);
-    pivots(k, i, 0) = system.swap_at(i) == i ? factor(i, i) : -factor(i, i);
+    pivots(k, i, 0) = system.swap_at(i) == i ? system.at(i, i) : -system.at(i, i);
   }
   if (thread() == 0) {
     failures.report(k, code, is_fine ? Outcome::fine : Outcome::not_finite);

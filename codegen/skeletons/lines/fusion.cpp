@@ -1,5 +1,6 @@
 // Joins a reduction along lines with the loops that use its results on the same elements.
 #include <lazuli/codegen/front/find_or_append.hpp>
+#include <lazuli/codegen/skeletons/lines/members.hpp>
 #include <lazuli/codegen/skeletons/lines/phases.hpp>
 #include <lazuli/codegen/skeletons/lines/tuning.hpp>
 #include <lazuli/codegen/skeletons/loop/stencils.hpp>
@@ -53,8 +54,9 @@ class JointLines {
     if (!loop || (call_ && !shares_an_array_with(step))) {
       return false;
     }
-    return std::ranges::any_of(std::array{*loop, loop->transposed()},
-                               [&](const LoopKernel& form) { return take(form); });
+    return std::ranges::any_of(std::array{*loop, loop->transposed()}, [&](const LoopKernel& form) {
+      return take_of_members(form) || take(form);
+    });
   }
 
   std::vector<StepData> steps() && {
@@ -88,11 +90,26 @@ class JointLines {
            std::ranges::any_of(step.inputs, is_known);
   }
 
-  bool take(const LoopKernel& loop) {
+  // A loop that uses the results on a batch has the members' own columns, and so has to be turned.
+  bool take_of_members(const LoopKernel& loop) {
+    const std::optional<Index> each =
+        call_ ? call_->lines_of_a_member : columns_of_each_member(loop);
+    const auto takes = [&](const std::optional<LoopKernel>& form) {
+      return form && take(*form, each);
+    };
+    if (!each || (call_ && loop.shape.size() != call_->shape.size())) {
+      return false;
+    }
+    return takes(with_members_loaded(loop, *each)) ||
+           (call_ && takes(with_members_loaded(loop, call_->shape.rows, transposing)));
+  }
+
+  bool take(const LoopKernel& loop, std::optional<Index> lines_of_a_member = {}) {
     if (!call_ && (!reduces_lines(loop) || loop.shape.rows == 1)) {
       return false;
     }
-    LineKernel call = call_.value_or(LineKernel{loop.shape});
+    LineKernel call =
+        call_.value_or(LineKernel{.shape = loop.shape, .lines_of_a_member = lines_of_a_member});
     StageBuilder builder(call.shape, call.body);
     std::optional<Last> last;
     const bool is_a_pass = loop.shape == call.shape;
@@ -104,7 +121,8 @@ class JointLines {
       return false;
     }
     call.body = builder.stage();
-    const bool is_wanted = (!last || pays_to_split(last->loop)) && fits(call);
+    const bool is_wanted =
+        (!last || (!call.lines_of_a_member && pays_to_split(last->loop))) && fits(call);
     const auto variant = is_wanted ? tune(call, plan_.planning.machine) : std::nullopt;
     if (!variant) {
       return false;

@@ -27,6 +27,9 @@ class LineWriter {
                   layout == col_major ? "along_memory, " : "across_memory, ", teams, ", ", sharers,
                   ", ", blocks, ", ", width, ", ", positions, ", ", lines,
                   ">;\n  Lines lines(length, count, ", room_bytes, ");\n");
+    if (call_.lines_of_a_member) {
+      write_jumps(*call_.lines_of_a_member);
+    }
     for_each_value(Scale::whole, [&](Value value) {
       launch_.write("  [[maybe_unused]]",
                     printer_.line(value, " ", printer_.element(value, "0, 0")));
@@ -52,6 +55,20 @@ class LineWriter {
   }
 
  private:
+  void write_jumps(Index lines_of_a_member) {
+    launch_.add("lines_of_a_member", lines_of_a_member);
+    launch_.write("  const Index member = lines.keep_to_a_member(lines_of_a_member);\n");
+    for (const auto& [kind, arrays] :
+         {std::pair{"input", &stage_.inputs}, {"output", &stage_.outputs}}) {
+      for (std::size_t k = 0; k < arrays->size(); ++k) {
+        if (const std::string name = printer_.name(kind, k); (*arrays)[k].jump != 0) {
+          launch_.add(name + "_jump", (*arrays)[k].jump);
+          launch_.write("  ", name, " = member_of(", name, ", member, ", name, "_jump);\n");
+        }
+      }
+    }
+  }
+
   [[nodiscard]] std::vector<Accumulator> accumulators_of(const Phases::Phase& phase) const {
     std::vector<Accumulator> own;
     own.reserve(phase.accumulators.size());

@@ -49,6 +49,15 @@ class LinesOnChip {
     }
   }
 
+  // Where the lines are those of a batch's members in turn, it returns the cluster's member.
+  __device__ Index keep_to_a_member(Index lines_each) {
+    const auto clusters_each = static_cast<unsigned>(divide_up(lines_each, Teams * Lines));
+    const Index member = blockIdx.x / Blocks / clusters_each;
+    first_ = member * lines_each + Index{blockIdx.x / Blocks % clusters_each} * Teams * Lines;
+    count_ = (member + 1) * lines_each;
+    return member;
+  }
+
   // Goes on to the next lines of this block, if it has any.
   __device__ bool advance() {
     first_ += Index{gridDim.x / Blocks} * Teams * Lines;

@@ -101,7 +101,8 @@ void fill_the_chip(const LineKernel& call, Index kept_bytes, const Machine& mach
   const Index resident_threads = kept_bytes <= (stays ? 96 : 160) ? 1024 : 512;
   variant.resident_blocks = std::clamp<Index>(resident_threads / variant.threads(), 1, 16);
   const Index resident = variant.resident_blocks * machine.multiprocessors / variant.blocks;
-  variant.clusters = divide_up(call.shape.cols, variant.teams * variant.lines);
+  const Index each = call.lines_of_a_member.value_or(call.shape.cols);
+  variant.clusters = divide_up(each, variant.teams * variant.lines) * (call.shape.cols / each);
   if (stays) {
     // A thread's running sums stay short, so that their rounding errors do.
     constexpr Index longest_chain = 512;
@@ -122,8 +123,10 @@ std::optional<LineVariant> tune(const LineKernel& call, const Machine& machine) 
     return std::nullopt;
   }
   Index bytes = std::max<Index>(Phases(call).kept_bytes(), sizeof(float));
-  const Index width =
-      std::min(traffic.width, power_of_two_up_to(std::max<Index>(usual_kept_bytes / bytes, 1)));
+  // Across memory, each element of a run has a line of its own, whose states go to every thread.
+  const Index widest = layout == row_major && call.across.empty() ? 2 : traffic.width;
+  const Index width = std::min(
+      {traffic.width, widest, power_of_two_up_to(std::max<Index>(usual_kept_bytes / bytes, 1))});
   for (const auto& [reducer, type, operands] : call.across) {
     bytes += state_bytes_of(reducer, type) / (layout == row_major ? width : 1);
   }
@@ -135,8 +138,9 @@ std::optional<LineVariant> tune(const LineKernel& call, const Machine& machine) 
   const LineBudget budget{share, width, traffic.widest_element,
                           machine.has_warpgroups ? in_a_cluster : 1,
                           call.across.empty() ? 64 : 128};
+  const Shape of_one{shape.rows, call.lines_of_a_member.value_or(shape.cols)};
   std::optional<LineVariant> variant =
-      layout == row_major ? across_memory(shape, budget) : along_memory(shape, budget);
+      layout == row_major ? across_memory(of_one, budget) : along_memory(of_one, budget);
   const Index kept_bytes = variant ? variant->positions * variant->lines * bytes : 0;
   if (!variant || kept_bytes > usual_kept_bytes * 5 / 2) {
     return std::nullopt;

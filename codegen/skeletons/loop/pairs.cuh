@@ -85,4 +85,9 @@ struct Pairs {
   }
 };
 
+template <class Input>
+inline constexpr bool is_pairs = false;
+template <class T, Pairing How, int Chunk>
+inline constexpr bool is_pairs<Pairs<T, How, Chunk>> = true;
+
 }  // namespace lazuli::detail::device

@@ -58,11 +58,11 @@ class Patch {
     turn_and_compute(formula, sink, open(arrays)...);
   }
 
-  // The same. But where a thread has many single elements, testing the bounds of each would take
-  // most of the time. So a patch that is all inside the loop gets code of its own.
+  // The same. But where a thread has many single elements or pairs, testing their bounds would take
+  // much of the time. So a patch that is all inside the loop gets code of its own.
   template <class... Arguments>
   __device__ void run_many(const Arguments&... arguments) const {
-    if (Width == 1 && rows_ == height && cols_ == breadth) {
+    if ((Width == 1 || (is_pairs<Arguments> || ...)) && rows_ == height && cols_ == breadth) {
       __builtin_assume(thread() < threads);
       Patch whole = *this;
       whole.rows_ = height;

@@ -98,7 +98,11 @@ class Reduction {
       const auto sink = [&](int r, int c, const State& term) {
         of_patch.add(by_kept(0, r, c), term);
       };
-      Patch(rows_, cols_, i, j).run(formula, sink, arrays...);
+      if constexpr (const Patch patch(rows_, cols_, i, j); (is_pairs<Arrays> || ...)) {
+        patch.run_many(formula, sink, arrays...);
+      } else {
+        patch.run(formula, sink, arrays...);
+      }
 #pragma unroll
       for (int s = 0; s < slots; ++s) {
         total.add(s, of_patch.at[s]);

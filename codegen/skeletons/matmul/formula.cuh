@@ -6,17 +6,6 @@
 
 namespace lazuli::detail::device::matmul {
 
-template <class T>
-__device__ Array<T> member_of(Array<T> batch, Index member, Index stride) {
-  batch.data += member * stride;
-  return batch;
-}
-
-__device__ inline Counter member_of(Counter batch, Index member, Index stride) {
-  batch.first += member * stride;
-  return batch;
-}
-
 // Only the first `count` elements of the run exist.
 template <int W, class Accessor>
 __device__ auto load_some(const Accessor& from, Index i, Index j, int count) {

@@ -68,7 +68,7 @@ std::string HolePrinter::plain(const ArrayRef& array, const std::string& paramet
   }
   if (member_stride(array) != 0) {
     launch_.add(parameter + "_stride", member_stride(array));
-    name = text("matmul::member_of(", name, ", member, ", parameter, "_stride)");
+    name = text("member_of(", name, ", member, ", parameter, "_stride)");
   }
   if (array.is_counter()) {
     return name;

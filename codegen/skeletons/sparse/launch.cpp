@@ -10,7 +10,7 @@ namespace {
 
 using device::divide_up;
 
-constexpr int threads_for_rows = 256;
+constexpr int substituting_threads = 256;
 
 LaunchBuilder start_sparse_product(const SparseProduct& call) {
   LaunchBuilder launch("sparse_product");
@@ -43,15 +43,15 @@ Launch by_columns(SparseProduct call, const Machine& machine) {
   if (has_even_rows(sparsity)) {
     const auto [lanes, depth] = team_for_rows(sparsity);
     launch.write("  product.multiply_even_rows<", lanes, ", ", depth, ">(rows, a);\n");
-    return launch.finish({divide_up(y.rows * lanes, threads_for_rows) * groups, threads_for_rows},
-                         machine);
+    const int threads = threads_for_rows(y.rows * lanes * groups, machine);
+    return launch.finish({divide_up(y.rows * lanes, threads) * groups, threads}, machine);
   }
   const Index bytes = columns * size_of(call.type);
   const int joined = tiles_for_a_warp(sparsity, groups, machine);
   const Index tiles = count_of_tiles(call.rows, joined);
   Grid grid{divide_up(tiles, threads_for_tiles / 32) * groups, threads_for_tiles};
-  launch.write("  product.multiply_uneven_rows<", grid.threads, ", ", terms_in_a_run(bytes),
-               ">(rows, a, tiles);\n");
+  launch.write("  product.multiply_uneven_rows<", grid.threads, ", ",
+               terms_in_a_run(bytes, Gathers::yes), ">(rows, a, tiles);\n");
   add_tiles(call.rows, joined, tiles * groups, bytes, grid, launch);
   return launch.finish(grid, machine);
 }
@@ -73,7 +73,9 @@ Launch by_runs(const SparseProduct& call, const Machine& machine) {
                ">> product({x}, {y}, columns, alpha, beta);\n");
   if (call.sweep == SparseProduct::Sweep::rows) {
     launch.write("  product.multiply_rows<", share, ">(rows, a);\n");
-    const int threads = share * across > 32 ? static_cast<int>(share * across) : threads_for_rows;
+    const int threads = share * across > 32
+                            ? static_cast<int>(share * across)
+                            : threads_for_rows(y.rows * share * across * groups, machine);
     return launch.finish({divide_up(y.rows * share * across, threads) * groups, threads}, machine);
   }
   const int joined = tiles_for_a_team(call.rows.sparsity, across * groups, machine);
@@ -101,7 +103,7 @@ Launch substitution_phase(const SparseSubstitution& call, const char* phase, Ind
              "triangle", fields);
   launch.write("  triangle.", phase, "();\n");
   return launch.finish(
-      {.blocks = blocks, .threads = threads_for_rows, .partial_bytes = sizeof(Index)}, machine);
+      {.blocks = blocks, .threads = substituting_threads, .partial_bytes = sizeof(Index)}, machine);
 }
 
 }  // namespace
@@ -119,9 +121,9 @@ std::vector<Launch> launches_of(const SparseSubstitution& call, const Machine& m
   const int lanes = has_even_rows(sparsity) ? team_for_rows(sparsity).lanes : 32;
   const Index elements = call.x.shape().size();
   const Index solving =
-      std::min(divide_up(elements * lanes, threads_for_rows), 4 * machine.multiprocessors);
-  return {substitution_phase(call, "mark_unsolved", divide_up(elements, threads_for_rows), lanes,
-                             machine),
+      std::min(divide_up(elements * lanes, substituting_threads), 4 * machine.multiprocessors);
+  return {substitution_phase(call, "mark_unsolved", divide_up(elements, substituting_threads),
+                             lanes, machine),
           substitution_phase(call, "solve", solving, lanes, machine)};
 }
 

@@ -53,6 +53,7 @@ class SparseLoopWriter {
                                   : std::nullopt) {
         const std::string name = printer.name("values", value);
         launch_.add(text("const ", type_name(instruction.type), '*'), name, {*values});
+        arrays_of_entries_ += ", " + name;
         loaded = text("entry.value_in(", name, ')');
       }
       lines += printer.line(value, "    ", loaded);
@@ -134,12 +135,17 @@ class SparseLoopWriter {
   void write_uneven_rows() {
     const SparseRows& rows = call_.rows();
     const Index state_bytes = joint_state_bytes(call_.terms.accumulators);
-    const int joined = tiles_for_a_warp(rows.sparsity, 1, machine_);
+    const int joined = tiles_for_a_loop(rows.sparsity, machine_);
     const Index tiles = count_of_tiles(rows, joined);
+    const bool gathers = std::ranges::any_of(call_.terms.body.inputs, [&](const ArrayRef& input) {
+      return outgrows_the_first_cache(input) && !values_in_order(input, rows);
+    });
     grid_.threads = threads_for_tiles;
+    grid_.resident_blocks = resident_warps_for_tiles * 32 / threads_for_tiles;
     launch_.write("  const auto work = [&](Index block) {\n    return UnevenRows<", grid_.threads,
-                  ", ", terms_in_a_run(state_bytes),
-                  ", State>(block, rows, pattern, tiles).reduce(term, finish);\n  };\n");
+                  ", ", terms_in_a_run(state_bytes, gathers ? Gathers::yes : Gathers::no),
+                  ", State>(block, rows, pattern, tiles, are_aligned(", arrays_of_entries_,
+                  "))\n        .reduce(term, finish);\n  };\n");
     write_run(divide_up(tiles, grid_.threads / 32), 1);
     add_tiles(rows, joined, tiles, state_bytes, grid_, launch_);
   }
@@ -173,6 +179,7 @@ class SparseLoopWriter {
   const Machine& machine_;
   LaunchBuilder launch_{"sparse_loop"};
   Grid grid_{};
+  std::string arrays_of_entries_ = "pattern.cols";
 };
 
 }  // namespace

@@ -58,7 +58,7 @@ __device__ auto reduce_even_rows(Index block, Index rows, const CsrPattern& patt
 #pragma unroll
     for (int d = 0; d < Depth; ++d) {
       const unsigned entry = min(first + d * Width, end - 1);
-      terms[d] = term(i, pattern.cols[entry], {entry, true});
+      terms[d] = term(i, pattern.cols[entry], {true, entry});
     }
 #pragma unroll
     for (int d = 0; d < Depth; ++d) {

@@ -81,7 +81,8 @@ class ColumnGroups {
       }
       return products;
     };
-    UnevenRows<Threads, Run, Sums>(block_, rows, a.pattern, tiles, group_, groups_)
+    UnevenRows<Threads, Run, Sums>(block_, rows, a.pattern, tiles,
+                                   are_aligned(a.pattern.cols, a.values), group_, groups_)
         .reduce(term, [&](Index i, const Sums& sums) {
           write(i, sums);
           return Nothing{};
@@ -147,8 +148,8 @@ class RowRuns {
     const auto turn = static_cast<unsigned>(team_ % Share);
     Sums sums{};
     if (i < rows) {
-      add_entries<Share>(a, a.pattern.starts[i] + turn, a.pattern.starts[i + 1], sums,
-                         [](unsigned /*entry*/) {});
+      add_entries<Share, Fetching::in_turn>(a, a.pattern.starts[i] + turn, a.pattern.starts[i + 1],
+                                            sums, [](unsigned /*entry*/) {});
     }
 #pragma unroll
     for (int distance = Across; distance < min(Share * Across, warp_size); distance *= 2) {
@@ -172,7 +173,7 @@ class RowRuns {
   // A task is a tile.
   template <class Stored>
   __device__ void multiply_tiles(Index rows, const Csr<Stored>& a, const Tiles& tiles) const {
-    const Tile<Across> tile(tiles, a.pattern, team_, group_, groups_);
+    const Tile<Sums, Across> tile(tiles, a.pattern, team_, group_, groups_);
     const bool takes_carries = tile.takes_carries();
     const auto end_of = [&](Index i) -> unsigned { return a.pattern.starts[min(i + 1, rows)]; };
     Sums sums{};
@@ -188,7 +189,7 @@ class RowRuns {
       sums = {};
       row_end = end_of(++row);
     };
-    add_entries<1>(a, tile.begin.entry, tile.end.entry, sums, [&](unsigned entry) {
+    add_entries<1, Fetching::ahead>(a, tile.begin.entry, tile.end.entry, sums, [&](unsigned entry) {
 #pragma unroll 1
       while (entry >= row_end) {  // NOLINT(bugprone-infinite-loop): finish_row moves row_end
         finish_row();
@@ -198,39 +199,43 @@ class RowRuns {
     while (row < tile.end.row) {
       finish_row();
     }
-    Sums* const carries = static_cast<Sums*>(tiles.carries) + place_;
     if (tile.leaves_a_carry()) {
-      tile.leave_carry([&](Index k) { carries[k * Across] = sums; });
+      tile.leave_carry(sums, place_);
     }
     if (takes_carries) {
-      const int count = tile.wait_for_carries();
-#pragma unroll 8
-      for (int k = 0; k < count; ++k) {
-        of_first_row = Sums::merge(of_first_row, carries[tile.carry_before(k) * Across]);
-      }
-      write(tile.begin.row, of_first_row);
+      write(tile.begin.row, Sums::merge(tile.take_carries(0, 1, place_), of_first_row));
     }
   }
 
  private:
   using Sums = RowOfSums<T, Runs * Width>;
 
+  // Whether the next entries are on their way beside the rows of X, which takes registers.
+  enum class Fetching : bool { in_turn, ahead };
+
   [[nodiscard]] __device__ Index column(int run) const {
     return ((Index{group_} * Runs + run) * Across + place_) * Width;
   }
 
   // It takes every `Step`th entry, and calls before(entry) ahead of each term.
-  template <int Step, class Stored, class Before>
+  template <int Step, Fetching When, class Stored, class Before>
   __device__ void add_entries(const Csr<Stored>& a, unsigned first, unsigned end, Sums& sums,
                               const Before& before) const {
+    if (first >= end) {
+      return;
+    }
+    Entries<How, Depth, Step, T> next(a, first, end);
 #pragma unroll 1
     for (; first < end; first += Depth * Step) {
-      const Entries<How, Depth, Step, T> entries(a, first, end);
+      const auto entries = When == Fetching::ahead ? next : decltype(next)(a, first, end);
       Run<T, Width> runs[Depth][Runs];
 #pragma unroll
       for (int k = 0; k < Depth * Runs; ++k) {
         runs[k / Runs][k % Runs] =
             load_run<Width>(x_, min(column(k % Runs), columns_ - Width), entries.cols[k / Runs]);
+      }
+      if (When == Fetching::ahead && first + Depth * Step < end) {
+        next = {a, first + Depth * Step, end};
       }
 #pragma unroll
       for (int d = 0; d < Depth; ++d) {

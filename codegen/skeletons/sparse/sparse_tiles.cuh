@@ -19,22 +19,23 @@ struct alignas(8) TileStart {
   int entry;
 };
 
+// A word of a carry, with a mark above it. The two arrive together, so no fence is needed.
+using MarkedWord = unsigned long long;
+
 struct Tiles {
   const TileStart* starts;
   Index count;
   int joined;  // so many neighbours count as one tile here
   int items;   // in such a tile
   int items_of_a_row;
-  unsigned* is_there;  // for each carry; zero before and after the kernel
-  void* carries;
+  MarkedWord* carries;  // zero before and after the kernel
 };
 
-// A team of `Width` lanes has it. A product with many columns has a carry for each group of them.
-template <int Width>
+// A product with many columns has a carry for each group of them. Each has a state for so many
+// `Places`.
+template <class State, int Places>
 class Tile {
  public:
-  using Team = Lanes<Width, Width == warp_size ? Pace::in_step : Pace::own>;
-
   __device__ Tile(const Tiles& tiles, const CsrPattern& pattern, Index number, Index group = 0,
                   Index groups = 1)
       : begin(tiles.starts[min(number * tiles.joined, tiles.count)]),
@@ -51,49 +52,66 @@ class Tile {
     return begin.row < end.row && begin.entry > pattern_.starts[begin.row];
   }
 
-  // The whole team calls it, and write(k) fills carry number k.
-  template <class Write>
-  __device__ void leave_carry(const Write& write) const {
-    write(carry_);
-    __threadfence();
-    Team::wait();
-    if (Team::rank() == 0) {
-      *static_cast<volatile unsigned*>(tiles_.is_there + carry_) = 1;
+  __device__ void leave_carry(const State& state, int place) const {
+    unsigned parts[words];
+    memcpy(parts, &state, sizeof parts);
+#pragma unroll
+    for (int w = 0; w < words; ++w) {
+      word(carry_, w, place) = MarkedWord{1} << 32 | parts[w];
     }
   }
 
-  // Those of the first row. They are so many, and the last is just before this tile's own.
-  __device__ int wait_for_carries() const {
+  // It waits for the carries of the first row, and merges every `step`th of them from `first` on.
+  [[nodiscard]] __device__ State take_carries(int first, int step, int place) const {
     const Index item = pattern_.starts[begin.row] + Index{tiles_.items_of_a_row} * begin.row;
     const auto count = static_cast<int>(carry_ / groups_ - item / tiles_.items);
-    constexpr int in_flight = 4;
-    for (int first = Team::rank(); first < count; first += in_flight * Width) {
-      const auto flag = [&](int k)->volatile unsigned& {
-        return tiles_.is_there[carry_before(first + k * Width < count ? first + k * Width : first)];
+    constexpr int in_flight = words <= 4 ? 4 : 1;
+    State all = State::none();
+#pragma unroll 1
+    for (; first < count; first += in_flight * step) {
+      const auto carry = [&](int k) {
+        return carry_ - (1 + (first + k * step < count ? first + k * step : first)) * groups_;
       };
-      for (unsigned are_there = 0; are_there == 0;) {
-        are_there = 1;
+      unsigned parts[in_flight][words];
+      for (bool are_there = false; !are_there;) {
+        are_there = true;
 #pragma unroll
-        for (int k = 0; k < in_flight; ++k) {
-          are_there &= flag(k);
+        for (int e = 0; e < in_flight * words; ++e) {
+          const MarkedWord found = word(carry(e / words), e % words, place);
+          parts[e / words][e % words] = static_cast<unsigned>(found);
+          are_there &= found >> 32 != 0;
         }
       }
 #pragma unroll
       for (int k = 0; k < in_flight; ++k) {
-        flag(k) = 0;
+        if (first + k * step < count) {
+          all = State::merge(all, taken(parts[k], carry(k), place));
+        }
       }
     }
-    __threadfence();
-    Team::wait();
-    return count;
+    return all;
   }
-
-  [[nodiscard]] __device__ Index carry_before(int k) const { return carry_ - (k + 1) * groups_; }
 
   TileStart begin;
   TileStart end;
 
  private:
+  static constexpr int words = sizeof(State) / sizeof(unsigned);
+
+  [[nodiscard]] __device__ volatile MarkedWord& word(Index carry, int w, int place) const {
+    return tiles_.carries[(carry * words + w) * Places + place];
+  }
+
+  __device__ State taken(const unsigned (&parts)[words], Index carry, int place) const {
+#pragma unroll
+    for (int w = 0; w < words; ++w) {
+      word(carry, w, place) = 0;
+    }
+    State state;
+    memcpy(&state, parts, sizeof parts);
+    return state;
+  }
+
   const Tiles& tiles_;
   const CsrPattern& pattern_;
   Index carry_;

@@ -16,14 +16,12 @@ inline Index count_of_tiles(const SparseRows& rows, int joined = 1) {
 // Adds a device::Tiles, with room for so many carries after what the grid has asked for already.
 inline void add_tiles(const SparseRows& rows, int joined, Index carries, Index bytes_of_each,
                       Grid& grid, LaunchBuilder& launch) {
-  using enum ScratchArea::Kind;
-  const Index first_carry = device::divide_up(grid.partial_bytes, widest_access) * widest_access;
+  const Index first_carry = device::divide_up(grid.counter_bytes, widest_access) * widest_access;
   launch.add("Tiles", "tiles",
              {address_of(rows, SparseArray::Part::tiles), count_of_tiles(rows), joined,
-              joined * items_in_a_tile, items_of_a_row, ScratchArea{counters, grid.counter_bytes},
-              ScratchArea{partial_sums, first_carry}});
-  grid.counter_bytes += carries * Index{sizeof(unsigned)};
-  grid.partial_bytes = first_carry + carries * bytes_of_each;
+              joined * items_in_a_tile, items_of_a_row,
+              ScratchArea{ScratchArea::Kind::counters, first_carry}});
+  grid.counter_bytes = first_carry + 2 * carries * bytes_of_each;  // each word has a mark
 }
 
 }  // namespace lazuli::detail

@@ -14,13 +14,31 @@ struct Tiles {
 
 enum class Shown : bool { partly, wholly };
 
+struct MaskedRow {
+  bool starts_shown;
+  int last_alike;
+
+  [[nodiscard]] __device__ bool shows(int j) const { return (j <= last_alike) == starts_shown; }
+};
+
 template <class Formula, class Term>
 struct Mask {
   Formula elements;
   Term hidden;  // what stands where it does not show the formula
 
-  // It reads no matrix, so the position may lie outside.
   [[nodiscard]] __device__ bool shows(Index i, Index j) const { return elements.at(i, j); }
+
+  // What it does to row i of a tile, whose columns go from `first` to `first + last`.
+  template <int Cols>
+  [[nodiscard]] __device__ MaskedRow row(Index i, Index first, int last) const {
+    MaskedRow row{shows(i, first), 0};
+#pragma unroll
+    for (int step = Cols / 2; step > 0; step /= 2) {
+      const Index j = first + lesser(row.last_alike + step, last);
+      row.last_alike += shows(i, j) == row.starts_shown ? step : 0;
+    }
+    return row;
+  }
 
   // All the lanes of a warp call it.
   template <int Cols>

@@ -44,10 +44,11 @@ struct StreamedMatrix {
     compute();
     if constexpr (is_masked) {
       if (!is_all_shown) {
+        const MaskedRow own[] = {mask.template row<F.cols>(rows.row(0), first, last),
+                                 mask.template row<F.cols>(rows.row(1), first, last)};
 #pragma unroll
         for (int e = 0; e < Sums::size; ++e) {
-          terms.at[e] = mask.shows(rows.row(row_of(e)), own_first + offset_in_row(e)) ? terms.at[e]
-                                                                                      : mask.hidden;
+          terms.at[e] = own[row_of(e)].shows(Sums::n_of(e)) ? terms.at[e] : mask.hidden;
         }
       }
     }

@@ -1,4 +1,4 @@
-// Fills tsqr.cuh, with a launch for each level on the way up, and for Q on the way down.
+// Fills TSQR's kernels, with a launch for each level on the way up, and for Q on the way down.
 #include <lazuli/codegen/skeletons/common/launch_builder.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
 
@@ -33,7 +33,7 @@ Launch tall_launch(const TallQr& call, std::size_t k, TallPass pass, const Machi
        level.share, level.tiles, static_cast<int>(n), static_cast<int>(call.columns()),
        enumerator("tall::Rows", k == 0 ? Rows::given : Rows::triangles), pointer_to(call.is_done)});
   const std::string type = type_name(call.a.type);
-  LaunchBuilder launch("tsqr");
+  LaunchBuilder launch(pass == TallPass::reduce ? "tall_reduction" : "tall_expansion");
   launch.add(text("tall::Level<", type, '>'), "level", fields);
   if (pass == TallPass::reduce) {
     launch.add(text("tall::Notes<", type, '>'), "notes",

@@ -40,7 +40,7 @@ std::string BatchSolve::provider(Target target) const {
 }
 
 Accesses BatchFactorise::accesses() const {
-  Accesses all{results, {a}};
+  Accesses all{results, those_present({a, start, turned})};
   std::ranges::copy(each ? each->accesses().outputs : those_present({room}),
                     std::back_inserter(all.outputs));
   return all;

@@ -73,6 +73,9 @@ struct BatchFactorise {
   std::vector<ArrayRef> results;
   std::optional<ArrayRef> room = {};   // for Jacobi's method in a GPU's memory
   std::optional<Factorise> each = {};  // which the CPU runs on a copy of each member
+  // Orthonormal vectors from which Jacobi's method starts, and A times those.
+  std::optional<ArrayRef> start = {};
+  std::optional<ArrayRef> turned = {};
 
   [[nodiscard]] Accesses accesses() const;
   [[nodiscard]] Index flops() const {
@@ -81,6 +84,28 @@ struct BatchFactorise {
   [[nodiscard]] std::string provider(Target target) const {
     return each ? each->provider(target) : own_name(target);
   }
+};
+
+// Orthonormal vectors that are near the eigenvectors of Hermitian members. It cannot fail.
+struct EstimateVectors {
+  static constexpr OnGpu on_gpu = OnGpu::kernel;
+  static constexpr bool is_gpu_only = true;
+
+  // The order that the kernel works with.
+  static constexpr Index padded(Index order) { return device::divide_up(order, 8) * 8; }
+
+  ArrayRef lower;                 // only that triangle is read
+  std::optional<ArrayRef> whole;  // it gets both triangles
+  ArrayRef vectors;
+  ArrayRef reflectors;  // these two are of the padded order
+  ArrayRef room;
+
+  [[nodiscard]] Accesses accesses() const {
+    return {those_present({vectors, whole, reflectors, room}), {lower}};
+  }
+  // The step that finishes the vectors counts for both.
+  [[nodiscard]] static Index flops() { return 0; }
+  [[nodiscard]] static std::string provider(Target target) { return own_name(target); }
 };
 
 // The kernel before the vendor's factorisation of a batch, or the one after it. Together they do
@@ -162,15 +187,22 @@ struct FusedBatch {
     std::vector<View> results;  // followed by what the step needs to work in
   };
 
+  // As in skeletons/batch/members.cuh.
+  enum class Dealing : std::uint8_t { by_items, by_members };
+
   static constexpr int most_threads = 128;
 
   Index count = 0;
+  Dealing dealing = Dealing::by_items;
   int members_per_block = 1;
   int threads = most_threads;
   std::vector<Buffer> buffers = {};
   std::vector<Step> steps = {};
   Index total_flops = 0;
 
+  [[nodiscard]] bool is_in_registers(const Buffer& buffer) const {
+    return dealing == Dealing::by_members && buffer.role == Role::kept;
+  }
   [[nodiscard]] bool can_fail() const;
   [[nodiscard]] Accesses accesses() const;
   [[nodiscard]] Index flops() const { return total_flops; }

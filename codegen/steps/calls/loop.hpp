@@ -67,6 +67,8 @@ struct LineKernel {
   // `partials`.
   std::vector<Accumulator> across = {};
   std::vector<ArrayRef> partials = {};
+  // If the lines are those of a batch's members in turn, a cluster keeps to one member's.
+  std::optional<Index> lines_of_a_member = {};
   LineVariant variant = {};
 
   [[nodiscard]] Accesses accesses() const;

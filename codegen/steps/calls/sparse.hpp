@@ -48,8 +48,6 @@ struct SparseLoop {
   std::optional<LoopKernel> background;
   // It runs on the column of results, which its body reads as `reduced`.
   LoopKernel after;
-  // The vendor's call for the same work, if that is faster as long as no other loop joins this one.
-  std::optional<SparseProduct> unless_joined = {};
 
   [[nodiscard]] const SparseRows& rows() const { return support.patterns.front(); }
   // That of the support, as a device::RowSupport has it.

@@ -261,6 +261,43 @@ TEST_CASE("the vectors of a tridiagonal matrix are read where they lie") {
   CHECK(max(abs(solve(A.t(), eval(A.t() * expected)) - expected)).value() < 1e-5);
 }
 
+// On a GPU a dominant matrix has a way of its own, which one weak row anywhere has to end.
+TEST_CASE_TEMPLATE("a dominant diagonal, and one that is nearly so", T, ALL_ELEMENT_TYPES) {
+  for (const Index n : {70, 2048, 300'001}) {
+    CAPTURE(n);
+    const Vector<T> beside = randn<T>(n - 1, Seed{1});
+    const Vector<T> sums = pad(abs(beside), 0, 1) + pad(abs(beside), 1, 0);
+    const Matrix<T> X = randn<T>(n, 3, Seed{2});
+    const auto check = [&](const auto& A, const auto& as_solved) {
+      const Matrix<T> B = A * X;
+      const Matrix<T> Y = solve(as_solved, B);
+      CHECK((max(abs(A * Y - B)) / (max(abs(sums)) * max(abs(Y)))).value() <
+            pass_mark * epsilon<T>);
+    };
+    for (const double dominance : {2.0, 1.001}) {
+      Vector<T> main = dominance * sums;
+      const auto A = tridiag(beside, main, conj(beside));
+      check(A, A);
+      check(A, spd(A));
+      check(A.t(), A.t());
+      CHECK_ERROR(eval(solve(spd(-A), X)), NumericalError, "not positive definite");
+      main.set(n / 2 + 5, 0);
+      check(A, A);
+      main.set(n / 2 + 5, not_a_number);
+      CHECK_ERROR(eval(solve(A, X)), NumericalError, "non-finite");
+    }
+  }
+}
+
+TEST_CASE("the tails of a dominant solve keep their digits") {
+  constexpr Index n = 5000;
+  const Vector<double> beside = -ones<double>(n - 1);
+  const Vector<double> x =
+      solve(tridiag(beside, 2.01 * ones<double>(n), beside), 1.0 * (arange<Index>(n) == 0));
+  const double decay = 1.005 - std::sqrt(1.005 * 1.005 - 1);
+  CHECK(x.at(4000) / std::pow(decay, 4001) == doctest::Approx(1).epsilon(1e-9));
+}
+
 TEST_CASE_TEMPLATE("bidiagonal substitution, also where it grows", T, float, cdouble) {
   for (const Index n : {100, 70001}) {
     Matrix<T> diagonals = -ones<T>(2, n);

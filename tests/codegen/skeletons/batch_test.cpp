@@ -248,6 +248,45 @@ TEST_CASE_TEMPLATE("solves, inverses and Cholesky factors", T, float, cdouble) {
   }
 }
 
+// With so many members a thread has each, and with a few they share a block's threads.
+TEST_CASE("statements that update the same members share a kernel") {
+  for (const Index count : {20001, 70}) {
+    const Matrix<float> F = randi(-1, 2, 4, 4, Seed{1});
+    const Batch<float> given = randi(-3, 4, count, 4, 4, Seed{2});
+    const auto update = [&](Batch<float>& P, Batch<float>& R) {
+      P = F * P + given;
+      R = P.t() * P + 300 * eye();
+      P -= P.t() * F;
+      R = solve(spd(R), P);
+    };
+    Batch<float> P = given;
+    Batch<float> R = given;
+    const Graph step = capture([&] { update(P, R); });
+    const Plan plan = explain(step, Target::cuda);
+    CHECK(routines_of(plan) == Routines{Routine::batch});
+    CHECK((plan.source().find("Dealing::by_members>") != std::string::npos) == (count > 70));
+    check_kernels_compile(plan);
+    step();
+    Batch<float> each_p = given;
+    Batch<float> each_r = given;
+    const Scope scope{Kernels::vendor};
+    update(each_p, each_r);
+    CHECK(P.to_host() == each_p.to_host());
+    CHECK(max(norm(R - each_r)).value() < 1e-5);
+  }
+}
+
+TEST_CASE("a line that is repeated over members with long columns") {
+  for (const Layout layout : layouts) {
+    const TestBatch<float> a(3, 68, 65, layout);
+    const Vector<float> v = randi(-3, 4, 65, Seed{1});
+    const Batch<float> found = a.view % each_row(v) - each_col(sum(a.view, per_row));
+    CHECK(is(found, [&](Index k) {
+      return a[k] * Reference(reference_of(diagmat(v)) - Reference::Ones(65, 65));
+    }));
+  }
+}
+
 TEST_CASE("members that fail become NaN, and the error names the first") {
   for (const Index n : {3, 18}) {
     CAPTURE(n);

@@ -211,4 +211,30 @@ TEST_CASE("statements of a capture share the lines, unless one reads them in ano
       A, in_passes((unit - each_row(max(unit, per_col))) % each_col(norm(first, per_col)))));
 }
 
+TEST_CASE_TEMPLATE("lines that run across the members of a batch", T, float, float16) {
+  for (const auto& [rows, cols] :
+       {std::pair<Index, Index>{128, 96}, {67, 70}, {64, 64}, {200, 1000}}) {
+    CAPTURE(rows);
+    const Batch<T> X = cast<T>(randn<float>(5, rows, cols, Seed{1}));
+    const Vector<T> gains = cast<T>(randn<float>(cols, Seed{2}));
+    const Vector<T> scales = cast<T>(1 + arange<float>(5));
+    const auto normalised = [&](const auto& A, const auto& scale) {
+      return (A - each_col(mean(A, per_row))) / each_col(stddev(A, per_row)) % each_row(gains) %
+             scale;
+    };
+    Batch<T> Y = X;
+    CHECK(routines_of(run(Y, normalised(Y, each_member(scales)))) == Routines{Routine::reduce});
+    Batch<T> turned(5, cols, rows, row_major);
+    CHECK(routines_of(run(turned, softmax(X.t(), per_col))) == Routines{Routine::reduce});
+    const double tolerance = sizeof(T) == 2 ? 3e-3 : 1e-5;
+    for (Index k = 0; k < X.count(); ++k) {
+      const auto is_near = [&](const auto& found, const Matrix<T>& wanted) {
+        return (norm(cast<float>(found - wanted)) / norm(cast<float>(wanted))).value() < tolerance;
+      };
+      CHECK(is_near(Y[k], normalised(X[k], (k + 1) * ones<T>(rows, cols))));
+      CHECK(is_near(turned[k].t(), softmax(X[k], per_row)));
+    }
+  }
+}
+
 }  // TEST_SUITE("lines")

@@ -176,7 +176,7 @@ TEST_CASE("a kept QR fits, and refuses a member of lower rank") {
 }
 
 TEST_CASE_TEMPLATE("eigh", T, ALL_ELEMENT_TYPES) {
-  for (const Index n : sizes_to_try<Index>({3, 11}, {1, 8, 32, 40, 64, 70})) {
+  for (const Index n : sizes_to_try<Index>({3, 11}, {1, 8, 32, 40, 64, 70, 111})) {
     CAPTURE(n);
     Members a = any_kinds_of<T>(n, n);
     for (const auto& values : spectra_down_to(10 * epsilon<T>, n)) {
@@ -200,9 +200,15 @@ TEST_CASE_TEMPLATE("eigh", T, ALL_ELEMENT_TYPES) {
 }
 
 TEST_CASE_TEMPLATE("svd", T, ALL_ELEMENT_TYPES) {
-  for (const auto& [m, n] : sizes_to_try<Sizes>(
-           {{3, 3}, {5, 9}},
-           {{1, 1}, {20, 2}, {32, 32}, {50, 37}, {300, 6}, {4000, 3}, {130, 129}})) {
+  for (const auto& [m, n] : sizes_to_try<Sizes>({{3, 3}, {5, 9}}, {{1, 1},
+                                                                   {20, 2},
+                                                                   {32, 32},
+                                                                   {50, 37},
+                                                                   {67, 67},
+                                                                   {100, 128},
+                                                                   {300, 6},
+                                                                   {4000, 3},
+                                                                   {130, 129}})) {
     CAPTURE(m);
     const Members a = any_kinds_of<T>(m, n);
     const Batch<T> A = batch_of<T>(a);
@@ -250,6 +256,35 @@ TEST_CASE_TEMPLATE("many large members take narrower teams than a few do", T, fl
   }
 }
 
+// A GPU starts from rough vectors, which are hardest to tell apart in these.
+TEST_CASE_TEMPLATE("spectra that come in close pairs, and in clusters of every width", T, float,
+                   cdouble) {
+  constexpr Index n = 61;
+  const auto wilkinson = [](Index i, Index j) {
+    return Wide(i == j ? std::abs(i - n / 2) : Index{std::abs(i - j) == 1});
+  };
+  Members a{Reference::NullaryExpr(n, n, wilkinson)};
+  const Reference q = orthonormal(n, n, detail::is_complex_v<T>);
+  for (long double width = epsilon<T>; width < 1; width *= 8) {
+    const auto value = [&](Index i, Index /*j*/) { return Wide(i % 3 - 1 + width * i / n); };
+    a.push_back(reference_of(
+        matrix_of<T>(q * diagonal_of(Reference::NullaryExpr(n, 1, value)) * q.adjoint())));
+  }
+  const auto [values, vectors] = eigh(batch_of<T>(a));
+  const auto [U, s, V] = svd(batch_of<T>(a));
+  const auto check = [&](const Members& left, const Members& middle, const Members& right) {
+    for (std::size_t k = 0; k < a.size(); ++k) {
+      CAPTURE(k);
+      CHECK(rebuilding_ratio<T>(left[k] * diagonal_of(middle[k]) * right[k].adjoint(), a[k]) <
+            pass_mark);
+      CHECK(orthogonality_ratio<T>(left[k]) < pass_mark);
+      CHECK(orthogonality_ratio<T>(right[k]) < pass_mark);
+    }
+  };
+  check(members_of(vectors), members_of(values), members_of(vectors));
+  check(members_of(U), members_of(s), members_of(V));
+}
+
 TEST_CASE("a member that is not finite is named") {
   for (const Index n : sizes_to_try<Index>({3}, {40, 130})) {
     CAPTURE(n);
@@ -271,6 +306,14 @@ TEST_CASE("no members, empty members, and shapes that are refused") {
   CHECK_ERROR(eigh(Batch<float>(2, 3, 4)), ShapeError, "[eigh]", "not square");
   CHECK_ERROR(lu(Batch<float>(2, 3, 4)), ShapeError, "[lu]", "not square");
   CHECK_ERROR(det(Batch<float>(2, 3, 4)), ShapeError, "not square");
+}
+
+TEST_CASE("large spectra start from rough vectors") {
+  const Scope scope{Device::cpu()};
+  const Batch<cfloat> A(4, 70, 70);
+  const Plan plan = explain(capture([&] { static_cast<void>(svd(A)); }), Target::cuda);
+  CHECK(count_of(Routine::svd, plan) == 2);
+  check_kernels_compile(plan);
 }
 
 TEST_CASE("the formulas round a small solve share its kernel") {

@@ -56,6 +56,10 @@ TEST_CASE("passes") {
 TEST_CASE("lines on chip") {
   check_skeleton({"Running::along_memory"}, [] { return var(drawn(700, 9), per_col); }, {75, 120});
   check_skeleton({"Running::across_memory"}, [] { return var(drawn(37, 90), per_row); }, {75, 120});
+  check_skeleton(
+      {"keep_to_a_member"},
+      [] { return sum(pow(softmax(randu<double>(3, 70, 37, Seed{1}), per_row), 2), per_row); },
+      {75});
   // These take a cluster, and a last reduction across the lines.
   check_skeleton({"lazuli_"}, [] { return softmax(real(drawn(20000, 2)), per_col); }, {90});
   check_skeleton({"store_across"},
@@ -199,7 +203,8 @@ TEST_CASE("decompositions") {
   check_skeleton({"eigh_by_threads"}, [&] { return values(2); }, {75});
   check_skeleton({"eigh_by_teams"}, [&] { return values(5); }, {120});
   check_skeleton({"Spectrum::eigh"}, [&] { return values(35); }, {75, 90});
-  check_skeleton({"LargeMembers"}, [&] { return values(65); }, {90});
+  check_skeleton({"LargeMembers"}, [&] { return values(113); }, {90});
+  check_skeleton({"RoughVectors", "__cluster_dims__"}, [&] { return sizes(65); }, {90});
   check_skeleton({"svd_by_teams"}, [&] { return sizes(5); }, {75});
   check_skeleton({"Spectrum::svd"}, [&] { return sizes(35); }, {90});
   check_skeleton({"qr_by_teams"}, [&] { return triangles(5); }, {120});

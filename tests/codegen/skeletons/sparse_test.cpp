@@ -105,24 +105,14 @@ TEST_CASE_TEMPLATE("a large one times many columns", T, float, cdouble) {
   }
 }
 
-TEST_CASE("a large uneven product goes to cuSPARSE, unless a loop joins it") {
+TEST_CASE("a warp takes many tiles of a large uneven matrix") {
   const Sparse<float> arrow = sparse_of<float>(uneven<float>(300, 700));
-  const Sparse<float> S = kron(eye<float>((1 << 24) / arrow.nonzeros() + 1), arrow);
-  const Vector<float> x = randi(-3, 4, S.cols(), Seed{1});
-  Vector<float> y;
-  const auto providers_of = [&](const auto& formula) {
-    std::vector<std::string> providers;
-    const Plan plan = explain(y, formula, Target::cuda);
-    y = formula;
-    for (const Step& step : plan.steps()) {
-      providers.push_back(step.provider);
-    }
-    return providers;
-  };
-  CHECK(providers_of(abs(S * x)) == std::vector<std::string>{"generated kernel"});
-  const Vector<float> sizes = y;
-  CHECK(providers_of(2 * S * x) == std::vector<std::string>{"cusparseSpMV"});
-  CHECK(all_of(abs(y) == 2 * sizes));
+  const Index copies = (default_device().is_gpu() ? 1 << 26 : 1 << 16) / arrow.nonzeros() + 1;
+  const Sparse<float> S = kron(eye<float>(copies), arrow);
+  const Vector<float> x = randi(-3, 4, 700, Seed{1});
+  const auto repeated = [&](const Vector<float>& v) { return eval(kron(ones<float>(copies), v)); };
+  CHECK(all_of(S * repeated(x) == repeated(Matrix<float>(arrow) * x)));
+  CHECK(all_of(sum(abs(S), per_row) == repeated(sum(abs(Matrix<float>(arrow)), per_row))));
 }
 
 TEST_CASE("the loops that follow a product with a vector share its kernel") {

@@ -1,10 +1,10 @@
-// One-sided Jacobi for a member that is too large for registers. A block has the member, and each
-// team of a few lanes two columns at a time.
+// One-sided Jacobi for a member that is too large for registers. A block or a cluster has the
+// member, and each team of a few lanes two columns at a time.
 #pragma once
-#include <lazuli/codegen/skeletons/batch/odd_even.cuh>
 #include <lazuli/codegen/skeletons/batch/stacks.cuh>
-#include <lazuli/codegen/skeletons/checks/pivot_teams.cuh>
 #include <lazuli/codegen/skeletons/factors/jacobi.cuh>
+#include <lazuli/codegen/skeletons/spectra/odd_even.cuh>
+#include <lazuli/codegen/steps/shared/row_scales.cuh>
 
 namespace lazuli::detail::device {
 
@@ -16,28 +16,29 @@ template <class T>
 class SweepsInPlace {
  public:
   using R = RealOf<T>;
+  using Blocks = Cluster<1>;
 
   // In round k, the columns whose numbers add up to k modulo n are pairs.
   template <class At>
   __device__ static bool run(int m, int height, int n, const At& at, R negligible) {
-    return sweep_until_near([&] {
-      bool is_far = false;
+    return sweep_until_near<Blocks>([&] {
+      Unrest met;
       for (int round = 0; round < n; ++round) {
         const int pairs = (n - (round + 1) % 2) / 2;
         for (int k = warp(); k < pairs; k += static_cast<int>(blockDim.x) / warp_size) {
           const int p = (round + 1) / 2 - 1 - k;
           const int q = round / 2 + 1 + k;
-          is_far |= turn(p < 0 ? p + n : p, q < n ? q : q - n, m, height, at, negligible);
+          met |= turn(p < 0 ? p + n : p, q < n ? q : q - n, m, height, at, negligible);
         }
         __syncthreads();
       }
-      return is_far;
+      return met;
     });
   }
 
  private:
   template <class At>
-  __device__ static bool turn(int p, int q, int m, int height, const At& at, R negligible) {
+  __device__ static Unrest turn(int p, int q, int m, int height, const At& at, R negligible) {
     ColumnPair<T> pair;
 #pragma unroll 4
     for (int i = lane(); i < m; i += warp_size) {
@@ -45,7 +46,7 @@ class SweepsInPlace {
     }
     pair.template total<Warp>();
     if (!pair.is_turned(negligible)) {
-      return false;
+      return {};
     }
     const Rotation<T> rotation(pair.half_gap(), pair.across);
     constexpr int together = 4;  // rows whose loads are on their way at once
@@ -66,7 +67,7 @@ class SweepsInPlace {
         }
       }
     }
-    return pair.is_far(m / warp_size);
+    return pair.unrest(m / warp_size, rotation);
   }
 };
 
@@ -76,57 +77,79 @@ template <class T, Spectrum Which, int Cols, class Sweeps, bool IsStaged>
 struct LargeJacobi {
   using R = RealOf<T>;
   using Limits = ColumnLimits<R>;
+  using Blocks = typename Sweeps::Blocks;
 
   Stack<T*> a;
   Stack<T*> work;  // A, for an SVD above the identity; unless staged
   Stack<T*> u;
   Stack<R*> values;
-  Stack<T*> v;  // an SVD's
+  Stack<T*> v;       // an SVD's
+  Stack<T*> start;   // orthonormal vectors to start from, or null
+  Stack<T*> turned;  // A times those
   int m;
   int n;
 
   __device__ void decompose(Index code, const Failures& failures) const {
     __shared__ R sizes[Cols];
     bool is_spoilt = false;
+    Blocks::wait();
     by_columns([&](int j) {
       R largest = 0;
       for (int i = lane(); i < m; i += warp_size) {
         largest = fmax(largest, rough_size(given(i, j)));
         is_spoilt = is_spoilt || !is_finite(given(i, j));
       }
-      write_once(sizes[j], Warp::largest(largest));
+      Blocks::write_to_all(sizes[j], Warp::largest(largest));
     });
     const R scale = scale_for(size_of_line(n, [&](Index j) { return sizes[j]; }));
-    Outcome outcome = BlockTeam::any(is_spoilt) ? Outcome::not_finite : Outcome::fine;
+    Outcome outcome = Blocks::any(is_spoilt) ? Outcome::not_finite : Outcome::fine;
+    // Far from 1, the product with the start may have left the range.
+    const bool has_start =
+        start.first != nullptr && abs(binary_exponent(scale)) < highest_power<R> - 64;
+    const auto starting = [&](int i, int j) {
+      return has_start ? start(Blocks::number(), i, j) : Convert<T>::from(i == j);
+    };
     by_columns([&](int j) {
-      for (int i = lane(); i < height(); i += warp_size) {
-        at(i, j) = i < m ? given(i, j) * scale * Limits::headroom : Convert<T>::from(i - m == j);
+      for (int i = lane(); i < m; i += warp_size) {
+        const T element = has_start ? turned(Blocks::number(), i, j) : given(i, j);
+        at(i, j) = element * scale * Limits::headroom;
       }
-      write_once(sizes[j], squares(0, m, j));
+      for (int i = m + lane(); i < height(); i += warp_size) {
+        at(i, j) = starting(i - m, j);
+      }
+      Blocks::write_to_all(sizes[j], squares(0, m, j));
     });
     const R of_all = Warp::sum<R>(n, [&](int j) { return sizes[j]; });
     const R negligible = is_svd ? Limits::negligible(of_all) : 0;
-    __syncthreads();
+    Blocks::wait();
     if constexpr (!is_svd) {
-      shift(sqrt(of_all), sizes);
+      const R shift = Limits::shift(fmin(one_norm(scale, sizes), sqrt(of_all)));
+      by_columns([&](int j) {
+        for (int i = lane(); i < m; i += warp_size) {
+          at(i, j) = at(i, j) + starting(i, j) * shift;
+        }
+      });
     }
     const auto element = [this](int i, int j) -> T& { return at(i, j); };
     if (outcome == Outcome::fine && !Sweeps::run(m, height(), n, element, negligible)) {
       outcome = Outcome::unconverged;
     }
-    __syncthreads();
+    Blocks::wait();
     const bool is_fine = outcome == Outcome::fine;
     if constexpr (is_svd) {
-      by_columns([&](int j) { write_once(sizes[j], sqrt(squares(0, m, j) / squares(m, n, j))); });
+      by_columns([&](int j) {
+        Blocks::write_to_all(sizes[j], sqrt(squares(0, m, j) / squares(m, n, j)));
+      });
       by_columns([&](int j) { store_triplet(j, sizes, scale, negligible, is_fine); });
     } else {
-      by_columns([&](int j) { write_once(sizes[j], -rayleigh_quotient(j, scale)); });
+      by_columns([&](int j) { Blocks::write_to_all(sizes[j], -rayleigh_quotient(j, scale)); });
       by_columns([&](int j) { store_pair(j, sizes, scale, is_fine); });
     }
-    if (thread() == 0) {
-      complete_columns<T>(m, is_svd ? n : 0, u.of(blockIdx.x));
-      failures.report(blockIdx.x, code, outcome);
+    if (thread() == 0 && Blocks::rank() == 0) {
+      complete_columns<T>(m, is_svd ? n : 0, u.of(Blocks::number()));
+      failures.report(Blocks::number(), code, outcome);
     }
+    Blocks::wait();
     failures.finish();
   }
 
@@ -135,11 +158,11 @@ struct LargeJacobi {
 
   [[nodiscard]] __device__ int height() const { return is_svd ? m + n : m; }
   [[nodiscard]] __device__ T given(int i, int j) const {
-    return is_svd ? a(blockIdx.x, i, j) : hermitian_element<T>(a.of(blockIdx.x), i, j);
+    return is_svd ? a(Blocks::number(), i, j) : hermitian_element<T>(a.of(Blocks::number()), i, j);
   }
   __device__ static int warps() { return static_cast<int>(blockDim.x) / warp_size; }
   [[nodiscard]] __device__ T& at(int i, int j) const {
-    return IsStaged ? shared_memory<T>()[i + j * height()] : work(blockIdx.x, i, j);
+    return IsStaged ? shared_memory<T>()[i + j * height()] : work(Blocks::number(), i, j);
   }
 
   __device__ static void write_once(R& to, R value) {
@@ -150,10 +173,10 @@ struct LargeJacobi {
 
   template <class Visit>
   __device__ void by_columns(const Visit& visit) const {
-    for (int j = warp(); j < n; j += warps()) {
+    for (int j = Blocks::rank() * warps() + warp(); j < n; j += Blocks::blocks * warps()) {
       visit(j);
     }
-    __syncthreads();
+    Blocks::wait();
   }
 
   [[nodiscard]] __device__ R squares(int first, int count, int j) const {
@@ -161,17 +184,13 @@ struct LargeJacobi {
     return Warp::sum<R>(count, [&](int i) { return squared_size(at(first + i, j)); });
   }
 
-  // The least of the 1-norm and Frobenius's norm bounds the eigenvalues.
-  __device__ void shift(R norm, R* sizes) const {
+  // Of the scaled matrix. It bounds the eigenvalues, as Frobenius's norm does.
+  __device__ R one_norm(R scale, R* sizes) const {
     by_columns([&](int j) {
-      write_once(sizes[j], Warp::sum<R>(m, [&](int i) { return rough_size(at(i, j)); }));
+      Blocks::write_to_all(sizes[j],
+                           Warp::sum<R>(m, [&](int i) { return rough_size(given(i, j) * scale); }));
     });
-    const R bound = fmin(size_of_line(n, [&](Index j) { return sizes[j]; }), norm);
-    by_columns([&](int j) {
-      if (lane() == 0) {
-        at(j, j) = at(j, j) + Limits::shift(bound);
-      }
-    });
+    return Limits::headroom * size_of_line(n, [&](Index j) { return sizes[j]; });
   }
 
   // Of the matrix as it was, so that the shift costs the values little. It normalises the column.
@@ -182,10 +201,10 @@ struct LargeJacobi {
     }
     __syncwarp();
     return 2 * Warp::sum<R>(m, [&](int i) {
-             T sum = at(i, j) * (real(a(blockIdx.x, i, i)) * scale * R{0.5});
+             T sum = at(i, j) * (real(a(Blocks::number(), i, i)) * scale * R{0.5});
 #pragma unroll 4
              for (int k = 0; k < i; ++k) {
-               sum = multiply_add(a(blockIdx.x, i, k) * scale, at(k, j), sum);
+               sum = multiply_add(a(Blocks::number(), i, k) * scale, at(k, j), sum);
              }
              return real(conj(at(i, j)) * sum);
            });
@@ -202,9 +221,9 @@ struct LargeJacobi {
   __device__ void store_pair(int j, const R* negated, R scale, bool is_fine) const {
     const int rank = rank_of(j, negated, is_fine);
     for (int i = lane(); i < m; i += warp_size) {
-      u(blockIdx.x, i, rank) = is_fine ? at(i, j) : not_a_number<T>();
+      u(Blocks::number(), i, rank) = is_fine ? at(i, j) : not_a_number<T>();
     }
-    write_once(values(blockIdx.x, rank, 0),
+    write_once(values(Blocks::number(), rank, 0),
                is_fine ? -negated[j] * scale_for(scale) : not_a_number<R>());
   }
 
@@ -215,10 +234,10 @@ struct LargeJacobi {
     const Divisor<T> in_v(T{sqrt(squares(m, n, j))});
     for (int i = lane(); i < m + n; i += warp_size) {
       const T element = (i < m ? in_u : in_v)(at(i, j));
-      (i < m ? u(blockIdx.x, i, rank) : v(blockIdx.x, i - m, rank)) =
+      (i < m ? u(Blocks::number(), i, rank) : v(Blocks::number(), i - m, rank)) =
           is_fine ? element : not_a_number<T>();
     }
-    write_once(values(blockIdx.x, rank, 0),
+    write_once(values(Blocks::number(), rank, 0),
                is_fine ? sizes[j] / Limits::headroom * scale_for(scale) : not_a_number<R>());
   }
 };
