@@ -1,5 +1,6 @@
 #include <lazuli/codegen/routines/batched/batch.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
+#include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/codegen/target/solving.hpp>
 #include <lazuli/codegen/target/spectra.hpp>
 
@@ -66,6 +67,19 @@ void add_with_vendor(const BatchFactorise& whole, PlanData& plan) {
   plan.add({Routine::check}, AroundVendor{AroundVendor::Phase::after, whole, vendor, scales});
 }
 
+// Any finite matrix gives an orthonormal estimate, but one infinity would make all of it NaN.
+void clear_what_overflowed(const ArrayRef& members, PlanData& plan) {
+  ArrayRef all = members;
+  all.strided = tight({members.shape().size(), 1}, col_major);
+  LoopBuilder loop(all.shape(), {Routine::check});
+  StageBuilder& builder = loop.builder;
+  const Value element = loop.load(all);
+  const Value is_finite = builder.apply(Function::isfinite, all.type, {element});
+  loop.close(
+      builder.apply(Function::where, all.type, {is_finite, element, builder.number({0}, all.type)}),
+      all, plan);
+}
+
 // The right singular vectors of A are the eigenvectors of A.h()*A.
 void add_start(BatchFactorise& call, PlanData& plan) {
   const ElementType type = call.a.type;
@@ -85,6 +99,7 @@ void add_start(BatchFactorise& call, PlanData& plan) {
                 ? call.a
                 : copy_to_temporary(call.a, type, plan);
     multiply(whole.flipped(adjoint), whole, square);
+    clear_what_overflowed(square, plan);
     estimate.lower = square;
     estimate.whole.reset();
   }

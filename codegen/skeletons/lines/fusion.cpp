@@ -101,7 +101,8 @@ class JointLines {
       return false;
     }
     return takes(with_members_loaded(loop, *each)) ||
-           (call_ && takes(with_members_loaded(loop, call_->shape.rows, transposing)));
+           (call_ && loop.shape.rows == *each &&
+            takes(with_members_loaded(loop, call_->shape.rows, transposing)));
   }
 
   bool take(const LoopKernel& loop, std::optional<Index> lines_of_a_member = {}) {

@@ -237,4 +237,18 @@ TEST_CASE_TEMPLATE("lines that run across the members of a batch", T, float, flo
   }
 }
 
+TEST_CASE("a loop over whole members is not taken for one over their rows") {
+  const Batch<float> D = randn<float>(128, 64, 64, Seed{1});
+  Batch<float> E = D;
+  Batch<float> H = D;
+  const Graph both = capture([&] {
+    E = softmax(D, per_row);
+    H = 2 * D;
+  });
+  CHECK(explain(both, Target::cuda).steps().size() == 2);
+  both();
+  CHECK(H.to_host() == eval(D + D).to_host());
+  CHECK(max(max(abs(sum(E, per_row) - 1))).value() < 1e-5);
+}
+
 }  // TEST_SUITE("lines")

@@ -285,6 +285,18 @@ TEST_CASE_TEMPLATE("spectra that come in close pairs, and in clusters of every w
   check(members_of(U), members_of(s), members_of(V));
 }
 
+TEST_CASE_TEMPLATE("members whose Gram matrices leave the range", T, float, double) {
+  constexpr Index n = 64;
+  constexpr int top = std::numeric_limits<T>::max_exponent;
+  const Batch<T> A = randu<T>(3, n, n, Seed{1});
+  const Batch<T> wanted = svdvals(A);
+  for (const int exponent : {top / 2 - 2, top * 3 / 5, -top * 3 / 5}) {
+    const T scale = std::ldexp(T{1}, exponent);
+    const Batch<T> found = svdvals(eval(scale * A));
+    CHECK(max(norm(found / scale - wanted) / norm(wanted)).value() < pass_mark * epsilon<T>);
+  }
+}
+
 TEST_CASE("a member that is not finite is named") {
   for (const Index n : sizes_to_try<Index>({3}, {40, 130})) {
     CAPTURE(n);
@@ -313,6 +325,7 @@ TEST_CASE("large spectra start from rough vectors") {
   const Batch<cfloat> A(4, 70, 70);
   const Plan plan = explain(capture([&] { static_cast<void>(svd(A)); }), Target::cuda);
   CHECK(count_of(Routine::svd, plan) == 2);
+  CHECK(count_of(Routine::check, plan) == 1);
   check_kernels_compile(plan);
 }
 
