@@ -265,7 +265,9 @@ TEST_CASE_TEMPLATE("spectra that come in close pairs, and in clusters of every w
   };
   Members a{Reference::NullaryExpr(n, n, wilkinson)};
   const Reference q = orthonormal(n, n, detail::is_complex_v<T>);
-  for (long double width = epsilon<T>; width < 1; width *= 8) {
+  for (int exponent = 1 - std::numeric_limits<detail::Real<T>>::digits; exponent < 0;
+       exponent += 3) {
+    const long double width = std::ldexp(1.0L, exponent);
     const auto value = [&](Index i, Index /*j*/) { return Wide(i % 3 - 1 + width * i / n); };
     a.push_back(reference_of(
         matrix_of<T>(q * diagonal_of(Reference::NullaryExpr(n, 1, value)) * q.adjoint())));
