@@ -171,6 +171,7 @@ class Members {
       __syncthreads();
     } else if (thread() < live_) {
 #pragma unroll
+      // NOLINTNEXTLINE(modernize-use-integer-sign-comparison): kernels have no standard library.
       for (int item = 0; item < static_cast<int>(Items); ++item) {
         work(thread(), item);
       }

@@ -51,6 +51,7 @@ class LinesOnChip {
 
   // Where the lines are those of a batch's members in turn, it returns the cluster's member.
   __device__ Index keep_to_a_member(Index lines_each) {
+    // NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result): a small constant.
     const auto clusters_each = static_cast<unsigned>(divide_up(lines_each, Teams * Lines));
     const Index member = blockIdx.x / Blocks / clusters_each;
     first_ = member * lines_each + Index{blockIdx.x / Blocks % clusters_each} * Teams * Lines;

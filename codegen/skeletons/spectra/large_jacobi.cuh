@@ -89,6 +89,7 @@ struct LargeJacobi {
   int m;
   int n;
 
+  // NOLINTNEXTLINE(readability-function-cognitive-complexity): it counts each lambda as nesting.
   __device__ void decompose(Index code, const Failures& failures) const {
     __shared__ R sizes[Cols];
     bool is_spoilt = false;

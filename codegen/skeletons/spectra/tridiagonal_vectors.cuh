@@ -111,6 +111,7 @@ class Tridiagonal {
 
   // Solves with T - shift twice, from random numbers. Element i goes to x[i*Order], and the two
   // diagonals of U lie behind all those.
+  // NOLINTNEXTLINE(readability-function-cognitive-complexity): unrolled loops and selects.
   __device__ void iterate(int n, R shift, R least_pivot, R* x) const {
     constexpr int together = 4;  // rows whose loads are on their way at once
     R* const seconds = x + Order * Order;
