@@ -153,14 +153,14 @@ SharedSparse from_triplets(Shape shape, const Region& rows, const Region& cols,
 SharedSparse borrow_csr(Shape shape, const int* starts, const int* cols, const void* values,
                         ElementType type) {
   check_sparse_size(shape, 0);
-  const Region of_rows = Region::borrow_vector(starts, word_type, shape.rows + 1, 1);
+  const Region of_rows = Region::borrow_vector(starts, int32_storage, shape.rows + 1, 1);
   const Scope here{of_rows.device()};
   check_starts(of_rows);
   const Index count = indices_in(of_rows).at(shape.rows);
   if (count == 0) {
     return measured(CsrArrays::with_room(shape, 0, type, of_rows.device()));
   }
-  const CsrArrays arrays{shape, of_rows, Region::borrow_vector(cols, word_type, count, 1),
+  const CsrArrays arrays{shape, of_rows, Region::borrow_vector(cols, int32_storage, count, 1),
                          Region::borrow_vector(values, type, count, 1)};
   if (arrays.cols.device() != arrays.device() || arrays.values.device() != arrays.device()) {
     throw DeviceError(text("[csr_view] the starts are on ", arrays.device(), ", the columns on ",

@@ -10,7 +10,7 @@
 namespace lazuli::detail {
 namespace {
 
-// It has none if no entry is zero.
+// This returns nothing if no entry is zero.
 std::optional<CsrArrays> without_zeros(const CsrArrays& a) {
   return with_blas_type(a.values.type(), [&]<class T>(T /*zero*/) -> std::optional<CsrArrays> {
     const VectorView<const T> values(a.values);
@@ -105,7 +105,7 @@ SharedSparse placed_like(const Formula& formula, const SharedSparse& result) {
 
 Positions nonzero_positions(const Formula& formula, Shape shape, Device device) {
   check_sparse_size(shape, 0);
-  const Region destination = Region::unallocated(shape, word_type, col_major, device);
+  const Region destination = Region::unallocated(shape, int32_storage, col_major, device);
   const Assignment assignment{&destination, formula};
   const std::optional<Support> support = support_of(assignment);
   const auto matrix_of = [&](const SparseRows& rows) {
@@ -116,7 +116,7 @@ Positions nonzero_positions(const Formula& formula, Shape shape, Device device) 
   }
   const auto [patterns, band] =
       support.value_or(Support{.band = Bandwidth{shape.rows, shape.cols}});
-  CsrArrays all = CsrArrays::with_room(shape, 0, word_type, device);
+  CsrArrays all = CsrArrays::with_room(shape, 0, int32_storage, device);
   if (band) {
     const device::Band within = band_of({shape, {}, band->below, band->above});
     if (size_of(within) > most_lines) {

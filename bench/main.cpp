@@ -1,5 +1,5 @@
 // lazuli_bench [--into <folder of the manual>] [groups]
-#include "report.hpp"
+#include "report/report.hpp"
 
 #include <lazuli/core/settings.hpp>
 

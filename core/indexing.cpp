@@ -122,7 +122,7 @@ Picking picking_along(Shape whole, Shape indices, Rank rank, Axis lines) {
   }
   Picking each = picking("take_along", rows, Dimension::cols, indices.empty() ? 0 : 1);
   each.shape.cols = 1;
-  each.is_turned = lines == per_col;
+  each.is_transposed = lines == per_col;
   return each;
 }
 

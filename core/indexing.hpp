@@ -19,7 +19,9 @@ inline constexpr Direction descending = Direction::descending;
 
 namespace detail {
 
-// Along one axis, element i of the result is element i/repeats + offset of the source.
+enum class Dimension : std::uint8_t { rows, cols, members };
+
+// Along one axis, element i of the result is element (i + offset)/repeats of the source.
 struct AxisMap {
   Index offset = 0;
   Edge edge = Edge::zero;
@@ -32,6 +34,11 @@ struct Remap {
   Shape shape;
   AxisMap down = {};
   AxisMap across = {};
+
+  AxisMap& along(Dimension dimension) { return dimension == Dimension::rows ? down : across; }
+  [[nodiscard]] AxisMap along(Dimension dimension) const {
+    return dimension == Dimension::rows ? down : across;
+  }
 
   bool operator==(const Remap&) const = default;
 };
@@ -50,8 +57,6 @@ Remap tiling(std::string_view operation, Shape source, Index down, Index across)
 Shape pairing(Shape first, Shape second);
 // Its offsets are those of the kept part in the full convolution.
 Remap convolving(std::string_view operation, Shape signal, Shape taps, Conv mode);
-
-enum class Dimension : std::uint8_t { rows, cols, members };
 
 constexpr Index& size_along(Dimension dimension, Shape& shape) {
   if (dimension == Dimension::members) {
@@ -75,7 +80,7 @@ struct Picking {
   Dimension dimension;
   Indices indices = Indices::checked;
   Combine combine = Combine::overwrite;
-  bool is_turned = false;  // the source is transposed first, since a type cannot hold an axis
+  bool is_transposed = false;  // the source is transposed first, since a type cannot hold an axis
 
   bool operator==(const Picking&) const = default;
 };

@@ -3,7 +3,7 @@
 
 #include <lazuli/core/devices/device.hpp>
 #include <lazuli/core/element.hpp>
-#include <lazuli/core/runs.hpp>
+#include <lazuli/core/ranks/runs.hpp>
 #include <lazuli/core/shape.hpp>
 #include <lazuli/core/tenancy.hpp>
 #include <lazuli/core/window.hpp>

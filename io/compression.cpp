@@ -7,7 +7,74 @@
 #include <fcntl.h>
 #include <zlib.h>
 
+#include <fstream>
+
 namespace lazuli::detail {
+namespace {
+
+// A file may be several that were joined. gzread would stop without a word at one whose first
+// bytes are damaged.
+class GzipReader {
+ public:
+  explicit GzipReader(const std::filesystem::path& path)
+      : path_(path), file_(path, std::ios::binary) {
+    constexpr int with_gzip_header = MAX_WBITS + 16;
+    if (!file_) {
+      refuse_file(path, std::generic_category().message(errno));
+    }
+    if (inflateInit2(&stream_, with_gzip_header) != Z_OK) {
+      throw std::bad_alloc();
+    }
+  }
+  GzipReader(const GzipReader&) = delete;
+  GzipReader& operator=(const GzipReader&) = delete;
+  ~GzipReader() { inflateEnd(&stream_); }
+
+  // It returns 0 at the end.
+  Index read(std::span<char> room) {
+    stream_.next_out = reinterpret_cast<Bytef*>(room.data());
+    stream_.avail_out = static_cast<uInt>(room.size());
+    while (stream_.avail_out > 0 && (has_input() || status_ != Z_STREAM_END)) {
+      if (status_ != Z_STREAM_END) {
+        status_ = inflate(&stream_, Z_NO_FLUSH);
+      } else if (*stream_.next_in != 0) {
+        status_ = inflateReset(&stream_);
+      } else {  // an archiver has padded it
+        ++stream_.next_in;
+        --stream_.avail_in;
+      }
+      if (status_ != Z_OK && status_ != Z_STREAM_END) {
+        refuse_file(path_, text("it cannot be expanded: ",
+                                stream_.msg != nullptr ? stream_.msg : "unexpected end of file"));
+      }
+    }
+    return std::ssize(room) - stream_.avail_out;
+  }
+
+  [[nodiscard]] Index bytes_used() const { return bytes_read_ - stream_.avail_in; }
+
+ private:
+  bool has_input() {
+    if (stream_.avail_in == 0) {
+      if (file_.read(input_.data(), std::ssize(input_)).bad()) {
+        refuse_file(path_, std::generic_category().message(errno));
+      }
+      bytes_read_ += file_.gcount();
+      stream_.next_in = reinterpret_cast<Bytef*>(input_.data());
+      stream_.avail_in = static_cast<uInt>(file_.gcount());
+    }
+    return stream_.avail_in > 0;
+  }
+
+  std::filesystem::path path_;
+  std::ifstream file_;
+  std::string input_ = std::string(1 << 16, '\0');
+  Index bytes_read_ = 0;
+  z_stream stream_{};
+  int status_ = Z_OK;
+};
+
+}  // namespace
 
 bool is_gzipped(const std::filesystem::path& path) {
   return is_keyword(path.extension().string(), ".gz");
@@ -38,20 +105,10 @@ std::string read_to_the_end(const std::filesystem::path& path,
 }
 
 std::string gunzipped(const std::filesystem::path& path) {
-  const GzipHandle file(gzopen(path.c_str(), "rbe"), gzclose);
-  if (file == nullptr) {
-    refuse_file(path, std::generic_category().message(errno));
-  }
+  GzipReader reader(path);
   return read_to_the_end(path, [&](std::span<char> room, Index done) {
-    check_expansion(path, done, gzoffset(file.get()));
-    const int count = gzread(file.get(), room.data(), static_cast<unsigned>(room.size()));
-    int status = Z_OK;
-    std::string_view cause = gzerror(file.get(), &status);
-    if (status != Z_OK) {
-      cause.remove_prefix(cause.starts_with(path.string()) ? path.string().size() + 2 : 0);
-      refuse_file(path, text("it cannot be expanded: ", cause));
-    }
-    return count;
+    check_expansion(path, done, reader.bytes_used());
+    return reader.read(room);
   });
 }
 

@@ -25,13 +25,13 @@ Index size_of_file(const std::filesystem::path& path) {
 
 InputFile::InputFile(const std::filesystem::path& path)
     : path_(path), bytes_left_(size_of_file(path)) {
-  if (is_gzipped(path)) {
-    *this = InputFile(path, gunzipped(path));
-    return;
-  }
   stream_ = std::make_unique<std::ifstream>(path, std::ios::binary);
   if (!*stream_) {
     fail(std::generic_category().message(errno));
+  }
+  // A browser may have expanded the file and kept its name.
+  if (is_gzipped(path) && stream_->peek() == '\x1f') {
+    *this = InputFile(path, gunzipped(path));
   }
 }
 

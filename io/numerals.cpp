@@ -1,7 +1,7 @@
 #include <lazuli/io/numerals.hpp>
 
 #include <lazuli/core/text.hpp>
-#include <lazuli/io/plain_line.hpp>
+#include <lazuli/io/csv/plain_line.hpp>
 
 #include <algorithm>
 #include <charconv>

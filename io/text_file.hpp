@@ -1,9 +1,9 @@
 // A text file as lines, however an editor saved it: any line ending, a byte-order mark.
 #pragma once
 
+#include <lazuli/io/csv/plain_line.hpp>
 #include <lazuli/io/input_file.hpp>
 #include <lazuli/io/numerals.hpp>
-#include <lazuli/io/plain_line.hpp>
 
 #include <vector>
 

@@ -23,7 +23,7 @@ Extent product_extent(const Extent& a, const Extent& b);
 Extent batch_product_extent(const RankedExtent& a, const RankedExtent& b);
 Extent spread_extent(std::string_view operation, Axis varying, const Extent& vectors);
 Index terms_per_result(Shape shape, ReduceTo keep);
-// One result for each.
+// The reduction gives one result for each member of the batch.
 Extent members_extent(std::string_view operation, Reducer reducer, const Extent& batch);
 Extent reduced_extent(std::string_view operation, Reducer reducer, const Extent& a, ReduceTo keep);
 Extent hstack_extent(const Extent& a, const Extent& b);

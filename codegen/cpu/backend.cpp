@@ -14,11 +14,11 @@ void run(const Copy& call, const Bindings& bindings) {
 }
 
 void run(const Collective& call, const Bindings& bindings) {
-  if (call.stint != Stint::finish) {
+  if (call.phase != ExchangePhase::finish) {
     call.group->start(
         call.messages([&](const ArrayRef& array) { return bindings.pointer(array); }));
   }
-  if (call.stint != Stint::start) {
+  if (call.phase != ExchangePhase::start) {
     call.group->finish();
   }
 }

@@ -5,7 +5,7 @@
 namespace lazuli::detail::cpu_backend {
 namespace {
 
-// A transposed operand is turned in squares that stay in the first-level cache.
+// An operand is transposed in squares that stay in the first-level cache.
 constexpr Index tile_side = 32;
 
 template <class T>
@@ -18,9 +18,9 @@ class Operand {
     if (op_ == Op::none) {
       return {&stored_(i, j), rows, cols, Eigen::OuterStride<>(stored_.outerStride())};
     }
-    MatrixMap<T> turned(square_.data(), rows, cols, Eigen::OuterStride<>(tile_side));
-    with_op(op_, stored_.block(j, i, cols, rows), [&](const auto& part) { turned = part; });
-    return turned;
+    MatrixMap<T> transposed(square_.data(), rows, cols, Eigen::OuterStride<>(tile_side));
+    with_op(op_, stored_.block(j, i, cols, rows), [&](const auto& part) { transposed = part; });
+    return transposed;
   }
 
  private:
@@ -33,8 +33,8 @@ template <class T>
 void geam(const Geam& call, const Bindings& bindings) {
   const T alpha = bindings.value<T>(call.alpha);
   const T beta = bindings.value<T>(call.beta);
-  const bool turns = call.a.op != Op::none || call.b.op != Op::none;
-  const Index height = turns ? tile_side : call.m;
+  const bool transposes = call.a.op != Op::none || call.b.op != Op::none;
+  const Index height = transposes ? tile_side : call.m;
 
   const auto add_panels = [&](Index first, Index last) {
     Operand<T> a(call.a, call, bindings);

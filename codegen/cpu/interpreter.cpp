@@ -117,8 +117,8 @@ void Interpreter::store(const Block& block) {
 
 void Interpreter::compute_and_store(const Block& block) {
   const Value last = registers_.size() - 1;
-  const bool is_direct = stage_.outputs.size() == 1 && stage_.results.front() == last;
-  void* const output = is_direct ? in_place(stage_.outputs.front(), block, bindings_) : nullptr;
+  const bool reads_direct = stage_.outputs.size() == 1 && stage_.results.front() == last;
+  void* const output = reads_direct ? in_place(stage_.outputs.front(), block, bindings_) : nullptr;
   for (Value value = 0; value <= last; ++value) {
     if (!registers_[value].is_fixed) {
       compute(value, block, value == last && output != nullptr ? output : registers_[value].buffer);

@@ -8,7 +8,8 @@ namespace {
 
 Shape block_shape(const LoopKernel& loop) {
   // Mixed layouts need a square, to read whole cache lines both ways. Its side is no power of two,
-  // or turning it would hit few of the cache's sets. Pairs use each point more often in a square.
+  // or transposing it would hit few of the cache's sets. Pairs use each point more often in a
+  // square.
   const bool is_mixed =
       loop.body.has_pairs() ||
       std::ranges::count(loop.body.inputs, Accessor::transposed, accessor_for) > 0;

@@ -43,13 +43,13 @@ class StoredColumns {
     });
   }
 
-  // Column j, without the diagonal and turned into a row, times x.
+  // Column j, without the diagonal and transposed into a row, times x.
   T dot_column(Index j, const T* x) {
     T sum{};
     for_each_side(j, [&](Index first, const Line& line) {
       const Line other(x + first, line.size());
-      sum +=
-          a_.reading.turned == Use::conjugated ? line.dot(other) : line.cwiseProduct(other).sum();
+      sum += a_.reading.transposed == Use::conjugated ? line.dot(other)
+                                                      : line.cwiseProduct(other).sum();
     });
     return sum;
   }
@@ -62,7 +62,7 @@ class StoredColumns {
   }
 
   [[nodiscard]] T diagonal(Index j) const {
-    const Use use = a_.is_direct() ? a_.reading.direct : a_.reading.turned;
+    const Use use = a_.reads_direct() ? a_.reading.direct : a_.reading.transposed;
     return use == Use::conjugated ? Eigen::numext::conj(origin_[a_.map(j, j)])
                                   : origin_[a_.map(j, j)];
   }
@@ -109,13 +109,13 @@ template <class T>
 Share<T> share_of(const MappedMatrix& a, Index left, Index right, const DenseVector<T>& x,
                   const Bindings& bindings) {
   StoredColumns<T> columns(a, bindings);
-  const Rows rows = a.is_direct() ? columns.rows_of(left, right) : Rows{left, right};
+  const Rows rows = a.reads_direct() ? columns.rows_of(left, right) : Rows{left, right};
   Share<T> share{rows.first, DenseVector<T>::Zero(rows.size())};
   for (Index j = left; j < right; ++j) {
-    if (a.is_direct()) {
+    if (a.reads_direct()) {
       columns.add_column(j, x(j), share.sums.data(), share.top);
     }
-    if (a.is_turned()) {
+    if (a.reads_transposed()) {
       share.sums(j - share.top) += columns.dot_column(j, x.data());
     }
     if (j < a.band.rows) {
@@ -156,7 +156,7 @@ void multiply_by_panels(const MappedProduct& call, const Bindings& bindings) {
   const ArrayRef a = call.a.unfolded(call.stored_type);
   const Index rows = call.y.shape().rows;
   const Index cols = call.y.shape().cols;
-  const bool is_lower = (call.a.triangle == lower) == call.a.is_direct();
+  const bool is_lower = (call.a.triangle == lower) == call.a.reads_direct();
   const bool mirrors = call.a.kind.mirrors();
   DenseMatrix<T> product = DenseMatrix<T>::Zero(rows, cols);
   for (Index k = 0; k < a.shape().cols; k += panel_depth) {
@@ -181,16 +181,16 @@ void substitute_column(const Substitution& call, Index column, const Bindings& b
   const MappedMatrix& a = call.a;
   StoredColumns<T> columns(a, bindings);
   DenseVector<T> x = column_of<T>(call.x, column, bindings);
-  const bool descends = (a.triangle == lower) == a.is_direct();
+  const bool descends = (a.triangle == lower) == a.reads_direct();
   for (Index step = 0; step < x.size(); ++step) {
     const Index j = descends ? step : x.size() - 1 - step;
-    if (a.is_turned()) {
+    if (a.reads_transposed()) {
       x(j) -= columns.dot_column(j, x.data());
     }
     if (a.reading.diagonal != OnDiagonal::unit) {
       x(j) /= columns.diagonal(j);
     }
-    if (a.is_direct()) {
+    if (a.reads_direct()) {
       columns.add_column(j, -x(j), x.data(), 0);
     }
   }

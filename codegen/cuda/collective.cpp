@@ -36,8 +36,8 @@ void run(const Collective& call, const Queueing& on) {
   const std::vector<Message> messages =
       call.messages([&](const ArrayRef& array) { return on.bindings.pointer(array); });
   if (const auto nccl = Nccl::of(*call.group, on.context.device)) {
-    nccl->queue(messages, call.stint, on.stream);
-  } else if (call.stint != Stint::finish) {
+    nccl->queue(messages, call.phase, on.stream);
+  } else if (call.phase != ExchangePhase::finish) {
     through_the_host(*call.group, messages, {on.context.device, on.stream});
   }
 }

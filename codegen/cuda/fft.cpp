@@ -8,17 +8,10 @@
 namespace lazuli::detail::cuda_backend {
 namespace {
 
-bool is_memory_short() {
-  constexpr std::size_t plenty = 1 << 30;
-  std::size_t free = 0;
-  std::size_t total = 0;
-  gpu::check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
-  return free < plenty;
-}
-
 void check_cufft(cufftResult status, const char* call) {
   // cuFFT reports some of its failed allocations as internal errors.
-  if (status == CUFFT_ALLOC_FAILED || (status == CUFFT_INTERNAL_ERROR && is_memory_short())) {
+  if (status == CUFFT_ALLOC_FAILED ||
+      (status == CUFFT_INTERNAL_ERROR && has_less_free_than(1 << 30))) {
     throw OutOfMemory(text('[', call, "] cuFFT has no room for its plan"));
   }
   if (status != CUFFT_SUCCESS) {

@@ -7,17 +7,13 @@
 #include <bit>
 
 namespace lazuli::detail::cuda_backend {
-namespace {
 
-bool is_nearly_full() {
-  constexpr std::size_t needed_by_a_handle = std::size_t{128} << 20;
+bool has_less_free_than(std::size_t bytes) {
   std::size_t available = 0;
   std::size_t total = 0;
   gpu::check(cudaMemGetInfo(&available, &total), "cudaMemGetInfo");
-  return available < needed_by_a_handle;
+  return available < bytes;
 }
-
-}  // namespace
 
 void check(cublasStatus_t status, const char* call) {
   if (status == CUBLAS_STATUS_SUCCESS) {
@@ -88,7 +84,7 @@ void SolverHandle::create(Device gpu) {
     cusolverDnHandle_t handle = nullptr;
     const cusolverStatus_t status = cusolverDnCreate(&handle);
     // Where it lacks memory, it reports an internal error.
-    check(status == CUSOLVER_STATUS_INTERNAL_ERROR && is_nearly_full()
+    check(status == CUSOLVER_STATUS_INTERNAL_ERROR && has_less_free_than(128 << 20)
               ? CUSOLVER_STATUS_ALLOC_FAILED
               : status,
           "cusolverDnCreate");

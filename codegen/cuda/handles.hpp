@@ -14,6 +14,9 @@
 
 namespace lazuli::detail::cuda_backend {
 
+// It tells whether a vendor's "internal error" may be a failed allocation.
+bool has_less_free_than(std::size_t bytes);
+
 // Throws OutOfMemory or DeviceError, naming the call.
 void check(cublasStatus_t status, const char* call);
 

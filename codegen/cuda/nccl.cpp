@@ -126,14 +126,15 @@ std::shared_ptr<const Nccl> Nccl::of(const Communicator& group, Device gpu) {
   return found != all.of_group.end() && found->second->gpu_ == gpu ? found->second : nullptr;
 }
 
-void Nccl::queue(std::span<const Message> messages, Stint stint, cudaStream_t stream) const {
-  switch (stint) {
-    case Stint::whole:
+void Nccl::queue(std::span<const Message> messages, ExchangePhase phase,
+                 cudaStream_t stream) const {
+  switch (phase) {
+    case ExchangePhase::whole:
       return queue_together(messages, stream);
-    case Stint::start:
+    case ExchangePhase::start:
       follow(aside_.get(), stream);
       return queue_together(messages, aside_.get());
-    case Stint::finish:
+    case ExchangePhase::finish:
       return follow(stream, aside_.get());
   }
 }

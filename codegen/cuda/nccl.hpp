@@ -17,7 +17,7 @@ class Nccl {
   static std::shared_ptr<const Nccl> of(const Communicator& group, Device gpu);
 
   // The messages are in the GPU's memory.
-  void queue(std::span<const Message> messages, Stint stint, cudaStream_t stream) const;
+  void queue(std::span<const Message> messages, ExchangePhase phase, cudaStream_t stream) const;
 
  private:
   struct Destroy {

@@ -107,61 +107,6 @@ Factorise members_from(Factorise call, Index first) {
   return call;
 }
 
-// Calls use(the arguments that gesvdp and the query for its workspace begin with).
-template <class At, class Use>
-void with_polar(const Factorise& call, const At& at, const Use& use) {
-  const auto& [a, u, values, v, is_taken] = call.polar.value();
-  const cudaDataType type = data_type(a.type);
-  constexpr int thin = 1;
-  check(use(nullptr, CUSOLVER_EIG_MODE_VECTOR, thin, call.m, call.n, type, at(a), call.m,
-            data_type(values.type), at(values), type, at(u), call.m, type, at(v), call.n, type),
-        "gesvdp");
-}
-
-Needs needs_of_polar(const Factorise& call, cusolverDnHandle_t handle) {
-  Needs needs;
-  with_polar(
-      call, [](const ArrayRef& /*array*/) -> void* { return nullptr; },
-      [&](auto... arguments) {
-        return cusolverDnXgesvdp_bufferSize(handle, arguments..., &needs.on_device, &needs.on_host);
-      });
-  return needs;
-}
-
-// Returns whether its results can be used. It perturbs a matrix that is nearly singular, and says
-// by how much. That is never small in its own precision, but may be in the call's.
-bool try_polar(const Factorise& call, const Bindings& bindings, SolverHandle& solver,
-               cudaStream_t stream) {
-  cusolverDnHandle_t handle = solver.aimed_at(stream);
-  const Needs needs = needs_of_polar(call, handle);
-  double perturbation = 0;
-  with_polar(
-      call, [&](const ArrayRef& array) { return bindings.pointer(array); },
-      [&](auto... arguments) {
-        return cusolverDnXgesvdp(handle, arguments..., bindings.pointer(call.workspace),
-                                 needs.on_device, solver.host_workspace(needs.on_host),
-                                 needs.on_host, bindings.pointer<int>(call.info), &perturbation);
-      });
-  const auto read = [&](auto& value, const ArrayRef& from) {
-    gpu::check(cudaMemcpyAsync(&value, bindings.pointer(from), sizeof value, cudaMemcpyDeviceToHost,
-                               stream),
-               "cudaMemcpyAsync");
-  };
-  int info = 0;
-  double norm = 0;
-  read(info, call.info);
-  if (const Factorise::Polar& polar = call.polar.value(); polar.a.type != call.type) {
-    read(norm, polar.values);
-  }
-  gpu::check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
-  const double rounding = 0x1p-26 * std::sqrt(static_cast<double>(call.n)) * norm;
-  const bool is_taken = info == 0 && perturbation <= rounding;
-  gpu::check(
-      cudaMemsetAsync(bindings.pointer(call.polar.value().is_taken), is_taken ? 1 : 0, 1, stream),
-      "cudaMemsetAsync");
-  return is_taken;
-}
-
 // The planner has kept these sizes within an int.
 template <class T>
 int work_elements(const Ormqr& call, cusolverDnHandle_t handle) {
@@ -179,7 +124,7 @@ int work_elements(const Ormqr& call, cusolverDnHandle_t handle) {
 
 Index solver_workspace_bytes(const Call& call, const SolverHandle& solver) {
   if (const auto* factorise = std::get_if<Factorise>(&call)) {
-    std::size_t most = factorise->polar ? needs_of_polar(*factorise, solver.get()).on_device : 0;
+    std::size_t most = 0;
     if (!factorise->pointers) {
       // The last of a batch's calls may have one member, and so another routine.
       for (const Index first : {Index{0}, factorise->count() - 1}) {
@@ -222,9 +167,6 @@ void run(const Factorise& call, const Bindings& bindings, SolverHandle& solver,
   static std::mutex geev;
   const auto turn =
       call.method == Method::eig ? std::unique_lock(geev) : std::unique_lock<std::mutex>();
-  if (call.polar && try_polar(call, bindings, solver, stream)) {
-    return;
-  }
   cusolverDnHandle_t handle = solver.aimed_at(stream);
   for (Index first = 0; first < call.count();) {
     const Factorise some = members_from(call, first);

@@ -42,6 +42,7 @@ Machine ask_card(Device gpu) {
   machine.multiprocessors = attribute_of(gpu, cudaDevAttrMultiProcessorCount);
   machine.shared_bytes = attribute_of(gpu, cudaDevAttrMaxSharedMemoryPerBlockOptin);
   machine.has_warpgroups = architecture_of(gpu) == 90;
+  machine.is_fast_in_double = attribute_of(gpu, cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 4;
   force_kernel(machine);
   machine.quirks = quirks_of({architecture_of(gpu), version_of("cuBLAS", cublasGetProperty),
                               version_of("cuSOLVER", cusolverGetProperty),

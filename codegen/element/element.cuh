@@ -122,8 +122,8 @@ LAZULI_SHARED R power_of_two(int exponent) {
   }
 }
 
-// Of a number from 1 to 2^64. On a GPU a float's is one instruction, which may be out by a last
-// bit.
+// The number and its reciprocal must both be normal. On a GPU a float's is one instruction, which
+// may be out by a last bit.
 template <class R>
 LAZULI_SHARED R rough_reciprocal(R a) {
 #ifdef LAZULI_KERNEL

@@ -175,7 +175,7 @@ struct FlatTree {
         node.is_sum() && is_array(node.child[0]) && is_array(node.child[1]) ? 2 : 0);
   }
 
-  // Those whose common structure it has.
+  // The operands from which the node inherits its structure.
   [[nodiscard]] constexpr std::span<const NodeId> structural_operands(NodeId id) const {
     return nodes[id].operation == Operation::product ? nodes[id].children() : linear_operands(id);
   }

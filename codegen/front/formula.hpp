@@ -88,7 +88,7 @@ void for_each_region(Job job, const Visit& visit) {
   }
 }
 
-// That of its split arrays, if it has any.
+// The communicator of the job's split arrays, or null.
 const Communicator* group_of(Job job);
 
 // The first slot that starts at the same address, so that repeated operands are read once.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <lazuli/codegen/graph/parameters.hpp>
-#include <lazuli/core/runs.hpp>
+#include <lazuli/core/ranks/runs.hpp>
 
 namespace lazuli::detail {
 
@@ -21,18 +21,18 @@ struct Transfer {
 };
 
 // The steps between a start and its finish run while the transfers are under way.
-enum class Stint : std::uint8_t { whole, start, finish };
+enum class ExchangePhase : std::uint8_t { whole, start, finish };
 
 // Its transfers travel together. Every rank has the same exchanges, though it may have no transfer
 // in one.
 struct Exchange {
   std::size_t stores_before;
   std::vector<Transfer> transfers;
-  Stint stint = Stint::whole;
+  ExchangePhase phase = ExchangePhase::whole;
 };
 
 // One rank's part in a job.
-struct Partnership {
+struct RankInfo {
   const Communicator* group = nullptr;
   // Whether a check may fail on this rank alone, and the first of the members that it checks.
   bool may_fail_alone = false;

@@ -35,7 +35,7 @@ struct Graph {
   std::vector<Rewrite> rewrites = {};
   std::set<Expr> shared = {};  // the stored values that are read more than once, after `group`
   std::vector<Exchange> exchanges = {};  // these two, after `shard`
-  Partnership ranks = {};
+  RankInfo ranks = {};
 
   // A rewrite is judged on the few stores that it changes, however many the job has.
   [[nodiscard]] Graph with_only(std::vector<Store> some) const {
@@ -106,5 +106,12 @@ std::ostream& operator<<(std::ostream& out, const Graph& graph);
 
 // Throws an Error that names the first node whose children do not fit it.
 void verify(const Graph& graph);
+
+// Finds the answer for a node once, which keeps a walk linear where nodes are shared.
+template <class Answer, class Find>
+Answer remembered(std::map<Expr, Answer>& known, Expr x, const Find& find) {
+  const auto found = known.find(x);
+  return found != known.end() ? found->second : known.emplace(x, find()).first->second;
+}
 
 }  // namespace lazuli::detail

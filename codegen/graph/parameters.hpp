@@ -26,7 +26,7 @@ struct GivenNumber {
   Slot slot;
   Slot first_equal;
   bool is_zero;
-  bool is_positive;  // these two, only where the job has an inverse or a sparse matrix
+  bool is_positive;  // these two, only where the job has an inverse, a gradient or a sparse matrix
   bool is_negative;
   int bits;
   int weight;

@@ -145,38 +145,38 @@ bool is_its_child(Expr x) {
           window->col_step == 1 && window->shear == 0);
 }
 
-// The positions outside which each row of a formula has one value, after the turn.
-std::optional<Support> where_rows_vary(Expr x, Flip turn) {
+// The positions outside which each row of a formula has one value, once it is flipped.
+std::optional<Support> where_rows_vary(Expr x, Flip orientation) {
   if (const std::optional<Support> own = x.support()) {
-    return own->flipped(turn);
+    return own->flipped(orientation);
   }
-  const bool has_rows = x.flip().transposed == turn.transposed;
+  const bool has_rows = x.flip().transposed == orientation.transposed;
   if (x.rank() == Rank::scalar || x.is(Operation::constant) ||
       x.is(has_rows ? Operation::each_col : Operation::each_row)) {
     return Support{};
   }
   if (x.is(Operation::stored)) {
-    return where_rows_vary(x[0].flipped(x.flip()), turn);
+    return where_rows_vary(x[0].flipped(x.flip()), orientation);
   }
   std::optional<Support> all = x.is(Role::pointwise) ? std::optional(Support{}) : std::nullopt;
   for (const Expr child : x->children) {
-    all = all ? either(all, where_rows_vary(child, turn)) : all;
+    all = all ? either(all, where_rows_vary(child, orientation)) : all;
   }
   return all;
 }
 
-std::optional<SparseTerms> terms_in_rows(Expr reduction, Flip turn) {
+std::optional<SparseTerms> terms_in_rows(Expr reduction, Flip orientation) {
   std::optional<Support> support;
   if (reduction->children.size() == 1) {
-    support = where_rows_vary(reduction[0], turn);
+    support = where_rows_vary(reduction[0], orientation);
   } else {
-    const Expr first = reduction[0].flipped(turn);
-    const Expr second = reduction[1].flipped(turn);  // which may be a vector that repeats
+    const Expr first = reduction[0].flipped(orientation);
+    const Expr second = reduction[1].flipped(orientation);  // which may be a vector that repeats
     support =
         both(first.support(), second.shape() == first.shape() ? second.support() : std::nullopt,
              first.shape());
   }
-  return support && !support->patterns.empty() ? std::optional(SparseTerms{*support, turn})
+  return support && !support->patterns.empty() ? std::optional(SparseTerms{*support, orientation})
                                                : std::nullopt;
 }
 

@@ -17,8 +17,8 @@ inline bool is_sparse_formula(Expr x) {
 
 // The terms that a reduction visits, a row at a time.
 struct SparseTerms {
-  Support support;  // after the turn
-  Flip turn;
+  Support support;  // of the terms, flipped by `orientation`
+  Flip orientation;
 
   bool operator==(const SparseTerms&) const = default;
 };

@@ -38,13 +38,13 @@ Expr position_through_columns(Reducer reducer, ElementType working, Expr matrix)
 // The rows of a matrix, or those of all the members, as the columns of one matrix.
 Expr rows_as_columns(Expr terms) {
   const auto [rows, cols, count] = terms.shape();
-  const Expr turned = terms.flipped(transposing);
+  const Expr transposed = terms.flipped(transposing);
   return terms.rank() == Rank::batch ? terms.make({Operation::joined_members,
                                                    terms->type,
                                                    Rank::matrix,
                                                    {cols, rows * count},
-                                                   {turned}})
-                                     : turned;
+                                                   {transposed}})
+                                     : transposed;
 }
 
 }  // namespace

@@ -5,13 +5,6 @@
 
 namespace lazuli::detail {
 
-// Finds the answer for a node once, which keeps a walk linear where nodes are shared.
-template <class Answer, class Find>
-Answer remembered(std::map<Expr, Answer>& known, Expr x, const Find& find) {
-  const auto found = known.find(x);
-  return found != known.end() ? found->second : known.emplace(x, find()).first->second;
-}
-
 // Whether each of its elements comes from a line of one child and a line of the other.
 inline bool pairs_lines(Expr x) {
   return x.is(Operation::matmul) || x.is(Operation::batch_product) || x.is(Operation::distances);

@@ -122,9 +122,9 @@ std::optional<Expr> sparse_product(Expr x) {
       product || is_band_or_sparse(x[0])) {
     return product;
   }
-  const Expr turned = x.flipped(transposing);
+  const Expr transposed = x.flipped(transposing);
   const std::optional<Expr> product =
-      sparse_formula_times(x[1].flipped(transposing), x[0].flipped(transposing), turned);
+      sparse_formula_times(x[1].flipped(transposing), x[0].flipped(transposing), transposed);
   return product ? std::optional(product->flipped(transposing)) : std::nullopt;
 }
 
@@ -180,11 +180,11 @@ std::optional<Expr> sparse_reduction(Expr x) {
     return std::nullopt;
   }
   const auto [reducer, to, label] = x.get<Reduction>();
-  const Expr turned = x[0].flipped(terms->turn);
-  if (const std::optional<SparseRows> rows = only_pattern_of(turned);
+  const Expr oriented = x[0].flipped(terms->orientation);
+  if (const std::optional<SparseRows> rows = only_pattern_of(oriented);
       rows && rows->sparsity.nonzeros > 0 && x->children.size() == 1 && to == ReduceTo::scalar &&
       (reducer == Reducer::sum || reducer == Reducer::norm)) {
-    return x.with_children({entries_of(turned, *rows)});
+    return x.with_children({entries_of(oriented, *rows)});
   }
   return map_children(x, with_sampled_products);
 }

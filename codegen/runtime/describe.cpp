@@ -1,6 +1,7 @@
+#include <lazuli/codegen/runtime/describe.hpp>
+
 #include <lazuli/codegen/front/find_or_append.hpp>
 #include <lazuli/codegen/passes/import/shapes.hpp>
-#include <lazuli/codegen/runtime/plan_cache.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/core/text.hpp>

@@ -3,6 +3,7 @@
 #include <lazuli/codegen/passes/group/grouper.hpp>
 #include <lazuli/codegen/passes/passes.hpp>
 #include <lazuli/codegen/routines/solver/factorise.hpp>
+#include <lazuli/codegen/runtime/describe.hpp>
 #include <lazuli/codegen/runtime/submit.hpp>
 #include <lazuli/codegen/runtime/transfer.hpp>
 #include <lazuli/codegen/target/solving.hpp>

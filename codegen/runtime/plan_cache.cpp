@@ -2,6 +2,7 @@
 
 #include <lazuli/codegen/cpu/routines.hpp>
 #include <lazuli/codegen/passes/passes.hpp>
+#include <lazuli/codegen/runtime/describe.hpp>
 #include <lazuli/codegen/runtime/ranks.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
 #include <lazuli/core/caches.hpp>

@@ -29,7 +29,7 @@ struct ReadyPlan {
   bool may_need_less = false;          // memory, if it is planned again with Room::scarce
   std::string largest_temporary = {};  // in words
   Room room = Room::ample;
-  Partnership ranks = {};
+  RankInfo ranks = {};
   std::vector<Index> temporary_sizes = {};
 
   // Throws an OutOfMemory that says what they are for.
@@ -47,19 +47,5 @@ std::shared_ptr<const ReadyPlan> ready_plan(Job job, const Planning& planning);
 // The cache's key has all that make_plan looks at, so jobs with equal keys can share a plan.
 using Signature = std::vector<Index>;
 void write_signature(Job job, const Planning& planning, Signature& signature);
-
-// What `explain` plans for. Without a GPU, it assumes the nominal one.
-Machine machine_for(Target target, Device device);
-
-struct PlanOfJob {
-  PlanData plan;
-  Job job;
-};
-
-// One after the other.
-Plan describe(std::span<const PlanOfJob> parts);
-
-// Such as "the 8×8 result of a gemm step". It is empty if there are no temporaries.
-std::string largest_temporary(const PlanData& plan);
 
 }  // namespace lazuli::detail

@@ -51,7 +51,7 @@ std::size_t hash_of_collectives(const ReadyPlan& plan, Job job) {
   });
   for (const StepData& step : plan.steps) {
     if (const auto* call = std::get_if<Collective>(&step.call)) {
-      add(call->stint);
+      add(call->phase);
       for (const auto& [transfer, array] : call->parts) {
         if (transfer.passing <= Passing::gather) {
           add(transfer.passing, array.bytes());
@@ -65,7 +65,7 @@ std::size_t hash_of_collectives(const ReadyPlan& plan, Job job) {
   return hash;
 }
 
-std::size_t agree_on_failure(const Partnership& ranks, Device device, Index& log,
+std::size_t agree_on_failure(const RankInfo& ranks, Device device, Index& log,
                              std::size_t assignment) {
   if (device.is_gpu()) {
     gpu::wait_for(Queue::current(device).lane());

@@ -13,7 +13,7 @@ std::size_t hash_of_collectives(const ReadyPlan& plan, Job job);
 
 // Waits for the device. If any rank's log has a failure, all get that of the first. Returns the
 // assignment that this one has reached.
-std::size_t agree_on_failure(const Partnership& ranks, Device device, Index& log,
+std::size_t agree_on_failure(const RankInfo& ranks, Device device, Index& log,
                              std::size_t assignment = 0);
 
 // Calls run(), which has collectives. Only a failure that all ranks have agreed on may leave it.

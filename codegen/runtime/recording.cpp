@@ -1,6 +1,7 @@
 #include <lazuli/codegen/runtime/recording.hpp>
 
 #include <lazuli/codegen/passes/passes.hpp>
+#include <lazuli/codegen/runtime/describe.hpp>
 #include <lazuli/codegen/runtime/ranks.hpp>
 #include <lazuli/codegen/runtime/submit.hpp>
 #include <lazuli/core/text.hpp>

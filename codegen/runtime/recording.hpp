@@ -53,7 +53,7 @@ class Recording {
   std::vector<const Region*> inputs_;  // that wait for the first replay of another graph
 
   std::vector<BoundPlan> runs_;
-  Partnership ranks_;
+  RankInfo ranks_;
   std::optional<FailureLog> log_;        // if it has checks
   std::unique_ptr<Buffer> temporaries_;  // the runs take turns
   std::function<void(Index times)> launch_graph_;

@@ -64,6 +64,7 @@ class SignatureWriter {
       } else if (nodes[id].operation == Operation::number) {
         add(bits_of(nodes[id], formula));
       } else if (nodes[id].operation == Operation::gradient) {
+        add_weights(formula);
         add_places_in(*std::get<const Region*>(formula.arguments[nodes[nodes[id].child[0]].slot]),
                       formula);
       }
@@ -73,11 +74,26 @@ class SignatureWriter {
     }
   }
 
+  // A gradient makes inverses and coefficients of its own, from any number of the formula.
+  void add_weights(const Formula& formula) {
+    needs_signs_ = true;
+    make_room_for(formula.tree.nodes.size());
+    for (const TreeNode& node : formula.tree.nodes) {
+      if (node.operation == Operation::number) {
+        add(weight_of(node, formula));
+      }
+    }
+  }
+
+  void make_room_for(std::size_t more_facts) {
+    const auto written = next_ - signature_.data();
+    signature_.resize(signature_.size() + more_facts);
+    next_ = signature_.data() + written;
+  }
+
   // A gradient depends on where each operand lies in its variable.
   void add_places_in(const Region& variable, const Formula& formula) {
-    const auto written = next_ - signature_.data();
-    signature_.resize(signature_.size() + 2 * formula.arguments.size());
-    next_ = signature_.data() + written;
+    make_room_for(2 * formula.arguments.size());
     for (const Argument& argument : formula.arguments) {
       if (const auto* operand = std::get_if<const Region*>(&argument)) {
         const bool overlaps = overlap_of(**operand, variable) != Overlap::none;
@@ -123,9 +139,9 @@ class SignatureWriter {
     }
   }
   void add_argument(const Picking* picking) {
-    const auto& [shape, dimension, indices, combine, is_turned] = *picking;
+    const auto& [shape, dimension, indices, combine, is_transposed] = *picking;
     add_argument(&shape);
-    add(dimension, indices, combine, is_turned);
+    add(dimension, indices, combine, is_transposed);
   }
   void add_argument(const Sorting* sorting) {
     const auto& [shape, lines, wanted, direction, rank] = *sorting;

@@ -45,7 +45,7 @@ inline bool uses(const StepData& step, const ArrayRef& temporary) {
 inline bool can_move_past(std::span<const StepData> others, const StepData& step) {
   return std::ranges::all_of(others, [&](const StepData& other) {
     const auto* collective = std::get_if<Collective>(&other.call);
-    return !other.stop && (collective == nullptr || collective->stint == Stint::whole) &&
+    return !other.stop && (collective == nullptr || collective->phase == ExchangePhase::whole) &&
            every_conflict(other, step, never);
   });
 }

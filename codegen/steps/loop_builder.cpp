@@ -82,8 +82,8 @@ Value LoopBuilder::at_entries(const SparseRows& rows, const std::function<Value(
     return outer({address, type, tight({rows.sparsity.nonzeros, 1}, col_major), size_of(type)});
   };
   const auto position = [&](Part part, Index distinct) {
-    return distinct > 1 ? builder.apply(Function::key_of_word, word_type,
-                                        {column(address_of(rows, part), word_type)})
+    return distinct > 1 ? builder.apply(Function::key_of_word, int32_storage,
+                                        {column(address_of(rows, part), int32_storage)})
                         : builder.whole_number(0);
   };
   return reading(
@@ -123,14 +123,14 @@ Value LoopBuilder::reduce(const Fold& fold, const Reduction& reduction, ElementT
 }
 
 SparseLoop LoopBuilder::over_support(LoopKernel loop) const {
-  const auto& [support, turn] = sparse_.value();
+  const auto& [support, orientation] = sparse_.value();
   const LoopKernel after{{loop.result_count(), 1}, std::exchange(loop.finish, {})};
   const LoopKernel others{loop.shape, background_->builder.stage(), reduce_to_, of_background_};
-  const auto turned = [is_turned = turn.transposed](const LoopKernel& upright) {
-    return is_turned ? upright.transposed() : upright;
+  const auto transposed = [is_transposed = orientation.transposed](const LoopKernel& upright) {
+    return is_transposed ? upright.transposed() : upright;
   };
-  return {support, turned(loop), needs_background_ ? std::optional(turned(others)) : std::nullopt,
-          after};
+  return {support, transposed(loop),
+          needs_background_ ? std::optional(transposed(others)) : std::nullopt, after};
 }
 
 void LoopBuilder::close(Value result, const ArrayRef& output, Steps& plan) {

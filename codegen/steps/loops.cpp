@@ -92,6 +92,14 @@ void fill(const ArrayRef& array, double value, Steps& plan) {
   loop.close(loop.builder.number({value}, array.type), array, plan);
 }
 
+void add_number(double number, const ArrayRef& array, Steps& plan) {
+  LoopBuilder loop(array.shape());
+  StageBuilder& builder = loop.builder;
+  loop.close(builder.apply(Function::add, array.type,
+                           {loop.load(array), builder.number({number}, array.type)}),
+             array, plan);
+}
+
 ArrayRef copy_to_temporary(const ArrayRef& ref, ElementType type, Steps& plan) {
   ArrayRef temporary = plan.temporary(type, ref.shape());
   copy(ref, temporary, plan);

@@ -23,6 +23,7 @@ LoopKernel copy_loop(const ArrayRef& from, const ArrayRef& to);
 void copy(const ArrayRef& from, const ArrayRef& to, Steps& plan);
 
 void fill(const ArrayRef& array, double value, Steps& plan);
+void add_number(double number, const ArrayRef& array, Steps& plan);
 
 // A tight, column-major copy.
 ArrayRef copy_to_temporary(const ArrayRef& ref, ElementType type, Steps& plan);

@@ -5,7 +5,7 @@
 namespace lazuli::detail {
 namespace {
 
-// A gather across memory would be slower than a copy that turns each member on chip.
+// A gather across memory would be slower than a copy that transposes each member on chip.
 bool is_better_copied(const ArrayRef& members, Uneven uneven) {
   const Shape shape = members.shape();
   const Index largest =
@@ -72,9 +72,10 @@ Value with_members_joined(const Joining& joining, LoopBuilder& loop, Steps& plan
 
 void write_members(const Emit& formula, const ArrayRef& target, Uneven uneven, Steps& plan,
                    LoopColumns wanted) {
-  const Flip turn{.transposed = target.layout() == row_major};
-  const ArrayRef turned = target.flipped(turn);
-  const ArrayRef room = turned.is_one_line() ? turned : plan.temporary(target.type, turned.shape());
+  const Flip orientation{.transposed = target.layout() == row_major};
+  const ArrayRef upright = target.flipped(orientation);
+  const ArrayRef room =
+      upright.is_one_line() ? upright : plan.temporary(target.type, upright.shape());
   const auto [rows, cols, count] = room.shape();
   const auto wide =
       wanted == LoopColumns::of_members ? as_matrix(room, {rows, cols * count}) : std::nullopt;
@@ -82,13 +83,13 @@ void write_members(const Emit& formula, const ArrayRef& target, Uneven uneven, S
   LoopBuilder loop(columns.shape(), {Routine::batch});
   loop.columns = wide ? LoopKernel::Columns::of_a_matrix : LoopKernel::Columns::members;
   const Value value = with_members_joined(
-      {turned.shape(), columns.shape(), wide ? Uneven::gathered : uneven}, loop, plan, [&] {
-        return loop.through([&](const ArrayRef& ref) { return ref.flipped(turn); },
+      {upright.shape(), columns.shape(), wide ? Uneven::gathered : uneven}, loop, plan, [&] {
+        return loop.through([&](const ArrayRef& ref) { return ref.flipped(orientation); },
                             [&] { return formula(loop); });
       });
   loop.close(value, columns, plan);
-  if (!turned.is_one_line()) {
-    plan.add({Routine::copy}, BatchCopy{room, turned});
+  if (!upright.is_one_line()) {
+    plan.add({Routine::copy}, BatchCopy{room, upright});
   }
 }
 

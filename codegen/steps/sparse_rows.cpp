@@ -12,10 +12,10 @@ std::optional<Address> values_in_order(const ArrayRef& array, const SparseRows& 
     return array.address;
   }
   // Only a matrix's own values are kept in both orders.
-  const bool is_turned = rows == own.flipped(transposing) &&
-                         array.strided.walks_like(upright.transposed()) &&
-                         array.address == address_of(own, SparseArray::Part::values);
-  return is_turned ? std::optional(address_of(rows, SparseArray::Part::values)) : std::nullopt;
+  const bool is_transposed = rows == own.flipped(transposing) &&
+                             array.strided.walks_like(upright.transposed()) &&
+                             array.address == address_of(own, SparseArray::Part::values);
+  return is_transposed ? std::optional(address_of(rows, SparseArray::Part::values)) : std::nullopt;
 }
 
 }  // namespace lazuli::detail

@@ -76,11 +76,11 @@ std::pair<ArrayRef, Triangular> StructuredRef::triangle() const {
 MappedMatrix StructuredRef::mapped() const {
   // The kernels run down columns, and a row-major triangle is the transpose of the opposite one.
   if (kind.scheme == StorageScheme::dense && storage.layout() == row_major) {
-    const BandShape turned{form.shape.transposed(),
-                           {opposite(form.half.triangle), form.half.diag},
-                           form.above,
-                           form.below};
-    return StructuredRef{kind, turned, storage.transposed(), flip * transposing}.mapped();
+    const BandShape transposed{form.shape.transposed(),
+                               {opposite(form.half.triangle), form.half.diag},
+                               form.above,
+                               form.below};
+    return StructuredRef{kind, transposed, storage.transposed(), flip * transposing}.mapped();
   }
   const bool complex = is_complex(storage.type);
   const MatrixKind fill = kind.mirrors() && !complex ? MatrixKind::symmetric : kind.fill;

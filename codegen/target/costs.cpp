@@ -59,7 +59,8 @@ double launches_in(const StepData& step, const Machine& machine) {
   return machine.is_gpu() && std::holds_alternative<Getrs>(step.call) ? 5 : 1;
 }
 
-// The least even length from there on whose prime factors are at most 7, which are the fast ones.
+}  // namespace
+
 Index smooth_length(Index least) {
   auto best =
       static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(std::max<Index>(least, 2))));
@@ -74,8 +75,6 @@ Index smooth_length(Index least) {
   }
   return best;
 }
-
-}  // namespace
 
 Estimate::Estimate(const Steps& plan, const Machine& machine) : noise(machine.launch_micros / 4) {
   for (const StepData& step : plan.steps) {

@@ -58,4 +58,7 @@ bool is_mostly_zeros(Expr x);
 // About what share of its elements a product multiplies by.
 double density_of(Expr x);
 
+// The least even length from there on whose prime factors are at most 7, which are the fast ones.
+Index smooth_length(Index least);
+
 }  // namespace lazuli::detail

@@ -20,8 +20,9 @@ struct Machine {
 
   // The rest is of a GPU.
   Index multiprocessors = 1;
-  Index shared_bytes = 0;       // the most that a block can ask for
-  bool has_warpgroups = false;  // Hopper's instructions, which no earlier or later card has
+  Index shared_bytes = 0;          // the most that a block can ask for
+  bool has_warpgroups = false;     // Hopper's instructions, which no earlier or later card has
+  bool is_fast_in_double = false;  // at least a quarter as fast as in float
   std::optional<Tiling::Kernel> forced_kernel = {};  // these two are for tests
   Streams streams = Streams::where_faster;
   Quirks quirks = {};
@@ -49,7 +50,8 @@ constexpr Machine nominal_gpu() {
           .flops_per_micro = 50e6,
           .multiprocessors = 132,
           .shared_bytes = 227 << 10,
-          .has_warpgroups = true};
+          .has_warpgroups = true,
+          .is_fast_in_double = true};
 }
 
 // What a plan is made for, and the plan while it is being made.
@@ -78,7 +80,7 @@ struct PlanData : Steps {
   explicit PlanData(const Planning& made_for) : planning(made_for) {}
 
   Planning planning;
-  Partnership ranks;
+  RankInfo ranks;
 };
 
 }  // namespace lazuli::detail

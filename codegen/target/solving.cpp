@@ -69,9 +69,8 @@ bool suits_tall_svd(ElementType type, Shape shape, const Planning& planning) {
   return is_tall(type, {shape.rows * (ends_with_jacobi ? 8 : 1), shape.cols}, 0, planning);
 }
 
-// Cards without warpgroups may be slow in double.
 bool suits_gram(Shape shape, const Planning& planning) {
-  return planning.machine.has_warpgroups && planning.room == Room::ample && shape.cols > 32;
+  return planning.machine.is_fast_in_double && planning.room == Room::ample && shape.cols > 32;
 }
 
 bool suits_halves(const ArrayRef& sides, const Planning& planning) {
@@ -118,9 +117,9 @@ void tune(TallQr& call, const Machine& machine) {
 }
 
 void tune(SolveByPartitions& call, const Machine& machine) {
-  const bool is_turned = call.flip.transposed;
-  auto below = static_cast<int>(is_turned ? call.stored.above : call.stored.below);
-  auto above = static_cast<int>(is_turned ? call.stored.below : call.stored.above);
+  const bool is_transposed = call.flip.transposed;
+  auto below = static_cast<int>(is_transposed ? call.stored.above : call.stored.below);
+  auto above = static_cast<int>(is_transposed ? call.stored.below : call.stored.above);
   // A stair needs a diagonal beside the main one, if only of zeros.
   below = std::max(below, above == 0 || call.check.method == Method::cholesky ? 1 : 0);
   above = call.check.method == Method::cholesky ? below : above;

@@ -35,16 +35,6 @@ constexpr bool suits_sketch(ElementType type, Shape shape) {
 }
 void tune(TallQr& call, const Machine& machine);
 
-// From so many columns on, an SVD tries the polar method first.
-inline constexpr Index least_columns_for_polar = 32;
-// In float, that method gives up on ordinary matrices from a few thousand rows, and on any of low
-// rank. In double it hardly ever does, and takes little longer on a card that is fast in double.
-inline ElementType type_for_polar(ElementType type, const Planning& planning) {
-  return planning.machine.has_warpgroups && planning.room == Room::ample
-             ? in_precision(ElementType::float64, type)
-             : type;
-}
-
 // Cholesky's method and substitution are cut in halves, so that most of their work is products on
 // the tensor cores. The first pays from one order on, and goes down to another.
 inline constexpr Index least_order_for_halves = 8192;

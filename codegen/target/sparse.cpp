@@ -19,7 +19,8 @@ Index mean_row(const Sparsity& sparsity) {
 
 Index entries_in_flight(const Sparsity& sparsity, Index lanes) {
   const Index longest_share = divide_up(sparsity.longest_row, lanes);
-  return longest_share <= short_row ? std::max<Index>(longest_share, 1) : 4;
+  const Index of_long_rows = mean_row(sparsity) >= 1024 && lanes == 32 ? 8 : 4;
+  return longest_share <= short_row ? std::max<Index>(longest_share, 1) : of_long_rows;
 }
 
 // The rows are too few for a warp each. A block can have one if it does not take long, or if they
@@ -40,14 +41,21 @@ int joined_tiles(const Sparsity& sparsity, Index tiles_in_a_wave, Index fewest, 
 
 }  // namespace
 
+// Rows that are too few to fill the chip have to be short, since each warp waits for its loads.
 bool has_even_rows(const Sparsity& sparsity) {
-  return sparsity.longest_row <= middling_row * team_for_rows(sparsity).lanes ||
-         (sparsity.shape.rows >= many_rows && sparsity.longest_row <= 4 * mean_row(sparsity));
+  const Index rows = sparsity.shape.rows;
+  const Index longest = sparsity.longest_row;
+  return longest <= middling_row * team_for_rows(sparsity).lanes ||
+         ((rows >= many_rows || 2 * longest <= 3 * rows) && longest <= 4 * mean_row(sparsity));
 }
 
+// Short scattered rows get two lanes, since one lane's reads compete with its gathers for the
+// cache.
 RowTeam team_for_rows(const Sparsity& sparsity) {
   const Index mean = mean_row(sparsity);
-  const Index lanes = mean <= short_row ? 1 : std::min<Index>(power_of_two_from(mean / 4 + 1), 32);
+  const Index of_short_rows = mean > 5 && !sparsity.is_stencil ? 2 : 1;
+  const Index lanes =
+      mean <= short_row ? of_short_rows : std::min<Index>(power_of_two_from(mean / 4 + 1), 32);
   return {static_cast<int>(lanes), static_cast<int>(entries_in_flight(sparsity, lanes))};
 }
 
@@ -57,8 +65,9 @@ int terms_in_a_run(Index bytes_of_each, Gathers gathers) {
 }
 
 // A multiprocessor can start only so many gathers in a cycle, so each should get the same number.
-int tiles_for_a_loop(const Sparsity& sparsity, const Machine& machine) {
-  constexpr Index most = 160;
+// Tiles differ in their gathers, because rows count as work too, so shorter ones even out better.
+int tiles_for_a_loop(const Sparsity& sparsity, Gathers gathers, const Machine& machine) {
+  const Index most = gathers == Gathers::yes ? 40 : 160;
   const Index in_all = divide_up(tile_count(sparsity.shape.rows, sparsity.nonzeros),
                                  resident_warps_for_tiles * machine.multiprocessors);
   return static_cast<int>(std::max<Index>(divide_up(in_all, divide_up(in_all + 1, most)), 2));
@@ -77,13 +86,24 @@ int threads_for_rows(Index all, const Machine& machine) {
   return all < 128 * machine.multiprocessors ? 64 : 256;
 }
 
-bool pays_to_turn(const SparseProduct& call) {
+bool pays_to_transpose(const SparseProduct& call) {
   constexpr Index gathers_in_a_launch = 1 << 20;
   const Sparsity& sparsity = call.rows.sparsity;
   const bool runs_down_columns = sparsity.is_stencil && call.y.strided.col_stride != 1;
   return !call.x.lookup && call.x.strided.col_stride != 1 && !runs_down_columns &&
          2 * sparsity.nonzeros > sparsity.shape.cols &&
          sparsity.nonzeros * (call.x.shape().cols - 1) > gathers_in_a_launch;
+}
+
+// Both X and Y are copied, so each of their rows has to serve many entries.
+Index columns_for_whole_runs(const SparseProduct& call) {
+  const Sparsity& sparsity = call.rows.sparsity;
+  const Index columns = call.x.shape().cols;
+  const Index run = widest_access / size_of(call.type);
+  const bool pays = !call.x.lookup && columns > 2 &&
+                    sparsity.nonzeros >= 8 * (sparsity.shape.rows + sparsity.shape.cols) &&
+                    sparsity.nonzeros * columns >= Index{1} << 23;
+  return pays ? divide_up(columns, run) * run : columns;
 }
 
 SparseProduct::Sweep fastest_sweep(const SparseProduct& call) {

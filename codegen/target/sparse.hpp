@@ -29,7 +29,7 @@ inline constexpr int resident_warps_for_tiles = 32;
 
 // How many tiles of core/sparse/tiles.hpp are taken as one: by a warp of that loop, by one that
 // goes through them for so many groups of columns, or by so many threads that share the columns.
-int tiles_for_a_loop(const Sparsity& sparsity, const Machine& machine);
+int tiles_for_a_loop(const Sparsity& sparsity, Gathers gathers, const Machine& machine);
 int tiles_for_a_warp(const Sparsity& sparsity, Index groups, const Machine& machine);
 int tiles_for_a_team(const Sparsity& sparsity, Index threads, const Machine& machine);
 
@@ -37,7 +37,9 @@ int tiles_for_a_team(const Sparsity& sparsity, Index threads, const Machine& mac
 int threads_for_rows(Index all, const Machine& machine);
 
 // Whether a row-major copy of X costs less than gathering its elements one by one.
-bool pays_to_turn(const SparseProduct& call);
+bool pays_to_transpose(const SparseProduct& call);
+// The columns of X, with more of zeros where it pays to gather them 16 bytes at a time.
+Index columns_for_whole_runs(const SparseProduct& call);
 // Of our own.
 SparseProduct::Sweep fastest_sweep(const SparseProduct& call);
 

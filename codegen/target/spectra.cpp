@@ -38,6 +38,31 @@ std::optional<RegisterSweeps> sweeps_of_cluster(ElementType type, Shape members,
 
 }  // namespace
 
+// All but Jacobi's method do more arithmetic than the vendor's, and end with its `eigh`.
+bool has_own_svd(ElementType type, Shape shape, const Planning& planning) {
+  const Machine& machine = planning.machine;
+  const Index fewest_columns = size_of(type) == 16 ? 33 : 32;
+  return planning.allows_gpu_kernels() && shape.cols >= fewest_columns &&
+         (machine.is_fast_in_double || !is_double_precision(type)) &&
+         (!machine.quirks.syevd_has_a_limit || shape.cols < 1 << 15);
+}
+
+SvdMethod fastest_svd(ElementType type, Shape shape, const Planning& planning) {
+  if (shape.cols <= most_columns_for_jacobi) {
+    return shape.rows <= most_columns_for_jacobi ? SvdMethod::jacobi : SvdMethod::qr;
+  }
+  if (!is_double_precision(type) && planning.machine.is_fast_in_double &&
+      planning.room == Room::ample) {
+    return SvdMethod::gram;
+  }
+  return shape.rows > 2 * shape.cols ? SvdMethod::qr : SvdMethod::polar;
+}
+
+// It has a third of the steps, but each has a factorisation and two substitutions.
+bool suits_halley(ElementType type, Shape shape) {
+  return shape.cols > (is_complex(type) ? 1900 : 3600);
+}
+
 // Past this the estimate of the vectors runs out of registers.
 bool beats_batched_eigh(ElementType type, Index order, const Planning& planning) {
   return planning.allows_gpu_kernels() &&

@@ -9,10 +9,18 @@ namespace lazuli::detail {
 inline constexpr Index most_columns_for_jacobi = 128;
 constexpr bool suits_jacobi(Shape members) {
   return members.cols <= most_columns_for_jacobi &&
-         members.rows * members.cols * members.cols <= members.count << 19;
+         (members.rows <= most_columns_for_jacobi ||
+          members.rows * members.cols * members.cols <= members.count << 19);
 }
 
-// The same method finds the eigenvectors of members that are too large for registers.
+// Whether one of these methods beats the vendor's SVD of one matrix, which is not wide.
+bool has_own_svd(ElementType type, Shape shape, const Planning& planning);
+enum class SvdMethod : std::uint8_t { jacobi, qr, gram, polar };
+SvdMethod fastest_svd(ElementType type, Shape shape, const Planning& planning);
+// Whether Halley's iteration finds the polar factor sooner than Newton and Schulz's.
+bool suits_halley(ElementType type, Shape shape);
+
+// Jacobi's method finds the eigenvectors of members that are too large for registers.
 bool beats_batched_eigh(ElementType type, Index order, const Planning& planning);
 
 // The arguments of device::OddEvenSweeps, and the blocks that a multiprocessor has registers for.

@@ -1,5 +1,6 @@
-// Every measured threshold at which the planner chooses one way over another. The vendor's routine
-// is the default, and gemm the default among them. docs/performance.md has the measurements.
+// The measured thresholds at which the planner chooses one routine over another. The vendor's
+// routine is the default, and gemm the default among them. docs/performance.md has the
+// measurements.
 #pragma once
 
 #include <lazuli/codegen/target/machine.hpp>

@@ -44,8 +44,8 @@ Region substitution_order(const CsrArrays& matrix, Triangle triangle) {
 }  // namespace
 
 CsrArrays CsrArrays::with_room(Shape shape, Index nonzeros, ElementType type, Device device) {
-  return {shape, Region::zeros({shape.rows + 1, 1}, word_type, col_major, device),
-          Region::uninitialised({nonzeros, 1}, word_type, col_major, device),
+  return {shape, Region::zeros({shape.rows + 1, 1}, int32_storage, col_major, device),
+          Region::uninitialised({nonzeros, 1}, int32_storage, col_major, device),
           Region::uninitialised({nonzeros, 1}, type, col_major, device)};
 }
 

@@ -55,7 +55,7 @@ struct CsrArrays {
   void claim(Access access) const;
 };
 
-inline constexpr ElementType word_type = ElementType::float32;
+inline constexpr ElementType int32_storage = ElementType::float32;
 
 inline int* ints_of(const Region& words) { return reinterpret_cast<int*>(words.first()); }
 

@@ -68,7 +68,7 @@ CsrArrays with_entries(const CsrArrays& counted, Index nonzeros) {
   const auto room = [&](ElementType type) {
     return Region::uninitialised({nonzeros, 1}, type, col_major, counted.device());
   };
-  return {counted.shape, counted.starts, room(word_type), room(counted.values.type())};
+  return {counted.shape, counted.starts, room(int32_storage), room(counted.values.type())};
 }
 
 // `Native` is the vendor's name for the type of the elements.
@@ -221,7 +221,7 @@ void write_rows(const CsrArrays& a, int* rows) {
 Region tiles_of(const CsrArrays& a) {
   const gpu::CurrentDevice current(a.device());
   const Index tiles = tile_count(a.shape.rows, a.nonzeros());
-  Region table = Region::uninitialised({2, tiles + 1}, word_type, col_major, a.device());
+  Region table = Region::uninitialised({2, tiles + 1}, int32_storage, col_major, a.device());
   a.claim(Access::read_only);
   gpu::check(static_cast<cudaError_t>(queue_tile_table(ints_of(a.starts), rows_of(a), tiles,
                                                        ints_of(table),

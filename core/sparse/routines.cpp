@@ -37,7 +37,7 @@ CsrArrays sparse_product(const CsrArrays& a, const CsrArrays& b) {
 }
 
 Region rows_of_entries(const CsrArrays& a) {
-  Region rows = Region::uninitialised({a.nonzeros(), 1}, word_type, col_major, a.device());
+  Region rows = Region::uninitialised({a.nonzeros(), 1}, int32_storage, col_major, a.device());
   if (a.nonzeros() > 0) {
     rows.claim(Access::writable);
     a.device().is_gpu() ? on_gpu::write_rows(a, ints_of(rows))
@@ -50,7 +50,7 @@ Region rows_by_level(const CsrArrays& a, Triangle triangle) {
   const Index n = a.shape.rows;
   const int* const starts = ints_of(a.starts);
   const auto words = [](Index size) {
-    return Region::zeros({size, 1}, word_type, col_major, Device::cpu());
+    return Region::zeros({size, 1}, int32_storage, col_major, Device::cpu());
   };
   const Region room = words(2 * n + 1);
   const std::span levels(ints_of(room), n);

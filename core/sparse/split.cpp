@@ -55,7 +55,7 @@ CsrArrays with_near_columns(const CsrArrays& rows, const Starts& columns, const 
   }
   CsrArrays near = rows;
   near.shape.cols = std::max<Index>(count, 1);
-  near.cols = Region::uninitialised(rows.cols.shape(), word_type, col_major, Device::cpu());
+  near.cols = Region::uninitialised(rows.cols.shape(), int32_storage, col_major, Device::cpu());
   std::ranges::transform(std::span(ints_of(rows.cols), rows.nonzeros()), ints_of(near.cols),
                          [&](int j) { return static_cast<int>(j + shifts[owner_of(j, columns)]); });
   return near;

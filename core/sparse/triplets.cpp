@@ -84,7 +84,8 @@ Sparsity sparsity_on_host(const CsrArrays& matrix) {
   for (Index i = 0; i < matrix.shape.rows; ++i) {
     sparsity.longest_row = std::max<Index>(sparsity.longest_row, starts[i + 1] - starts[i]);
   }
-  const Region lengths = Region::zeros({matrix.shape.cols, 1}, word_type, col_major, Device::cpu());
+  const Region lengths =
+      Region::zeros({matrix.shape.cols, 1}, int32_storage, col_major, Device::cpu());
   for (const int j : std::span(ints_of(matrix.cols), matrix.nonzeros())) {
     sparsity.longest_col = std::max<Index>(sparsity.longest_col, ++ints_of(lengths)[j]);
   }

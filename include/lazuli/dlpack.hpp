@@ -93,6 +93,7 @@ Managed* lend(const Region& region, Rank rank, Access access) {
   region.claim(access);
   const Strided strided = rank == Rank::column ? region.strided().transposed() : region.strided();
   const auto [rows, cols, count] = strided.shape;
+  void* const first = region.shape().empty() ? nullptr : region.first();  // which may throw
   auto* loan = new Loan{region,
                         {count, rows, cols},
                         {strided.batch_stride, strided.row_stride, strided.col_stride},
@@ -100,7 +101,7 @@ Managed* lend(const Region& region, Rank rank, Access access) {
   const Device device = region.device();
   const int axes = axes_of(rank);
   loan->managed.dl_tensor = {
-      region.shape().empty() ? nullptr : region.first(),
+      first,
       {device.is_gpu() ? kDLCUDA : kDLCPU, device.is_gpu() ? device.index() : 0},
       axes,
       dlpack_type(region.type()),

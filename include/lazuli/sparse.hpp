@@ -59,12 +59,15 @@ class Sparse : public ExpressionBase<Sparse<T>, T, Rank::matrix> {
   // it is assigned to. A move leaves the matrix in both, so that no Sparse is without one.
   Sparse(const Sparse& other) : matrix_(other.matrix_) {}
   // NOLINTNEXTLINE(performance-move-constructor-init, cert-oop11-cpp): see above
-  Sparse(Sparse&& other) noexcept : matrix_(other.matrix_), tenancy_(other.tenancy_) {}
+  Sparse(Sparse&& other) noexcept
+      : matrix_(other.matrix_), tenancy_(other.tenancy_), term_(tenancy_->begin_next()) {}
 
   Sparse& operator=(const Sparse& other) noexcept {
     if (this != &other && matrix_ != other.matrix_) {
       detail::note_sparse_assignment(made_in_);
-      tenancy_->end(tenancy_->current(), detail::Departure::sparse_reassigned);
+      std::exchange(tenancy_, std::make_shared<detail::Tenancy>())
+          ->end(term_, detail::Departure::sparse_reassigned);
+      term_ = tenancy_->current();
       matrix_ = other.matrix_;
     }
     return *this;
@@ -88,9 +91,7 @@ class Sparse : public ExpressionBase<Sparse<T>, T, Rank::matrix> {
   [[nodiscard]] const detail::SharedSparse& entries() const { return matrix_; }
   [[nodiscard]] detail::Extent extent() const { return matrix_->extent(); }
 
-  [[nodiscard]] auto tree() const {
-    return detail::make_sparse<T>({matrix_, tenancy_, tenancy_->current()});
-  }
+  [[nodiscard]] auto tree() const { return detail::make_sparse<T>({matrix_, tenancy_, term_}); }
 
   template <Rank PartRank, class W>
   [[nodiscard]] auto part(const W& window) const {
@@ -103,6 +104,7 @@ class Sparse : public ExpressionBase<Sparse<T>, T, Rank::matrix> {
 
   detail::SharedSparse matrix_;
   std::shared_ptr<detail::Tenancy> tenancy_ = std::make_shared<detail::Tenancy>();
+  detail::Tenancy::Term term_ = tenancy_->current();
   detail::RecordingId made_in_ = detail::current_recording();
 };
 

@@ -51,9 +51,8 @@ class BasicVector : public detail::Array<BasicVector<T, R>, T, R> {
 
  private:
   static detail::Region copy_of(const auto& elements, Device device) {
-    if constexpr (std::same_as<decltype(elements),
-                               const std::vector<bool>&>) {  // a vector of bool, which has no bytes
-                                                             // to read
+    // A std::vector<bool> has no bytes to read.
+    if constexpr (std::same_as<decltype(elements), const std::vector<bool>&>) {
       return copy_of(std::vector<char>(elements.begin(), elements.end()), device);
     } else {
       const detail::Shape shape = detail::vector_shape(R, std::ssize(elements));

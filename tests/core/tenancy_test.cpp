@@ -95,6 +95,17 @@ TEST_CASE("what an array has left throws, and names the cause") {
   CHECK(listed(q) == before);
 }
 
+TEST_CASE("a Sparse that was moved from takes no later formula with it") {
+  Sparse<float> from(2, 2, {0}, {1}, {3});
+  Sparse<float> to = std::move(from);
+  const auto product = to * ones<float>(2);
+  from = Sparse<float>(2, 2);
+  CHECK(listed(product) == std::vector<float>{3, 0});
+  to = from;
+  CHECK_ERROR(eval(product), Error, "[stale]", "Sparse");
+  CHECK(listed(from * ones<float>(2)) == std::vector<float>{0, 0});
+}
+
 TEST_CASE("a graph notices a Sparse that was reassigned") {
   Sparse<float> S(2, 2, {0}, {1}, {3});
   Vector<float> x{1, 2};

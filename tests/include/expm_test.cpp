@@ -46,9 +46,9 @@ TEST_CASE_TEMPLATE("scaling rows and columns costs no element its digits", T, do
 }
 
 TEST_CASE("a rotation, a nilpotent matrix, and the edges") {
-  const Matrix<double> turned = expm(Matrix<double>{{0, -100}, {100, 0}});
-  CHECK(std::abs(turned.at(0, 0) - std::cos(100.0)) < 1e-13);
-  CHECK(std::abs(turned.at(1, 0) - std::sin(100.0)) < 1e-13);
+  const Matrix<double> rotated = expm(Matrix<double>{{0, -100}, {100, 0}});
+  CHECK(std::abs(rotated.at(0, 0) - std::cos(100.0)) < 1e-13);
+  CHECK(std::abs(rotated.at(1, 0) - std::sin(100.0)) < 1e-13);
   CHECK(listed(expm(Matrix<double>{{0, 6, 0}, {0, 0, 6}, {0, 0, 0}})) ==
         std::vector<double>{1, 6, 18, 0, 1, 6, 0, 0, 1});
   CHECK(listed(expm(zeros<float>(2, 2))) == std::vector<float>{1, 0, 0, 1});

@@ -41,6 +41,21 @@ TEST_CASE("a gzipped file that is cut short or damaged is refused") {
   CHECK_ERROR(load_bytes<Matrix<double>>(bytes, "a.csv.gz"), FileError, "cannot be expanded");
 }
 
+TEST_CASE("joined gzip files load whole, or not at all") {
+  const ScratchDirectory scratch;
+  save(scratch.path() / "a.csv.gz", Matrix<double>{{1, 2}});
+  const std::string one = bytes_in(scratch.path() / "a.csv.gz");
+  const auto loaded = [](const std::string& bytes) {
+    return listed(load_bytes<Matrix<double>>(bytes, "a.csv.gz"));
+  };
+  CHECK(loaded(one + one) == std::vector<double>{1, 2, 1, 2});
+  CHECK(loaded(one + std::string(512, '\0')) == std::vector<double>{1, 2});
+  CHECK(loaded("1,2\n") == std::vector<double>{1, 2});
+  CHECK_ERROR(loaded(one + "?" + one.substr(1)), FileError, "cannot be expanded");
+  CHECK_ERROR(loaded(one + one.front()), FileError, "cannot be expanded");
+  CHECK_ERROR(loaded(one + "3,4\n"), FileError, "cannot be expanded");
+}
+
 TEST_CASE("an archive holds arrays of every kind by name") {
   const ScratchDirectory scratch;
   const auto path = scratch.path() / "a.npz";

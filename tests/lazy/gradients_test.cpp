@@ -272,4 +272,12 @@ TEST_CASE("a gradient in blocks or tiles is the one that is stored whole") {
   CHECK((norm(G - P.t() * Q) / norm(G)).value() < 1e-5);
 }
 
+TEST_CASE("a plan that took a Gram matrix for definite is not used for a negative shift") {
+  const Matrix<double> X{{1, 0}, {0, 3}};
+  for (const double shift : {4.0, -4.0}) {
+    const Matrix<double> G = grad(det(X * X.t() + shift * eye()), X);
+    CHECK(std::abs(G.at(0, 0) - 2 * (9 + shift)) < 1e-12);
+  }
+}
+
 }  // TEST_SUITE("gradients")

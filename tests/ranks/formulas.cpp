@@ -65,6 +65,18 @@ TEST_CASE("gradients of scans and shifts") {
   CHECK_SPLIT(grad(sum(flipud(exp(d.X)) % d.Y), d.X));
 }
 
+TEST_CASE("gradients through views that skip rows") {
+  CHECK_SPLIT(grad(sum(sin(d.y[arange<Index>(0, d.n, 2)])), d.y));
+  CHECK_SPLIT(grad(norm(exp(d.X).rows(arange<Index>(d.n / 2, d.n, 3)) * d.W), d.X));
+  CHECK_SPLIT(grad(sum(sin(exp(d.y)[arange<Index>(d.n - 1, -1, -4)])), d.y));
+}
+
+TEST_CASE("a Kronecker product's runs may begin inside a block") {
+  CHECK_GATHERED(kron(d.X, d.C));
+  CHECK_GATHERED(kron(d.C, d.X));
+  CHECK_GATHERED(sum(kron(d.X, d.Y), per_col));
+}
+
 TEST_CASE("gradients of least squares") {
   for (const Index n : {1403, 23, 5}) {
     CAPTURE(n);

@@ -28,9 +28,9 @@ class Blocker {
 
   // Blocks of rows and blocks of columns may round a product differently. Distances do not.
   [[nodiscard]] bool cuts_both_ways(Expr product) const {
-    const Expr turned = product.flipped(transposing);
+    const Expr transposed = product.flipped(transposing);
     return !product.is(Operation::distances) && sliced_.contains(product) &&
-           sliced_.count(turned) > (turned == product ? 1 : 0);
+           sliced_.count(transposed) > (transposed == product ? 1 : 0);
   }
 
   // No kernel can stream such a formula, and storing its products would multiply the memory.

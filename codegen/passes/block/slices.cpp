@@ -67,22 +67,22 @@ class Slicer {
   }
 
   std::optional<Expr> from_children(Expr x) {
-    const Flip turn{.transposed = x.flip().transposed};
+    const Flip orientation{.transposed = x.flip().transposed};
     if (x.is(Role::pointwise)) {
       return elementwise(x);
     }
     if (x.is(Operation::stored)) {
-      return with_rows_of(x, 0, turn);
+      return with_rows_of(x, 0, orientation);
     }
     if (repeated_column(x)) {
       return with_rows_of(x, 0, {.transposed = repeated_column(x) != x[0]});
     }
     if (x.is(Operation::distances)) {
-      return with_rows_of(x, turn.transposed ? 1 : 0);
+      return with_rows_of(x, orientation.transposed ? 1 : 0);
     }
-    if (const std::size_t side = turn.transposed ? 1 : 0;
+    if (const std::size_t side = orientation.transposed ? 1 : 0;
         pairs_lines(x) && !resists_slicing(x[side])) {
-      return with_rows_of(x, side, turn);
+      return with_rows_of(x, side, orientation);
     }
     if (const std::optional<Expr> masked = triangle_by_positions(x)) {
       return rows_of(*masked);

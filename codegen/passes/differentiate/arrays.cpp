@@ -32,10 +32,10 @@ Symbol filled(Symbol x, Expr like) {
 }
 
 Symbol oriented(Symbol vector, Expr like) {
-  const bool is_turned = is_vector(vector.rank()) && is_vector(like.rank())
-                             ? vector.rank() != like.rank()
-                             : vector.shape().rows != like.shape().rows;
-  return is_turned ? vector.t() : vector;
+  const bool is_transposed = is_vector(vector.rank()) && is_vector(like.rank())
+                                 ? vector.rank() != like.rank()
+                                 : vector.shape().rows != like.shape().rows;
+  return is_transposed ? vector.t() : vector;
 }
 
 Symbol held(Symbol x) { return node_of(Operation::stop_gradient, x, x.rank(), x.shape()); }
@@ -90,7 +90,7 @@ Symbol reversed(Symbol x, Dimension dimension) {
 
 Symbol shifted(Symbol x, Dimension dimension, Index offset) {
   Remap remap{x.shape()};
-  (dimension == Dimension::rows ? remap.down : remap.across).offset = offset;
+  remap.along(dimension).offset = offset;
   return remapped(x, x.rank(), remap);
 }
 

@@ -7,7 +7,7 @@ namespace lazuli::detail::calculus {
 
 // A scalar, or a matrix for each member, repeated to the shape of `like`.
 Symbol filled(Symbol x, Expr like);
-// A vector, or a batch of them, turned if `like` runs the other way.
+// A vector, or a batch of them, transposed if `like` runs the other way.
 Symbol oriented(Symbol vector, Expr like);
 // A gradient does not follow it.
 Symbol held(Symbol x);

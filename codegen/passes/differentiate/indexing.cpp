@@ -16,8 +16,7 @@ Symbol mapped_back(Symbol g, const AxisMap& map, Dimension dimension, Index size
   if (map.repeats == 1 && (map.edge == Edge::zero || is_inside || rolls)) {
     Remap back{g.shape()};
     size_along(dimension, back.shape) = size;
-    (dimension == Dimension::rows ? back.down : back.across) = {-map.offset,
-                                                                rolls ? Edge::wrap : Edge::zero};
+    back.along(dimension) = {-map.offset, rolls ? Edge::wrap : Edge::zero};
     return remapped(g, g.rank(), back);
   }
   // The same map tells where each line came from, with -1 for none.

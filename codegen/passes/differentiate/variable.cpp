@@ -78,11 +78,9 @@ bool Variable::moves(Expr value) {
   if (value.is(Operation::operand)) {
     return overlap_of(region_of(value), region_of(x_)) != Overlap::none;
   }
-  if (const auto known = moves_.find(value); known != moves_.end()) {
-    return known->second;
-  }
-  const bool moved = std::ranges::any_of(value->children, [&](Expr child) { return moves(child); });
-  return moves_[value] = moved;
+  return remembered(moves_, value, [&] {
+    return std::ranges::any_of(value->children, [&](Expr child) { return moves(child); });
+  });
 }
 
 Symbol Variable::share_of(Expr operand, Symbol adjoint) const {
@@ -98,11 +96,11 @@ Symbol Variable::share_of(Expr operand, Symbol adjoint) const {
   const Index offset = bytes / size_of(x_->type);
   const bool are_alike = (operand.rank() == Rank::batch) == (x_.rank() == Rank::batch);
   for (const Flip flip : are_alike ? std::vector{Flip{}, transposing} : std::vector<Flip>{}) {
-    const Strided turned = flip.transposed ? own.transposed() : own;
-    if (const auto window = window_of(turned, whole, offset)) {
+    const Strided seen = flip.transposed ? own.transposed() : own;
+    if (const auto window = window_of(seen, whole, offset)) {
       return placed(adjoint.expr().flipped(flip), *window, x_);
     }
-    if (const auto window = window_of(whole, turned, -offset)) {
+    if (const auto window = window_of(whole, seen, -offset)) {
       return part(adjoint.expr().flipped(flip), x_.rank(), *window);
     }
   }

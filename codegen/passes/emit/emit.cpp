@@ -21,8 +21,8 @@ Label label_of(Expr root, Routine routine) {
 // Such a loop should have the shape of the reduction, so that the two can share a kernel. In a
 // row-major batch, rows take the place of columns.
 bool uses_results_of_columns(Expr x, Layout layout) {
-  const bool is_turned = x.flip().transposed != (layout == row_major);
-  if (x.is(is_turned ? Operation::each_col : Operation::each_row)) {
+  const bool is_transposed = x.flip().transposed != (layout == row_major);
+  if (x.is(is_transposed ? Operation::each_col : Operation::each_row)) {
     return std::ranges::any_of(nodes_of({&x, 1}),
                                [](Expr node) { return node.is(Operation::as_members); });
   }
@@ -46,7 +46,7 @@ bool suits_columns_of_members(Expr x, const ArrayRef& target) {
 }
 
 Collective collective_for(const Exchange& exchange, const Graph& graph) {
-  Collective call{graph.ranks.group, {}, exchange.stint};
+  Collective call{graph.ranks.group, {}, exchange.phase};
   for (const Transfer& transfer : exchange.transfers) {
     call.parts.push_back({transfer, transferred_array(graph, transfer)});
   }
@@ -128,14 +128,15 @@ void Emitter::emit_scan(Expr root, const ArrayRef& target, Spare spare) {
   LoopBuilder epilogue(target.shape());
   epilogue.builder.store(emit_result(root, target, epilogue, spare), target);
   // The inner loop follows the target through memory.
-  const bool turns_loop = target.layout() == row_major;
-  const bool turns_terms = turns_loop != core.flip().transposed;
+  const bool transposes_loop = target.layout() == row_major;
+  const bool transposes_terms = transposes_loop != core.flip().transposed;
   const Stage& finish = epilogue.builder.stage();
   plan.add(
       {Routine::scan},
-      Scan{turns_loop ? target.shape().transposed() : target.shape(), reducer,
-           (lines == ReduceTo::per_col) != turns_terms ? ReduceTo::per_col : ReduceTo::per_row,
-           turns_terms ? terms.transposed() : terms, turns_loop ? finish.transposed() : finish});
+      Scan{transposes_loop ? target.shape().transposed() : target.shape(), reducer,
+           (lines == ReduceTo::per_col) != transposes_terms ? ReduceTo::per_col : ReduceTo::per_row,
+           transposes_terms ? terms.transposed() : terms,
+           transposes_loop ? finish.transposed() : finish});
 }
 
 Value Emitter::emit_result(Expr root, const ArrayRef& target, LoopBuilder& loop, Spare& spare) {

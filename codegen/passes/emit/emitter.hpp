@@ -110,11 +110,12 @@ std::optional<ArrayRef> emit_whole_solve(Expr x, const Spare& room, Emitter& emi
 std::optional<ArrayRef> emit_pivots_of_band(Expr x, Emitter& emitter);
 
 // solves.cpp
-// Every solve is from the left, since X*inv(A) = (inv(A')*X')'. So turn(X) = turn(inverse)*turn(B).
+// Every solve is from the left, since X*inv(A) = (inv(A')*X')'. So op(X) = op(inverse)*op(B),
+// where op is `orientation`.
 struct LeftSolve {
   Expr inverse;
   std::optional<Expr> b;  // an inverse alone is inv(A)*I
-  Flip turn;
+  Flip orientation;
 };
 LeftSolve from_the_left(Expr x);
 Factors emit_new_factors(Expr x, Spare& spare, Emitter& emitter);

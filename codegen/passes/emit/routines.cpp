@@ -80,26 +80,26 @@ void scatter_over_members(Expr x, const Source& labels, const ArrayRef& target, 
   const auto& picking = x.get<Picking>();
   PlanData& plan = emitter.plan;
   const bool picks_members = picking.dimension == Dimension::members;
-  const Flip turn{.transposed = picks_members ? target.layout() == row_major
-                                              : picking.dimension == Dimension::cols};
+  const Flip orientation{.transposed = picks_members ? target.layout() == row_major
+                                                     : picking.dimension == Dimension::cols};
   const auto joined = [&](Shape members) {
     return picks_members ? Shape{members.rows * members.cols, members.count}
                          : Shape{members.rows, members.cols * members.count};
   };
-  const Expr members = x[2].flipped(turn);
+  const Expr members = x[2].flipped(orientation);
   const Joining joining{members.shape(), joined(members.shape()), Uneven::gathered};
   const Source terms(joining.matrix, computed_type(members->type), [&](LoopBuilder& loop) {
     return with_members_joined(joining, loop, plan,
                                [&] { return emit_element(members, loop, emitter); });
   });
-  const ArrayRef turned = target.flipped(turn);
-  const Shape whole = joined(turned.shape());
+  const ArrayRef oriented = target.flipped(orientation);
+  const Shape whole = joined(oriented.shape());
   const ArrayRef room =
-      as_matrix(turned, whole) ? turned : plan.temporary(target.type, turned.shape());
-  copy(emitter.emit_plain_array(x[0], x[0]->type).flipped(turn), room, plan);
+      as_matrix(oriented, whole) ? oriented : plan.temporary(target.type, oriented.shape());
+  copy(emitter.emit_plain_array(x[0], x[0]->type).flipped(orientation), room, plan);
   plan_scatter(picking.combine, labels, picks_members ? terms.transposed() : terms,
                as_matrix(room, whole).value().flipped({.transposed = picks_members}), plan);
-  copy(room, turned, plan);
+  copy(room, oriented, plan);
 }
 
 // The target gets the first child, and then the rows that are scattered over that.

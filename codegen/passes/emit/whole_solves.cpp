@@ -9,7 +9,7 @@ namespace lazuli::detail {
 namespace {
 
 struct WholeSolve : LeftSolve {
-  Flip flip = inverse.flip() * turn;
+  Flip flip = inverse.flip() * orientation;
   int uses = 1;  // of the factors, in the graph
 
   [[nodiscard]] Expr factors() const { return factors_behind(inverse); }
@@ -42,7 +42,7 @@ std::optional<WholeSolve> as_whole_solve(Expr x, const Graph& graph) {
   }
   WholeSolve inner = with_implicit_identity(b[0]);
   inner.uses = 2;
-  const bool are_halves = inner.turn == outer.turn && !inner.flip.transposed &&
+  const bool are_halves = inner.orientation == outer.orientation && !inner.flip.transposed &&
                           outer.inverse == inner.inverse.flipped(adjoining);
   return are_halves ? std::optional(inner) : std::nullopt;
 }
@@ -141,14 +141,15 @@ std::optional<ArrayRef> emit_whole_solve(Expr x, const Spare& room, Emitter& emi
   const Factorisation& how = solve->how();
   const Expr matrix = solve->factors()[0];
   const ElementType type = computed_type(x->type);
-  const Shape shape = solve->turn.transposed ? x.shape().transposed() : x.shape();
+  const Shape shape = solve->orientation.transposed ? x.shape().transposed() : x.shape();
   const auto right_side = [&]() -> std::optional<ArrayRef> {
-    return solve->b ? std::optional(emitter.emit_plain_array(*solve->b, type).flipped(solve->turn))
+    return solve->b ? std::optional(
+                          emitter.emit_plain_array(*solve->b, type).flipped(solve->orientation))
                     : std::nullopt;
   };
   const auto solution = [&] {
     const bool suits = room && room->type == type && room->shape() == x.shape() && room->is_plain();
-    return suits ? room->flipped(solve->turn) : plan.temporary(type, shape);
+    return suits ? room->flipped(solve->orientation) : plan.temporary(type, shape);
   };
   const auto given = [&](Flip flip) {
     const Flip effect = effective(flip, Rank::matrix, matrix->type);
@@ -159,7 +160,7 @@ std::optional<ArrayRef> emit_whole_solve(Expr x, const Spare& room, Emitter& emi
     call->b = right_side();
     call->x = solution();
     plan.add({routine_of(how.method), in_parallel}, *call);
-    return call->x->flipped(solve->turn);
+    return call->x->flipped(solve->orientation);
   }
   const bool is_small = (how.method == Method::cholesky || how.method == Method::lu) &&
                         has_own_factorisation(how.method, type, matrix.shape(), plan.planning);
@@ -171,13 +172,13 @@ std::optional<ArrayRef> emit_whole_solve(Expr x, const Spare& room, Emitter& emi
   const ArrayRef a = given(as_read_by(how.method, solve->flip));
   const std::optional<ArrayRef> b = right_side();
   if (is_a_fit) {
-    return tall_least_squares(a, b.value(), plan).flipped(solve->turn);
+    return tall_least_squares(a, b.value(), plan).flipped(solve->orientation);
   }
   const SolveOnChip call{
       {}, {how.method, how.unless_definite, plan.planning.checks}, how.depth, a, b, solution()};
   plan.add({routine_of(how.method), "one kernel factorises a small matrix, tests it and solves"},
            call);
-  return call.x.flipped(solve->turn);
+  return call.x.flipped(solve->orientation);
 }
 
 std::optional<ArrayRef> emit_pivots_of_band(Expr x, Emitter& emitter) {

@@ -42,7 +42,7 @@ class Importer {
       node.children.push_back(imported(child, from));
     }
     if (auto* picking = std::get_if<Picking>(&node.parameter);
-        picking != nullptr && std::exchange(picking->is_turned, false)) {
+        picking != nullptr && std::exchange(picking->is_transposed, false)) {
       node.children.front() = node.children.front().flipped(transposing);
     }
     if (from.origin == Origin::cut && parent.origin != Origin::cut &&

@@ -63,7 +63,7 @@ Expr in_its_fastest_form(Expr convolution) {
 // Line i of the result is the sum over k of a[i + offset - k]*b[k].
 Expr convolved_over_ranks(Expr x, Dimension dimension, Sharder& sharder) {
   Remap kept = x.get<Remap>();
-  Index& offset = (dimension == Dimension::rows ? kept.down : kept.across).offset;
+  Index& offset = kept.along(dimension).offset;
   const Index lines = extent_along(dimension, x.shape());
   const std::vector<Run> of_b = runs_at_hand(x[1], dimension, sharder);
   std::vector<Run> of_a;

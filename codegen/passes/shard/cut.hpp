@@ -40,6 +40,9 @@ class ByDimension {
 
 // Each rank has its own run. In turn t of a ring it has that of the rank t places before it.
 struct Share {
+  // No part has this turn, so it marks the keys of other values that are made once.
+  static constexpr int no_turn = -1;
+
   Starts starts;
   int turn = 0;
   std::size_t ring = 0;  // tells apart the rings of a job, which keep nothing for each other

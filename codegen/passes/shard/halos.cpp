@@ -32,7 +32,7 @@ Expr fetched(Expr x, Dimension dimension, const std::vector<Run>& wanted, Sharde
   const int rank = sharder.group.rank;
   const Starts held = sharder.placements.runs_of(x, dimension).value();
   bool is_all_at_hand = true;
-  Share key{.starts = {}, .turn = -1};  // which no part has
+  Share key{.starts = {}, .turn = Share::no_turn};
   for (int each = 0; each < std::ssize(wanted); ++each) {
     is_all_at_hand = is_all_at_hand && (wanted[each].count == 0 ||
                                         wanted[each].within(run_of(held, each)) == wanted[each]);
@@ -70,24 +70,26 @@ std::optional<Stepping> stepping_of(Expr x, Dimension dimension) {
                                                          : Stepping{window.left, window.col_step};
 }
 
-// A line of a shift or a stencil reads those from `least` to `most` places further on.
+// A line of a shift or a stencil reads those from `least` to `most` places further on, in a
+// source whose lines each stand so many times.
 struct Stencil {
   Edge edge;
   Index least;
   Index most;
+  Index repeats;
 };
 
 Stencil stencil_of(Expr x, Dimension dimension) {
-  const AxisMap& map = dimension == Dimension::rows ? x.get<Remap>().down : x.get<Remap>().across;
+  const AxisMap map = x.get<Remap>().along(dimension);
   const Index taps = x.is(Operation::remap) ? 1 : extent_along(dimension, x[1].shape());
-  return {map.edge, map.offset - (taps - 1), map.offset};
+  return {map.edge, map.offset - (taps - 1), map.offset, map.repeats};
 }
 
 // The short shifts of one value share a halo.
 Stencil joint_stencil(Expr x, Dimension dimension, const Sharder& sharder) {
   const Index longest = 8 + extent_along(dimension, x.shape()) / sharder.group.size / 8;
   const auto is_short = [&](const Stencil& one) {
-    return std::max(-one.least, one.most) <= longest;
+    return one.repeats == 1 && std::max(-one.least, one.most) <= longest;
   };
   const Stencil own = stencil_of(x, dimension);
   Stencil joint = own;
@@ -96,7 +98,8 @@ Stencil joint_stencil(Expr x, Dimension dimension, const Sharder& sharder) {
         other.shape() == x.shape()) {
       if (const Stencil more = stencil_of(other, dimension);
           more.edge == own.edge && is_short(more) && is_short(own)) {
-        joint = {own.edge, std::min(joint.least, more.least), std::max(joint.most, more.most)};
+        joint.least = std::min(joint.least, more.least);
+        joint.most = std::max(joint.most, more.most);
       }
     }
   }
@@ -173,7 +176,7 @@ Expr in_other_runs(Expr x, Dimension dimension, const Starts& wanted, Sharder& s
   return finished_result(x, {fetched(x, dimension, runs_in(wanted), sharder)});
 }
 
-Expr turned_over(Expr own, const Starts& held, const Starts& wanted, Sharder& sharder) {
+Expr upside_down_in_runs(Expr own, const Starts& held, const Starts& wanted, Sharder& sharder) {
   std::vector<Run> runs = runs_in(wanted);
   for (Run& run : runs) {
     run = Stepping{held.back() - 1, -1}.lines_under(run);
@@ -221,14 +224,14 @@ std::vector<Run> runs_at_hand(Expr x, Dimension dimension, Sharder& sharder) {
 }
 
 Expr shifted_with_halo(Expr x, Dimension dimension, const Starts& starts, Sharder& sharder) {
-  const auto [edge, least, most] = joint_stencil(x, dimension, sharder);
+  const auto [edge, least, most, repeats] = joint_stencil(x, dimension, sharder);
   const Index lines = extent_along(dimension, x[0].shape());
   std::vector<Run> wanted;
   for (int rank = 0; rank < sharder.group.size; ++rank) {
     const Run run = run_of(starts, rank);
-    wanted.push_back(run.count > 0
-                         ? lines_read({run.first + least, run.count + most - least}, edge, lines)
-                         : Run{});
+    const Index first = (run.first + least) / repeats;
+    const Index last = (run.end() - 1 + most) / repeats;
+    wanted.push_back(run.count > 0 ? lines_read({first, last + 1 - first}, edge, lines) : Run{});
   }
   GraphNode node{x->operation,
                  x->type,
@@ -242,9 +245,9 @@ Expr shifted_with_halo(Expr x, Dimension dimension, const Starts& starts, Sharde
   auto& remap = std::get<Remap>(node.parameter);
   remap.shape = node.shape;
   const Run read = wanted[sharder.group.rank];
-  const bool begins_at_halo = edge == Edge::wrap && read.count < lines;
-  (dimension == Dimension::rows ? remap.down : remap.across).offset +=
-      begins_at_halo ? -least : starts[sharder.group.rank] - read.first;
+  const bool begins_at_halo = edge == Edge::wrap && repeats == 1 && read.count < lines;
+  remap.along(dimension).offset +=
+      begins_at_halo ? -least : starts[sharder.group.rank] - read.first * repeats;
   const Expr own = x.make(std::move(node));
   return x.is(Operation::convolve2) ? in_its_fastest_form(own) : own;
 }

@@ -108,7 +108,7 @@ Expr Sharder::part_of_node(Expr x, const Cut& cut) {
   if (const std::optional<Expr> value = transposed_sparse_product(x, cut, *this)) {
     return *value;
   }
-  // What is cut from it here is that of all its other lines.
+  // The node cannot be computed in this cut, so its own runs are fetched and sliced.
   for (const Dimension dimension : cut.dimensions()) {
     const std::optional<Starts> runs = placements.runs_of(x, dimension);
     if (!runs) {
@@ -124,7 +124,7 @@ Expr Sharder::part_of_node(Expr x, const Cut& cut) {
     }
     if (const Region::Split* split = placements.split_of(x);
         split != nullptr && split->is_upside_down) {
-      return turned_over(own_part_of_leaf(x, dimension, *runs), *runs, share.starts, *this);
+      return upside_down_in_runs(own_part_of_leaf(x, dimension, *runs), *runs, share.starts, *this);
     }
     return share.starts == *runs ? own_part_of_leaf(x, dimension, *runs)
                                  : in_other_runs(x, dimension, share.starts, *this);

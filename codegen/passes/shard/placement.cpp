@@ -12,8 +12,8 @@ bool is_a_product(Expr x) { return entry_of(x->operation).sharding == Sharding::
 
 // Of a node whose rows come from the Q of a tall matrix.
 Expr tall_factors_in(Expr x) {
-  const std::optional<Flip> turn = flip_to_least_norm(x);
-  return turn ? x.flipped(*turn)[0][0] : x[0];
+  const std::optional<Flip> orientation = flip_to_least_norm(x);
+  return orientation ? x.flipped(*orientation)[0][0] : x[0];
 }
 
 // A run of its lines would be dense, or would need all of a solve.
@@ -151,11 +151,9 @@ std::optional<Starts> Placements::find_runs(Expr x, Dimension dimension) {
   std::optional<Starts> starts = way->kind == Way::Kind::tall
                                      ? runs_of(tall_factors_in(x)[0], Dimension::rows)
                                      : runs_through(x, way->links, lines);
-  // A few lines from the far end would else all go to the first rank.
-  if (starts && way->kind == Way::Kind::mirror && lines != extent_along(dimension, x[0].shape())) {
-    starts = RankRuns{group_of(graph_.job), lines}.starts();
-  }
-  if (starts && way->kind == Way::Kind::halo && lines != starts->back()) {
+  // Where the lines are not the child's own, its runs could leave most of them to one rank.
+  const bool moves_lines = way->kind == Way::Kind::mirror || way->kind == Way::Kind::halo;
+  if (starts && moves_lines && lines != extent_along(dimension, x[0].shape())) {
     starts = RankRuns{group_of(graph_.job), lines}.starts();
   }
   return starts && fits(x, *way, dimension, *starts) ? starts : std::nullopt;

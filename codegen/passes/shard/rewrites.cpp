@@ -68,13 +68,13 @@ std::optional<Expr> easier_to_split(Expr x, Placements& placements) {
   if (!x.is(Operation::matmul)) {
     return by_lines_of_pairs(x, placements);
   }
-  for (const Flip turn : {Flip{}, transposing}) {
-    const Expr left = x[turn.transposed ? 1 : 0].flipped(turn);
-    const Expr right = x[turn.transposed ? 0 : 1].flipped(turn);
+  for (const Flip orientation : {Flip{}, transposing}) {
+    const Expr left = x[orientation.transposed ? 1 : 0].flipped(orientation);
+    const Expr right = x[orientation.transposed ? 0 : 1].flipped(orientation);
     std::optional<Expr> other = with_sparse_terms_apart(left, right, x->type, placements);
     other = other ? other : with_q_apart(left, right, x->type, placements);
     if (other) {
-      return other->flipped(turn);
+      return other->flipped(orientation);
     }
   }
   return std::nullopt;

@@ -17,9 +17,9 @@ void go_round(const Starts& starts, Sharder& sharder, const Prepare& prepare) {
   for (int turn = 1; turn < sharder.group.size; ++turn) {
     std::function<void()> next = prepare(Share{starts, turn, ring});
     const std::vector<Transfer>& transfers = sharder.arrivals[{ring, turn}];
-    sharder.rounds.add(transfers, Stint::start);
+    sharder.rounds.add(transfers, ExchangePhase::start);
     std::exchange(compute, std::move(next))();
-    sharder.rounds.add(transfers, Stint::finish);
+    sharder.rounds.add(transfers, ExchangePhase::finish);
   }
   compute();
 }

@@ -52,16 +52,16 @@ void Rounds::add(const Store& store) {
   ready = now();
 }
 
-void Rounds::add(std::vector<Transfer> transfers, Stint stint) {
+void Rounds::add(std::vector<Transfer> transfers, ExchangePhase phase) {
   rounds_.back().transfers = std::move(transfers);
-  rounds_.back().stint = stint;
+  rounds_.back().phase = phase;
   rounds_.emplace_back();
   ready = now();
 }
 
 void Rounds::exchange(std::vector<Store> stores, std::vector<Transfer> transfers) {
   Moment moment = ready;
-  while (moment < now() && rounds_[moment].stint != Stint::whole) {
+  while (moment < now() && rounds_[moment].phase != ExchangePhase::whole) {
     ++moment;
   }
   if (moment == now()) {
@@ -76,7 +76,7 @@ Graph Rounds::graph() && {
   for (Round& round : rounds_) {
     std::ranges::move(round.stores, std::back_inserter(local_.stores));
     if (&round != &rounds_.back()) {
-      local_.exchanges.push_back({local_.stores.size(), std::move(round.transfers), round.stint});
+      local_.exchanges.push_back({local_.stores.size(), std::move(round.transfers), round.phase});
     }
   }
   // A store that has moved ahead belongs to the statement that it now comes before.

@@ -16,7 +16,7 @@ class Rounds {
 
   explicit Rounds(const Graph& global);
 
-  // That of all that has been made for the value in hand.
+  // The first moment at which all the inputs of the value in hand are ready.
   Moment ready = 0;
   // That after the last of the program's own stores, and after the one that a load sees.
   [[nodiscard]] Moment after_last_statement() const { return last_statement_; }
@@ -36,7 +36,7 @@ class Rounds {
 
   // These two go after all that there is.
   void add(const Store& store);
-  void add(std::vector<Transfer> transfers, Stint stint);
+  void add(std::vector<Transfer> transfers, ExchangePhase phase);
   // These go into the first round that is late enough.
   void exchange(std::vector<Store> stores, std::vector<Transfer> transfers);
 
@@ -47,7 +47,7 @@ class Rounds {
   struct Round {
     std::vector<Store> stores;
     std::vector<Transfer> transfers;
-    Stint stint = Stint::whole;
+    ExchangePhase phase = ExchangePhase::whole;
   };
 
   [[nodiscard]] Moment now() const { return rounds_.size() - 1; }

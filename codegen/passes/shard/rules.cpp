@@ -116,26 +116,24 @@ SplitForm by_reshaping(Expr x) {
 SplitForm by_shifting(Expr x) {
   SplitForm form = by_members(x);
   for (const Dimension dimension : {rows, cols}) {
-    const AxisMap& map = dimension == rows ? x.get<Remap>().down : x.get<Remap>().across;
+    const AxisMap map = x.get<Remap>().along(dimension);
     const bool stays =
-        map.offset == 0 &&
+        map.offset == 0 && map.repeats == 1 &&
         extent_along(dimension, x.shape()) == extent_along(dimension, x[0].shape()) &&
         (x.is(Operation::remap) || extent_along(dimension, x[1].shape()) == 1);
-    if (map.repeats == 1) {
-      form.ways[dimension] = Way{{{0, dimension}}, stays ? Way::Kind::own_lines : Way::Kind::halo};
-    }
+    form.ways[dimension] = Way{{{0, dimension}}, stays ? Way::Kind::own_lines : Way::Kind::halo};
   }
   return form;
 }
 
-// It is less to sum a short result than to give every rank a longer operand.
+// It sends fewer bytes to sum a short result than to give every rank a longer operand.
 SplitForm by_convolution(Expr x) {
   if (x[1].shape().empty() || x->facts.reads_sparse) {
     return {};
   }
   SplitForm form = by_shifting(x);
   for (const Dimension dimension : {rows, cols}) {
-    const Index first = (dimension == rows ? x.get<Remap>().down : x.get<Remap>().across).offset;
+    const Index first = x.get<Remap>().along(dimension).offset;
     const Index lines = extent_along(dimension, x.shape());
     const Index taps = extent_along(dimension, x[1].shape());
     if (lines < taps && taps - 1 <= first &&
@@ -156,8 +154,8 @@ SplitForm by_product(Expr x) {
   if (x->children.size() == 2) {
     form.terms = {{{0, cols}, {1, rows}}};
   }
-  if (const std::optional<Flip> turn = flip_to_least_norm(x)) {
-    form.ways[flipped(rows, *turn)] = Way{{}, Way::Kind::tall};
+  if (const std::optional<Flip> orientation = flip_to_least_norm(x)) {
+    form.ways[flipped(rows, *orientation)] = Way{{}, Way::Kind::tall};
   }
   return form;
 }
@@ -241,7 +239,7 @@ SplitForm by_picking(Expr x) {
       form.ways[dimension] = Way{links};
     }
   }
-  // It is less to send the lines that are picked than all of them.
+  // It takes fewer bytes to send the lines that are picked than all of them.
   if (picked != members && x.shape().size() < x[0].shape().size() &&
       x->type != ElementType::boolean) {
     form.terms = {{{0, picked}}};
@@ -313,12 +311,12 @@ std::optional<Expr> tall_matrix_of(Expr factors) {
 }
 
 std::optional<Flip> flip_to_least_norm(Expr product) {
-  for (const Flip turn : {Flip{}, transposing}) {
+  for (const Flip orientation : {Flip{}, transposing}) {
     if (product.is(Operation::matmul) && product.rank() != Rank::scalar) {
-      const Expr inverse = product.flipped(turn)[0];
+      const Expr inverse = product.flipped(orientation)[0];
       if (inverse.is(Operation::inverse) && inverse.flip().transposed &&
           tall_matrix_of(inverse[0])) {
-        return turn;
+        return orientation;
       }
     }
   }

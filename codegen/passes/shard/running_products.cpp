@@ -103,8 +103,8 @@ Expr multiplied_over_ranks(Expr x, const SplitTerms& terms, Sharder& sharder) {
 }
 
 Expr running_products_over_ranks(Expr x, Dimension dimension, Sharder& sharder) {
-  const Flip turn{.transposed = dimension == Dimension::cols};
-  const Expr own = sharder.own_part(x[0], dimension).flipped(turn);
+  const Flip orientation{.transposed = dimension == Dimension::cols};
+  const Expr own = sharder.own_part(x[0], dimension).flipped(orientation);
   const Scaled terms = scaled_terms(as_matrix(own, own.shape()));
   const Starts starts = one_for_each_run(sharder.placements.runs_of(x, dimension).value());
   Scaled all{down_columns_by(Reducer::prod, terms.fraction), terms.exponent};
@@ -117,7 +117,7 @@ Expr running_products_over_ranks(Expr x, Dimension dimension, Sharder& sharder) 
                    {all.fraction, in_each_row(before->fraction)}),
            applied(Function::add, power_type, {all.exponent, in_each_row(before->exponent)})};
   }
-  return cast_to(x->type, part_of(all.value(), own.rank(), {own.shape()})).flipped(turn);
+  return cast_to(x->type, part_of(all.value(), own.rank(), {own.shape()})).flipped(orientation);
 }
 
 }  // namespace lazuli::detail::sharding

@@ -99,7 +99,7 @@ Expr running_products_over_ranks(Expr x, Dimension dimension, Sharder& sharder);
 // This rank's part of x, where those are not the runs in which it lies.
 Expr in_other_runs(Expr x, Dimension dimension, const Starts& wanted, Sharder& sharder);
 // The same for a view that counts its rows from the last, of which `own` has them as they lie.
-Expr turned_over(Expr own, const Starts& held, const Starts& wanted, Sharder& sharder);
+Expr upside_down_in_runs(Expr own, const Starts& held, const Starts& wanted, Sharder& sharder);
 // This rank's run of x, where each rank wants any that it likes.
 Expr lines_wanted(Expr x, Dimension dimension, const std::vector<Run>& wanted, Sharder& sharder);
 // A run for each rank, which together cover x and which take the least sending.

@@ -38,10 +38,10 @@ Expr with_near_columns(Expr own, const Sparsity& near) {
   return own.make(std::move(node)).flipped(own.flip());
 }
 
-// A product, turned so that its sparse factor comes first.
+// A product, transposed if need be, so that its sparse factor comes first.
 struct SparseProduct {
   Expr product;
-  Flip turn;
+  Flip orientation;
   Expr matrix;  // the way round in which it is split
   Expr dense;
   const SplitSparse* sparse;
@@ -54,7 +54,7 @@ struct SparseProduct {
   [[nodiscard]] Expr times(Expr left, Expr right) const {
     return product.make({Operation::matmul,
                          product->type,
-                         turn.transposed ? transposed(product.rank()) : product.rank(),
+                         orientation.transposed ? transposed(product.rank()) : product.rank(),
                          {left.shape().rows, right.shape().cols},
                          {left, right},
                          Symmetries{}});
@@ -66,15 +66,15 @@ std::optional<SparseProduct> sparse_product_of(Expr x, Dimension dimension, Flip
   if (!x.is(Operation::matmul) || dimension == Dimension::members) {
     return std::nullopt;
   }
-  const Flip turn{.transposed = dimension == Dimension::cols};
-  const Expr matrix = x[turn.transposed ? 1 : 0].flipped(turn).flipped(of_matrix);
-  const Expr dense = x[turn.transposed ? 0 : 1].flipped(turn);
+  const Flip orientation{.transposed = dimension == Dimension::cols};
+  const Expr matrix = x[orientation.transposed ? 1 : 0].flipped(orientation).flipped(of_matrix);
+  const Expr dense = x[orientation.transposed ? 0 : 1].flipped(orientation);
   const std::optional<Expr> operand = placements.sparse_operand_in(matrix);
   if (!operand || operand->flip().transposed || !ignores_columns(matrix) || !matrix.support() ||
       !placements.runs_of(dense, Dimension::rows)) {
     return std::nullopt;
   }
-  return SparseProduct{x, turn, matrix, dense, placements.sparse_of(*operand)};
+  return SparseProduct{x, orientation, matrix, dense, placements.sparse_of(*operand)};
 }
 
 // `terms` has a row for each line of the halo. Returns the sums of the rows that this rank has.
@@ -119,7 +119,7 @@ std::optional<Expr> sparse_product_with_halo(Expr x, Dimension dimension, Sharde
   const Expr right =
       with_halo(sharder.part(found->dense, Cut::along(Dimension::rows, {columns.starts()})),
                 {Dimension::rows, columns.own()}, found->sparse->halo, sharder);
-  return found->times(left, right).flipped(found->turn);
+  return found->times(left, right).flipped(found->orientation);
 }
 
 std::optional<Expr> transposed_sparse_product(Expr x, const Cut& cut, Sharder& sharder) {
@@ -134,7 +134,7 @@ std::optional<Expr> transposed_sparse_product(Expr x, const Cut& cut, Sharder& s
       sharder.part(found->dense, Cut::along(Dimension::rows, {found->sparse->rows.starts()}));
   const Expr sums = summed_by_owners(found->times(left, right), found->columns().own(),
                                      found->sparse->halo, sharder);
-  return finished_result(x, {sums.flipped(found->turn)});
+  return finished_result(x, {sums.flipped(found->orientation)});
 }
 
 }  // namespace lazuli::detail::sharding

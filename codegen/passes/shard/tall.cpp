@@ -84,7 +84,7 @@ class TallMatrix {
   [[nodiscard]] Expr own_rows() const { return sharder_.own_part(factors_[0], Dimension::rows); }
 
   [[nodiscard]] Expr stacked(Expr key, const std::function<Expr()>& own) const {
-    return sharder_.once(key, Cut::along(Dimension::rows, {starts_, -1}), [&] {
+    return sharder_.once(key, Cut::along(Dimension::rows, {starts_, Share::no_turn}), [&] {
       return sharder_.gathered(own(), Dimension::rows, starts_, Rank::matrix);
     });
   }
@@ -144,11 +144,12 @@ std::optional<Expr> from_tall_factors(Expr x, Sharder& sharder) {
   if (x.is(Operation::piece) && tall_matrix_of(x[0])) {
     return whole_piece(x, sharder);
   }
-  for (const Flip turn : {Flip{}, transposing}) {
-    const Expr inverse = x.is(Operation::matmul) ? x[turn.transposed ? 1 : 0].flipped(turn) : x;
+  for (const Flip orientation : {Flip{}, transposing}) {
+    const Expr inverse =
+        x.is(Operation::matmul) ? x[orientation.transposed ? 1 : 0].flipped(orientation) : x;
     if (inverse != x && inverse.is(Operation::inverse) && !inverse.flip().transposed &&
         is_tall_and_split(inverse[0], sharder)) {
-      return least_squares(x.flipped(turn), sharder).flipped(turn);
+      return least_squares(x.flipped(orientation), sharder).flipped(orientation);
     }
   }
   return std::nullopt;
@@ -165,13 +166,13 @@ Expr own_rows_of_left_factor(Expr piece, Sharder& sharder) {
 
 // inv(A).h()*B = Q*inv(stack).h()*B, which the gradient of a fit has.
 Expr own_lines_of_least_norm(Expr product, Sharder& sharder) {
-  const Flip turn = flip_to_least_norm(product).value();
-  const Expr x = product.flipped(turn);
+  const Flip orientation = flip_to_least_norm(product).value();
+  const Expr x = product.flipped(orientation);
   const TallMatrix matrix(x[0][0], sharder);
   const Expr of_stack = times(matrix.inverse_of(matrix.triangles()).flipped(x[0].flip()),
                               sharder.whole(x[1]), x.rank(), x->type);
   const Expr q = matrix.own_factors().q.flipped({.conjugated = !x[0].flip().conjugated});
-  return times(q, matrix.own_rows_of(in_memory(of_stack)), x.rank(), x->type).flipped(turn);
+  return times(q, matrix.own_rows_of(in_memory(of_stack)), x.rank(), x->type).flipped(orientation);
 }
 
 }  // namespace lazuli::detail::sharding

@@ -8,7 +8,7 @@ namespace {
 Shape wide(Shape members) { return {members.rows, members.cols * members.count}; }
 
 // The same work on the columns of the child's transpose, if it goes along rows.
-std::optional<Expr> turned(Expr x) {
+std::optional<Expr> along_columns(Expr x) {
   GraphNode node = x.node();
   bool keeps_shape = false;
   if (auto* reduction = std::get_if<Reduction>(&node.parameter)) {
@@ -74,7 +74,7 @@ std::optional<Expr> down_columns(Expr x) {
   if (!has_lines || (x.rank() != Rank::batch && !x.is(Operation::sort))) {
     return std::nullopt;
   }
-  const Expr by_columns = turned(x).value_or(x);
+  const Expr by_columns = along_columns(x).value_or(x);
   return x.rank() == Rank::batch ? on_one_matrix(by_columns.unflipped()).flipped(by_columns.flip())
                                  : by_columns;
 }

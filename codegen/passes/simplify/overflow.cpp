@@ -119,10 +119,8 @@ Expr with_guarded_targets(Expr scatter) {
 }  // namespace
 
 int Overflows::bits_of(Expr x) {
-  if (const auto known = bits_.find(x.unflipped()); known != bits_.end()) {
-    return known->second;
-  }
-  return bits_[x.unflipped()] = std::min(bits_before_wrapping(x.unflipped()), all_bits);
+  x = x.unflipped();
+  return remembered(bits_, x, [&] { return std::min(bits_before_wrapping(x), all_bits); });
 }
 
 int Overflows::bits_before_wrapping(Expr x) {

@@ -12,13 +12,7 @@ bool has_structure(Expr x) {
   return x.is(Operation::wrap) || x.is(Operation::batch_inverse) || cannot_be_scaled(x);
 }
 
-// A batch takes two reductions, because the first gives a value for each member.
-Expr largest_of(Expr x) {
-  const bool is_batch = x.rank() == Rank::batch;
-  const Expr largest = reduction_of({x}, {Reducer::max, ReduceTo::scalar}, x->type,
-                                    is_batch ? Rank::column : Rank::scalar, {x.shape().count, 1});
-  return is_batch ? largest_of(largest) : largest;
-}
+Expr largest_of(Expr x) { return reduced_to_a_scalar(x, {Reducer::max, ReduceTo::scalar}); }
 
 // The way from a product to one use of a value in it, which may have other uses too.
 using Path = std::vector<std::size_t>;

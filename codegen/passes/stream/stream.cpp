@@ -46,12 +46,13 @@ class Streamer {
     const std::vector<Expr> left = nodes_of(result);
     const std::size_t before = excluded_.size();
     for (const auto& [product, kernels] : kernels_) {
-      const Expr turned = product.flipped(transposing);
+      const Expr transposed = product.flipped(transposing);
       const auto is_left = [&](Expr x) { return std::ranges::count(left, x.unflipped()) > 0; };
-      const bool differs = is_left(product) || is_left(turned) ||
-                           (turned == product ? kernels.size() > 1 : kernels_.contains(turned));
+      const bool differs =
+          is_left(product) || is_left(transposed) ||
+          (transposed == product ? kernels.size() > 1 : kernels_.contains(transposed));
       if (differs && products.contains(product)) {
-        excluded_.insert({product, turned});
+        excluded_.insert({product, transposed});
       }
     }
     return excluded_.size() > before;

@@ -67,19 +67,6 @@ void add_with_vendor(const BatchFactorise& whole, PlanData& plan) {
   plan.add({Routine::check}, AroundVendor{AroundVendor::Phase::after, whole, vendor, scales});
 }
 
-// Any finite matrix gives an orthonormal estimate, but one infinity would make all of it NaN.
-void clear_what_overflowed(const ArrayRef& members, PlanData& plan) {
-  ArrayRef all = members;
-  all.strided = tight({members.shape().size(), 1}, col_major);
-  LoopBuilder loop(all.shape(), {Routine::check});
-  StageBuilder& builder = loop.builder;
-  const Value element = loop.load(all);
-  const Value is_finite = builder.apply(Function::isfinite, all.type, {element});
-  loop.close(
-      builder.apply(Function::where, all.type, {is_finite, element, builder.number({0}, all.type)}),
-      all, plan);
-}
-
 // The right singular vectors of A are the eigenvectors of A.h()*A.
 void add_start(BatchFactorise& call, PlanData& plan) {
   const ElementType type = call.a.type;
@@ -94,20 +81,18 @@ void add_start(BatchFactorise& call, PlanData& plan) {
                            plan.temporary(real_type(type), {order, 3 * order, count})};
   ArrayRef whole = square;
   if (call.method == Method::svd) {
-    const Flip adjoint{true, is_complex(type)};
-    whole = as_blas_input(call.a) && as_blas_input(call.a.flipped(adjoint))
+    whole = as_blas_input(call.a) && as_blas_input(call.a.flipped(adjoining))
                 ? call.a
                 : copy_to_temporary(call.a, type, plan);
-    multiply(whole.flipped(adjoint), whole, square);
-    clear_what_overflowed(square, plan);
+    multiply(whole.flipped(adjoining), whole, square);
     estimate.lower = square;
     estimate.whole.reset();
   }
   plan.add({routine_of(call.method), "rough vectors spare Jacobi's method most of its sweeps"},
            estimate);
   call.start = estimate.vectors;
-  call.turned = plan.temporary(type, call.a.shape());
-  multiply(whole, estimate.vectors, *call.turned);
+  call.a_times_start = plan.temporary(type, call.a.shape());
+  multiply(whole, estimate.vectors, *call.a_times_start);
 }
 
 }  // namespace
@@ -115,10 +100,10 @@ void add_start(BatchFactorise& call, PlanData& plan) {
 Factors factorise_members(Method method, ArrayRef a, PlanData& plan) {
   const auto [m, n, count] = a.shape();
   if (method == Method::svd && m < n) {  // A' = U s V.h() gives A = conj(V) s conj(U).h()
-    const Factors turned = factorise_members(method, a.transposed(), plan);
+    const Factors transposed = factorise_members(method, a.transposed(), plan);
     const Flip conjugation{.conjugated = is_complex(a.type)};
-    return {method, turned.right.value().flipped(conjugation), turned.vector,
-            turned.left.flipped(conjugation)};
+    return {method, transposed.right.value().flipped(conjugation), transposed.vector,
+            transposed.left.flipped(conjugation)};
   }
   check_member_size(routine_of(method), a.shape());
   const Planning& planning = plan.planning;

@@ -48,9 +48,9 @@ bool try_gemm(const Product& p, PlanData& plan) {
 }
 
 bool try_calls(const Product& p, PlanData& plan) {
-  const Product turned = p.transposed();
-  return try_dot(p, plan) || try_dot(turned, plan) || try_gemv(p, plan) || try_gemv(turned, plan) ||
-         try_gemm(p, plan) || try_gemm(turned, plan);
+  const Product transposed = p.transposed();
+  return try_dot(p, plan) || try_dot(transposed, plan) || try_gemv(p, plan) ||
+         try_gemv(transposed, plan) || try_gemm(p, plan) || try_gemm(transposed, plan);
 }
 
 }  // namespace

@@ -178,14 +178,8 @@ void plan_plane_convolution(const ArrayRef& a, const ArrayRef& b, Terms terms, c
   const ElementType type = target.type;
   const ArrayRef signal = plainly_stored(Source(a), type, plan);
   const ArrayRef taps = plainly_stored(Source(b), type, plan);
-  const auto smooth_size = [](Index least) {
-    while (least % 2 != 0 || !has_no_factor_above(7, least)) {
-      ++least;
-    }
-    return least;
-  };
-  const Shape padded{smooth_size(a.shape().rows + b.shape().rows - 1),
-                     smooth_size(a.shape().cols + b.shape().cols - 1)};
+  const Shape padded{smooth_length(a.shape().rows + b.shape().rows - 1),
+                     smooth_length(a.shape().cols + b.shape().cols - 1)};
   const Signals along{Signals{padded, Axes::cols}.given_by(transform_of(type)), Axes::rows};
   const auto spectrum_of = [&](const ArrayRef& matrix) {
     const Source columns =

@@ -48,8 +48,8 @@ void plan_in_runs(Scatter call, const Source& labels, PlanData& plan) {
   // The rows are visited out of order, so each of them has to lie along memory.
   if (call.terms.layout() == col_major && call.shape.cols >= 4 && call.shape.size() >= 1 << 20) {
     const ArrayRef rows = plan.temporary(call.terms.result_type(), call.shape, row_major);
-    LoopBuilder turn(call.shape);
-    turn.close(turn.load(call.terms), rows, plan);
+    LoopBuilder loop(call.shape);
+    loop.close(loop.load(call.terms), rows, plan);
     call.terms = Source(rows).as_stage(rows.type);
   }
   // The labels that are out of range sort first and last.
@@ -77,8 +77,8 @@ void plan_in_runs(Scatter call, const Source& labels, PlanData& plan) {
 void plan_overwriting(Scatter call, PlanData& plan) {
   call.marks = plan.temporary(label_type, {call.bins, 1});
   const bool has_whole_rows = call.target.layout() == row_major;
-  const bool turns = has_whole_rows && call.terms.layout() == col_major;
-  if (4 * call.shape.rows >= (has_whole_rows ? 3 : 1) * call.bins && !turns) {
+  const bool transposes = has_whole_rows && call.terms.layout() == col_major;
+  if (4 * call.shape.rows >= (has_whole_rows ? 3 : 1) * call.bins && !transposes) {
     call.way = Scatter::Way::pull;
     LoopBuilder unmarked(call.marks->shape());
     unmarked.close(unmarked.builder.whole_number(-1), *call.marks, plan);

@@ -27,9 +27,8 @@ struct Round {
       : all(plan.temporary(columns.type, {n, columns.shape().cols})),
         r(all.part({{n, n}})),
         info(plan.temporary(ElementType::index, {1, 1})) {
-    const Flip adjoint{true, is_complex(r.type)};
     const ArrayRef gram = plan.temporary(r.type, all.shape());
-    multiply(columns.part({{columns.shape().rows, n}}).flipped(adjoint), columns, gram, plan);
+    multiply(columns.part({{columns.shape().rows, n}}).flipped(adjoining), columns, gram, plan);
     const ArrayRef lower_factor = gram.part({{n, n}});
     squares = copy_to_temporary(lower_factor.diagonal(), r.type, plan);
     fill(info, 0, plan);  // the vendor writes only its low half
@@ -37,8 +36,9 @@ struct Round {
              Factorise{Method::cholesky, r.type, n, n, as_blas_output(lower_factor).value(), info,
                        plan.workspace()});
     LoopBuilder loop(r.shape());
-    loop.close(triangle_of(loop.load(lower_factor.flipped(adjoint)), {upper}, r.shape(), {}, loop),
-               r, plan);
+    loop.close(
+        triangle_of(loop.load(lower_factor.flipped(adjoining)), {upper}, r.shape(), {}, loop), r,
+        plan);
     if (const Window beside{{n, all.shape().cols - n}, 0, n}; !beside.shape.empty()) {
       solve_triangular(lower_factor, {lower}, gram.part(beside), plan);
       copy(gram.part(beside), all.part(beside), plan);

@@ -1,11 +1,13 @@
 #include <lazuli/codegen/routines/solver/factorise.hpp>
 
+#include <lazuli/codegen/routines/solver/guards.hpp>
 #include <lazuli/codegen/routines/solver/halves.hpp>
+#include <lazuli/codegen/routines/solver/svd.hpp>
 #include <lazuli/codegen/routines/solver/tall.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
-#include <lazuli/codegen/steps/shared/eigh_shift.cuh>
 #include <lazuli/codegen/target/solving.hpp>
+#include <lazuli/codegen/target/spectra.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
 #include <lazuli/core/error.hpp>
 #include <lazuli/core/text.hpp>
@@ -16,24 +18,6 @@ namespace lazuli::detail {
 namespace {
 
 using enum ElementType;
-
-// A power of two near the largest element.
-ArrayRef find_scale(const ArrayRef& matrix, PlanData& plan) {
-  const ElementType real = real_type(matrix.type);
-  const auto binade = [&](LoopBuilder& loop) {
-    const Value size = loop.builder.apply(Function::abs, matrix.type, {loop.load(matrix)});
-    return loop.builder.apply(Function::binade, real, {size});
-  };
-  return add_reduction({Routine::check}, Reducer::max, real, matrix.shape(), binade, plan);
-}
-
-void add_number(double number, const ArrayRef& array, PlanData& plan) {
-  LoopBuilder loop(array.shape());
-  StageBuilder& builder = loop.builder;
-  loop.close(builder.apply(Function::add, array.type,
-                           {loop.load(array), builder.number({number}, array.type)}),
-             array, plan);
-}
 
 // LU's tells of a zero pivot, which the test of the pivots finds too.
 std::optional<Cause> meaning_of_info(Method method, Cause unless_definite) {
@@ -70,40 +54,37 @@ Factors factorise_on_chip(const Factorisation& how, const ArrayRef& matrix, cons
       .dependent = call.dependent};
 }
 
-// Returns V, from whichever method has run.
-ArrayRef add_svd(Factorise call, PlanData& plan) {
-  ArrayRef by_iteration = call.v_adjoint.value().flipped(adjoining);
-  if (!plan.planning.allows_gpu_kernels() || call.n < least_columns_for_polar) {
-    plan.add({Routine::svd}, call);
-    return by_iteration;
+// It works in `left`, and sets the other factors.
+void add_vendor_call(Factors& factors, const std::optional<ArrayRef>& non_finite, PlanData& plan) {
+  const Method method = factors.method;
+  const ArrayRef matrix = factors.left;
+  const auto [m, n, count] = matrix.shape();
+  const Index k = std::min(m, n);
+  Factorise call{method,
+                 matrix.type,
+                 m,
+                 n,
+                 as_blas_output(matrix).value(),
+                 factors.unchecked.info.value(),
+                 plan.workspace()};
+  call.non_finite = non_finite;
+  if (method == Method::cholesky) {
+    return add_cholesky(call, plan);
   }
-  const ElementType type = type_for_polar(call.type, plan.planning);
-  const auto room_for = [&](const ArrayRef& own) {
-    return type == call.type ? own : plan.temporary(in_precision(type, own.type), own.shape());
-  };
-  const ArrayRef& u = call.u.value();
-  const ArrayRef& values = call.vector.value();
-  const Factorise::Polar& polar = call.polar.emplace(
-      Factorise::Polar{copy_to_temporary(call.a.array, type, plan), room_for(u), room_for(values),
-                       plan.temporary(type, {call.n, call.n}), plan.temporary(boolean, {1, 1})});
-  plan.add({Routine::svd}, call);
-  const auto choose = [&](const ArrayRef& by_polar, const ArrayRef& otherwise, const ArrayRef& to) {
-    LoopBuilder loop(to.shape());
-    const Value rounded = loop.builder.convert(loop.load(by_polar), to.type);
-    loop.close(loop.builder.apply(Function::where, to.type,
-                                  {loop.load(polar.is_taken), rounded, loop.load(otherwise)}),
-               to, plan);
-  };
-  if (type != call.type) {
-    choose(polar.u, u, u);
-    choose(polar.values, values, values);
+  factors.vector = call.vector = plan.temporary(type_of_vector(method, matrix.type), {k, 1});
+  if (method == Method::lu) {
+    factors.row_scales = call.row_scales = plan.temporary(real_type(matrix.type), {k, 2});
   }
-  ArrayRef v = plan.temporary(call.type, polar.v.shape());
-  choose(polar.v, by_iteration, v);
-  return v;
+  if (method == Method::svd || method == Method::eig) {
+    factors.left = call.u.emplace(plan.temporary(matrix.type, {m, n}));
+  }
+  if (method == Method::svd) {
+    factors.right = call.v_adjoint.emplace(plan.temporary(matrix.type, {k, k})).flipped(adjoining);
+  }
+  plan.add({routine_of(method)}, call);
 }
 
-Factors factorise_by_vendor(const Factorisation& how, const ArrayRef& matrix, PlanData& plan) {
+Factors factorise_in_place(const Factorisation& how, const ArrayRef& matrix, PlanData& plan) {
   const Method method = how.method;
   const Shape shape = matrix.shape();
   check_solver_size(routine_of(method), shape);
@@ -112,7 +93,6 @@ Factors factorise_by_vendor(const Factorisation& how, const ArrayRef& matrix, Pl
     throw ShapeError(
         text("[eigh] ", shape, " is past cuSOLVER's limit of order 32,767, which CUDA 13 lifts"));
   }
-  const Index k = std::min(shape.rows, shape.cols);
   Factors factors{method, matrix};
   // The CPU's plain loops look at a triangle many times faster than its interpreter does.
   const bool call_counts = plan.planning.machine.target == Target::cpu;
@@ -125,46 +105,18 @@ Factors factorise_by_vendor(const Factorisation& how, const ArrayRef& matrix, Pl
   if (method == Method::cholesky) {
     factors.matrix_diagonal = copy_to_temporary(matrix.diagonal(), matrix.type, plan);
   }
-  // cuSOLVER's spectra are wrong for matrices near the bottom of their type's range.
-  std::optional<ArrayRef> scale;
-  if ((finds_singular_values(method) || finds_hermitian_spectrum(method)) &&
-      plan.planning.machine.is_gpu()) {
-    scale = find_scale(matrix, plan);
-    rescale(Function::divide, matrix, *scale, plan);
-  }
-  const bool is_shifted = scale && method == Method::eigh;
-  if (is_shifted) {
-    add_number(device::eigh_shift, matrix.diagonal(), plan);
-  }
-
-  Factorise call{method, matrix.type,     shape.rows, shape.cols, as_blas_output(matrix).value(),
-                 info,   plan.workspace()};
-  if (call_counts) {
-    call.non_finite = non_finite;
-  }
-  if (method != Method::cholesky) {
-    factors.vector = call.vector = plan.temporary(type_of_vector(method, matrix.type), {k, 1});
-  }
-  if (method == Method::lu) {
-    factors.row_scales = call.row_scales = plan.temporary(real_type(matrix.type), {k, 2});
-  }
-  if (method == Method::svd || method == Method::eig) {
-    factors.left = call.u.emplace(plan.temporary(matrix.type, shape));
-  }
-  if (method == Method::svd) {
-    call.v_adjoint = plan.temporary(matrix.type, {k, k});
-    factors.right = add_svd(call, plan);
-  } else if (method == Method::cholesky) {
-    add_cholesky(call, plan);
+  const Guards guards = add_guards(how, matrix, plan);
+  if (method == Method::svd && has_own_svd(matrix.type, shape, plan.planning)) {
+    const SvdFactors found = plan_svd(matrix, info, plan);
+    std::tie(factors.left, factors.vector, factors.right) =
+        std::tie(found.u, found.values, found.v);
   } else {
-    plan.add({routine_of(method)}, call);
+    if (finds_singular_values(method)) {
+      separate_columns(matrix, plan);
+    }
+    add_vendor_call(factors, call_counts ? std::optional(non_finite) : std::nullopt, plan);
   }
-  if (is_shifted) {
-    add_number(-device::eigh_shift, factors.vector.value(), plan);
-  }
-  if (scale) {
-    rescale(Function::multiply, factors.vector.value(), *scale, plan);
-  }
+  undo(guards, factors, plan);
   return factors;
 }
 
@@ -195,7 +147,7 @@ bool has_own_factorisation(Method method, ElementType type, Shape shape, const P
 Factors factorise(const Factorisation& how, const ArrayRef& matrix, const ArrayRef& work,
                   PlanData& plan) {
   if (!has_own_factorisation(how.method, work.type, work.shape(), plan.planning)) {
-    return factorise_by_vendor(how, work, plan);
+    return factorise_in_place(how, work, plan);
   }
   if (how.method <= Method::lu) {
     return factorise_on_chip(how, matrix, work, plan);
@@ -242,12 +194,6 @@ Factors factorise_band(const Factorisation& how, const StructuredRef& matrix, Pl
   factors.may_be_singular = true;
   factors.dependent = call.dependent;
   return factors;
-}
-
-void rescale(Function how, const ArrayRef& array, const ArrayRef& scale, PlanData& plan) {
-  LoopBuilder loop(array.shape());
-  loop.close(loop.builder.apply(how, array.type, {loop.load(array), loop.load(scale)}), array,
-             plan);
 }
 
 }  // namespace lazuli::detail

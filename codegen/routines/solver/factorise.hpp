@@ -42,9 +42,6 @@ Factors factorise_band(const Factorisation& how, const StructuredRef& matrix, Pl
 // From the storage that it has left, with so many diagonals below the main one.
 Factors band_factors(Method method, const ArrayRef& storage, Index below);
 
-// Divides or multiplies an array in place. A scale that is one line is repeated over it.
-void rescale(Function how, const ArrayRef& array, const ArrayRef& scale, PlanData& plan);
-
 // Returns how many there were, in the part that the method reads.
 ArrayRef count_and_clear_non_finite(Method method, const ArrayRef& matrix, PlanData& plan);
 

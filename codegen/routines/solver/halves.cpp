@@ -93,8 +93,8 @@ void cholesky_by_halves(Factorise call, const ArrayRef& a, const ArrayRef& infos
   // L21*L11' = A21
   solve_triangular(halves.leading(a).flipped({.conjugated = is_complex(a.type)}), {lower},
                    below.transposed(), plan);
-  add_product(below, below.flipped({true, is_complex(a.type)}), Sign::subtract,
-              halves.trailing(a).masked({lower}), plan);
+  add_product(below, below.flipped(adjoining), Sign::subtract, halves.trailing(a).masked({lower}),
+              plan);
   cholesky_by_halves(call, halves.trailing(a), halves.bottom(infos), plan);
 }
 

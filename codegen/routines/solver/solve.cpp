@@ -1,4 +1,5 @@
 #include <lazuli/codegen/routines/solver/factorise.hpp>
+#include <lazuli/codegen/routines/solver/guards.hpp>
 #include <lazuli/codegen/routines/solver/halves.hpp>
 #include <lazuli/codegen/routines/structured/product.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
@@ -98,12 +99,12 @@ void solve_by_lu(const Inverse& inverse, const ArrayRef& b, PlanData& plan) {
   const auto [transposed, conjugated] = inverse.flip;
   const Factors lu =
       converted(inverse.factors, {.conjugated = conjugated && !transposed}, b.type, plan);
-  const Op turning = conjugated && is_complex(b.type) ? Op::adjoint : Op::transpose;
+  const Op of_transpose = conjugated && is_complex(b.type) ? Op::adjoint : Op::transpose;
   const ArrayRef scales = lu.row_scales.value().part({{b.shape().rows, 1}});
   if (!transposed) {
     rescale(Function::divide, b, scales, plan);
   }
-  exchange_and_substitute(lu, transposed ? turning : Op::none, b, plan);
+  exchange_and_substitute(lu, transposed ? of_transpose : Op::none, b, plan);
   if (transposed) {
     rescale(Function::divide, b, scales, plan);
   }
@@ -133,7 +134,7 @@ ArrayRef solve_by_explicit_qr(const Inverse& inverse, const ArrayRef& work, Plan
   const Flip flip{inverse.flip.transposed,
                   inverse.flip.conjugated && is_complex(inverse.factors.left.type)};
   const ArrayRef& r = inverse.factors.right.value();
-  const ArrayRef q_adjoint = inverse.factors.left.flipped({true, is_complex(r.type)}).flipped(flip);
+  const ArrayRef q_adjoint = inverse.factors.left.flipped(adjoining).flipped(flip);
   const ArrayRef top = top_rows(work, r.shape().rows);
   ArrayRef x = plan.temporary(work.type, {q_adjoint.shape().rows, work.shape().cols});
   if (flip.transposed) {

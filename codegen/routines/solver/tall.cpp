@@ -11,7 +11,7 @@ namespace lazuli::detail {
 namespace {
 
 // One block does it in less time than the vendor's routine takes to start.
-Factors by_jacobi(Method method, const ArrayRef& square, PlanData& plan) {
+Factors svd_of_triangle(Method method, const ArrayRef& square, PlanData& plan) {
   const ArrayRef non_finite = count_and_clear_non_finite(method, square, plan);
   Factors factors = factorise_members(Method::svd, square, plan);
   factors.method = method;
@@ -61,7 +61,7 @@ Factors tall_svd(const Factorisation& how, const ArrayRef& a, const ArrayRef& wo
   const Factors qr = tall_qr(a, {}, has_vectors ? std::optional(work) : std::nullopt, plan);
   const ArrayRef r = copy_to_temporary(qr.right.value(), a.type, plan);
   Factors factors =
-      suits_jacobi(r.shape()) ? by_jacobi(how.method, r, plan) : factorise(how, r, r, plan);
+      suits_jacobi(r.shape()) ? svd_of_triangle(how.method, r, plan) : factorise(how, r, r, plan);
   // R is not finite only if A's norm is not.
   const ArrayRef non_finite = factors.unchecked.non_finite.value();
   LoopBuilder both(non_finite.shape(), {Routine::check});

@@ -10,7 +10,7 @@ namespace {
 
 Factors qr_of_a_copy(const ArrayRef& a, ElementType type, PlanData& plan) {
   const ArrayRef work = copy_to_temporary(a, type, plan);
-  return factorise({Method::qr}, work, work, plan);
+  return factorise({Method::qr, Factorisation::Use::kept}, work, work, plan);
 }
 
 void write_triangle(Factors& qr, const ArrayRef& target, PlanData& plan) {
@@ -61,8 +61,7 @@ void plan_reflected(const ArrayRef& a, const std::optional<ArrayRef>& b, const A
   Factors qr = qr_of_a_copy(a, type, plan);
   write_triangle(qr, target.part({{k, n}}), plan);
   if (b && qr.right) {
-    multiply(qr.left.flipped({true, is_complex(type)}), as_type(*b, type, plan),
-             target.part(beside), plan);
+    multiply(qr.left.flipped(adjoining), as_type(*b, type, plan), target.part(beside), plan);
   } else if (b) {
     const ArrayRef work = copy_to_temporary(*b, type, plan);
     reflect(qr, Op::adjoint, work, plan);

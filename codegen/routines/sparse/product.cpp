@@ -36,13 +36,35 @@ ArrayRef with_values_in_order(ArrayRef a, const SparseRows& rows, PlanData& plan
   return a;
 }
 
-// Tiles end their rows at different times, so they cannot write a column-major Y together.
-void add_through_rows(SparseProduct call, Label label, PlanData& plan) {
-  const ArrayRef y = std::exchange(call.y, plan.temporary(call.type, call.y.shape(), row_major));
+// A row-major copy, with zeros in any further columns.
+ArrayRef copied_by_rows(const ArrayRef& x, ElementType type, Index columns, PlanData& plan) {
+  const auto [rows, cols, count] = x.shape();
+  ArrayRef copied = plan.temporary(type, {rows, columns}, row_major);
+  copy(x, copied.part({x.shape()}), plan);
+  if (columns > cols) {
+    fill(copied.part({{rows, columns - cols}, 0, cols}), 0, plan);
+  }
+  return copied;
+}
+
+// The result goes through a row-major temporary if X is padded. So it does if tiles would write a
+// column-major Y, because they end their rows at different times.
+void add_own_kernel(SparseProduct call, Label label, PlanData& plan) {
+  const ArrayRef y = call.y;
+  const Shape of_results{y.shape().rows, columns_for_whole_runs(call)};
+  const bool is_padded = of_results != y.shape();
+  if (is_padded || pays_to_transpose(call)) {
+    call.x = copied_by_rows(call.x, call.type, of_results.cols, plan);
+  }
+  call.sweep = fastest_sweep(call);
+  if (!is_padded && (call.sweep != SparseProduct::Sweep::tiles || y.strided.col_stride == 1)) {
+    return plan.add(label, call);
+  }
+  call.y = plan.temporary(call.type, of_results, row_major);
   const Coefficient beta = std::exchange(call.beta, {0});
   plan.add(label, call);
   LoopBuilder loop(y.shape());
-  loop.close(scaled_sum({1}, loop.load(call.y), beta, y, loop.builder), y, plan);
+  loop.close(scaled_sum({1}, loop.load(call.y.part({y.shape()})), beta, y, loop.builder), y, plan);
 }
 
 bool suits_cusparse(const SparseProduct& call, const Machine& machine) {
@@ -67,15 +89,11 @@ void plan_sparse_product(const Coefficient& alpha, const StructuredRef& a, const
     return add_as_loop(call, label, plan);
   }
   call.a = with_values_in_order(call.a, call.rows, plan);
-  if (is_own && pays_to_turn(call)) {
-    call.x = plan.temporary(call.type, x.shape(), row_major);
-    copy(x, call.x, plan);
+  if (is_own) {
+    return add_own_kernel(call, label, plan);
   }
-  call.sweep = is_own ? fastest_sweep(call) : SparseProduct::Sweep::vendor;
-  if (call.sweep == SparseProduct::Sweep::tiles && y.strided.col_stride != 1) {
-    return add_through_rows(call, label, plan);
-  }
-  if (planning.machine.is_gpu() && !is_own && x.strided.row_stride != 1) {
+  call.sweep = SparseProduct::Sweep::vendor;
+  if (planning.machine.is_gpu() && x.strided.row_stride != 1) {
     call.x = copy_to_temporary(x, call.type, plan);
   }
   plan.add(label, call);

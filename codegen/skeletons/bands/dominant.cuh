@@ -1,10 +1,11 @@
 // The quick way for a tridiagonal matrix whose diagonal dominates its rows, which needs no pivots
 // and cannot be singular.
 //
-//   L | first . . before | after . . last | R      The unknowns at the ends of a segment of rows
-//   are
-//     '---- segment -----'--- segment ----'        affine in the two outside it. So are those of
-//                                                  two segments that are joined, in any order.
+//   L | first . . before | after . . last | R
+//     '---- segment -----'--- segment ----'
+//
+// The unknowns at the ends of a segment of rows are affine in the two outside it. So are those of
+// two segments that are joined, in any order.
 // The way up joins all the rows into one segment, and the way down finds the unknowns at each cut.
 #pragma once
 #include <lazuli/codegen/skeletons/bands/band_rows.cuh>

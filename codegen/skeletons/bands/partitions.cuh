@@ -10,16 +10,6 @@
 
 namespace lazuli::detail::device::stairs {
 
-// It is zero before and after the launch.
-struct Notes {
-  TaskCounters tasks;
-  RowNotes rows;
-  Word column_exponents;
-  PivotNotes pivots[3];  // as given, when scaled, and those that nothing reads
-  TrialNotes trial;
-  Word is_dominant;
-};
-
 template <class T, class Diagonals, Pivoting How, Sizes Fixed, int Threads>
 class Partitions {
  public:

@@ -46,7 +46,7 @@ Launch large_qr(const BatchFactorise& call, const Machine& machine) {
   const auto [rows, cols, count] = call.a.shape();
   const Index warps = warps_for_qr(call.a.shape(), machine);
   const Index staged = bytes_to_stage(rows * std::min(rows, cols), call.a.type, machine);
-  LaunchBuilder launch("large_members");
+  LaunchBuilder launch("large_qr");
   launch.add("m", static_cast<int>(rows));
   launch.add("n", static_cast<int>(cols));
   add_stack("a", call.a, launch);

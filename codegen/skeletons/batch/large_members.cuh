@@ -1,30 +1,11 @@
-// The decompositions of members that do not stay on chip. A block has one member.
+// The work round the vendor's decompositions of members. A block has one member.
 #pragma once
 #include <lazuli/codegen/skeletons/batch/stacks.cuh>
 #include <lazuli/codegen/skeletons/checks/pivot_teams.cuh>
 #include <lazuli/codegen/skeletons/factors/elimination.cuh>
-#include <lazuli/codegen/skeletons/factors/householder.cuh>
-#include <lazuli/codegen/steps/shared/eigh_shift.cuh>
+#include <lazuli/codegen/steps/shared/vendor_guards.cuh>
 
 namespace lazuli::detail::device {
-
-// Q is worked on in shared memory, if that has room for it.
-template <int Warps, bool IsStaged, class T>
-__device__ void qr_of_member(int m, int n, const Stack<T*>& a, const Stack<T*>& q,
-                             const Stack<T*>& r, Index code, const Failures& failures) {
-  const auto left = [&](int i, int j) -> T& {
-    return IsStaged ? shared_memory<T>()[i + j * m] : q(blockIdx.x, i, j);
-  };
-  const auto right = r.of(blockIdx.x);
-  const Householder<T, warp_size, Warps, decltype(left), decltype(right)> method(m, n, left, right);
-  if (!method.factorise(a.of(blockIdx.x)) && thread() == 0) {
-    failures.report(blockIdx.x, code, Outcome::not_finite);
-  }
-  for (int e = thread(); IsStaged && e < m * min(m, n); e += Warps * warp_size) {
-    q(blockIdx.x, e % m, e / m) = left(e % m, e / m);
-  }
-  failures.finish();
-}
 
 enum class Decomposition : unsigned char { lu, eigh, svd };
 
@@ -58,6 +39,9 @@ struct LargeMembers {
     });
     is_spoilt = BlockTeam::any(is_spoilt);
     Which == Decomposition::lu ? scale_lines() : scale_whole();
+    if (Which == Decomposition::svd && m >= least_rows_to_separate) {
+      separate_columns();
+    }
     if (thread() == 0) {
       infos[gridDim.x + blockIdx.x] = is_spoilt ? 1 : 0;
     }
@@ -109,6 +93,23 @@ struct LargeMembers {
     for_each(n, n, [&](int i, int j) { at(i, j) = scaled(i, j) * scale_for(of_rows[n + j]); });
     if (thread() == 0) {
       pointers[blockIdx.x] = &at(0, 0);
+    }
+  }
+
+  // As separate_columns in routines/solver/guards.hpp does.
+  __device__ void separate_columns() const {
+    __syncthreads();
+    for (int j = warp(); j < n; j += static_cast<int>(blockDim.x) / warp_size) {
+      R step = 0;
+      for (int i = lane(); i < m; i += warp_size) {
+        const R size = rough_size(at(i, j));
+        const R error = i == j ? 0 : 2 * PivotLimits<R>::roundoff * size;
+        step = fmax(step, size == 0 ? 0 : fmax(error, static_cast<R>(least_separation<R>)));
+      }
+      step = Warp::largest(step);
+      if (lane() == 0) {
+        at(j, j) = at(j, j) + step;
+      }
     }
   }
 

@@ -17,7 +17,7 @@ class FusedBatchWriter {
     launch_.add("count", call_.count);
     launch_.include("half");
     launch_.write("  const Members<", call_.members_per_block, ", ", call_.threads,
-                  is_by_members() ? ", Dealing::by_members" : ", Dealing::by_items",
+                  has_a_thread_for_a_member() ? ", WorkUnit::member" : ", WorkUnit::element",
                   "> members(count);\n");
     for (std::size_t k = 0; k < call_.buffers.size(); ++k) {
       declare(call_.buffers[k], k);
@@ -27,7 +27,7 @@ class FusedBatchWriter {
     for (const FusedBatch::Step& step : call_.steps) {
       std::visit([&](const auto& work) { this->write(work, step); }, step.work);
     }
-    launch_.write(is_by_members() ? "  __syncthreads();\n" : "");
+    launch_.write(has_a_thread_for_a_member() ? "  __syncthreads();\n" : "");
     launch_.write(call_.can_fail() ? "  failures.finish();\n" : "");
     write_moves(BufferRole::written, "store");
     add_failures(launch_);
@@ -39,8 +39,8 @@ class FusedBatchWriter {
   }
 
  private:
-  [[nodiscard]] bool is_by_members() const {
-    return call_.dealing == FusedBatch::Dealing::by_members;
+  [[nodiscard]] bool has_a_thread_for_a_member() const {
+    return call_.work_unit == FusedBatch::WorkUnit::member;
   }
 
   // The rare path that tests a solve's pivots would take registers that cost a block on each
@@ -60,7 +60,7 @@ class FusedBatchWriter {
              size_of(type_of(step)) == 4 &&
              !fits_a_thread(*method, type_of(step), step.shape.rows) && step.shape.rows <= 16;
     };
-    if (is_by_members() || std::ranges::any_of(call_.steps, is_small_for_teams)) {
+    if (has_a_thread_for_a_member() || std::ranges::any_of(call_.steps, is_small_for_teams)) {
       return 4;
     }
     return call_.can_fail() && std::ranges::all_of(call_.buffers, is_small) &&

@@ -131,8 +131,8 @@ bool suits_a_thread_for_each(const FusedBatch& call) {
 }
 
 // An odd pitch keeps the threads' members in different banks.
-FusedBatch dealt_by_members(FusedBatch call) {
-  call.dealing = FusedBatch::Dealing::by_members;
+FusedBatch with_a_thread_for_each(FusedBatch call) {
+  call.work_unit = FusedBatch::WorkUnit::member;
   call.members_per_block = call.threads;
   for (MemberBuffer& buffer : call.buffers) {
     const bool has_members = buffer.pitch != 0 && !call.is_in_registers(buffer);
@@ -167,8 +167,9 @@ bool lay_out_buffers(FusedBatch& call) {
     return false;
   }
   if (suits_a_thread_for_each(call)) {
-    if (FusedBatch dealt = dealt_by_members(call); bytes_of_buffers(dealt) <= most_bytes) {
-      call = std::move(dealt);
+    if (FusedBatch by_threads = with_a_thread_for_each(call);
+        bytes_of_buffers(by_threads) <= most_bytes) {
+      call = std::move(by_threads);
       return true;
     }
   }

@@ -82,7 +82,6 @@ __device__ void svd_by_teams(const Block& members, const A& a, const U& u, const
   using T = typename U::Element;
   members.template by_teams<N, U::pitch>([&](int member, bool exists) {
     OneSidedJacobi<T, M, N> method;
-    bool completes = false;
     const Outcome outcome =
         method.svd([&](int i, int j) { return exists ? a.read(member, i, j) : T{}; },
                    [&](int rank, RealOf<T> value, const T(&left)[M], const T(&right)[N]) {
@@ -90,7 +89,6 @@ __device__ void svd_by_teams(const Block& members, const A& a, const U& u, const
                        values(member, rank, 0) = value;
                        store_column(u, member, rank, left);
                        store_column(v, member, rank, right);
-                       completes = rank == N - 1;
                      }
                    });
     __syncwarp();
@@ -99,9 +97,8 @@ __device__ void svd_by_teams(const Block& members, const A& a, const U& u, const
       spoil_column<M>(u, member, method.col());
       spoil_column<N>(v, member, method.col());
       failures.report(members.index_of(member), code, outcome);
-    } else if (completes) {
-      complete_columns<T>(M, N, u.of(member));
     }
+    method.complete_basis(exists && outcome == Outcome::fine, u.of(member));
   });
 }
 

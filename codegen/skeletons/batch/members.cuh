@@ -43,9 +43,9 @@ enum class Contiguity : unsigned char { tight, strided };
 
 // How a block shares out the work of a step. A thread that has a whole member needs no barrier, and
 // keeps what it makes in registers, as a matrix with a pitch of 0.
-enum class Dealing : bool { by_items, by_members };
+enum class WorkUnit : bool { element, member };
 
-template <int Count, int Threads, Dealing Deal>
+template <int Count, int Threads, WorkUnit Unit>
 class Members {
  public:
   __device__ explicit Members(Index count)
@@ -98,8 +98,7 @@ class Members {
   __device__ void solve(const X& x, const A& a, const B& b, Index code,
                         const Failures& failures) const {
     using T = typename X::Element;
-    constexpr int unrolled =
-        Method == BatchMethod::cholesky || Deal == Dealing::by_members ? Cols : 1;
+    constexpr int unrolled = Method == BatchMethod::cholesky || Unit == WorkUnit::member ? Cols : 1;
     step<1, X::pitch, 1>([&](int member, int /*item*/) {
       T factors[N * N];
       int pivots[N];
@@ -166,7 +165,7 @@ class Members {
 
   template <unsigned Items, int Pitch, int Unrolled = 4, class Work>
   __device__ void step(const Work& work) const {
-    if constexpr (Deal == Dealing::by_items) {
+    if constexpr (Unit == WorkUnit::element) {
       spread<Items, Pitch, Unrolled>(work);
       __syncthreads();
     } else if (thread() < live_) {

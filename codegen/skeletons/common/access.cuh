@@ -38,7 +38,7 @@ struct Contiguous : Strided<T> {
   }
 };
 
-// Adjacent along a row: a patch turns it in shared memory.
+// Adjacent along a row: a patch transposes it in shared memory.
 template <class T>
 struct Transposed : Strided<T> {
   __device__ T& operator()(Index i, Index j) const {
@@ -88,7 +88,7 @@ struct Packed {
   }
 };
 
-// The whole symmetric matrix. A patch turns the mirrored triangle in shared memory.
+// The whole symmetric matrix. A patch transposes the mirrored triangle in shared memory.
 template <class T, class Half>
 struct Mirrored {
   using Element = T;

@@ -29,7 +29,7 @@ class Divisor {
  public:
   Divisor() = default;
   __device__ explicit Divisor(T divisor)
-      : scale_(scale_for(rough_size(divisor))), scaled_(divisor * scale_) {
+      : scale_(is_zero(divisor) ? 1 : scale_for(rough_size(divisor))), scaled_(divisor * scale_) {
     if constexpr (is_same<T, RealOf<T>>) {
       reciprocal_ = rough_reciprocal(scaled_);
     } else {

@@ -12,7 +12,7 @@ inline const char* name_of(device::Use use) {
 
 inline std::string name_of(device::Reading reading) {
   constexpr std::array diagonals{"like_the_rest", "real", "unit"};
-  return text("Reading{", name_of(reading.direct), ", ", name_of(reading.turned),
+  return text("Reading{", name_of(reading.direct), ", ", name_of(reading.transposed),
               ", OnDiagonal::", diagonals.at(static_cast<std::size_t>(reading.diagonal)), '}');
 }
 

@@ -1,4 +1,4 @@
-// What Jacobi's methods share: the rotation, when to stop, and the vectors of values that are 0.
+// What Jacobi's methods share: the rotation, and when to stop.
 #pragma once
 #include <lazuli/codegen/skeletons/common/divisor.cuh>
 #include <lazuli/codegen/skeletons/common/lanes.cuh>
@@ -50,7 +50,7 @@ struct Rotation {
 
 inline constexpr int most_sweeps = 60;
 
-// What turning columns in pairs goes by. Sizes are sums of squares, unless stated.
+// What rotating columns in pairs goes by. Sizes are sums of squares, unless stated.
 template <class R>
 struct ColumnLimits {
   static constexpr R roundoff = PivotLimits<R>::roundoff;
@@ -61,7 +61,9 @@ struct ColumnLimits {
   __device__ static R shift(R bound) { return fmax(R{1.25} * bound, R{0x1p-10}); }
   // A column with less is left alone.
   __device__ static R negligible(R of_all) { return of_all * squared_size(roundoff / 16); }
-  // Two columns are turned if the square of their product is above this.
+  // Whether a column of that norm has surely been rotated, and so gives a singular vector.
+  __device__ static bool is_found(R norm, R negligible) { return norm * norm > 2 * negligible; }
+  // Two columns are rotated if the square of their product is above this.
   __device__ static R noise(R of_one, R of_other) {
     return of_one * of_other * squared_size(roundoff);
   }
@@ -71,17 +73,17 @@ struct ColumnLimits {
 
 // What a sweep has met. There has to be another only if it has met both. Small rotations of columns
 // that are nearly orthogonal leave errors of the second order, which are less than rounding.
-struct Unrest {
+struct SweepErrors {
   bool has_far_pair = false;
   bool has_first_order_error = false;
 
-  __device__ void operator|=(Unrest other) {
+  __device__ void operator|=(SweepErrors other) {
     has_far_pair |= other.has_far_pair;
     has_first_order_error |= other.has_first_order_error;
   }
 };
 
-// The sums that decide how two columns are turned.
+// The sums that decide how two columns are rotated.
 template <class T>
 struct ColumnPair {
   using R = RealOf<T>;
@@ -103,11 +105,11 @@ struct ColumnPair {
   }
 
   [[nodiscard]] __device__ R half_gap() const { return (of_q - of_p) * R{0.5}; }
-  [[nodiscard]] __device__ bool is_turned(R negligible) const {
+  [[nodiscard]] __device__ bool needs_rotation(R negligible) const {
     return fmin(of_p, of_q) > negligible && squared_size(across) > noise();
   }
   // Each lane has added so many terms.
-  [[nodiscard]] __device__ Unrest unrest(int terms, const Rotation<T>& rotation) const {
+  [[nodiscard]] __device__ SweepErrors errors(int terms, const Rotation<T>& rotation) const {
     constexpr R small = ColumnLimits<R>::roundoff / 4;
     const R square = squared_size(across);
     return {square > ColumnLimits<R>::margin(terms) * noise(),
@@ -121,58 +123,12 @@ struct ColumnPair {
 template <class Blocks, class Sweep>
 __device__ bool sweep_until_near(const Sweep& sweep) {
   for (int k = 0; k < most_sweeps; ++k) {
-    const Unrest met = sweep();
+    const SweepErrors met = sweep();
     if (!Blocks::any(met.has_first_order_error) || !Blocks::any(met.has_far_pair)) {
       return true;
     }
   }
   return false;
-}
-
-// It is for rare work, so it stays a loop.
-template <class Term>
-__device__ auto sum_in_turn(int count, const Term& term) {
-  decltype(term(0)) total{};
-#pragma unroll 1
-  for (int k = 0; k < count; ++k) {
-    total = total + term(k);
-  }
-  return total;
-}
-
-// Replaces each column of zeros by one that is orthogonal to all before it. It starts from the axis
-// that those cover least.
-template <class T, class U>
-__device__ void complete_columns(int m, int n, const U& u) {
-  using R = RealOf<T>;
-  const auto squares_of = [&](int j) {
-    return sum_in_turn(m, [&](int i) { return squared_size(u(i, j)); });
-  };
-  int first = n;
-  while (first > 0 && squares_of(first - 1) == 0) {
-    --first;
-  }
-#pragma unroll 1
-  for (int j = first; j < n; ++j) {
-    const auto uncovered = [&](Index i) {
-      return -sum_in_turn(j, [&](int k) { return squared_size(u(static_cast<int>(i), k)); });
-    };
-    u(static_cast<int>(Alone::first_largest<R>(m, uncovered).position), j) = T{1};
-#pragma unroll 1
-    for (int twice = 0; twice < 2 * j; ++twice) {
-      const int k = twice % j;
-      const T share = sum_in_turn(m, [&](int i) { return conj(u(i, k)) * u(i, j); });
-#pragma unroll 1
-      for (int i = 0; i < m; ++i) {
-        u(i, j) = multiply_add(-share, u(i, k), u(i, j));
-      }
-    }
-    const R norm = sqrt(squares_of(j));
-#pragma unroll 1
-    for (int i = 0; i < m; ++i) {
-      u(i, j) = u(i, j) / norm;
-    }
-  }
 }
 
 }  // namespace lazuli::detail::device

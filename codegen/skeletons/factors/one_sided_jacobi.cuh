@@ -4,8 +4,8 @@
 
 namespace lazuli::detail::device {
 
-// Each of N neighbouring lanes has a column, and they turn those in pairs until all are orthogonal.
-// All the lanes of a warp call it, and those without a matrix give zeros.
+// Each of N neighbouring lanes has a column, and they rotate those in pairs until all are
+// orthogonal. All the lanes of a warp call it, and those without a matrix give zeros.
 template <class T, int M, int N>
 class OneSidedJacobi {
  public:
@@ -36,7 +36,8 @@ class OneSidedJacobi {
     return outcome_of(all_finite, has_converged);
   }
 
-  // A column of U is zero if its singular value is too small for it to be found.
+  // A column of U is zero if its singular value is too small for it to be found. See
+  // complete_basis.
   template <class A, class Store>
   __device__ Outcome svd(const A& a, const Store& store) {
     const bool all_finite = load([&](int i) { return a(i, col()); });
@@ -47,8 +48,9 @@ class OneSidedJacobi {
     }
     const R negligible = Limits::negligible(over_team(squares(column_), plus));
     const bool has_converged = iterate(right, negligible);
-    const bool is_found = squares(column_) > negligible;
     const R value = normalise(column_) / normalise(right) / Limits::headroom;
+    const bool is_found = Limits::is_found(value * Limits::headroom, negligible);
+    found_ = __popc(ballot_of_team(is_found));
 #pragma unroll
     for (T& element : column_) {
       element = is_found ? element : T{};
@@ -57,6 +59,31 @@ class OneSidedJacobi {
     __syncwarp();
     store(rank, value * scale_for(scale_), column_, right);
     return outcome_of(all_finite, has_converged);
+  }
+
+  // Once U is stored, this replaces each column of zeros by one that is orthogonal to all before
+  // it. A team without a matrix only keeps in step.
+  template <class U>
+  __device__ void complete_basis(bool has_matrix, const U& u) const {
+    const int found = has_matrix ? found_ : N;
+#pragma unroll 1
+    for (int j = -Warp::largest(-found); j < N; ++j) {
+      const int rows = j < found ? 0 : M;
+      const int axis = start_from_an_axis(rows, j, u);
+      project_out(rows, j, rows > 0 ? conj(u(axis, col())) : T{}, u);
+      // Each lane starts in another row, and so in another bank of shared memory.
+      const T share = sum_to(rows, [&](int k) {
+        const int i = (k + (M % 2 == 0 ? col() : 0)) % M;
+        return conj(u(i, col())) * u(i, j);
+      });
+      project_out(rows, j, share, u);
+      const R norm = sqrt(sum_to(rows, [&](int i) { return squared_size(u(i, j)); }));
+      __syncwarp();
+      for (int i = col(); i < rows; i += N) {
+        u(i, j) = u(i, j) / norm;
+      }
+      __syncwarp();
+    }
   }
 
  private:
@@ -73,9 +100,10 @@ class OneSidedJacobi {
     return has_converged ? Outcome::fine : Outcome::unconverged;
   }
 
-  __device__ static bool any_in_team(bool own) {
-    return __ballot_sync(~0U, own ? 1 : 0) >> first_lane() << (warp_size - N) != 0;
+  __device__ static unsigned ballot_of_team(bool own) {
+    return __ballot_sync(~0U, own ? 1 : 0) >> first_lane() << (warp_size - N);
   }
+  __device__ static bool any_in_team(bool own) { return ballot_of_team(own) != 0; }
 
   template <class Merge>
   __device__ static R over_team(R own, const Merge& merge) {
@@ -154,7 +182,7 @@ class OneSidedJacobi {
     return 2 * quotient;
   }
 
-  // In round k, the columns whose numbers add up to k modulo N are pairs. `right` turns with the
+  // In round k, the columns whose numbers add up to k modulo N are pairs. `right` rotates with the
   // columns, if it is there. Those with a negligible sum of squares are left alone.
   __device__ bool iterate(T* right, R negligible) {
     bool is_far = true;
@@ -165,7 +193,7 @@ class OneSidedJacobi {
 #pragma unroll 1
       for (int round = 0; round < N; ++round) {
         const int partner = round - col() + (round < col() ? N : 0);
-        is_far |= turn(first_lane() + partner, was_far, right, negligible);
+        is_far |= rotate(first_lane() + partner, was_far, right, negligible);
       }
       is_far = any_in_team(is_far);
     }
@@ -173,8 +201,8 @@ class OneSidedJacobi {
   }
 
   // Returns whether the two were further from orthogonal than rounding explains. A team that has
-  // finished turns no more, so that its results do not depend on its neighbours.
-  __device__ bool turn(int partner, bool may_turn, T* right, R negligible) {
+  // finished rotates no more, so that its results do not depend on its neighbours.
+  __device__ bool rotate(int partner, bool may_rotate, T* right, R negligible) {
     T other[M];
     T sums[2] = {};
 #pragma unroll
@@ -190,12 +218,12 @@ class OneSidedJacobi {
     const R own_squares = squares(column_);
     const R their_squares = from_any_lane(own_squares, partner);
     const R noise = Limits::noise(own_squares, their_squares);
-    const bool turns = may_turn && partner != lane() && lane() < warp_size / N * N &&
-                       fmin(own_squares, their_squares) > negligible &&
-                       squared_size(across) > noise;
-    if (Warp::any(turns)) {
+    const bool rotates = may_rotate && partner != lane() && lane() < warp_size / N * N &&
+                         fmin(own_squares, their_squares) > negligible &&
+                         squared_size(across) > noise;
+    if (Warp::any(rotates)) {
       const R gap = (their_squares - own_squares) * R{0.5};
-      const Rotation<T> rotation(gap == 0 && partner < lane() ? -gap : gap, turns ? across : T{});
+      const Rotation<T> rotation(gap == 0 && partner < lane() ? -gap : gap, rotates ? across : T{});
 #pragma unroll
       for (int i = 0; i < M; ++i) {
         column_[i] = rotation.first(column_[i], other[i]);
@@ -205,11 +233,59 @@ class OneSidedJacobi {
         right[i] = rotation.first(right[i], from_any_lane(right[i], partner));
       }
     }
-    return turns && squared_size(across) > Limits::margin(M) * noise;
+    return rotates && squared_size(across) > Limits::margin(M) * noise;
+  }
+
+  // It is for rare work, so it stays a loop.
+  template <class Term>
+  __device__ static auto sum_to(int count, const Term& term) {
+    decltype(term(0)) total{};
+#pragma unroll 4
+    for (int k = 0; k < count; ++k) {
+      total = total + term(k);
+    }
+    return total;
+  }
+
+  // Column j becomes the axis that those before it cover least.
+  template <class U>
+  __device__ static int start_from_an_axis(int rows, int j, const U& u) {
+    R least = 2;
+    int axis = 0;
+    for (int i = col(); i < rows; i += N) {
+      const R covered = sum_to(j, [&](int k) { return squared_size(u(i, k)); });
+      axis = covered < least ? i : axis;
+      least = fmin(least, covered);
+    }
+    const unsigned best = ballot_of_team(rank_of(least) == 0) >> (warp_size - N);
+    axis = from_any_lane(axis, first_lane() + __ffs(static_cast<int>(best)) - 1);
+    if (col() == 0 && rows > 0) {
+      u(axis, j) = T{1};
+    }
+    __syncwarp();
+    return axis;
+  }
+
+  // Lane k knows what share of column j lies along column k. Each lane mends its own rows.
+  template <class U>
+  __device__ static void project_out(int rows, int j, T share, const U& u) {
+    __syncwarp();
+#pragma unroll 1
+    for (int top = 0; top < M; top += N) {
+      const int i = top + col();
+      const T along = sum_to(j, [&](int k) {
+        return from_any_lane(share, first_lane() + k) * (i < rows ? u(i, k) : T{});
+      });
+      if (i < rows) {
+        u(i, j) = u(i, j) - along;
+      }
+    }
+    __syncwarp();
   }
 
   T column_[M];
   R scale_;
+  int found_;  // columns of U
 };
 
 }  // namespace lazuli::detail::device

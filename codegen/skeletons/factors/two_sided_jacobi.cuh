@@ -4,7 +4,7 @@
 
 namespace lazuli::detail::device {
 
-// One thread turns the rows and columns of a whole matrix.
+// One thread rotates the rows and columns of a whole matrix.
 template <class T, int N>
 class TwoSidedJacobi {
  public:

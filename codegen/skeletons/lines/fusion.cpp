@@ -90,7 +90,8 @@ class JointLines {
            std::ranges::any_of(step.inputs, is_known);
   }
 
-  // A loop that uses the results on a batch has the members' own columns, and so has to be turned.
+  // A loop that uses the results on a batch has the members' own columns, and so has to be
+  // transposed.
   bool take_of_members(const LoopKernel& loop) {
     const std::optional<Index> each =
         call_ ? call_->lines_of_a_member : columns_of_each_member(loop);

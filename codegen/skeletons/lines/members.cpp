@@ -54,12 +54,13 @@ std::optional<Index> columns_of_each_member(const LoopKernel& loop) {
   return std::nullopt;
 }
 
-std::optional<LoopKernel> with_members_loaded(LoopKernel loop, Index columns_each, Flip turn) {
+std::optional<LoopKernel> with_members_loaded(LoopKernel loop, Index columns_each,
+                                              Flip orientation) {
   const LoopKernel given = loop;
   Stage& stage = loop.body;
   const Shape members{given.shape.rows, columns_each, given.shape.cols / columns_each};
   if (members.size() != given.shape.size() || stage.has_pairs() ||
-      (turn.transposed && given.reduces())) {
+      (orientation.transposed && given.reduces())) {
     return std::nullopt;
   }
   for (std::vector<ArrayRef>* arrays : {&stage.inputs, &stage.outputs}) {
@@ -67,7 +68,7 @@ std::optional<LoopKernel> with_members_loaded(LoopKernel loop, Index columns_eac
       if (!array.is_plain() && !array.is_counter()) {
         return std::nullopt;
       }
-      array = joined_with_a_jump(cut_into_members(array, columns_each).flipped(turn));
+      array = joined_with_a_jump(cut_into_members(array, columns_each).flipped(orientation));
     }
   }
   for (Instruction& value : stage.program) {
@@ -80,11 +81,11 @@ std::optional<LoopKernel> with_members_loaded(LoopKernel loop, Index columns_eac
         return std::nullopt;
       }
       value = {Instruction::Kind::load, value.type, stage.inputs.size()};
-      stage.inputs.push_back(joined_with_a_jump(table.flipped(turn)));
+      stage.inputs.push_back(joined_with_a_jump(table.flipped(orientation)));
     }
   }
   stage.tables.clear();
-  if (turn.transposed) {
+  if (orientation.transposed) {
     loop.shape = {columns_each, members.rows * members.count};
   }
   return loop;

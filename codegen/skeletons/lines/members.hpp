@@ -11,6 +11,7 @@ std::optional<Index> columns_of_each_member(const LoopKernel& loop);
 
 // The same loop, in which each such gather is the load of an array with a jump. Under `transposing`
 // the members' rows become its columns. There is none if it does anything else with positions.
-std::optional<LoopKernel> with_members_loaded(LoopKernel loop, Index columns_each, Flip turn = {});
+std::optional<LoopKernel> with_members_loaded(LoopKernel loop, Index columns_each,
+                                              Flip orientation = {});
 
 }  // namespace lazuli::detail

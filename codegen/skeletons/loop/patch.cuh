@@ -55,7 +55,7 @@ class Patch {
   // writes those of the outputs.
   template <class Formula, class Sink, class... Arrays>
   __device__ void run(const Formula& formula, const Sink& sink, const Arrays&... arrays) const {
-    turn_and_compute(formula, sink, open(arrays)...);
+    transpose_and_compute(formula, sink, open(arrays)...);
   }
 
   // The same. But where a thread has many single elements or pairs, testing their bounds would take
@@ -97,7 +97,7 @@ class Patch {
 
   // As it was read: neighbouring threads hold neighbours in a row.
   template <class T>
-  struct Unturned {
+  struct LoadedByRows {
     T at[share];
   };
 
@@ -201,18 +201,18 @@ class Patch {
   template <class T, class Half>
   __device__ auto open(const Mirrored<T, Half>& input) const {
     if (!meets<Half>(top, left, height, breadth)) {
-      return turn(load_by_rows<T>([&](Index i, Index j) { return input.stored(j, i); }));
+      return transposed_tile(load_by_rows<T>([&](Index i, Index j) { return input.stored(j, i); }));
     }
     return meets<Half>(left, top, breadth, height) ? load(input) : load(input.stored);
   }
 
   template <class T, class Input>
   __device__ auto load_by_rows(const Input& input) const {
-    Unturned<T> fragment{};
+    LoadedByRows<T> fragment{};
 #pragma unroll
     for (int k = 0; k < share; ++k) {
-      if (unturned_row(k) < rows_ && unturned_col(k) < cols_) {
-        fragment.at[k] = input(top + unturned_row(k), left + unturned_col(k));
+      if (loaded_row(k) < rows_ && loaded_col(k) < cols_) {
+        fragment.at[k] = input(top + loaded_row(k), left + loaded_col(k));
       }
     }
     return fragment;
@@ -226,38 +226,38 @@ class Patch {
   }
 
   // Sizes are powers of two, so the thread's part and the constant part never carry.
-  __device__ static int unturned_row(int k) { return k * threads / breadth + thread() / breadth; }
-  __device__ static int unturned_col(int k) { return k * threads % breadth + thread() % breadth; }
+  __device__ static int loaded_row(int k) { return k * threads / breadth + thread() / breadth; }
+  __device__ static int loaded_col(int k) { return k * threads % breadth + thread() % breadth; }
 
   template <class Ready>
-  __device__ static Ready turn(const Ready& fragment) {
+  __device__ static Ready transposed_tile(const Ready& fragment) {
     return fragment;
   }
 
   template <class T>
-  __device__ static Fragment<T> turn(const Unturned<T>& fragment) {
+  __device__ static Fragment<T> transposed_tile(const LoadedByRows<T>& fragment) {
     constexpr int pitch = breadth + 1;  // which spreads a column over the banks
     T* const square = shared_memory<T>();
 #pragma unroll
     for (int k = 0; k < share; ++k) {
-      square[unturned_row(k) * pitch + unturned_col(k)] = fragment.at[k];
+      square[loaded_row(k) * pitch + loaded_col(k)] = fragment.at[k];
     }
     __syncthreads();
-    Fragment<T> turned;
+    Fragment<T> transposed;
 #pragma unroll
     for (int k = 0; k < share; ++k) {
       const int r = k % rows_per_thread;
       const int c = k / rows_per_thread;
-      turned.runs[c][r / Width].at[r % Width] = square[row(r) * pitch + col(c)];
+      transposed.runs[c][r / Width].at[r % Width] = square[row(r) * pitch + col(c)];
     }
     __syncthreads();
-    return turned;
+    return transposed;
   }
 
   template <class Formula, class Sink, class... Opened>
-  __device__ void turn_and_compute(const Formula& formula, const Sink& sink,
-                                   const Opened&... fragments) const {
-    compute(formula, sink, turn(fragments)...);
+  __device__ void transpose_and_compute(const Formula& formula, const Sink& sink,
+                                        const Opened&... fragments) const {
+    compute(formula, sink, transposed_tile(fragments)...);
   }
 
   template <class Formula, class Sink, class... Fragments>

@@ -69,8 +69,8 @@ std::optional<Stencil::Shifts> joined(const std::vector<Shift>& shifts) {
 }
 
 std::optional<Stencil> stencil_on(const Stage& stage, std::size_t table) {
-  const bool is_turned = stage.tables[table].strided.row_stride != 1;
-  const ArrayRef array = stage.tables[table].flipped({.transposed = is_turned});
+  const bool is_transposed = stage.tables[table].strided.row_stride != 1;
+  const ArrayRef array = stage.tables[table].flipped({.transposed = is_transposed});
   if (!array.is_plain() || array.strided.row_stride != 1) {
     return std::nullopt;
   }
@@ -80,8 +80,8 @@ std::optional<Stencil> stencil_on(const Stage& stage, std::size_t table) {
   for (Value value = 0; value < stage.program.size(); ++value) {
     const auto& [kind, type, source, operands, function, user, other] = stage.program[value];
     if (kind == Instruction::Kind::gather && source == table && operands.size() == 2) {
-      const auto down = shift_of(stage, operands[is_turned ? 1 : 0], array.shape().rows);
-      const auto across = shift_of(stage, operands[is_turned ? 0 : 1], array.shape().cols);
+      const auto down = shift_of(stage, operands[is_transposed ? 1 : 0], array.shape().rows);
+      const auto across = shift_of(stage, operands[is_transposed ? 0 : 1], array.shape().cols);
       if (down && across && down->axis == col_major && across->axis == row_major) {
         gathers.push_back(value);
         downs.push_back(*down);

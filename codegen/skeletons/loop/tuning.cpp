@@ -224,7 +224,7 @@ void share_out_reduction(const LoopKernel& loop, const Machine& machine, LoopVar
 
 }  // namespace
 
-Index bytes_to_turn(const Stage& stage, const PatchShape& patch) {
+Index bytes_to_transpose(const Stage& stage, const PatchShape& patch) {
   Index bytes = 0;
   for (const ArrayRef& input : stage.inputs) {
     const Accessor accessor = accessor_in(stage, input);
@@ -271,7 +271,7 @@ LoopVariant tune(const LoopKernel& loop, const Machine& machine) {
                       .stencils = std::move(stencils),
                       .state_bytes = joint_state_bytes(loop.accumulators)};
   variant.shared_bytes =
-      std::max({patch.threads() * variant.state_bytes, bytes_to_turn(loop.body, patch),
+      std::max({patch.threads() * variant.state_bytes, bytes_to_transpose(loop.body, patch),
                 bytes_for_pairs(loop.body, patch)});
   const auto is_mirrored = [&](const ArrayRef& input) {
     return accessor_in(loop.body, input) == Accessor::mirrored;

@@ -29,8 +29,8 @@ struct PatchShape {
   [[nodiscard]] Index breadth() const { return Index{across} * runs_across; }
 };
 
-// The shared memory in which a patch turns the stage's inputs.
-Index bytes_to_turn(const Stage& stage, const PatchShape& patch);
+// The shared memory in which a patch transposes the stage's inputs.
+Index bytes_to_transpose(const Stage& stage, const PatchShape& patch);
 
 // Of the rows of an array that is read in pairs, so many terms are in shared memory together.
 Index terms_at_once(const ArrayRef& factor);

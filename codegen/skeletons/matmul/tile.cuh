@@ -17,11 +17,6 @@ struct Tile {
   int chunk_step;
 };
 
-template <ProductForm F>
-__device__ int chunks_in(const Panel& panel) {
-  return static_cast<int>(divide_up(panel.terms.size() * F.reals, chunk_terms));
-}
-
 // The tile that has so many lines from these on. It has no chunks where a factor has only zeros.
 template <ProductForm F, int LeftLines, int RightLines>
 __device__ Tile tile_at(const Panel& panel, Index left_line, Index right_line, int layer) {

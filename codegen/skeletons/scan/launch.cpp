@@ -119,7 +119,7 @@ std::vector<Launch> launches_of(const Scan& call, const Machine& machine) {
   const Index shared_bytes =
       std::max({elements / run / 32 * in_a_warp * state_bytes,
                 goes_down && run > patch.width ? elements * size_of(call.term_type()) : 0,
-                bytes_to_turn(call.terms, patch), bytes_to_turn(call.finish, patch)});
+                bytes_to_transpose(call.terms, patch), bytes_to_transpose(call.finish, patch)});
   const Launch scan =
       launch.finish({patches.size(), scan_threads, shared_bytes, goes_down ? 3 : 2}, machine);
   if (entries == 0) {

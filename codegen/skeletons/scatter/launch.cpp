@@ -76,7 +76,7 @@ Launch adding_in_bins(const Scatter& call, const Machine& machine) {
   constexpr Index warps = 4;
   const Index columns = call.columns_of_a_warp();
   const Index row_bytes = columns * size_of(call.target.type);
-  const bool is_turned = columns > 1 && call.terms.layout() == row_major;
+  const bool is_transposed = columns > 1 && call.terms.layout() == row_major;
   const Index ranges = call.target.shape().cols;
   LaunchBuilder launch = scattering("sums", call, call.shape.rows);
   launch.add("ranges", ranges);
@@ -90,7 +90,7 @@ Launch adding_in_bins(const Scatter& call, const Machine& machine) {
   }
   launch.write("  add_in_bins<", type_name(call.target.type), ", ", warps, ", ", columns, ", ",
                std::clamp<Index>(64 / row_bytes, 2, 8),
-               is_turned ? ", Terms::along_rows" : ", Terms::down_columns",
+               is_transposed ? ", Terms::along_rows" : ", Terms::down_columns",
                ">(all, ranges, label_at, term_at, target);\n");
   return launch.finish({divide_up(ranges * divide_up(call.shape.cols, columns), warps), 32 * warps,
                         warps * call.bytes_of_a_warp()},

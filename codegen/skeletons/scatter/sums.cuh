@@ -25,7 +25,7 @@ enum class Terms : unsigned char { down_columns, along_rows };
 
 // Each lane has loaded one column of every so many rows, and gets all the columns of one row.
 template <int Warps, class T, int Cols>
-__device__ void turn_rows(T (&terms)[Cols]) {
+__device__ void transpose_rows(T (&terms)[Cols]) {
   __shared__ T tiles[Warps][warp_size][Cols + 1];
   __syncwarp();
 #pragma unroll
@@ -68,16 +68,16 @@ __device__ void add_in_bins(Scattering all, Index ranges, const Label& label_at,
       labels[k] = i < end && all.holds(label) ? static_cast<int>(label) : -1;
 #pragma unroll
       for (int c = 0; c < Cols; ++c) {
-        const bool is_turned = How == Terms::along_rows;
-        const Index row = is_turned ? i - lane() + (c * warp_size + lane()) / Cols : i;
-        const Index col = left + (is_turned ? lane() % Cols : c);
+        const bool is_transposed = How == Terms::along_rows;
+        const Index row = is_transposed ? i - lane() + (c * warp_size + lane()) / Cols : i;
+        const Index col = left + (is_transposed ? lane() % Cols : c);
         terms[k].at[c] = term_at(lesser(row, end - 1), lesser(col, all.cols - 1));
       }
     }
 #pragma unroll
     for (int k = 0; k < Steps; ++k) {
       if constexpr (How == Terms::along_rows) {
-        turn_rows<Warps>(terms[k].at);
+        transpose_rows<Warps>(terms[k].at);
       }
       const unsigned peers = __match_any_sync(~0U, labels[k]);
       add_peers(peers, terms[k].at);

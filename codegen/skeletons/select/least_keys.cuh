@@ -39,7 +39,7 @@ class LeastKeys {
     const unsigned end = part_ + 1 == all_.parts ? all_.length : start + length;
     Batch next = load(key_at, start, end);
     for (unsigned first = start; first < end; first += batch * warp_size) {
-      const Batch keys = turned(next);
+      const Batch keys = transposed(next);
       next = load(key_at, first + batch * warp_size, end);
       take_in(keys, first);
     }
@@ -100,7 +100,7 @@ class LeastKeys {
     return keys;
   }
 
-  __device__ static Batch turned(Batch keys) {
+  __device__ static Batch transposed(Batch keys) {
     if constexpr (How == KeysRun::across) {
       __shared__ Key tile[Warps][batch * warp_size + warp_size / Warps];
       __syncthreads();

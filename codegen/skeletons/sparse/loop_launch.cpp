@@ -135,15 +135,17 @@ class SparseLoopWriter {
   void write_uneven_rows() {
     const SparseRows& rows = call_.rows();
     const Index state_bytes = joint_state_bytes(call_.terms.accumulators);
-    const int joined = tiles_for_a_loop(rows.sparsity, machine_);
-    const Index tiles = count_of_tiles(rows, joined);
-    const bool gathers = std::ranges::any_of(call_.terms.body.inputs, [&](const ArrayRef& input) {
+    const auto misses = [&](const ArrayRef& input) {
       return outgrows_the_first_cache(input) && !values_in_order(input, rows);
-    });
+    };
+    const Gathers gathers =
+        std::ranges::any_of(call_.terms.body.inputs, misses) ? Gathers::yes : Gathers::no;
+    const int joined = tiles_for_a_loop(rows.sparsity, gathers, machine_);
+    const Index tiles = count_of_tiles(rows, joined);
     grid_.threads = threads_for_tiles;
     grid_.resident_blocks = resident_warps_for_tiles * 32 / threads_for_tiles;
     launch_.write("  const auto work = [&](Index block) {\n    return UnevenRows<", grid_.threads,
-                  ", ", terms_in_a_run(state_bytes, gathers ? Gathers::yes : Gathers::no),
+                  ", ", terms_in_a_run(state_bytes, gathers),
                   ", State>(block, rows, pattern, tiles, are_aligned(", arrays_of_entries_,
                   "))\n        .reduce(term, finish);\n  };\n");
     write_run(divide_up(tiles, grid_.threads / 32), 1);

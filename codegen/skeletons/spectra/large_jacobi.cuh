@@ -3,73 +3,14 @@
 #pragma once
 #include <lazuli/codegen/skeletons/batch/stacks.cuh>
 #include <lazuli/codegen/skeletons/factors/jacobi.cuh>
+#include <lazuli/codegen/skeletons/spectra/complete_basis.cuh>
 #include <lazuli/codegen/skeletons/spectra/odd_even.cuh>
+#include <lazuli/codegen/skeletons/spectra/sweeps_in_place.cuh>
 #include <lazuli/codegen/steps/shared/row_scales.cuh>
 
 namespace lazuli::detail::device {
 
 enum class Spectrum : bool { eigh, svd };
-
-// For columns that are too long for OddEvenSweeps: they stay where they are, and a warp turns each
-// pair.
-template <class T>
-class SweepsInPlace {
- public:
-  using R = RealOf<T>;
-  using Blocks = Cluster<1>;
-
-  // In round k, the columns whose numbers add up to k modulo n are pairs.
-  template <class At>
-  __device__ static bool run(int m, int height, int n, const At& at, R negligible) {
-    return sweep_until_near<Blocks>([&] {
-      Unrest met;
-      for (int round = 0; round < n; ++round) {
-        const int pairs = (n - (round + 1) % 2) / 2;
-        for (int k = warp(); k < pairs; k += static_cast<int>(blockDim.x) / warp_size) {
-          const int p = (round + 1) / 2 - 1 - k;
-          const int q = round / 2 + 1 + k;
-          met |= turn(p < 0 ? p + n : p, q < n ? q : q - n, m, height, at, negligible);
-        }
-        __syncthreads();
-      }
-      return met;
-    });
-  }
-
- private:
-  template <class At>
-  __device__ static Unrest turn(int p, int q, int m, int height, const At& at, R negligible) {
-    ColumnPair<T> pair;
-#pragma unroll 4
-    for (int i = lane(); i < m; i += warp_size) {
-      pair.add(at(i, p), at(i, q));
-    }
-    pair.template total<Warp>();
-    if (!pair.is_turned(negligible)) {
-      return {};
-    }
-    const Rotation<T> rotation(pair.half_gap(), pair.across);
-    constexpr int together = 4;  // rows whose loads are on their way at once
-    for (int first = lane(); first < height; first += together * warp_size) {
-      T in_p[together];
-      T in_q[together];
-#pragma unroll
-      for (int e = 0; e < together; ++e) {
-        const int i = first + e * warp_size;
-        in_p[e] = i < height ? at(i, p) : T{};
-        in_q[e] = i < height ? at(i, q) : T{};
-      }
-#pragma unroll
-      for (int e = 0; e < together; ++e) {
-        if (const int i = first + e * warp_size; i < height) {
-          at(i, p) = rotation.first(in_p[e], in_q[e]);
-          at(i, q) = rotation.second(in_p[e], in_q[e]);
-        }
-      }
-    }
-    return pair.unrest(m / warp_size, rotation);
-  }
-};
 
 // It has at least as many rows as columns, and at most `Cols` of those. A Hermitian member is
 // shifted as in one_sided_jacobi.cuh, and then its columns become its vectors.
@@ -83,71 +24,32 @@ struct LargeJacobi {
   Stack<T*> work;  // A, for an SVD above the identity; unless staged
   Stack<T*> u;
   Stack<R*> values;
-  Stack<T*> v;       // an SVD's
-  Stack<T*> start;   // orthonormal vectors to start from, or null
-  Stack<T*> turned;  // A times those
+  Stack<T*> v;      // an SVD's
+  Stack<T*> start;  // orthonormal vectors to start from, or null
+  Stack<T*> a_times_start;
   int m;
   int n;
 
-  // NOLINTNEXTLINE(readability-function-cognitive-complexity): it counts each lambda as nesting.
   __device__ void decompose(Index code, const Failures& failures) const {
     __shared__ R sizes[Cols];
-    bool is_spoilt = false;
     Blocks::wait();
-    by_columns([&](int j) {
-      R largest = 0;
-      for (int i = lane(); i < m; i += warp_size) {
-        largest = fmax(largest, rough_size(given(i, j)));
-        is_spoilt = is_spoilt || !is_finite(given(i, j));
-      }
-      Blocks::write_to_all(sizes[j], Warp::largest(largest));
-    });
+    Outcome outcome = find_largest_elements(sizes);
     const R scale = scale_for(size_of_line(n, [&](Index j) { return sizes[j]; }));
-    Outcome outcome = Blocks::any(is_spoilt) ? Outcome::not_finite : Outcome::fine;
-    // Far from 1, the product with the start may have left the range.
-    const bool has_start =
-        start.first != nullptr && abs(binary_exponent(scale)) < highest_power<R> - 64;
-    const auto starting = [&](int i, int j) {
-      return has_start ? start(Blocks::number(), i, j) : Convert<T>::from(i == j);
-    };
-    by_columns([&](int j) {
-      for (int i = lane(); i < m; i += warp_size) {
-        const T element = has_start ? turned(Blocks::number(), i, j) : given(i, j);
-        at(i, j) = element * scale * Limits::headroom;
-      }
-      for (int i = m + lane(); i < height(); i += warp_size) {
-        at(i, j) = starting(i - m, j);
-      }
-      Blocks::write_to_all(sizes[j], squares(0, m, j));
-    });
+    Blocks::wait();
+    load(scale, sizes);
     const R of_all = Warp::sum<R>(n, [&](int j) { return sizes[j]; });
     const R negligible = is_svd ? Limits::negligible(of_all) : 0;
     Blocks::wait();
     if constexpr (!is_svd) {
-      const R shift = Limits::shift(fmin(one_norm(scale, sizes), sqrt(of_all)));
-      by_columns([&](int j) {
-        for (int i = lane(); i < m; i += warp_size) {
-          at(i, j) = at(i, j) + starting(i, j) * shift;
-        }
-      });
+      add_shift(Limits::shift(fmin(one_norm(scale, sizes), sqrt(of_all))), scale);
     }
     const auto element = [this](int i, int j) -> T& { return at(i, j); };
     if (outcome == Outcome::fine && !Sweeps::run(m, height(), n, element, negligible)) {
       outcome = Outcome::unconverged;
     }
     Blocks::wait();
-    const bool is_fine = outcome == Outcome::fine;
-    if constexpr (is_svd) {
-      by_columns([&](int j) {
-        Blocks::write_to_all(sizes[j], sqrt(squares(0, m, j) / squares(m, n, j)));
-      });
-      by_columns([&](int j) { store_triplet(j, sizes, scale, negligible, is_fine); });
-    } else {
-      by_columns([&](int j) { Blocks::write_to_all(sizes[j], -rayleigh_quotient(j, scale)); });
-      by_columns([&](int j) { store_pair(j, sizes, scale, is_fine); });
-    }
+    store(sizes, scale, negligible, outcome == Outcome::fine);
     if (thread() == 0 && Blocks::rank() == 0) {
-      complete_columns<T>(m, is_svd ? n : 0, u.of(Blocks::number()));
       failures.report(Blocks::number(), code, outcome);
     }
     Blocks::wait();
@@ -183,6 +85,63 @@ struct LargeJacobi {
   [[nodiscard]] __device__ R squares(int first, int count, int j) const {
     __syncwarp();
     return Warp::sum<R>(count, [&](int i) { return squared_size(at(first + i, j)); });
+  }
+
+  __device__ Outcome find_largest_elements(R* of_columns) const {
+    bool is_spoilt = false;
+    by_columns([&](int j) {
+      R largest = 0;
+      for (int i = lane(); i < m; i += warp_size) {
+        largest = fmax(largest, rough_size(given(i, j)));
+        is_spoilt = is_spoilt || !is_finite(given(i, j));
+      }
+      Blocks::write_to_all(of_columns[j], Warp::largest(largest));
+    });
+    return Blocks::any(is_spoilt) ? Outcome::not_finite : Outcome::fine;
+  }
+
+  // Far from 1, the product with the start may have left the range.
+  [[nodiscard]] __device__ bool has_start(R scale) const {
+    return start.first != nullptr && abs(binary_exponent(scale)) < highest_power<R> - 64;
+  }
+  [[nodiscard]] __device__ T starting(int i, int j, R scale) const {
+    return has_start(scale) ? start(Blocks::number(), i, j) : Convert<T>::from(i == j);
+  }
+
+  __device__ void load(R scale, R* squares_of_columns) const {
+    by_columns([&](int j) {
+      for (int i = lane(); i < m; i += warp_size) {
+        const T element = has_start(scale) ? a_times_start(Blocks::number(), i, j) : given(i, j);
+        at(i, j) = element * scale * Limits::headroom;
+      }
+      for (int i = m + lane(); i < height(); i += warp_size) {
+        at(i, j) = starting(i - m, j, scale);
+      }
+      Blocks::write_to_all(squares_of_columns[j], squares(0, m, j));
+    });
+  }
+
+  __device__ void add_shift(R shift, R scale) const {
+    by_columns([&](int j) {
+      for (int i = lane(); i < m; i += warp_size) {
+        at(i, j) = at(i, j) + starting(i, j, scale) * shift;
+      }
+    });
+  }
+
+  __device__ void store(R* sizes, R scale, R negligible, bool is_fine) const {
+    if constexpr (is_svd) {
+      by_columns([&](int j) {
+        Blocks::write_to_all(sizes[j], sqrt(squares(0, m, j) / squares(m, n, j)));
+      });
+      by_columns([&](int j) { store_triplet(j, sizes, scale, negligible, is_fine); });
+      if (Blocks::rank() == 0) {
+        complete_basis<T, Cols>(m, n, u.of(Blocks::number()));
+      }
+    } else {
+      by_columns([&](int j) { Blocks::write_to_all(sizes[j], -rayleigh_quotient(j, scale)); });
+      by_columns([&](int j) { store_pair(j, sizes, scale, is_fine); });
+    }
   }
 
   // Of the scaled matrix. It bounds the eigenvalues, as Frobenius's norm does.
@@ -230,8 +189,8 @@ struct LargeJacobi {
 
   __device__ void store_triplet(int j, const R* sizes, R scale, R negligible, bool is_fine) const {
     const int rank = rank_of(j, sizes, is_fine);
-    const R left = squares(0, m, j);
-    const Divisor<T> in_u(T{left > negligible ? sqrt(left) : 0});
+    const R left = sqrt(squares(0, m, j));
+    const Divisor<T> in_u(T{Limits::is_found(sizes[j], negligible) ? left : 0});
     const Divisor<T> in_v(T{sqrt(squares(m, n, j))});
     for (int i = lane(); i < m + n; i += warp_size) {
       const T element = (i < m ? in_u : in_v)(at(i, j));

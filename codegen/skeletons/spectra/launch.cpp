@@ -10,7 +10,7 @@ Launch large_jacobi(const BatchFactorise& call, const Machine& machine) {
   const bool is_svd = call.method == Method::svd;
   std::vector fields = stack_fields({call.a, call.room, call.results[0], call.results[1],
                                      is_svd ? std::optional(call.results[2]) : std::nullopt,
-                                     call.start, call.turned});
+                                     call.start, call.a_times_start});
   fields.insert(fields.end(), {static_cast<int>(rows), static_cast<int>(cols)});
   const ElementType type = call.a.type;
   LaunchBuilder launch("large_jacobi");

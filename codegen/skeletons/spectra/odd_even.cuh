@@ -1,6 +1,6 @@
 // Jacobi's sweeps in the odd-even order, which moves only half of the columns in each round.
 //
-//   position    0   1   2   3   4        Neighbours are turned together and then change places, so
+//   position    0   1   2   3   4        Neighbours are rotated together and then change places, so
 //   even round  '---'   '---'            every two columns meet once in n rounds. Team k is always
 //   odd round       '---'   '---'        at position 2k + 1, and keeps that column in registers.
 //
@@ -35,10 +35,10 @@ class OddEvenSweeps {
     const int rounds = BlockCount > 1 ? n + n % 2 : n;
     int finished = 0;
     const bool has_converged = sweep_until_near<Blocks>([&] {
-      Unrest met;
+      SweepErrors met;
       for (int round = 0; round < rounds; ++round) {
         const int slot = team() + round % 2;
-        met |= turn(kept, slot, position(team()) + 1 < n && position(slot) < n, negligible);
+        met |= rotate(kept, slot, position(team()) + 1 < n && position(slot) < n, negligible);
         if constexpr (BlockCount > 1) {
           pass_between_blocks(finished++);
         }
@@ -107,7 +107,7 @@ class OddEvenSweeps {
     }
   }
 
-  __device__ static Unrest turn(T (&kept)[each], int slot, bool has_pair, R negligible) {
+  __device__ static SweepErrors rotate(T (&kept)[each], int slot, bool has_pair, R negligible) {
     T other[Upper];
     ColumnPair<T> pair;
 #pragma unroll
@@ -119,15 +119,15 @@ class OddEvenSweeps {
     if (!has_pair) {
       return {};
     }
-    const bool is_turned = pair.is_turned(negligible);
-    const Rotation<T> rotation(pair.half_gap(), is_turned ? pair.across : T{});
+    const bool needs_rotation = pair.needs_rotation(negligible);
+    const Rotation<T> rotation(pair.half_gap(), needs_rotation ? pair.across : T{});
 #pragma unroll
     for (int e = 0; e < each; ++e) {
       const T in_other = e < Upper ? other[e] : passed(e, slot);
       passed(e, slot) = rotation.first(kept[e], in_other);
       kept[e] = rotation.second(kept[e], in_other);
     }
-    return is_turned ? pair.unrest(Upper, rotation) : Unrest{};
+    return needs_rotation ? pair.errors(Upper, rotation) : SweepErrors{};
   }
 };
 

@@ -70,6 +70,8 @@ struct RoughVectors {
     column.for_each([&](T& element, int i) {
       element =
           is_inside(i) ? hermitian_element<T>(lower.of(blockIdx.x), i, Column::number()) : T{};
+      // Any finite matrix gives orthonormal vectors, but one overflow would make them all NaN.
+      element = is_finite(element) ? element : T{};
       largest = fmax(largest, rough_size(element));
     });
     sizes[warp()] = Warp::largest(largest);

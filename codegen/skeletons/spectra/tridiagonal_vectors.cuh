@@ -109,59 +109,66 @@ class Tridiagonal {
     R right;
   };
 
+  static constexpr int together = 4;  // rows whose loads are on their way at once
+  static constexpr int to_seconds = Order * Order;
+  static constexpr int to_thirds = 2 * Order * Order;
+
   // Solves with T - shift twice, from random numbers. Element i goes to x[i*Order], and the two
   // diagonals of U lie behind all those.
-  // NOLINTNEXTLINE(readability-function-cognitive-complexity): unrolled loops and selects.
   __device__ void iterate(int n, R shift, R least_pivot, R* x) const {
-    constexpr int together = 4;  // rows whose loads are on their way at once
-    R* const seconds = x + Order * Order;
-    R* const thirds = seconds + Order * Order;
 #pragma unroll 1
     for (int pass = 0; pass < 2; ++pass) {
-      const auto right = [&](int i) {
+      eliminate(shift, least_pivot, x, [&](int i) {
         const auto drawn = static_cast<int>(random_bits(thread(), i, 24));
         const R given = pass == 0 ? drawn * R{0x1p-23} - 1 : x[min(i, Order - 1) * Order];
         return i < n ? given * roundoff : 0;
-      };
-      Equation left{rows_[0].diagonal - shift, beside_[0], 0, right(0)};
+      });
+      substitute(x);
+    }
+  }
+
+  template <class Right>
+  __device__ void eliminate(R shift, R least_pivot, R* x, const Right& right) const {
+    Equation left{rows_[0].diagonal - shift, beside_[0], 0, right(0)};
 #pragma unroll 1
-      for (int top = 0; top < Order; top += together) {
-        R rights[together];
+    for (int top = 0; top < Order; top += together) {
+      R rights[together];
 #pragma unroll
-        for (int e = 0; e < together; ++e) {
-          rights[e] = right(top + e + 1);
-        }
-#pragma unroll
-        for (int e = 0, i = top; e < together; ++e, ++i) {
-          const Equation next{beside_[i], rows_[i + 1].diagonal - shift, beside_[i + 1], rights[e]};
-          const bool swaps = fabs(next.first) > fabs(left.first);
-          const Equation pivot = swaps ? next : left;
-          const Equation other = swaps ? left : next;
-          const R rate =
-              rough_reciprocal(fabs(pivot.first) < least_pivot ? least_pivot : pivot.first);
-          const R second = seconds[i * Order] = pivot.second * rate;
-          const R third = thirds[i * Order] = pivot.third * rate;
-          const R solved = x[i * Order] = pivot.right * rate;
-          left = {fma(-other.first, second, other.second), fma(-other.first, third, other.third), 0,
-                  fma(-other.first, solved, other.right)};
-        }
+      for (int e = 0; e < together; ++e) {
+        rights[e] = right(top + e + 1);
       }
-      R next = 0;
-      R after_next = 0;
+#pragma unroll
+      for (int e = 0, i = top; e < together; ++e, ++i) {
+        const Equation next{beside_[i], rows_[i + 1].diagonal - shift, beside_[i + 1], rights[e]};
+        const bool swaps = fabs(next.first) > fabs(left.first);
+        const Equation pivot = swaps ? next : left;
+        const Equation other = swaps ? left : next;
+        const R rate =
+            rough_reciprocal(fabs(pivot.first) < least_pivot ? least_pivot : pivot.first);
+        const R second = x[to_seconds + i * Order] = pivot.second * rate;
+        const R third = x[to_thirds + i * Order] = pivot.third * rate;
+        const R solved = x[i * Order] = pivot.right * rate;
+        left = {fma(-other.first, second, other.second), fma(-other.first, third, other.third), 0,
+                fma(-other.first, solved, other.right)};
+      }
+    }
+  }
+
+  __device__ static void substitute(R* x) {
+    R next = 0;
+    R after_next = 0;
 #pragma unroll 1
-      for (int last = Order - 1; last >= 0; last -= together) {
-        Equation rows[together];
+    for (int last = Order - 1; last >= 0; last -= together) {
+      Equation rows[together];
 #pragma unroll
-        for (int e = 0, at = last * Order; e < together; ++e, at -= Order) {
-          rows[e] = {1, seconds[at], thirds[at], x[at]};
-        }
+      for (int e = 0, at = last * Order; e < together; ++e, at -= Order) {
+        rows[e] = {1, x[to_seconds + at], x[to_thirds + at], x[at]};
+      }
 #pragma unroll
-        for (int e = 0; e < together; ++e) {
-          const R found =
-              fma(-rows[e].second, next, fma(-rows[e].third, after_next, rows[e].right));
-          after_next = next;
-          x[(last - e) * Order] = next = found;
-        }
+      for (int e = 0; e < together; ++e) {
+        const R found = fma(-rows[e].second, next, fma(-rows[e].third, after_next, rows[e].right));
+        after_next = next;
+        x[(last - e) * Order] = next = found;
       }
     }
   }

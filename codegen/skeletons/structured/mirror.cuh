@@ -1,4 +1,5 @@
-// Fills the upper triangle of a column-major matrix from its lower one. Each block turns a tile.
+// Fills the upper triangle of a column-major matrix from its lower one. Each block transposes a
+// tile.
 #pragma once
 #include <lazuli/codegen/element/element.cuh>
 #include <lazuli/codegen/steps/shared/indexing.cuh>

@@ -65,7 +65,7 @@ class Panels {
 
   [[nodiscard]] __device__ Index top() const { return top_; }
   [[nodiscard]] __device__ Index left() const { return left_; }
-  [[nodiscard]] __device__ Index rows() const { return is_direct ? a_.band.rows : a_.band.cols; }
+  [[nodiscard]] __device__ Index rows() const { return reads_direct ? a_.band.rows : a_.band.cols; }
 
   __device__ void run() {
     __shared__ Shared shared;
@@ -75,8 +75,8 @@ class Panels {
 #pragma unroll 1
     for (int turn = 0; k < end; turn ^= 1) {
       auto& [a, x] = shared.panels[turn];
-      is_turned_at(k) ? next_a_.template stage<Along::depth>(a)
-                      : next_a_.template stage<Along::width>(a);
+      reads_transposed_at(k) ? next_a_.template stage<Along::depth>(a)
+                             : next_a_.template stage<Along::width>(a);
       next_x_.template stage<XWay>(x);
       __syncthreads();
       k += Depth;
@@ -99,10 +99,12 @@ class Panels {
   // Whether the matrix has elements on each side of the diagonal.
   static constexpr bool stores_left = Half::holds(1, 0);
   static constexpr bool stores_right = Half::holds(0, 1);
-  static constexpr bool is_direct = Read.direct != Use::none;
-  static constexpr bool is_turned = Read.turned != Use::none;
-  static constexpr bool has_left = (is_direct && stores_left) || (is_turned && stores_right);
-  static constexpr bool has_right = (is_direct && stores_right) || (is_turned && stores_left);
+  static constexpr bool reads_direct = Read.direct != Use::none;
+  static constexpr bool reads_transposed = Read.transposed != Use::none;
+  static constexpr bool has_left =
+      (reads_direct && stores_left) || (reads_transposed && stores_right);
+  static constexpr bool has_right =
+      (reads_direct && stores_right) || (reads_transposed && stores_left);
 
   union Shared {
     struct {
@@ -112,10 +114,12 @@ class Panels {
     T sums[Parts == 1 ? 1 : Rows * Cols][group];
   };
 
-  [[nodiscard]] __device__ Index depth() const { return is_direct ? a_.band.cols : a_.band.rows; }
+  [[nodiscard]] __device__ Index depth() const {
+    return reads_direct ? a_.band.cols : a_.band.rows;
+  }
 
-  [[nodiscard]] __device__ bool is_turned_at(Index k) const {
-    return !is_direct || (is_turned && (stores_left ? k >= top_ + Height : k < top_));
+  [[nodiscard]] __device__ bool reads_transposed_at(Index k) const {
+    return !reads_direct || (reads_transposed && (stores_left ? k >= top_ + Height : k < top_));
   }
 
   __device__ void fetch(Index k) {
@@ -129,11 +133,11 @@ class Panels {
       const auto checked = [&](int w, int d) {
         return w < height && d < deep ? element_of(Read, stored, top_ + w, k + d) : T{};
       };
-      is_turned_at(k) ? next_a_.template fetch<Along::depth>(checked)
-                      : next_a_.template fetch<Along::width>(checked);
-    } else if (is_turned_at(k)) {
+      reads_transposed_at(k) ? next_a_.template fetch<Along::depth>(checked)
+                             : next_a_.template fetch<Along::width>(checked);
+    } else if (reads_transposed_at(k)) {
       next_a_.template fetch<Along::depth>(
-          [&](int w, int d) { return used(Read.turned, a_(k + d, row(w))); });
+          [&](int w, int d) { return used(Read.transposed, a_(k + d, row(w))); });
     } else {
       next_a_.template fetch<Along::width>(
           [&](int w, int d) { return used(Read.direct, a_(row(w), k + d)); });

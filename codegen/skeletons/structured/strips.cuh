@@ -28,13 +28,13 @@ class Strip {
     T sums[rows_per_thread] = {};
 #pragma unroll 1
     for (int first = -Above; first <= Below; first += Width) {
-      if constexpr (is_direct && is_turned && Width > Below + Above) {
+      if constexpr (reads_direct && reads_transposed && Width > Below + Above) {
         add<Sums::both>(first, sums);
       } else {
-        if constexpr (is_direct) {
+        if constexpr (reads_direct) {
           add<Sums::rows>(first, sums);
         }
-        if constexpr (is_turned) {
+        if constexpr (reads_transposed) {
           add<Sums::cols>(first, sums);
         }
       }
@@ -51,8 +51,8 @@ class Strip {
   }
 
  private:
-  static constexpr bool is_direct = Read.direct != Use::none;
-  static constexpr bool is_turned = Read.turned != Use::none;
+  static constexpr bool reads_direct = Read.direct != Use::none;
+  static constexpr bool reads_transposed = Read.transposed != Use::none;
   static constexpr int rows_per_thread = divide_up(Height, Threads);
   static constexpr int parts = divide_up(Threads, Height);  // of a row, each with its thread
 
@@ -77,7 +77,7 @@ class Strip {
   }
 
   [[nodiscard]] __device__ bool writes(int k) const {
-    return thread() < Height && top_ + row(k) < (is_direct ? a_.band.rows : a_.band.cols);
+    return thread() < Height && top_ + row(k) < (reads_direct ? a_.band.rows : a_.band.cols);
   }
 
   // The diagonals on which i - j runs from `first` on.
@@ -141,7 +141,7 @@ class Strip {
       const int k = base + thread();
       const Index i = top_ + x_start<Kind>(first) + k;
       const bool is_held =
-          Checks == Bounds::inside || (0 <= i && i < (is_direct ? a_.band.cols : a_.band.rows));
+          Checks == Bounds::inside || (0 <= i && i < (reads_direct ? a_.band.cols : a_.band.rows));
       if (base + Threads <= length || k < length) {
         if constexpr (is_same<X, Strided<T>>) {
           start_copy(staged.x[k], &with_.x(is_held ? i : 0, column_), is_held);
@@ -171,9 +171,9 @@ class Strip {
         sum = term(Read.direct, below, staged.a[Along == BandLayout::one_column ? 0 : c][d],
                    x[-below], sum);
       }
-      if (Kind != Sums::rows && is_in_band && (below != 0 || !is_direct)) {
-        sum = term(Read.turned, below, staged.a[Kind == Sums::both ? Below + r : r][d], x[below],
-                   sum);
+      if (Kind != Sums::rows && is_in_band && (below != 0 || !reads_direct)) {
+        sum = term(Read.transposed, below, staged.a[Kind == Sums::both ? Below + r : r][d],
+                   x[below], sum);
       }
     }
     return sum;

@@ -8,23 +8,23 @@ namespace lazuli::detail::device {
 // triangle that is stored.
 template <class T, Reading Read, class Half>
 struct InSolvingOrder {
-  static constexpr bool is_direct = Read.direct != Use::none;
+  static constexpr bool reads_direct = Read.direct != Use::none;
   static constexpr OnDiagonal diagonal = Read.diagonal;
 
   Mapped<T> a;
   SlabSizes sizes{a.band.rows, max(a.band.below, a.band.above)};
 
   [[nodiscard]] __device__ Index stored_at(Index i) const {
-    return Half::holds(1, 0) == is_direct ? i : sizes.rows - 1 - i;
+    return Half::holds(1, 0) == reads_direct ? i : sizes.rows - 1 - i;
   }
 
   __device__ void load(Index top, Index left, TileRow<T>& row) const {
     const auto element = [&](int down, int across) {
-      const Index i = stored_at(is_direct ? top + down : left + across);
-      const Index j = stored_at(is_direct ? left + across : top + down);
-      return used(is_direct ? Read.direct : Read.turned, a.or_zero(i, j));
+      const Index i = stored_at(reads_direct ? top + down : left + across);
+      const Index j = stored_at(reads_direct ? left + across : top + down);
+      return used(reads_direct ? Read.direct : Read.transposed, a.or_zero(i, j));
     };
-    load_tile((a.map.row_stride == 1) != is_direct, element, row);
+    load_tile((a.map.row_stride == 1) != reads_direct, element, row);
   }
 };
 

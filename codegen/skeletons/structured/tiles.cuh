@@ -61,7 +61,8 @@ class Tile {
     __syncthreads();
     if (thread() < 2) {
       const int slab = thread() == 0 ? row_slab_ : col_slab_;
-      const bool adds = thread() == 0 ? is_direct || on_diagonal() : is_turned && !on_diagonal();
+      const bool adds =
+          thread() == 0 ? reads_direct || on_diagonal() : reads_transposed && !on_diagonal();
       shared.arrived_last[thread()] =
           adds && arrives_last(meeting_.arrivals + slab, end_of(slab) - first_of(slab));
     }
@@ -78,8 +79,8 @@ class Tile {
   static constexpr int warps = Threads / warp_size;
   static constexpr int rows_per_lane = Side / warp_size;
   static constexpr bool is_upper = Half::holds(0, 1);
-  static constexpr bool is_direct = Read.direct != Use::none;
-  static constexpr bool is_turned = Read.turned != Use::none;
+  static constexpr bool reads_direct = Read.direct != Use::none;
+  static constexpr bool reads_transposed = Read.transposed != Use::none;
   static_assert(Threads >= Side && Side % (warps * Depth) == 0);
 
   struct Shared {
@@ -94,11 +95,11 @@ class Tile {
 
   // The slabs that contribute to this one.
   [[nodiscard]] __device__ int first_of(int slab) const {
-    const bool earlier_ones_do = is_upper ? is_turned : is_direct;
+    const bool earlier_ones_do = is_upper ? reads_transposed : reads_direct;
     return earlier_ones_do ? 0 : slab;
   }
   [[nodiscard]] __device__ int end_of(int slab) const {
-    const bool later_ones_do = is_upper ? is_direct : is_turned;
+    const bool later_ones_do = is_upper ? reads_direct : reads_transposed;
     return later_ones_do ? slabs_ : slab + 1;
   }
 
@@ -156,13 +157,13 @@ class Tile {
         for (int k = 0; k < rows_per_lane; ++k) {
           T& row_sum = row_sums[s % Columns][k];
           const T direct = multiply_add(used(Read.direct, a[d][k]), x_cols[s], row_sum);
-          const T turned =
-              multiply_add(used(Read.turned, a[d][k]), x_rows[s % Columns][k], col_sums[s]);
-          row_sum = is_direct && stored(row(k), first + d) ? direct : row_sum;
-          col_sums[s] = stored(row(k), first + d) ? turned : col_sums[s];
+          const T transposed =
+              multiply_add(used(Read.transposed, a[d][k]), x_rows[s % Columns][k], col_sums[s]);
+          row_sum = reads_direct && stored(row(k), first + d) ? direct : row_sum;
+          col_sums[s] = stored(row(k), first + d) ? transposed : col_sums[s];
         }
       }
-      if constexpr (is_turned) {
+      if constexpr (reads_transposed) {
         const int s = lane() * Depth * Columns / warp_size;
         const T sum = sums_over_lanes<warp_size>(col_sums);
         if (lane() % (warp_size / (Depth * Columns)) == 0) {
@@ -193,17 +194,17 @@ class Tile {
       return;
     }
     const Index j = Index{col_slab_} * Side + thread();
-    const T col_sum = is_turned && j < order() ? shared.col_sums[column][thread()] : T{};
+    const T col_sum = reads_transposed && j < order() ? shared.col_sums[column][thread()] : T{};
     if (on_diagonal() && j < order()) {
       row_sum = row_sum + col_sum + diagonal_term(Read, a_(j, j), x(j, column));
     }
     if (slabs_ == 1) {
       return write(0, column, row_sum);
     }
-    if (is_direct || on_diagonal()) {
+    if (reads_direct || on_diagonal()) {
       partial_sums(row_slab_, col_slab_, column)[thread()] = row_sum;
     }
-    if (is_turned && !on_diagonal()) {
+    if (reads_transposed && !on_diagonal()) {
       partial_sums(col_slab_, row_slab_, column)[thread()] = col_sum;
     }
   }

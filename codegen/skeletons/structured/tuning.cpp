@@ -76,7 +76,7 @@ PanelShape tune_panels(const MappedProduct& call, const Machine& machine) {
 
 Index StripVariant::shared_bytes(const MappedProduct& call) const {
   const Index off_diagonals = call.a.band.below + call.a.band.above;
-  const bool serves_twice = call.a.is_direct() && call.a.is_turned();
+  const bool serves_twice = call.a.reads_direct() && call.a.reads_transposed();
   const Index breadth = height + (serves_twice && width > off_diagonals ? off_diagonals : 0);
   const Index columns = layout == device::BandLayout::one_column ? 1 : breadth;
   return (columns * (width | 1) + breadth + width - 1) * size_of(call.type);
@@ -94,7 +94,7 @@ StripVariant tune_strips(const MappedProduct& call) {
       .height = 32,
       .width = static_cast<int>(std::min<Index>(diagonals, 1024))};
   const bool is_small = call.y.shape().size() * diagonals < (1 << 21);
-  if (map(1, 1) == 0 && !call.a.is_turned() && band.above == 0 &&
+  if (map(1, 1) == 0 && !call.a.reads_transposed() && band.above == 0 &&
       band.rows == band.cols + band.below) {
     variant.layout = device::BandLayout::one_column;
     variant.height = is_small ? variant.threads : static_cast<int>(8192 / element);

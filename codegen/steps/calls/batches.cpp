@@ -40,7 +40,7 @@ std::string BatchSolve::provider(Target target) const {
 }
 
 Accesses BatchFactorise::accesses() const {
-  Accesses all{results, those_present({a, start, turned})};
+  Accesses all{results, those_present({a, start, a_times_start})};
   std::ranges::copy(each ? each->accesses().outputs : those_present({room}),
                     std::back_inserter(all.outputs));
   return all;

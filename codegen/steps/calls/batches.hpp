@@ -73,9 +73,9 @@ struct BatchFactorise {
   std::vector<ArrayRef> results;
   std::optional<ArrayRef> room = {};   // for Jacobi's method in a GPU's memory
   std::optional<Factorise> each = {};  // which the CPU runs on a copy of each member
-  // Orthonormal vectors from which Jacobi's method starts, and A times those.
+  // Orthonormal vectors from which Jacobi's method starts.
   std::optional<ArrayRef> start = {};
-  std::optional<ArrayRef> turned = {};
+  std::optional<ArrayRef> a_times_start = {};
 
   [[nodiscard]] Accesses accesses() const;
   [[nodiscard]] Index flops() const {
@@ -188,12 +188,12 @@ struct FusedBatch {
   };
 
   // As in skeletons/batch/members.cuh.
-  enum class Dealing : std::uint8_t { by_items, by_members };
+  enum class WorkUnit : std::uint8_t { element, member };
 
   static constexpr int most_threads = 128;
 
   Index count = 0;
-  Dealing dealing = Dealing::by_items;
+  WorkUnit work_unit = WorkUnit::element;
   int members_per_block = 1;
   int threads = most_threads;
   std::vector<Buffer> buffers = {};
@@ -201,7 +201,7 @@ struct FusedBatch {
   Index total_flops = 0;
 
   [[nodiscard]] bool is_in_registers(const Buffer& buffer) const {
-    return dealing == Dealing::by_members && buffer.role == Role::kept;
+    return work_unit == WorkUnit::member && buffer.role == Role::kept;
   }
   [[nodiscard]] bool can_fail() const;
   [[nodiscard]] Accesses accesses() const;

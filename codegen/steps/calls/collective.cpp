@@ -24,7 +24,7 @@ Index Collective::bytes() const {
       total -= array.bytes() / transfer.starts.back() * run_of(transfer.starts, group->rank).count;
     }
   }
-  return stint == Stint::finish ? 0 : total;
+  return phase == ExchangePhase::finish ? 0 : total;
 }
 
 Accesses Collective::accesses() const {
@@ -42,8 +42,8 @@ std::string Collective::provider(Target target) const {
   for (const Part& part : parts) {
     find_or_append(used, names.at(static_cast<std::size_t>(part.transfer.passing)));
   }
-  if (stint == Stint::finish || used.empty()) {
-    used = {stint == Stint::finish ? "wait" : "sendrecv"};
+  if (phase == ExchangePhase::finish || used.empty()) {
+    used = {phase == ExchangePhase::finish ? "wait" : "sendrecv"};
   }
   std::string words = target == Target::cpu ? "MPI" : "NCCL";
   for (const std::string_view name : used) {

@@ -18,7 +18,7 @@ struct Collective {
 
   const Communicator* group;
   std::vector<Part> parts;
-  Stint stint;
+  ExchangePhase phase;
 
   // address(array) is where a part lies.
   [[nodiscard]] std::vector<Message> messages(

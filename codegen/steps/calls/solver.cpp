@@ -5,13 +5,8 @@
 namespace lazuli::detail {
 
 Accesses Factorise::accesses() const {
-  Accesses all{those_present({a.array, info, non_finite, vector, u, v_adjoint, row_scales}),
-               those_present({pointers}), true};
-  if (polar) {
-    all.outputs.insert(all.outputs.end(),
-                       {polar->a, polar->u, polar->values, polar->v, polar->is_taken});
-  }
-  return all;
+  return {those_present({a.array, info, non_finite, vector, u, v_adjoint, row_scales}),
+          those_present({pointers}), true};
 }
 
 std::string Factorise::provider(Target target) const {
@@ -21,8 +16,7 @@ std::string Factorise::provider(Target target) const {
   const bool is_cuda = target == Target::cuda;
   const char* of_one = is_complex(type) && !is_cuda ? "heevd" : "syevd";
   const char* hermitian = count() > 1 ? "syevBatched" : of_one;
-  const char* by_cuda = polar ? "gesvdp" : "gesvd";
-  const char* singular = is_cuda ? by_cuda : "gesdd";
+  const char* singular = is_cuda ? "gesvd" : "gesdd";
   const std::array routines{"",        "",        "potrf",  "getrf",  "geqrf",
                             hermitian, hermitian, singular, singular, "geev"};
   const char* routine = routines.at(static_cast<std::size_t>(method));

@@ -28,17 +28,6 @@ struct Factorise {
   std::optional<ArrayRef> row_scales = {};
   // If it is set, the call first counts A's non-finite elements into this Index, and clears them.
   std::optional<ArrayRef> non_finite = {};
-
-  // An SVD tries the polar method first, on a copy of A. That gives V, and not its adjoint. If the
-  // copy is not in a higher precision, U and the values go straight to the call's own arrays.
-  struct Polar {
-    ArrayRef a;
-    ArrayRef u;
-    ArrayRef values;
-    ArrayRef v;
-    ArrayRef is_taken;  // a bool
-  };
-  std::optional<Polar> polar = {};
   // On a GPU, the arrays may be tight batches, with an int of `info` for each member. LU then has
   // pointers to the members, and its swaps are ints.
   std::optional<ArrayRef> pointers = {};

@@ -8,7 +8,7 @@ ArrayRef MappedMatrix::unfolded(ElementType type) const {
   const Shape stored{band.rows, band.cols};
   return {.address = origin,
           .type = type,
-          .strided = {is_direct() ? stored : stored.transposed(), 1, device::next_column},
+          .strided = {reads_direct() ? stored : stored.transposed(), 1, device::next_column},
           .lookup = Lookup{kind.scheme, size_of(band), map, band, 0, reading}};
 }
 
@@ -17,8 +17,8 @@ std::optional<BlasMatrix> MappedMatrix::as_blas(ElementType type) const {
   const bool is_band = kind.scheme == StorageScheme::band;
   BlasMatrix matrix{origin, map.col_stride + (is_band ? 1 : 0)};
   matrix.address.offset -= is_band ? band.above * size_of(type) : 0;
-  if (!is_direct()) {
-    matrix.op = reading.turned == Use::conjugated ? Op::adjoint : Op::transpose;
+  if (!reads_direct()) {
+    matrix.op = reading.transposed == Use::conjugated ? Op::adjoint : Op::transpose;
   }
   const bool fits = kind.scheme == StorageScheme::packed ||
                     matrix.ld >= (is_band ? band.below + 1 + band.above : band.rows);

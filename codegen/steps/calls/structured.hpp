@@ -18,8 +18,8 @@ struct MappedMatrix {
   device::Reading reading;
   ArrayRef array;  // what all this stands for
 
-  [[nodiscard]] bool is_direct() const { return reading.direct != device::Use::none; }
-  [[nodiscard]] bool is_turned() const { return reading.turned != device::Use::none; }
+  [[nodiscard]] bool reads_direct() const { return reading.direct != device::Use::none; }
+  [[nodiscard]] bool reads_transposed() const { return reading.transposed != device::Use::none; }
   [[nodiscard]] ArrayRef unfolded(ElementType type) const;
   // The same elements, if BLAS can address them and has a flag for this reading.
   [[nodiscard]] std::optional<BlasMatrix> as_blas(ElementType type) const;

@@ -11,10 +11,10 @@ enum class OnDiagonal : unsigned char { like_the_rest, real, unit };
 // What lies next to an element in band storage. A convolution's band stores one column for all.
 enum class BandLayout : unsigned char { columns, diagonals, one_column };
 
-// A stored (i, j) off the diagonal serves as element (i, j), or turned as (j, i), or as both.
+// A stored (i, j) off the diagonal serves as element (i, j), or transposed as (j, i), or as both.
 struct Reading {
   Use direct;
-  Use turned;
+  Use transposed;
   OnDiagonal diagonal;
 
   bool operator==(const Reading&) const = default;
@@ -34,7 +34,7 @@ LAZULI_SHARED T diagonal_term(Reading read, T stored, T x) {
   if (read.diagonal == OnDiagonal::real) {
     return real(stored) * x;
   }
-  return used(read.direct != Use::none ? read.direct : read.turned, stored) * x;
+  return used(read.direct != Use::none ? read.direct : read.transposed, stored) * x;
 }
 
 // Element (i, j) of the matrix that a storage stands for. `stored` gives 0 where it has nothing.
@@ -45,10 +45,11 @@ LAZULI_SHARED auto element_of(Reading read, const Stored& stored, Index i, Index
     return read.diagonal == OnDiagonal::unit ? T{1} : T{real(stored(i, i))};
   }
   if (read.direct == Use::none) {
-    return used(read.turned, stored(j, i));
+    return used(read.transposed, stored(j, i));
   }
   const T own = used(read.direct, stored(i, j));
-  return read.turned == Use::none || i == j ? own : T(own + used(read.turned, stored(j, i)));
+  return read.transposed == Use::none || i == j ? own
+                                                : T(own + used(read.transposed, stored(j, i)));
 }
 
 // A Mapped or a Csr, with all that it stands for.

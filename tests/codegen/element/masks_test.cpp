@@ -98,10 +98,10 @@ TEST_CASE("masks are stored, viewed and printed like any array") {
   Matrix<bool> M(40, 3, row_major);
   M.col(1).segment(0, 2) = Vector<bool>(Bools{true, true});
   M.set(1, 2, true);
-  Matrix<bool> turned;
-  run(turned, M.t());
+  Matrix<bool> transposed;
+  run(transposed, M.t());
   std::ostringstream out;
-  out << turned.block(0, 0, 3, 2);
+  out << transposed.block(0, 0, 3, 2);
   CHECK(out.str() == "0 0\n1 1\n0 1");
 }
 

@@ -92,21 +92,4 @@ TEST_CASE("a small solve is one kernel") {
   CHECK(routines_of(run(x, solve(spd(A), A.col(3)))) == Routines{Routine::chol});
 }
 
-TEST_CASE_TEMPLATE("an SVD by the polar method is as accurate as any", T, float, cdouble) {
-  const Index n = default_device().is_gpu() ? 200 : 40;
-  for (const long double least : {0.01L, 10 * epsilon<T>, 0.0L}) {
-    std::size_t turn = 0;
-    for (const auto& values : spectra_down_to(least, n)) {
-      const Reference a = reference_of(
-          matrix_of<T>(scales_of<T>()[turn++ % 3] * with_singular_values<T>(values, n + 9, n)));
-      const auto [U, s, V] = svd(matrix_of<T>(a));
-      const Reference u = reference_of(U);
-      const Reference v = reference_of(V);
-      CHECK(rebuilding_ratio<T>(u * diagonal_of(reference_of(s)) * v.adjoint(), a) < pass_mark);
-      CHECK(orthogonality_ratio<T>(u) < pass_mark);
-      CHECK(orthogonality_ratio<T>(v) < pass_mark);
-    }
-  }
-}
-
 }  // TEST_SUITE("solve_sizes")

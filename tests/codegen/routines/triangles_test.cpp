@@ -102,10 +102,10 @@ TEST_CASE("the right side is read before the triangle is written") {
       return old - triangle_of(old, triangle) + triangle_of(value, triangle);
     };
     run(symmat(a.view, triangle), a.view.t());
-    const Reference turned = merged(a.value(), a.value().transpose());
-    CHECK(a.holds(turned));
+    const Reference transposed = merged(a.value(), a.value().transpose());
+    CHECK(a.holds(transposed));
     run(trimat(a.view, triangle), a.view * a.view.t());
-    CHECK(a.holds(merged(turned, turned * turned.transpose())));
+    CHECK(a.holds(merged(transposed, transposed * transposed.transpose())));
 
     const Half half(random_reference<double>(n, n), Kind::symmetric, triangle);
     Vector<double> Ap = vector_of<double>(half.packed);

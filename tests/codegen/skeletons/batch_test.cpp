@@ -226,11 +226,11 @@ TEST_CASE_TEMPLATE("solves, inverses and Cholesky factors", T, float, cdouble) {
     const TestBatch<T> b(count, n, 3, row_major);
     // Its large elements are off the diagonal, so it needs pivoting.
     const Matrix<T> J = eye<T>(n);
-    Matrix<T> turned(n, n);
+    Matrix<T> rotated(n, n);
     for (Index i = 0; i < n; ++i) {
-      turned.row(i) = J.row((i + 1) % n);
+      rotated.row(i) = J.row((i + 1) % n);
     }
-    const Batch<T> A = g.view + 20 * n * turned;
+    const Batch<T> A = g.view + 20 * n * rotated;
     const Batch<T> S = A.h() * A;
     const Batch<T> X = A * b.view;
     const Batch<T> Y = S * b.view;
@@ -264,7 +264,7 @@ TEST_CASE("statements that update the same members share a kernel") {
     const Graph step = capture([&] { update(P, R); });
     const Plan plan = explain(step, Target::cuda);
     CHECK(routines_of(plan) == Routines{Routine::batch});
-    CHECK((plan.source().find("Dealing::by_members>") != std::string::npos) == (count > 70));
+    CHECK((plan.source().find("WorkUnit::member>") != std::string::npos) == (count > 70));
     check_kernels_compile(plan);
     step();
     Batch<float> each_p = given;

@@ -224,15 +224,15 @@ TEST_CASE_TEMPLATE("lines that run across the members of a batch", T, float, flo
     };
     Batch<T> Y = X;
     CHECK(routines_of(run(Y, normalised(Y, each_member(scales)))) == Routines{Routine::reduce});
-    Batch<T> turned(5, cols, rows, row_major);
-    CHECK(routines_of(run(turned, softmax(X.t(), per_col))) == Routines{Routine::reduce});
+    Batch<T> transposed(5, cols, rows, row_major);
+    CHECK(routines_of(run(transposed, softmax(X.t(), per_col))) == Routines{Routine::reduce});
     const double tolerance = sizeof(T) == 2 ? 3e-3 : 1e-5;
     for (Index k = 0; k < X.count(); ++k) {
       const auto is_near = [&](const auto& found, const Matrix<T>& wanted) {
         return (norm(cast<float>(found - wanted)) / norm(cast<float>(wanted))).value() < tolerance;
       };
       CHECK(is_near(Y[k], normalised(X[k], (k + 1) * ones<T>(rows, cols))));
-      CHECK(is_near(turned[k].t(), softmax(X[k], per_row)));
+      CHECK(is_near(transposed[k].t(), softmax(X[k], per_row)));
     }
   }
 }

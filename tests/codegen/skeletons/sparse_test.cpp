@@ -105,6 +105,20 @@ TEST_CASE_TEMPLATE("a large one times many columns", T, float, cdouble) {
   }
 }
 
+TEST_CASE_TEMPLATE("long rows gather from a copy whose rows are padded", T, float, cfloat) {
+  const Sparse<T> S = kron(eye<T>(60), sparse_of<T>(scattered<T>(200, 300, 2)));
+  for (const auto& [columns, layout] : {std::pair{17, row_major}, {35, col_major}}) {
+    Matrix<T> X(S.cols(), columns, layout);
+    X = randi(-3, 4, S.cols(), columns, Seed{1});
+    Matrix<T> Y(S.rows(), columns, layout);
+    Y = 1;
+    CHECK(explain(Y, S * X, Target::cuda).steps().size() > 2);
+    run(Y, 2 * S * X - Y);
+    const Scope scope{Kernels::vendor};
+    CHECK(all_of(Y == 2 * S * X - 1));
+  }
+}
+
 TEST_CASE("a warp takes many tiles of a large uneven matrix") {
   const Sparse<float> arrow = sparse_of<float>(uneven<float>(300, 700));
   const Index copies = (default_device().is_gpu() ? 1 << 26 : 1 << 16) / arrow.nonzeros() + 1;

@@ -1,0 +1,19 @@
+// The SVD of one matrix on a GPU, by the fastest method for its size and type.
+#pragma once
+
+#include <lazuli/codegen/target/machine.hpp>
+
+namespace lazuli::detail {
+
+// A = u*diagmat(values)*v.h()
+struct SvdFactors {
+  ArrayRef u;
+  ArrayRef values;
+  ArrayRef v;
+};
+
+// It overwrites the matrix, which is column-major, finite and not wide. Its largest element is
+// about 1. `info` gets an int that is positive if an iteration has not converged.
+SvdFactors plan_svd(const ArrayRef& a, const ArrayRef& info, PlanData& plan);
+
+}  // namespace lazuli::detail
