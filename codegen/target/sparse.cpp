@@ -41,12 +41,14 @@ int joined_tiles(const Sparsity& sparsity, Index tiles_in_a_wave, Index fewest, 
 
 }  // namespace
 
-// Rows that are too few to fill the chip have to be short, since each warp waits for its loads.
+// Rows that are too few to fill the chip have to be short and in the L2 cache, since each warp
+// waits for its loads.
 bool has_even_rows(const Sparsity& sparsity) {
   const Index rows = sparsity.shape.rows;
   const Index longest = sparsity.longest_row;
+  const bool are_quick = 2 * longest <= 3 * rows && sparsity.nonzeros <= 4'500'000;
   return longest <= middling_row * team_for_rows(sparsity).lanes ||
-         ((rows >= many_rows || 2 * longest <= 3 * rows) && longest <= 4 * mean_row(sparsity));
+         ((rows >= many_rows || are_quick) && longest <= 4 * mean_row(sparsity));
 }
 
 // Short scattered rows get two lanes, since one lane's reads compete with its gathers for the
@@ -57,6 +59,12 @@ RowTeam team_for_rows(const Sparsity& sparsity) {
   const Index lanes =
       mean <= short_row ? of_short_rows : std::min<Index>(power_of_two_from(mean / 4 + 1), 32);
   return {static_cast<int>(lanes), static_cast<int>(entries_in_flight(sparsity, lanes))};
+}
+
+// The entries of a row that is fairly full share their sectors.
+bool misses_the_first_cache(const ArrayRef& gathered, const Sparsity& sparsity) {
+  return gathered.distinct_shape().cols * size_of(gathered.type) > 64 << 10 &&
+         8 * mean_row(sparsity) < sparsity.shape.cols;
 }
 
 int terms_in_a_run(Index bytes_of_each, Gathers gathers) {
@@ -100,8 +108,8 @@ Index columns_for_whole_runs(const SparseProduct& call) {
   const Sparsity& sparsity = call.rows.sparsity;
   const Index columns = call.x.shape().cols;
   const Index run = widest_access / size_of(call.type);
-  const bool pays = !call.x.lookup && columns > 2 &&
-                    sparsity.nonzeros >= 8 * (sparsity.shape.rows + sparsity.shape.cols) &&
+  const bool pays = !call.x.lookup && columns > 4 &&
+                    sparsity.nonzeros >= 32 * (sparsity.shape.rows + sparsity.shape.cols) &&
                     sparsity.nonzeros * columns >= Index{1} << 23;
   return pays ? divide_up(columns, run) * run : columns;
 }

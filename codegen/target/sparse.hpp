@@ -19,9 +19,7 @@ RowTeam team_for_rows(const Sparsity& sparsity);
 // A lane has so many terms of uneven rows at a time. Those that gather from the L2 cache want
 // shorter runs.
 enum class Gathers : bool { no, yes };
-inline bool outgrows_the_first_cache(const ArrayRef& gathered) {
-  return gathered.distinct_shape().cols * size_of(gathered.type) > 64 << 10;
-}
+bool misses_the_first_cache(const ArrayRef& gathered, const Sparsity& sparsity);
 int terms_in_a_run(Index bytes_of_each, Gathers gathers);
 
 // So many warps of a loop over uneven rows are on each multiprocessor.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <lazuli/codegen/steps/shared/indexing.cuh>
 #include <limits>
 
 namespace lazuli::detail {
@@ -169,6 +170,24 @@ bool is_product_faster_in_pairs(ElementType type, Shape shape, Index depth) {
 
 bool are_distances_faster_in_pairs(Shape shape, Index depth) {
   return depth > 0 && std::min(shape.rows, shape.cols) >= 8 && shape.size() >= 1 << 18;
+}
+
+// A thread has up to 64 registers of points. The pairs of strips have to fill the chip twice, and
+// their partial sums to fit in a block's worth of memory.
+std::optional<SymmetricStrips> strips_for_points(ElementType type, Shape points,
+                                                 const Machine& machine) {
+  const Index bytes = points.cols * size_of(type);
+  const Index strips = std::min<Index>(machine.block_bytes / (points.rows * size_of(type)), 128);
+  const auto fills_the_chip = [&](Index count) {
+    return count * count >= 4 * machine.multiprocessors;
+  };
+  const Index tiles_of_four = points.rows / (4 * SymmetricStrips::threads);
+  if (bytes > 64 || !fills_the_chip(std::min(strips, tiles_of_four))) {
+    return std::nullopt;
+  }
+  const Index each = bytes <= 32 && type == ElementType::float32 && tiles_of_four >= 128 ? 8 : 4;
+  const Index tile = each * SymmetricStrips::threads;
+  return SymmetricStrips{device::divide_up(points.rows, strips * tile) * tile, each};
 }
 
 bool is_fused_fft(Index n, const Planning& planning) {

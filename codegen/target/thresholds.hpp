@@ -103,6 +103,16 @@ inline constexpr Index least_lines_to_reduce_across = 8;
 // A loop computes a product, or a table of distances, in its registers.
 bool is_product_faster_in_pairs(ElementType type, Shape shape, Index depth);
 bool are_distances_faster_in_pairs(Shape shape, Index depth);
+
+// The sizes of skeletons/loop/symmetric_pairs.cuh, for the points on which it is faster than a
+// patch.
+struct SymmetricStrips {
+  static constexpr int threads = 128;
+  Index rows;
+  Index rows_of_a_thread;
+};
+std::optional<SymmetricStrips> strips_for_points(ElementType type, Shape points,
+                                                 const Machine& machine);
 // That runs at this share of the chip's rate. Up to this depth it beats the tensor cores.
 inline constexpr double rate_of_pairs = 0.5;
 inline constexpr Index deepest_left_to_pairs = 12;

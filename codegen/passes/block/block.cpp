@@ -172,7 +172,8 @@ Graph block(Graph graph, const Planning& planning, Judge judge) {
   const Estimate in_blocks = judge(blocked, planning);
   const bool must_shrink = planning.room == Room::scarce || blocker.cuts_several_products() ||
                            whole.largest_temporary > largest_product_to_store;
-  const bool shrinks = fewest_blocks * in_blocks.largest_temporary <= whole.largest_temporary;
+  const bool shrinks = whole.largest_temporary > 0 &&
+                       fewest_blocks * in_blocks.largest_temporary <= whole.largest_temporary;
   return shrinks && (must_shrink || in_blocks.micros <= most_loss_by_blocks * whole.micros)
              ? blocked
              : graph;

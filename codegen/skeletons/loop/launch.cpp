@@ -1,25 +1,14 @@
 // Fills map.cuh with a loop, or reduce.cuh if it has accumulators.
 #include <lazuli/codegen/skeletons/loop/patch_printer.hpp>
+#include <lazuli/codegen/skeletons/loop/symmetric_pairs.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
 
 namespace lazuli::detail {
-namespace {
-
-// Defines the lambda `finish`, which writes result k.
-void write_finish(const LoopKernel& loop, LaunchBuilder& launch) {
-  const StagePrinter printer(loop.finish, "final_", results_in("state", loop.accumulators.size()));
-  printer.add_parameters(launch);
-  launch.write("  const auto finish = [=](Index k, const State& state) {\n", printer.lines("k, 0"));
-  for (std::size_t k = 0; k < loop.finish.outputs.size(); ++k) {
-    launch.write("    ", printer.output(k), "(k, 0) = ", printer.name("v", loop.finish.results[k]),
-                 ";\n");
-  }
-  launch.write("  };\n");
-}
-
-}  // namespace
 
 std::vector<Launch> launches_of(const LoopKernel& call, const Machine& machine) {
+  if (auto launches = by_symmetric_pairs(call, machine)) {
+    return std::move(*launches);
+  }
   const LoopVariant variant = tune(call, machine);
   const std::string patch = patch_type(variant.patch);
   const PatchPrinter printer(call.body, "", variant.stencils);

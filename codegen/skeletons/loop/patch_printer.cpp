@@ -12,6 +12,8 @@ std::string shifts_type(const Stencil::Shifts& shifts) {
               shifts.reach, '>');
 }
 
+}  // namespace
+
 std::vector<Value> pairs_in(const Stage& stage) {
   std::vector<Value> pairs;
   for (Value value = 0; value < stage.program.size(); ++value) {
@@ -22,7 +24,16 @@ std::vector<Value> pairs_in(const Stage& stage) {
   return pairs;
 }
 
-}  // namespace
+void write_finish(const LoopKernel& loop, LaunchBuilder& launch) {
+  const StagePrinter printer(loop.finish, "final_", results_in("state", loop.accumulators.size()));
+  printer.add_parameters(launch);
+  launch.write("  const auto finish = [=](Index k, const State& state) {\n", printer.lines("k, 0"));
+  for (std::size_t k = 0; k < loop.finish.outputs.size(); ++k) {
+    launch.write("    ", printer.output(k), "(k, 0) = ", printer.name("v", loop.finish.results[k]),
+                 ";\n");
+  }
+  launch.write("  };\n");
+}
 
 std::string patch_type(const PatchShape& patch) {
   const auto& [down, across, width, runs_down, runs_across, columns, evaluation] = patch;

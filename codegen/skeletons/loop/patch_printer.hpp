@@ -6,6 +6,11 @@
 
 namespace lazuli::detail {
 
+std::vector<Value> pairs_in(const Stage& stage);
+
+// Defines the lambda `finish`, which writes result k.
+void write_finish(const LoopKernel& loop, LaunchBuilder& launch);
+
 std::string patch_type(const PatchShape& patch);
 
 class PatchPrinter {

@@ -136,7 +136,7 @@ class SparseLoopWriter {
     const SparseRows& rows = call_.rows();
     const Index state_bytes = joint_state_bytes(call_.terms.accumulators);
     const auto misses = [&](const ArrayRef& input) {
-      return outgrows_the_first_cache(input) && !values_in_order(input, rows);
+      return misses_the_first_cache(input, rows.sparsity) && !values_in_order(input, rows);
     };
     const Gathers gathers =
         std::ranges::any_of(call_.terms.body.inputs, misses) ? Gathers::yes : Gathers::no;

@@ -10,8 +10,9 @@ inline constexpr double eigh_shift = 0x1.5p-9;
 // Reflectors near underflow have been seen to fail from 20,000 rows on, and not at 5,000.
 inline constexpr int least_rows_to_separate = 1025;
 
-// Before an SVD, a column that is not zero gets at least this on the diagonal.
+// Before an SVD, a column that is not zero gets at least this on the diagonal. Its square is
+// normal.
 template <class R>
-inline constexpr double least_separation = sizeof(R) == 4 ? 0x1p-70 : 0x1p-800;
+inline constexpr double least_separation = sizeof(R) == 4 ? 0x1p-60 : 0x1p-500;
 
 }  // namespace lazuli::detail::device

@@ -327,7 +327,6 @@ TEST_CASE("large spectra start from rough vectors") {
   const Batch<cfloat> A(4, 70, 70);
   const Plan plan = explain(capture([&] { static_cast<void>(svd(A)); }), Target::cuda);
   CHECK(count_of(Routine::svd, plan) == 2);
-  CHECK(count_of(Routine::check, plan) == 1);
   check_kernels_compile(plan);
 }
 

@@ -61,6 +61,38 @@ TEST_CASE_TEMPLATE("distances of any depth", T, float, double) {
   }
 }
 
+TEST_CASE_TEMPLATE("points with themselves compute each pair once", T, float, double) {
+  const auto is_halved = [](const Plan& plan) {
+    return plan.steps().size() == 1 && plan.source().find("SymmetricPairs<") != std::string::npos;
+  };
+  for (const auto& [n, depth] : {std::pair<Index, Index>{12'289, 8}, {66'000, 3}, {140'001, 2}}) {
+    CAPTURE(n);
+    Matrix<T> X(n, depth, layouts[n % 2]);
+    X = randi(0, 3, n, depth, Seed{1});
+    const Matrix<T> same = X;
+    const Vector<T> v = randi(-2, 3, n, Seed{2});
+    const Scalar<T> two(2);
+    const auto check = [&](const auto& formula) {
+      Vector<T> y;
+      CHECK(is_halved(explain(y, formula(X), Target::cuda)));
+      CHECK_FALSE(is_halved(explain(y, formula(same), Target::cuda)));
+      if (default_device().is_gpu()) {
+        run(y, formula(X));
+        CHECK(all_of(y == eval(formula(same))));
+      }
+    };
+    check([&](const Matrix<T>& Y) { return abs(two - sqdist(X, Y)) * v + 3 * v; });
+    check([&](const Matrix<T>& Y) { return sum(min(sqdist(X, Y), 3), per_col); });
+    CHECK_FALSE(is_halved(explain(Vector<T>(), abs(sqdist(X, X) - each_row(v)) * v, Target::cuda)));
+    CHECK_FALSE(is_halved(explain(Vector<T>(), abs(sqdist(X, X) - each_col(v)) * v, Target::cuda)));
+  }
+}
+
+TEST_CASE("an infinite element of such a matrix stays infinite in the last row") {
+  const Matrix<float> X = randn<float>(12'300, 2, Seed{1});
+  CHECK(all_of(isinf(eval(1 / sqdist(X, X) * ones<float>(X.rows())))));
+}
+
 TEST_CASE("a result does not overwrite the points that others still need") {
   Matrix<float> X = cast<float>(randi(0, 5, 900, 2));
   const Vector<float> expected = sum(by_vendor(sqdist(X, X)), per_row);

@@ -74,6 +74,11 @@ TEST_CASE("pairs") {
   check_skeleton({"Pairing::distance"},
                  [] { return min(sqdist(real(drawn(601, 19)), real(drawn(450, 19))), per_row); },
                  {75, 120});
+  const auto kernel_sums = [] {
+    const Matrix<double> X = real(drawn(12'300, 3));
+    return sum(exp(-sqdist(X, X)), per_row);
+  };
+  check_skeleton({"SymmetricPairs"}, kernel_sums, {75, 120});
 }
 
 TEST_CASE("streamed products") {
