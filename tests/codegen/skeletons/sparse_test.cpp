@@ -106,7 +106,8 @@ TEST_CASE_TEMPLATE("a large one times many columns", T, float, cdouble) {
 }
 
 TEST_CASE_TEMPLATE("long rows gather from a copy whose rows are padded", T, float, cfloat) {
-  const Sparse<T> S = kron(eye<T>(60), sparse_of<T>(scattered<T>(200, 300, 2)));
+  const Sparse<T> block = Matrix<T>(randi(1, 4, 100, 120, Seed{2}));
+  const Sparse<T> S = kron(eye<T>(60), block);
   for (const auto& [columns, layout] : {std::pair{17, row_major}, {35, col_major}}) {
     Matrix<T> X(S.cols(), columns, layout);
     X = randi(-3, 4, S.cols(), columns, Seed{1});
