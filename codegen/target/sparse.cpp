@@ -122,10 +122,11 @@ SparseProduct::Sweep fastest_sweep(const SparseProduct& call) {
   }
   const Index mean = mean_row(sparsity);
   if (has_a_block_for_a_row(call) ||
-      (has_even_rows(sparsity) && (mean <= middling_row || sparsity.shape.rows >= many_rows))) {
+      (has_even_rows(sparsity) && (mean <= middling_row || 2 * sparsity.shape.rows >= many_rows))) {
     return rows;
   }
-  const Index few_bytes = mean <= 2 * middling_row ? sector_bytes : sector_bytes / 2;
+  const Index longest_mean = sparsity.nonzeros < 1 << 22 ? 2 * middling_row : 24;
+  const Index few_bytes = mean <= longest_mean ? sector_bytes : sector_bytes / 2;
   return call.x.shape().cols * size_of(call.type) <= few_bytes ? columns : tiles;
 }
 

@@ -181,7 +181,7 @@ std::optional<SymmetricStrips> strips_for_points(ElementType type, Shape points,
   const auto fills_the_chip = [&](Index count) {
     return count * count >= 4 * machine.multiprocessors;
   };
-  const Index tiles_of_four = points.rows / (4 * SymmetricStrips::threads);
+  const Index tiles_of_four = points.rows / (Index{4} * SymmetricStrips::threads);
   if (bytes > 64 || !fills_the_chip(std::min(strips, tiles_of_four))) {
     return std::nullopt;
   }

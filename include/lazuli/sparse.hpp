@@ -58,8 +58,8 @@ class Sparse : public ExpressionBase<Sparse<T>, T, Rank::matrix> {
   // Formulas and graphs that were made from a Sparse follow it when it is moved, and are stale once
   // it is assigned to. A move leaves the matrix in both, so that no Sparse is without one.
   Sparse(const Sparse& other) : matrix_(other.matrix_) {}
-  // NOLINTNEXTLINE(performance-move-constructor-init, cert-oop11-cpp): see above
   Sparse(Sparse&& other) noexcept
+      // NOLINTNEXTLINE(performance-move-constructor-init, cert-oop11-cpp): see above
       : matrix_(other.matrix_), tenancy_(other.tenancy_), term_(tenancy_->begin_next()) {}
 
   Sparse& operator=(const Sparse& other) noexcept {

@@ -35,8 +35,9 @@ SvdFactors by_jacobi(const ArrayRef& a, const ArrayRef& info, PlanData& plan) {
 // A = Q*R = (Q*U)*s*V.h()
 SvdFactors by_qr(const ArrayRef& a, const ArrayRef& info, PlanData& plan) {
   const auto [m, n, count] = a.shape();
-  separate_columns(a, plan);
+  const Guards guards = add_guards({Method::qr, Factorisation::Use::kept}, a, plan);
   const Factors qr = householder(a, plan);
+  undo(guards, qr, plan);
   const ArrayRef r = plan.temporary(a.type, {n, n});
   LoopBuilder loop(r.shape());
   loop.close(triangle_of(loop.load(a.part({r.shape()})), {upper}, r.shape(), {}, loop), r, plan);

@@ -25,7 +25,7 @@ struct BackFromPivot {
     load_tile(a.down != 1, element, row);
 #pragma unroll
     for (int k = 0; k < warp_size; ++k) {
-      row[k] = row[k] * from_any_lane(scale, k);
+      row[k] = row[k] * from_lane(scale, k);
     }
   }
 };
@@ -125,7 +125,7 @@ class PivotTrials {
     const auto note_terms = [&](const TileRow<T>& row, T x) {
 #pragma unroll
       for (int k = 0; k < warp_size; ++k) {
-        const T term = row[k] * from_any_lane(x, k);
+        const T term = row[k] * from_lane(x, k);
         terms.subtract(is_zero(row[k]) ? T{} : term);
       }
     };

@@ -23,13 +23,14 @@ __device__ R scale_for(R size) {
 }
 
 // Divides many numbers by one, without a branch. A quotient is right to the last bit or so, and
-// exact if it can be. A divisor of 0 gives zeros, and a quotient near overflow gives NaN.
+// exact if it can be. A quotient near overflow gives NaN. A divisor of 0 gives zeros, but only for
+// dividends below 4.
 template <class T>
 class Divisor {
  public:
   Divisor() = default;
   __device__ explicit Divisor(T divisor)
-      : scale_(is_zero(divisor) ? 1 : scale_for(rough_size(divisor))), scaled_(divisor * scale_) {
+      : scale_(scale_for(rough_size(divisor))), scaled_(divisor * scale_) {
     if constexpr (is_same<T, RealOf<T>>) {
       reciprocal_ = rough_reciprocal(scaled_);
     } else {

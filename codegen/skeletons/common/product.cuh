@@ -42,6 +42,16 @@ struct ProductArgs {
   }
 };
 
+template <class R>
+__device__ R from_lane(R value, int source) {
+  return __shfl_sync(~0U, value, source);
+}
+
+template <class R>
+__device__ Complex<R> from_lane(Complex<R> value, int source) {
+  return {from_lane(value.re, source), from_lane(value.im, source)};
+}
+
 // Sums each of `Count` values over `Lanes` neighbouring lanes. Lane l of them gets the sum of value
 // l*Count/Lanes. Each step halves the values, so all of them take few more shuffles than one.
 template <int Lanes, int Count, class T>
@@ -55,7 +65,7 @@ __device__ T sums_over_lanes(T (&values)[Count]) {
     for (int k = 0; k < (Count + 1) / 2; ++k) {
       if (k == 0 || k < half) {
         const T kept = is_high ? values[k + half] : values[k];
-        values[k] = kept + from_any_lane(is_high ? values[k] : values[k + half], lane() ^ distance);
+        values[k] = kept + from_lane(is_high ? values[k] : values[k + half], lane() ^ distance);
       }
     }
   }

@@ -36,7 +36,7 @@ __device__ void load_tile(bool rows_are_contiguous, const Element& element, Tile
 #pragma unroll
     for (int k = 0; k < warp_size; ++k) {
       if ((k & distance) == 0) {
-        const T got = from_any_lane(is_high ? row[k] : row[k + distance], lane() ^ distance);
+        const T got = from_lane(is_high ? row[k] : row[k + distance], lane() ^ distance);
         row[k] = is_high ? got : row[k];
         row[k + distance] = is_high ? row[k + distance] : got;
       }
@@ -131,7 +131,7 @@ struct alignas(16) DiagonalTile {
       T x[group];
 #pragma unroll
       for (int k = 0; k < group; ++k) {
-        x[k] = from_any_lane(rest, first + k);
+        x[k] = from_lane(rest, first + k);
       }
 #pragma unroll
       for (int k = 0; k < group; ++k) {
@@ -150,7 +150,7 @@ struct alignas(16) DiagonalTile {
   [[nodiscard]] __device__ __noinline__ T solve_step_by_step(T value, Index width) const {
 #pragma unroll 1
     for (int j = 0; j < warp_size; ++j) {
-      const T known = from_any_lane(value, j);
+      const T known = from_lane(value, j);
       const T unknown = Diagonal == OnDiagonal::unit ? known : known / diagonal[j];
       const T rest = multiply_add(-below[j][lane()], unknown, value);
       value = j < lane() && lane() - j <= width ? rest : value;
@@ -237,7 +237,7 @@ class Slab {
     T sums[4] = {};
 #pragma unroll
     for (int j = 0; j < warp_size; ++j) {
-      const T more = multiply_add(row[j], from_any_lane(x, j), sums[j % 4]);
+      const T more = multiply_add(row[j], from_lane(x, j), sums[j % 4]);
       sums[j % 4] = j >= skipped ? more : sums[j % 4];
     }
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);

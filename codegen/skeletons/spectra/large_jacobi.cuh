@@ -189,11 +189,11 @@ struct LargeJacobi {
 
   __device__ void store_triplet(int j, const R* sizes, R scale, R negligible, bool is_fine) const {
     const int rank = rank_of(j, sizes, is_fine);
-    const R left = sqrt(squares(0, m, j));
-    const Divisor<T> in_u(T{Limits::is_found(sizes[j], negligible) ? left : 0});
+    const bool is_found = Limits::is_found(sizes[j], negligible);
+    const Divisor<T> in_u(T{sqrt(squares(0, m, j))});
     const Divisor<T> in_v(T{sqrt(squares(m, n, j))});
     for (int i = lane(); i < m + n; i += warp_size) {
-      const T element = (i < m ? in_u : in_v)(at(i, j));
+      const T element = (i < m ? in_u : in_v)(i >= m || is_found ? at(i, j) : T{});
       (i < m ? u(Blocks::number(), i, rank) : v(Blocks::number(), i - m, rank)) =
           is_fine ? element : not_a_number<T>();
     }

@@ -13,6 +13,6 @@ inline constexpr int least_rows_to_separate = 1025;
 // Before an SVD, a column that is not zero gets at least this on the diagonal. Its square is
 // normal.
 template <class R>
-inline constexpr double least_separation = sizeof(R) == 4 ? 0x1p-60 : 0x1p-500;
+inline constexpr double least_separation = sizeof(R) == 4 ? 0x1p-40 : 0x1p-100;
 
 }  // namespace lazuli::detail::device
