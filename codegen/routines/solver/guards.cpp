@@ -142,7 +142,7 @@ void undo(const Guards& guards, const Factors& factors, PlanData& plan) {
 }
 
 void separate_columns(const ArrayRef& matrix, PlanData& plan) {
-  if (plan.planning.machine.is_gpu() && matrix.shape().rows >= device::least_rows_to_separate) {
+  if (matrix.shape().rows >= device::least_rows_to_separate) {
     add_to_diagonal(rounding_errors(matrix, Function::not_equal, {}, plan), matrix, plan);
   }
 }

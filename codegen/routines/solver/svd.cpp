@@ -32,20 +32,10 @@ SvdFactors by_jacobi(const ArrayRef& a, const ArrayRef& info, PlanData& plan) {
   return {factors.left, factors.vector.value(), factors.right.value()};
 }
 
-// A = Q*R = (Q*U)*s*V.h()
 SvdFactors by_qr(const ArrayRef& a, const ArrayRef& info, PlanData& plan) {
-  const auto [m, n, count] = a.shape();
-  const Guards guards = add_guards({Method::qr, Factorisation::Use::kept}, a, plan);
-  const Factors qr = householder(a, plan);
-  undo(guards, qr, plan);
-  const ArrayRef r = plan.temporary(a.type, {n, n});
-  LoopBuilder loop(r.shape());
-  loop.close(triangle_of(loop.load(a.part({r.shape()})), {upper}, r.shape(), {}, loop), r, plan);
-  SvdFactors found = plan_svd(r, info, plan);
-  const ArrayRef of_r = std::exchange(found.u, plan.temporary(a.type, a.shape()));
-  copy(of_r, found.u.part({r.shape()}), plan);
-  fill(found.u.part({{m - n, n}, n}), 0, plan);
-  reflect(qr, Op::none, found.u, plan);
+  const ReducedByQr reduced(a, plan);
+  SvdFactors found = plan_svd(reduced.r, info, plan);
+  found.u = reduced.times_q(found.u, plan);
   return found;
 }
 
@@ -105,6 +95,24 @@ ArrayRef gram_in_double(const ArrayRef& a, PlanData& plan) {
 }
 
 }  // namespace
+
+ReducedByQr::ReducedByQr(const ArrayRef& a, PlanData& plan)
+    : qr{Method::qr, a}, r(plan.temporary(a.type, {a.shape().cols, a.shape().cols})) {
+  const Guards guards = add_guards({Method::qr, Factorisation::Use::kept}, a, plan);
+  qr = householder(a, plan);
+  undo(guards, qr, plan);
+  LoopBuilder loop(r.shape());
+  loop.close(triangle_of(loop.load(a.part({r.shape()})), {upper}, r.shape(), {}, loop), r, plan);
+}
+
+ArrayRef ReducedByQr::times_q(const ArrayRef& of_r, PlanData& plan) const {
+  const auto [m, n, count] = qr.left.shape();
+  ArrayRef u = plan.temporary(r.type, {m, n});
+  copy(of_r, u.part({r.shape()}), plan);
+  fill(u.part({{m - n, n}, n}), 0, plan);
+  reflect(qr, Op::none, u, plan);
+  return u;
+}
 
 SvdFactors plan_svd(const ArrayRef& a, const ArrayRef& info, PlanData& plan) {
   switch (fastest_svd(a.type, a.shape(), plan.planning)) {

@@ -1,7 +1,7 @@
 // The SVD of one matrix on a GPU, by the fastest method for its size and type.
 #pragma once
 
-#include <lazuli/codegen/target/machine.hpp>
+#include <lazuli/codegen/routines/solver/factorise.hpp>
 
 namespace lazuli::detail {
 
@@ -10,6 +10,15 @@ struct SvdFactors {
   ArrayRef u;
   ArrayRef values;
   ArrayRef v;
+};
+
+// A = Q*R = (Q*U)*s*V.h(), so the SVD of a tall matrix comes from that of its R.
+struct ReducedByQr {
+  ReducedByQr(const ArrayRef& a, PlanData& plan);
+  ArrayRef times_q(const ArrayRef& of_r, PlanData& plan) const;
+
+  Factors qr;  // in A's place
+  ArrayRef r;
 };
 
 // It overwrites the matrix, which is column-major, finite and not wide. Its largest element is
