@@ -2,16 +2,13 @@
 
 #include <lazuli/core/text.hpp>
 
-#include <array>
 #include <cstdlib>
 
 namespace lazuli::detail {
 
 std::string failure_message(Index word) {
-  constexpr std::array operations{"solve", "solve",    "chol", "lu",      "qr",
-                                  "eigh",  "eigvalsh", "svd",  "svdvals", "eig"};
   const Index number = word / failure_codes;
-  const std::string start = text('[', operations.at(word % failure_codes / 16), "] ");
+  const std::string start = text('[', entry_of(method_of(word)).function, "] ");
   switch (cause_of(word)) {
     case Cause::not_finite:
       return text(start, "the matrix is non-finite: it has NaN or infinity in ", number,

@@ -35,6 +35,7 @@ constexpr Index failure_code(Method method, Cause cause) {
 
 inline constexpr Index stray_bias = Index{1} << 54;
 
+constexpr Method method_of(Index word) { return static_cast<Method>(word % failure_codes / 16); }
 constexpr Cause cause_of(Index word) { return static_cast<Cause>(word % 16); }
 std::string failure_message(Index word);
 

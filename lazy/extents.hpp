@@ -8,6 +8,8 @@
 
 namespace lazuli::detail {
 
+constexpr bool sizes_agree(Index a, Index b) { return a == b || a == any_size || b == any_size; }
+
 struct RankedExtent {
   const Extent& extent;
   Rank rank;
@@ -41,16 +43,5 @@ Extent sums_extent(std::string_view operation, const Extent& terms, const Extent
 Extent reshaped_extent(const Extent& a, Shape shape);
 // The same, if the shape has as many elements.
 Extent recounted_extent(const Extent& a, Shape shape);
-
-void check_half_spectrum(Shape bins, Shape real);
-void check_solvable(Shape matrix, Shape right);
-void check_same_rows(std::string_view name, Shape matrix, Shape right);
-void check_tridiagonal(Index below, Index main, Index above);
-double checked_rcond(std::string_view name, double rcond);
-void check_leading_dimension(const Strided& strided, Layout layout);
-// For swap(v, w) of two views, called from the function with this name.
-void check_exchange(Shape a, Shape b, std::string_view caller);
-// For a matrix that is written out row by row.
-void check_row_length(Index row, Index length, Index first_length);
 
 }  // namespace lazuli::detail

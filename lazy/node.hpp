@@ -1,6 +1,7 @@
 // The one node of every expression tree. Algorithms on trees live outside it.
 #pragma once
 
+#include <lazuli/lazy/argument_checks.hpp>
 #include <lazuli/lazy/expression_base.hpp>
 #include <lazuli/lazy/extents.hpp>
 

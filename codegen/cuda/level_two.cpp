@@ -41,9 +41,11 @@ struct LevelTwo {
         return call(of_packed, elements());
       case StorageScheme::band:
         return call(of_band, off_diagonals(), elements(), stored.ld);
-      default:
-        return call(trmv, elements(), stored.ld);
+      case StorageScheme::dense:
+      case StorageScheme::sparse:
+        break;
     }
+    return call(trmv, elements(), stored.ld);
   }
 
   [[nodiscard]] cublasStatus_t multiply(const MappedProduct& product) const {
@@ -71,10 +73,12 @@ struct LevelTwo {
         return call(hpmv, native(a.triangle), n, &alpha, elements());
       case StorageScheme::band:
         return call(hbmv, native(a.triangle), n, off_diagonals(), &alpha, elements(), stored.ld);
-      default:
-        return call(a.kind.fill == MatrixKind::hermitian ? hemv : symv, native(a.triangle), n,
-                    &alpha, elements(), stored.ld);
+      case StorageScheme::dense:
+      case StorageScheme::sparse:
+        break;
     }
+    return call(a.kind.fill == MatrixKind::hermitian ? hemv : symv, native(a.triangle), n, &alpha,
+                elements(), stored.ld);
   }
 
   [[nodiscard]] auto* elements() const { return typed.at(stored.address); }

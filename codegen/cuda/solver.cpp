@@ -91,20 +91,10 @@ Needs needs_of(const Factorise& call, cusolverDnHandle_t handle) {
 
 // The members from `first` on that one call of the vendor's takes. The workspace of syevBatched
 // grows with their number.
-Factorise members_from(Factorise call, Index first) {
+Factorise members_from(const Factorise& call, Index first) {
   const Index most =
       call.method == Method::eigh ? std::max<Index>((1 << 25) / (call.n * call.n + 4096), 1) : 1;
-  const auto skip = [&](ArrayRef& array) { array = array.shifted(first * member_stride(array)); };
-  call.info.address.offset += first * Index{sizeof(int)};
-  skip(call.a.array);
-  for (std::optional<ArrayRef>* array : {&call.vector, &call.u, &call.v_adjoint}) {
-    if (*array) {
-      skip(**array);
-    }
-  }
-  call.a.address = call.a.array.address;
-  call.a.array.strided.shape.count = std::min(call.count() - first, most);
-  return call;
+  return call.members(first, std::min(call.count() - first, most));
 }
 
 // The planner has kept these sizes within an int.

@@ -5,6 +5,7 @@
 #include <lazuli/codegen/element/reducer.hpp>
 #include <lazuli/codegen/front/routine.hpp>
 #include <lazuli/core/indexing.hpp>
+#include <lazuli/core/sorting.hpp>
 #include <lazuli/core/transform.hpp>
 
 #include <algorithm>
@@ -182,17 +183,17 @@ struct FlatTree {
 
   [[nodiscard]] constexpr FactorKind factor_kind_of(NodeId id) const {
     const TreeNode& node = nodes[id];
-    switch (node.operation) {
-      case Operation::generate:
-        return node.generator == Generator::identity ? FactorKind::identity : FactorKind::dense;
-      case Operation::diagmat:
-        return FactorKind::diagonal;
-      case Operation::inverse:
-        return std::max(FactorKind::inverse, factor_kind_of(node.child[0]));
-      case Operation::kept_inverse:
-        return FactorKind::inverse;
-      default:
-        break;
+    if (node.operation == Operation::generate) {
+      return node.generator == Generator::identity ? FactorKind::identity : FactorKind::dense;
+    }
+    if (node.operation == Operation::diagmat) {
+      return FactorKind::diagonal;
+    }
+    if (node.operation == Operation::inverse) {
+      return std::max(FactorKind::inverse, factor_kind_of(node.child[0]));
+    }
+    if (node.operation == Operation::kept_inverse) {
+      return FactorKind::inverse;
     }
     const std::span<const NodeId> operands = structural_operands(id);
     bool all_diagonal = !operands.empty();

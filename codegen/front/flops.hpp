@@ -22,15 +22,11 @@ constexpr Index flops_of(Function function, ElementType result) {
   return is_complex(result) ? 2 : 1;
 }
 
-// These are LAPACK's leading terms, and for the two iterations Golub and Van Loan's estimates.
 inline double flops_of(Method method, ElementType type, Shape shape) {
   const auto m = static_cast<double>(std::max(shape.rows, shape.cols));
   const auto n = static_cast<double>(std::min(shape.rows, shape.cols));
-  const std::array for_each{
-      0.0,     0.0, n / 6, n / 3, m - n / 3, 4.5 * n, 2 * n / 3, 3 * m + 10 * n, 2 * m - 2 * n / 3,
-      12.5 * n};
-  return static_cast<double>(multiply_adds(type)) * n * n *
-         for_each.at(static_cast<std::size_t>(method));
+  const MethodEntry& entry = entry_of(method);
+  return static_cast<double>(multiply_adds(type)) * n * n * (m * entry.for_m + n * entry.for_n);
 }
 
 inline double flops_of(Transform transform, const Signals& signals) {

@@ -16,6 +16,11 @@ namespace {
 
 using detail::text;
 
+#define LAZULI_NAME(name) #name,
+constexpr std::array routine_names{LAZULI_ROUTINES(LAZULI_NAME)};
+constexpr std::array rewrite_names{LAZULI_REWRITES(LAZULI_NAME)};
+#undef LAZULI_NAME
+
 std::string with_shape(const Step::Array& array) {
   return text(array.name, ' ', detail::Shape{array.rows, array.cols, array.count});
 }
@@ -82,11 +87,7 @@ std::string Plan::graphviz() const {
 }
 
 std::ostream& operator<<(std::ostream& out, Rewrite::Kind kind) {
-  constexpr std::array names{"regrouping", "sharing",     "distribution", "accumulation",
-                             "part",       "scaling",     "symmetry",     "structure",
-                             "solve",      "convolution", "forwarding",   "blocking",
-                             "streaming",  "densifying",  "gathering",    "ring"};
-  return out << names.at(static_cast<std::size_t>(kind));
+  return out << rewrite_names.at(static_cast<std::size_t>(kind));
 }
 
 std::ostream& operator<<(std::ostream& out, const Plan& plan) {
@@ -112,10 +113,7 @@ std::ostream& operator<<(std::ostream& out, const Plan& plan) {
 }
 
 const char* detail::name_of(Routine routine) {
-#define LAZULI_NAME(name) #name,
-  constexpr std::array names{LAZULI_ROUTINES(LAZULI_NAME)};
-#undef LAZULI_NAME
-  return names.at(static_cast<std::size_t>(routine));
+  return routine_names.at(static_cast<std::size_t>(routine));
 }
 
 std::ostream& operator<<(std::ostream& out, Routine routine) {

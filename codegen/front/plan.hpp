@@ -31,26 +31,18 @@ struct Step {
   Index bytes;  // each input read once and the output written once
 };
 
+// clang-format off
+#define LAZULI_REWRITES(ROW) \
+  ROW(regrouping) ROW(sharing) ROW(distribution) ROW(accumulation) ROW(part) ROW(scaling) \
+  ROW(symmetry) ROW(structure) ROW(solve) ROW(convolution) ROW(forwarding) ROW(blocking) \
+  ROW(streaming) ROW(densifying) ROW(gathering) ROW(ring)
+// clang-format on
+
 // Something that a plan does otherwise than it was written. docs/lowering.md has the identities.
 struct Rewrite {
-  enum class Kind : std::uint8_t {
-    regrouping,
-    sharing,
-    distribution,
-    accumulation,
-    part,
-    scaling,
-    symmetry,
-    structure,
-    solve,
-    convolution,
-    forwarding,
-    blocking,
-    streaming,
-    densifying,
-    gathering,
-    ring,
-  };
+#define LAZULI_ENUMERATOR(name) name,
+  enum class Kind : std::uint8_t { LAZULI_REWRITES(LAZULI_ENUMERATOR) };
+#undef LAZULI_ENUMERATOR
 
   Kind kind;
   std::string detail;

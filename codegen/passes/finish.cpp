@@ -11,6 +11,17 @@ namespace {
 struct LiveRange {
   std::size_t first_step;
   std::size_t last_step;
+
+  [[nodiscard]] bool meets(const LiveRange& other) const {
+    return first_step <= other.last_step && other.first_step <= last_step;
+  }
+};
+
+// The bytes that a temporary has been given.
+struct Placed {
+  Index start;
+  Index end;
+  LiveRange life;
 };
 
 std::map<std::size_t, LiveRange> live_ranges_in(const std::vector<StepData>& steps) {
@@ -40,19 +51,17 @@ void lay_out_temporaries(PlanData& plan) {
                     [&](const auto& entry) { return std::pair{-sizes[entry.first], entry.first}; });
 
   plan.temporary_offsets.resize(sizes.size());
-  std::multimap<Index, std::pair<std::size_t, LiveRange>> by_offset;
+  std::vector<Placed> by_offset;
   for (const auto& [temporary, life] : by_size) {
     Index offset = 0;
-    for (const auto& [start, placed] : by_offset) {
-      const auto& [other, other_life] = placed;
-      const bool coexist =
-          life.first_step <= other_life.last_step && other_life.first_step <= life.last_step;
-      if (coexist && start < offset + sizes[temporary]) {
-        offset = std::max(
-            offset, device::divide_up(start + sizes[other], vendor_alignment) * vendor_alignment);
+    for (const Placed& other : by_offset) {
+      if (life.meets(other.life) && other.start < offset + sizes[temporary]) {
+        offset =
+            std::max(offset, device::divide_up(other.end, vendor_alignment) * vendor_alignment);
       }
     }
-    by_offset.emplace(offset, std::pair{temporary, life});
+    by_offset.insert(std::ranges::upper_bound(by_offset, offset, {}, &Placed::start),
+                     {offset, offset + sizes[temporary], life});
     plan.temporary_offsets[temporary] = offset;
     plan.temporary_bytes = std::max(plan.temporary_bytes, offset + sizes[temporary]);
   }

@@ -27,9 +27,11 @@ std::pair<Address, device::IndexMap> origin_and_map(const StructuredRef& matrix)
       const Index step = shape.rows == 1 ? 1 : down;
       return {storage.shifted(matrix.form.above * step).address, {step, across - step, 0}};
     }
-    default:
-      return {storage.address, {down, across, 0}};
+    case StorageScheme::dense:
+    case StorageScheme::sparse:
+      break;
   }
+  return {storage.address, {down, across, 0}};
 }
 
 device::Reading reading_of(MatrixKind fill, Diag diag, Flip flip) {

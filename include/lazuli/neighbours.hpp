@@ -33,9 +33,10 @@ inline Strided strided_of(Rank rank, std::span<const Index> sizes, std::span<con
       return {{1, sizes[0]}, 1, strides[0]};
     case Rank::matrix:
       return {{sizes[0], sizes[1]}, strides[0], strides[1]};
-    default:
-      return {{sizes[1], sizes[2], sizes[0]}, strides[1], strides[2], strides[0]};
+    case Rank::batch:
+      break;
   }
+  return {{sizes[1], sizes[2], sizes[0]}, strides[1], strides[2], strides[0]};
 }
 
 template <Rank R, class Theirs>

@@ -67,9 +67,11 @@ Index stored_in_array(const Header& header) {
       return header.shape.size();
     case Symmetry::skew:
       return packed_size(header.shape.rows) - header.shape.rows;
-    default:
-      return packed_size(header.shape.rows);
+    case Symmetry::symmetric:
+    case Symmetry::hermitian:
+      break;
   }
+  return packed_size(header.shape.rows);
 }
 
 }  // namespace

@@ -9,19 +9,42 @@ namespace {
 // Whether it is the divisors of a diagonal solve.
 bool is_checked(Expr x) { return x.is(Operation::piece) || (x.is(Role::view) && is_checked(x[0])); }
 
-struct Indexing {
+Value emit_constant(Expr x, LoopBuilder& loop, Emitter& /*emitter*/) {
+  return loop.builder.number({x.get<double>()}, x->type);
+}
+
+// The kernel round the loop has computed it.
+Value emit_given(Expr x, LoopBuilder& loop, Emitter& /*emitter*/) {
+  return loop.builder.reduced(0, computed_type(x->type));
+}
+
+// Whether a formula's function sees to a transpose, or every load that it makes is transposed.
+enum class Transposing : bool { own, by_loads };
+
+struct FormulaEmitter {
   Operation operation;
   Value (*emit)(Expr x, LoopBuilder& loop, Emitter& emitter);
+  Transposing transposing = Transposing::own;
 };
 
-constexpr std::array indexings{
-    Indexing{Operation::remap, emit_remap},
-    Indexing{Operation::pick, emit_pick},
-    Indexing{Operation::search, emit_search},
-    Indexing{Operation::joined_members, emit_joined_members},
-    Indexing{Operation::tap_sum, emit_tap_sum},
-    Indexing{Operation::entries, emit_entries},
-    Indexing{Operation::sampled, emit_sampled},
+constexpr std::array formula_emitters{
+    FormulaEmitter{Operation::constant, emit_constant},
+    FormulaEmitter{Operation::generate, emit_generator},
+    FormulaEmitter{Operation::wrap, emit_wrapper},
+    FormulaEmitter{Operation::outer_product, emit_outer_product},
+    FormulaEmitter{Operation::pairwise, emit_pairwise},
+    FormulaEmitter{Operation::tiled_product, emit_given},
+    FormulaEmitter{Operation::streamed_element, emit_given},
+    FormulaEmitter{Operation::scan, emit_given},
+    FormulaEmitter{Operation::reduce, emit_reduction},
+    FormulaEmitter{Operation::pivot_term, emit_pivot_term},
+    FormulaEmitter{Operation::remap, emit_remap, Transposing::by_loads},
+    FormulaEmitter{Operation::pick, emit_pick, Transposing::by_loads},
+    FormulaEmitter{Operation::search, emit_search, Transposing::by_loads},
+    FormulaEmitter{Operation::joined_members, emit_joined_members, Transposing::by_loads},
+    FormulaEmitter{Operation::tap_sum, emit_tap_sum, Transposing::by_loads},
+    FormulaEmitter{Operation::entries, emit_entries, Transposing::by_loads},
+    FormulaEmitter{Operation::sampled, emit_sampled, Transposing::by_loads},
 };
 
 class ElementEmitter {
@@ -73,55 +96,29 @@ class ElementEmitter {
     return x.flip().conjugated ? apply(Function::conj, x->type, {value}) : value;
   }
 
+  // The formulas outside the table may store an input in the spare.
   Value unconjugated(Expr x) {
-    using enum Operation;
-    const Flip flip{.transposed = x.flip().transposed};
-    if (x.is(constant)) {
-      return builder_.number({x.get<double>()}, x->type);
-    }
-    if (x.is(generate)) {
-      return emit_generator(x, emitter_.plan.planning.timing, loop_);
-    }
-    if (x.is(wrap)) {
-      return emit_wrapper(x, loop_, emitter_);
-    }
-    if (x.is(diagmat)) {
+    const auto flipped = [&](const std::function<Value()>& emit_own) {
+      return x.flip().transposed ? loop_.through(&ArrayRef::transposed, emit_own) : emit_own();
+    };
+    if (x.is(Operation::diagmat)) {
       return diagonal_matrix(x);
     }
-    if (x.is(outer_product)) {
-      return outer(x);
-    }
-    if (x.is(pairwise)) {
-      const ArrayRef of_rows = emitter_.emit_array(x[flip.transposed ? 1 : 0]);
-      return builder_.pairwise(x.get<Function>(), of_rows,
-                               emitter_.emit_array(x[flip.transposed ? 0 : 1]));
-    }
-    if (x.is(tiled_product) || x.is(streamed_element) || x.is(scan)) {
-      return builder_.reduced(0, computed_type(x->type));
-    }
-    if (x.is(reduce)) {
-      return x.get<Reduction>().reducer == Reducer::mean
-                 ? mean(x)
-                 : reduction(x, x.get<Reduction>().reducer, 1);
-    }
-    const auto flipped = [&](const std::function<Value()>& emit_own) {
-      return flip.transposed ? loop_.through(&ArrayRef::transposed, emit_own) : emit_own();
-    };
-    if (x.is(transform)) {
+    if (x.is(Operation::transform)) {
       const Source& spectrum = emitter_.emit_transform(x, spare());
       return flipped([&] { return spectrum.emit(loop_); });
     }
-    if (x.is(piece)) {
+    if (x.is(Operation::piece)) {
       return flipped([&] { return emit_piece(x, loop_, spare(), emitter_); });
     }
-    const auto* const indexing = std::ranges::find(indexings, x->operation, &Indexing::operation);
-    if (indexing != indexings.end()) {
-      return flipped([&] { return indexing->emit(x.unflipped(), loop_, emitter_); });
+    const auto* const row =
+        std::ranges::find(formula_emitters, x->operation, &FormulaEmitter::operation);
+    if (row == formula_emitters.end()) {
+      throw Error("[plan] internal error: a loop cannot compute this operation");
     }
-    if (x.is(pivot_term)) {
-      return emit_pivot_term(x, loop_, emitter_);
-    }
-    throw Error("[plan] internal error: a loop cannot compute this operation");
+    return row->transposing == Transposing::own
+               ? row->emit(x, loop_, emitter_)
+               : flipped([&] { return row->emit(x.unflipped(), loop_, emitter_); });
   }
 
   Value pointwise(Expr x) {
@@ -181,80 +178,6 @@ class ElementEmitter {
                       [&] { return emit(x[0]); });
     return where_position(Function::equal, element, builder_.number({0}, x->type), x.shape(), {},
                           loop_);
-  }
-
-  // AB = A[:, 0] B[0, :] + A[:, 1] B[1, :] + ...
-  Value outer(Expr x) {
-    const ArrayRef a = emitter_.emit_array(x[0]);
-    const ArrayRef b = emitter_.emit_array(x[1]);
-    const auto product = [&](Index k) {
-      const auto repeated = [&](const ArrayRef& line) {
-        return loop_.load(
-            line.repeated_over(x->shape).flipped({.transposed = x.flip().transposed}));
-      };
-      return apply(
-          Function::multiply, x->type,
-          {repeated(a.part(col_window(a.shape(), k))), repeated(b.part(row_window(b.shape(), k)))});
-    };
-    Value sum = product(0);
-    for (Index k = 1; k < a.shape().cols; ++k) {
-      sum = apply(Function::add, x->type, {sum, product(k)});
-    }
-    return sum;
-  }
-
-  // Each term is multiplied by the weight.
-  Value reduction(Expr x, Reducer reducer, double weight) {
-    const auto factor = [&](Expr child, LoopBuilder& terms) {
-      if (child.rank() != Rank::batch) {
-        return emit_element(child, terms, emitter_);
-      }
-      // Only a position depends on the order in which a member is read.
-      const Flip flip{.transposed = !finds_position(reducer) &&
-                                    layout_of_batch(child, emitter_) == row_major};
-      const Joining joining{child.flipped(flip).shape(), terms.builder.shape(),
-                            way_with_members(child, emitter_)};
-      return with_members_joined(joining, terms, emitter_.plan, [&] {
-        return terms.through([&](const ArrayRef& array) { return array.flipped(flip); },
-                             [&] { return emit_element(child, terms, emitter_); });
-      });
-    };
-    const auto [own, to, label] = x.get<Reduction>();
-    const auto term = [&](LoopBuilder& terms) {
-      // A vector that multiplies each line comes first, because it may be stored.
-      std::vector<Value> factors(x->children.size());
-      for (std::size_t k = factors.size(); k-- > 0;) {
-        factors[k] = terms.builder.multiply({weight}, x->working, factor(x[k], terms));
-      }
-      return factors;
-    };
-    const Fold fold = fold_of(x);
-    Emit background;
-    if (fold.sparse && x->children.size() == 1 && !x[0]->facts.support) {
-      background = [&](LoopBuilder& terms) {
-        return terms.builder.multiply({weight}, x->working, factor(background_of(x[0]), terms));
-      };
-    }
-    return loop_.reduce(fold, {reducer, to, label}, x->working, term, background);
-  }
-
-  // The sum can overflow where the mean does not, and terms that are scaled down first can
-  // underflow. So the loop takes both sums, and uses the scaled one only if it has to.
-  Value mean(Expr x) {
-    const Index count = x[0].shape().size() / x.shape().size();
-    const auto over_count = [&](Value sum, double weight) {
-      return apply(
-          Function::divide, x->working,
-          {sum, builder_.number({weight * static_cast<double>(count)}, real_type(x->type))});
-    };
-    const Value sum = reduction(x, Reducer::sum, 1);
-    if (is_integer(x[0]->type) || x[0]->type == ElementType::float16) {
-      return over_count(sum, 1);  // they are summed in a type of a far wider range
-    }
-    const double weight = weight_in_a_mean(count);
-    return apply(Function::where, x->working,
-                 {apply(Function::isfinite, x->working, {sum}), over_count(sum, 1),
-                  over_count(reduction(x, Reducer::sum, weight), weight)});
   }
 
   LoopBuilder& loop_;

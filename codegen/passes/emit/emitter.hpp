@@ -76,8 +76,11 @@ Value emit_element(Expr x, LoopBuilder& loop, Emitter& emitter);
 // The layout of the first operand that is a batch, in an elementwise formula.
 std::optional<Layout> layout_of_batch(Expr x, Emitter& emitter);
 
-// generators.cpp and wrappers.cpp: the same, without the conjugation.
-Value emit_generator(Expr x, Timing timing, LoopBuilder& loop);
+// generators.cpp, pairs.cpp, reductions.cpp and wrappers.cpp: the same, without the conjugation.
+Value emit_generator(Expr x, LoopBuilder& loop, Emitter& emitter);
+Value emit_outer_product(Expr x, LoopBuilder& loop, Emitter& emitter);
+Value emit_pairwise(Expr x, LoopBuilder& loop, Emitter& emitter);
+Value emit_reduction(Expr x, LoopBuilder& loop, Emitter& emitter);
 Value emit_wrapper(Expr x, LoopBuilder& loop, Emitter& emitter);
 
 // indexing.cpp: the same, without any flip.

@@ -143,7 +143,8 @@ class GeneratorEmitter {
 
 }  // namespace
 
-Value emit_generator(Expr x, Timing timing, LoopBuilder& loop) {
+Value emit_generator(Expr x, LoopBuilder& loop, Emitter& emitter) {
+  const Timing timing = emitter.plan.planning.timing;
   return loop.builder.convert(GeneratorEmitter(x, timing, loop).emit(), x->type);
 }
 

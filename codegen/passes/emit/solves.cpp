@@ -106,6 +106,24 @@ void emit_right_side(const std::optional<Expr>& b, const std::optional<ArrayRef>
   loop.close(unless_failed(failed, value, loop), work, emitter.plan);
 }
 
+std::optional<ArrayRef> part_of(const Factors& factors, FactorPart part) {
+  switch (part) {
+    case FactorPart::left:
+      break;
+    case FactorPart::vector:
+      return factors.vector;
+    case FactorPart::right:
+      return factors.right;
+    case FactorPart::dependent:
+      return factors.dependent;
+    case FactorPart::row_scales:
+      return factors.row_scales;
+    case FactorPart::pivots:
+      return factors.pivots;
+  }
+  return factors.compact ? factors.compact->storage : factors.left;
+}
+
 }  // namespace
 
 Factors emit_new_factors(Expr x, Spare& spare, Emitter& emitter) {
@@ -172,13 +190,7 @@ Value emit_piece(Expr x, LoopBuilder& loop, Spare& spare, Emitter& emitter) {
   const auto [method, part, scheme] = x.get<PieceOf>();
   const Factors& factors = checked_factors(
       x[0], method == Method::diagonal ? Need::inverse : Need::factors, emitter, spare);
-  const std::array parts{std::optional(factors.compact ? factors.compact->storage : factors.left),
-                         factors.vector,
-                         factors.right,
-                         factors.dependent,
-                         factors.row_scales,
-                         factors.pivots};
-  const Value piece = loop.load(parts.at(static_cast<std::size_t>(part)).value());
+  const Value piece = loop.load(part_of(factors, part).value());
   if (part == FactorPart::dependent && factors.failed) {
     // The failure is thrown once, and later solves just give NaN.
     StageBuilder& builder = loop.builder;

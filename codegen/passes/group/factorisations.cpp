@@ -3,6 +3,7 @@
 #include <lazuli/codegen/graph/facts.hpp>
 #include <lazuli/codegen/passes/group/grouper.hpp>
 #include <lazuli/codegen/routines/solver/factorise.hpp>
+#include <lazuli/codegen/target/costs.hpp>
 #include <lazuli/codegen/target/solving.hpp>
 
 namespace lazuli::detail {

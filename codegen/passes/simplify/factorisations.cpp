@@ -5,11 +5,6 @@
 namespace lazuli::detail {
 namespace {
 
-const char* in_words(Method method) {
-  constexpr std::array words{"division", "substitution", "Cholesky", "LU", "QR"};
-  return words.at(static_cast<std::size_t>(method));
-}
-
 // The length of the sums in the multiplication that was written last.
 Index depth_of(Expr matrix) {
   const Expr core = core_of(matrix);
@@ -86,8 +81,9 @@ Expr Factorisations::factors_of(Expr matrix, Method method) {
         .first->second;
   }
   if (method >= Method::cholesky) {
-    graph_.note(Rewrite::Kind::sharing, text("one ", in_words(method), " factorisation of a ",
-                                             matrix.shape(), " matrix serves again"));
+    graph_.note(Rewrite::Kind::sharing,
+                text("one ", entry_of(method).in_words, " factorisation of a ", matrix.shape(),
+                     " matrix serves again"));
   }
   return *factors;
 }
@@ -100,7 +96,7 @@ Expr Factorisations::inverse_of(Expr x) {
   const Method method = method_for(matrix);
   const Expr factors = factors_of(matrix, method);
   graph_.note(Rewrite::Kind::solve,
-              text("a ", matrix.shape(), " matrix is solved by ", in_words(method)));
+              text("a ", matrix.shape(), " matrix is solved by ", entry_of(method).in_words));
   if (method == Method::diagonal) {
     const Expr divisors = x.make({Operation::piece,
                                   x->type,

@@ -1,4 +1,5 @@
 #include <lazuli/codegen/routines/batched/batch.hpp>
+#include <lazuli/codegen/routines/solver/svd.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/codegen/target/solving.hpp>
@@ -63,7 +64,7 @@ void add_with_vendor(const BatchFactorise& whole, PlanData& plan) {
   const ArrayRef scales =
       plan.temporary(real_type(type), {method == Method::lu ? 2 * n : 1, count});
   plan.add({Routine::check}, AroundVendor{AroundVendor::Phase::before, whole, vendor, scales});
-  plan.add({routine_of(method)}, vendor);
+  method == Method::svd ? add_gesvd(vendor, plan) : plan.add({routine_of(method)}, vendor);
   plan.add({Routine::check}, AroundVendor{AroundVendor::Phase::after, whole, vendor, scales});
 }
 

@@ -1,6 +1,7 @@
 #include <lazuli/codegen/routines/scatter/scatter.hpp>
 
 #include <lazuli/codegen/routines/sort/sort.hpp>
+#include <lazuli/codegen/target/scatter.hpp>
 
 #include <bit>
 
@@ -15,15 +16,7 @@ constexpr ElementType label_type = ElementType::index;
 void plan_in_bins(Scatter call, PlanData& plan) {
   const ArrayRef target = call.target;
   const ElementType type = call.terms.result_type();
-  const Index rows = call.shape.rows;
-  const Machine& machine = plan.planning.machine;
-  const Index warps = std::min<Index>(machine.shared_bytes / (call.bytes_of_a_warp() + 1024),
-                                      call.has_a_lane_for_each_column() ? 12 : 24);
-  const Index enough =
-      warps * machine.multiprocessors / divide_up(call.shape.cols, call.columns_of_a_warp());
-  // A range is long beside its bins, but short enough for a running sum of floats.
-  const Index ranges =
-      std::max({std::min(enough, rows / (8 * call.bins + 128)), divide_up(rows, 1 << 15)});
+  const Index ranges = ranges_for_bins(call, plan.planning.machine);
   call.way = Scatter::Way::in_bins;
   call.target = plan.temporary(type, {target.shape().size(), ranges});
   plan.add({Routine::scatter}, call);
@@ -45,8 +38,7 @@ void plan_in_bins(Scatter call, PlanData& plan) {
 }
 
 void plan_in_runs(Scatter call, const Source& labels, PlanData& plan) {
-  // The rows are visited out of order, so each of them has to lie along memory.
-  if (call.terms.layout() == col_major && call.shape.cols >= 4 && call.shape.size() >= 1 << 20) {
+  if (pays_to_transpose_terms(call)) {
     const ArrayRef rows = plan.temporary(call.terms.result_type(), call.shape, row_major);
     LoopBuilder loop(call.shape);
     loop.close(loop.load(call.terms), rows, plan);
@@ -73,12 +65,9 @@ void plan_in_runs(Scatter call, const Source& labels, PlanData& plan) {
   plan.add({Routine::scatter}, call);
 }
 
-// Where most of the target is written, reading rows out of order is faster than writing them so.
 void plan_overwriting(Scatter call, PlanData& plan) {
   call.marks = plan.temporary(label_type, {call.bins, 1});
-  const bool has_whole_rows = call.target.layout() == row_major;
-  const bool transposes = has_whole_rows && call.terms.layout() == col_major;
-  if (4 * call.shape.rows >= (has_whole_rows ? 3 : 1) * call.bins && !transposes) {
+  if (suits_pulling(call)) {
     call.way = Scatter::Way::pull;
     LoopBuilder unmarked(call.marks->shape());
     unmarked.close(unmarked.builder.whole_number(-1), *call.marks, plan);
@@ -98,9 +87,7 @@ void plan_scatter(Combine combine, const Source& labels, const Source& terms,
                target};
   if (plan.planning.machine.is_gpu()) {
     if (combine == Combine::add) {
-      const bool suits_bins =
-          call.bins * size_of(call.terms.result_type()) <= Scatter::bytes_of_bins;
-      return suits_bins ? plan_in_bins(call, plan) : plan_in_runs(call, labels, plan);
+      return suits_bins(call) ? plan_in_bins(call, plan) : plan_in_runs(call, labels, plan);
     }
     if (combine == Combine::overwrite) {
       return plan_overwriting(call, plan);

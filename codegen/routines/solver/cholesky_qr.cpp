@@ -1,7 +1,7 @@
 #include <lazuli/codegen/routines/solver/cholesky_qr.hpp>
 
 #include <lazuli/codegen/routines/solver/factorise.hpp>
-#include <lazuli/codegen/routines/solver/halves.hpp>
+#include <lazuli/codegen/routines/solver/multiply.hpp>
 #include <lazuli/codegen/routines/solver/tall.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>

@@ -6,7 +6,6 @@
 #include <lazuli/codegen/routines/solver/tall.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
-#include <lazuli/codegen/steps/shared/vendor_guards.cuh>
 #include <lazuli/codegen/target/solving.hpp>
 #include <lazuli/codegen/target/spectra.hpp>
 #include <lazuli/codegen/target/thresholds.hpp>
@@ -82,21 +81,10 @@ void add_vendor_call(Factors& factors, const std::optional<ArrayRef>& non_finite
   if (method == Method::svd) {
     factors.right = call.v_adjoint.emplace(plan.temporary(matrix.type, {k, k})).flipped(adjoining);
   }
+  if (finds_singular_values(method) && plan.planning.machine.is_gpu()) {
+    return add_gesvd(call, plan);
+  }
   plan.add({routine_of(method)}, call);
-}
-
-// gesvd would begin with a QR of its own, whose columns cannot be scaled.
-void add_vendor_svd(Factors& factors, PlanData& plan) {
-  const auto [m, n, count] = factors.left.shape();
-  std::optional<ReducedByQr> reduced;
-  if (m >= device::least_rows_to_separate && m > 2 * n && n > 0) {
-    factors.left = reduced.emplace(factors.left, plan).r;
-  }
-  separate_columns(factors.left, plan);
-  add_vendor_call(factors, {}, plan);
-  if (reduced && factors.method == Method::svd) {
-    factors.left = reduced->times_q(factors.left, plan);
-  }
 }
 
 Factors factorise_in_place(const Factorisation& how, const ArrayRef& matrix, PlanData& plan) {
@@ -125,8 +113,6 @@ Factors factorise_in_place(const Factorisation& how, const ArrayRef& matrix, Pla
     const SvdFactors found = plan_svd(matrix, info, plan);
     std::tie(factors.left, factors.vector, factors.right) =
         std::tie(found.u, found.values, found.v);
-  } else if (finds_singular_values(method) && plan.planning.machine.is_gpu()) {
-    add_vendor_svd(factors, plan);
   } else {
     add_vendor_call(factors, call_counts ? std::optional(non_finite) : std::nullopt, plan);
   }

@@ -30,8 +30,8 @@ ArrayRef rounding_errors(const ArrayRef& matrix, Function counts, std::optional<
                          PlanData& plan) {
   const ElementType real = real_type(matrix.type);
   const Shape shape{matrix.shape().rows, matrix.diagonal().shape().rows};
-  const double least = is_double_precision(real) ? device::least_separation<double>
-                                                 : device::least_separation<float>;
+  // A column that is not zero gets at least this, whose square is normal.
+  const double least = is_double_precision(real) ? 0x1p-100 : 0x1p-40;
   const auto term = [&](LoopBuilder& loop) {
     StageBuilder& with = loop.builder;
     const Value zero = with.number({0}, real);
@@ -105,8 +105,7 @@ Guards add_guards(const Factorisation& how, const ArrayRef& matrix, PlanData& pl
   const auto binades = [&](LoopBuilder& loop) { return binade_of(matrix, loop); };
   const bool is_spectrum =
       finds_singular_values(how.method) || finds_hermitian_spectrum(how.method);
-  const bool is_long_qr =
-      how.method == Method::qr && matrix.shape().rows >= device::least_rows_to_separate;
+  const bool is_long_qr = how.method == Method::qr && matrix.shape().rows >= least_rows_to_separate;
   Guards guards;
   if (!plan.planning.machine.is_gpu() || (!is_spectrum && !is_long_qr)) {
     return guards;
@@ -142,9 +141,7 @@ void undo(const Guards& guards, const Factors& factors, PlanData& plan) {
 }
 
 void separate_columns(const ArrayRef& matrix, PlanData& plan) {
-  if (matrix.shape().rows >= device::least_rows_to_separate) {
-    add_to_diagonal(rounding_errors(matrix, Function::not_equal, {}, plan), matrix, plan);
-  }
+  add_to_diagonal(rounding_errors(matrix, Function::not_equal, {}, plan), matrix, plan);
 }
 
 }  // namespace lazuli::detail

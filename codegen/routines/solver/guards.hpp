@@ -6,6 +6,9 @@
 
 namespace lazuli::detail {
 
+// Reflectors near underflow have been seen to fail from 20,000 rows on, and not at 5,000.
+inline constexpr Index least_rows_to_separate = 1025;
+
 // Divides or multiplies an array in place. A scale that is one line is repeated over it.
 void rescale(Function how, const ArrayRef& array, const ArrayRef& scale, PlanData& plan);
 

@@ -1,8 +1,7 @@
 #include <lazuli/codegen/routines/solver/halves.hpp>
 
-#include <lazuli/codegen/routines/blas/products.hpp>
 #include <lazuli/codegen/routines/solver/factorise.hpp>
-#include <lazuli/codegen/routines/tiled/tiled_product.hpp>
+#include <lazuli/codegen/routines/solver/multiply.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/codegen/steps/shared/check.cuh>
@@ -10,46 +9,6 @@
 
 namespace lazuli::detail {
 namespace {
-
-// A target with a write mask gets a times its own adjoint.
-ProductWork work_of(const ArrayRef& a, const ArrayRef& target) {
-  const bool is_gram = target.write_mask.has_value();
-  return {.type = target.type,
-          .size = {target.shape(), a.shape().cols},
-          .has_half_the_results = is_gram,
-          .has_one_factor = is_gram && !is_complex(target.type)};
-}
-
-enum class Sign : std::uint8_t { replace, subtract };
-
-void add_tiled(const ArrayRef& a, const ArrayRef& b, Sign sign, const ArrayRef& target,
-               PlanData& plan) {
-  const ElementType type = target.type;
-  StageBuilder finish(target.shape());
-  Value result = finish.reduced(0, type);
-  if (sign == Sign::subtract) {
-    ArrayRef old = target;
-    old.write_mask.reset();
-    result = finish.apply(Function::subtract, type, {finish.load(old), result});
-  }
-  finish.store(result, target);
-  plan_tiled_product({work_of(a, target), {Source(a).as_stage(type)}, {Source(b).as_stage(type)}},
-                     finish.stage(), plan);
-}
-
-// The precision that a program asks for is that of its own products, and not of those in a solve.
-void add_product(const ArrayRef& a, const ArrayRef& b, Sign sign, const ArrayRef& target,
-                 PlanData& plan) {
-  const Precision asked = std::exchange(plan.planning.precision, Precision::full);
-  if (target.write_mask || tiling_beats_vendor(work_of(a, target), plan.planning)) {
-    add_tiled(a, b, sign, target, plan);
-  } else {
-    plan_product(
-        sign == Sign::subtract ? Product{{-1}, a, b, {1}, target} : Product{{1}, a, b, {0}, target},
-        plan);
-  }
-  plan.planning.precision = asked;
-}
 
 // The first half is a whole number of the smallest parts.
 struct Halves {
@@ -73,8 +32,7 @@ struct Halves {
 bool is_worth_halving(const ArrayRef& a, const Planning& planning) {
   const Halves halves(a.shape().rows, largest_plain_cholesky);
   return halves.second > 0 &&
-         tiling_beats_vendor(work_of(halves.below(a), halves.trailing(a).masked({lower})),
-                             planning);
+         has_faster_tiles(halves.below(a), halves.trailing(a).masked({lower}), planning);
 }
 
 // `call` has the room for the vendor's routine. Each part has its `info` in the row where it
@@ -93,16 +51,11 @@ void cholesky_by_halves(Factorise call, const ArrayRef& a, const ArrayRef& infos
   // L21*L11' = A21
   solve_triangular(halves.leading(a).flipped({.conjugated = is_complex(a.type)}), {lower},
                    below.transposed(), plan);
-  add_product(below, below.flipped(adjoining), Sign::subtract, halves.trailing(a).masked({lower}),
-              plan);
+  subtract_product(below, below.flipped(adjoining), halves.trailing(a).masked({lower}), plan);
   cholesky_by_halves(call, halves.trailing(a), halves.bottom(infos), plan);
 }
 
 }  // namespace
-
-void multiply(const ArrayRef& a, const ArrayRef& b, const ArrayRef& target, PlanData& plan) {
-  add_product(a, b, Sign::replace, target, plan);
-}
 
 bool substitute_by_halves(const ArrayRef& a, Triangular form, const ArrayRef& b, PlanData& plan) {
   if (!a.is_plain() || a.type != b.type || b.conjugated || !suits_halves(b, plan.planning)) {
@@ -118,7 +71,7 @@ bool substitute_by_halves(const ArrayRef& a, Triangular form, const ArrayRef& b,
   const ArrayRef known = descends ? halves.top(b) : halves.bottom(b);
   const ArrayRef rest = descends ? halves.bottom(b) : halves.top(b);
   solve_triangular(descends ? halves.leading(a) : halves.trailing(a), form, known, plan);
-  add_product(between, known, Sign::subtract, rest, plan);
+  subtract_product(between, known, rest, plan);
   solve_triangular(descends ? halves.trailing(a) : halves.leading(a), form, rest, plan);
   return true;
 }

@@ -5,9 +5,6 @@
 
 namespace lazuli::detail {
 
-// target = a*b, by the faster of cuBLAS and our own kernels.
-void multiply(const ArrayRef& a, const ArrayRef& b, const ArrayRef& target, PlanData& plan);
-
 // b = inv(a)*b. It returns false, and adds nothing, unless halves are faster.
 bool substitute_by_halves(const ArrayRef& a, Triangular form, const ArrayRef& b, PlanData& plan);
 

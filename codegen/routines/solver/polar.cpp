@@ -5,7 +5,7 @@
 
 #include <lazuli/codegen/routines/blas/products.hpp>
 #include <lazuli/codegen/routines/solver/factorise.hpp>
-#include <lazuli/codegen/routines/solver/halves.hpp>
+#include <lazuli/codegen/routines/solver/multiply.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/codegen/target/spectra.hpp>

@@ -1,6 +1,7 @@
 #include <lazuli/codegen/routines/solver/factorise.hpp>
 #include <lazuli/codegen/routines/solver/guards.hpp>
 #include <lazuli/codegen/routines/solver/halves.hpp>
+#include <lazuli/codegen/routines/solver/multiply.hpp>
 #include <lazuli/codegen/routines/structured/product.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
@@ -173,8 +174,16 @@ ArrayRef solve_in_place(const Inverse& inverse, const ArrayRef& work, PlanData& 
       substitute(factors, flip * adjoining, work, plan);
       break;
     }
-    default:
+    case Method::diagonal:
+    case Method::triangular:
       substitute(factors, inverse.flip, work, plan);
+      break;
+    case Method::eigh:
+    case Method::eigvalsh:
+    case Method::svd:
+    case Method::svdvals:
+    case Method::eig:
+      throw Error("[plan] internal error: a spectrum has no solve");
   }
   return work;
 }

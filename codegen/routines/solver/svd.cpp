@@ -2,7 +2,7 @@
 
 #include <lazuli/codegen/routines/batched/batch.hpp>
 #include <lazuli/codegen/routines/solver/guards.hpp>
-#include <lazuli/codegen/routines/solver/halves.hpp>
+#include <lazuli/codegen/routines/solver/multiply.hpp>
 #include <lazuli/codegen/routines/solver/polar.hpp>
 #include <lazuli/codegen/steps/blas_arguments.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
@@ -32,11 +32,55 @@ SvdFactors by_jacobi(const ArrayRef& a, const ArrayRef& info, PlanData& plan) {
   return {factors.left, factors.vector.value(), factors.right.value()};
 }
 
+// A = Q*R = (Q*U)*s*V.h(), so the SVD of a tall matrix comes from that of its R.
+struct ReducedByQr {
+  ReducedByQr(const ArrayRef& a, PlanData& plan)
+      : qr{Method::qr, a}, r(plan.temporary(a.type, {a.shape().cols, a.shape().cols})) {
+    const Guards guards = add_guards({Method::qr, Factorisation::Use::kept}, a, plan);
+    qr = householder(a, plan);
+    undo(guards, qr, plan);
+    LoopBuilder loop(r.shape());
+    loop.close(triangle_of(loop.load(a.part({r.shape()})), {upper}, r.shape(), {}, loop), r, plan);
+  }
+
+  // u = Q*of_r
+  void multiply_by_q(const ArrayRef& of_r, const ArrayRef& u, PlanData& plan) const {
+    const auto [m, n, count] = u.shape();
+    copy(of_r, u.part({r.shape()}), plan);
+    fill(u.part({{m - n, n}, n}), 0, plan);
+    reflect(qr, Op::none, u, plan);
+  }
+
+  Factors qr;  // in A's place
+  ArrayRef r;
+};
+
 SvdFactors by_qr(const ArrayRef& a, const ArrayRef& info, PlanData& plan) {
   const ReducedByQr reduced(a, plan);
-  SvdFactors found = plan_svd(reduced.r, info, plan);
-  found.u = reduced.times_q(found.u, plan);
-  return found;
+  const SvdFactors of_r = plan_svd(reduced.r, info, plan);
+  const ArrayRef u = plan.temporary(a.type, a.shape());
+  reduced.multiply_by_q(of_r.u, u, plan);
+  return {u, of_r.values, of_r.v};
+}
+
+// For a tall matrix gesvd would begin with a QR of its own, whose columns cannot be scaled.
+void add_long_gesvd(Factorise call, PlanData& plan) {
+  call.workspace = plan.workspace();
+  if (call.m <= 2 * call.n) {
+    separate_columns(call.a.array, plan);
+    return plan.add({Routine::svd}, call);
+  }
+  const ReducedByQr reduced(call.a.array, plan);
+  Factorise of_r = call;
+  of_r.m = call.n;
+  of_r.a = as_blas_output(reduced.r).value();
+  if (call.u) {
+    of_r.u = plan.temporary(call.type, reduced.r.shape());
+  }
+  add_gesvd(of_r, plan);
+  if (call.u && of_r.u) {
+    reduced.multiply_by_q(*of_r.u, *call.u, plan);
+  }
 }
 
 // A*V = U*s. The smaller a value is, the more its column leans towards those before it, and the
@@ -96,22 +140,14 @@ ArrayRef gram_in_double(const ArrayRef& a, PlanData& plan) {
 
 }  // namespace
 
-ReducedByQr::ReducedByQr(const ArrayRef& a, PlanData& plan)
-    : qr{Method::qr, a}, r(plan.temporary(a.type, {a.shape().cols, a.shape().cols})) {
-  const Guards guards = add_guards({Method::qr, Factorisation::Use::kept}, a, plan);
-  qr = householder(a, plan);
-  undo(guards, qr, plan);
-  LoopBuilder loop(r.shape());
-  loop.close(triangle_of(loop.load(a.part({r.shape()})), {upper}, r.shape(), {}, loop), r, plan);
-}
-
-ArrayRef ReducedByQr::times_q(const ArrayRef& of_r, PlanData& plan) const {
-  const auto [m, n, count] = qr.left.shape();
-  ArrayRef u = plan.temporary(r.type, {m, n});
-  copy(of_r, u.part({r.shape()}), plan);
-  fill(u.part({{m - n, n}, n}), 0, plan);
-  reflect(qr, Op::none, u, plan);
-  return u;
+// The vendor takes the members one by one in any case.
+void add_gesvd(const Factorise& call, PlanData& plan) {
+  if (call.m < least_rows_to_separate || call.n == 0) {
+    return plan.add({Routine::svd}, call);
+  }
+  for (Index member = 0; member < call.count(); ++member) {
+    add_long_gesvd(call.members(member, 1), plan);
+  }
 }
 
 SvdFactors plan_svd(const ArrayRef& a, const ArrayRef& info, PlanData& plan) {

@@ -1,4 +1,4 @@
-// The SVD of one matrix on a GPU, by the fastest method for its size and type.
+// The SVD on a GPU: the vendor's, or the fastest of our methods for a matrix's size and type.
 #pragma once
 
 #include <lazuli/codegen/routines/solver/factorise.hpp>
@@ -12,14 +12,9 @@ struct SvdFactors {
   ArrayRef v;
 };
 
-// A = Q*R = (Q*U)*s*V.h(), so the SVD of a tall matrix comes from that of its R.
-struct ReducedByQr {
-  ReducedByQr(const ArrayRef& a, PlanData& plan);
-  ArrayRef times_q(const ArrayRef& of_r, PlanData& plan) const;
-
-  Factors qr;  // in A's place
-  ArrayRef r;
-};
+// The vendor's call, guarded as a long matrix needs it. The matrix, or each member of a batch, is
+// finite and has a largest element of about 1.
+void add_gesvd(const Factorise& call, PlanData& plan);
 
 // It overwrites the matrix, which is column-major, finite and not wide. Its largest element is
 // about 1. `info` gets an int that is positive if an iteration has not converged.

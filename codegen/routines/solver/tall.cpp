@@ -2,7 +2,7 @@
 
 #include <lazuli/codegen/routines/batched/batch.hpp>
 #include <lazuli/codegen/routines/solver/cholesky_qr.hpp>
-#include <lazuli/codegen/routines/solver/halves.hpp>
+#include <lazuli/codegen/routines/solver/multiply.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/codegen/target/solving.hpp>
 #include <lazuli/codegen/target/spectra.hpp>

@@ -1,6 +1,6 @@
 #include <lazuli/codegen/routines/solver/thin_qr.hpp>
 
-#include <lazuli/codegen/routines/solver/halves.hpp>
+#include <lazuli/codegen/routines/solver/multiply.hpp>
 #include <lazuli/codegen/routines/solver/tall.hpp>
 #include <lazuli/codegen/steps/loops.hpp>
 #include <lazuli/codegen/target/solving.hpp>

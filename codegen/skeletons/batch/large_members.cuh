@@ -39,9 +39,6 @@ struct LargeMembers {
     });
     is_spoilt = BlockTeam::any(is_spoilt);
     Which == Decomposition::lu ? scale_lines() : scale_whole();
-    if (Which == Decomposition::svd && m >= least_rows_to_separate) {
-      separate_columns();
-    }
     if (thread() == 0) {
       infos[gridDim.x + blockIdx.x] = is_spoilt ? 1 : 0;
     }
@@ -93,23 +90,6 @@ struct LargeMembers {
     for_each(n, n, [&](int i, int j) { at(i, j) = scaled(i, j) * scale_for(of_rows[n + j]); });
     if (thread() == 0) {
       pointers[blockIdx.x] = &at(0, 0);
-    }
-  }
-
-  // As separate_columns in routines/solver/guards.hpp does.
-  __device__ void separate_columns() const {
-    __syncthreads();
-    for (int j = warp(); j < n; j += static_cast<int>(blockDim.x) / warp_size) {
-      R step = 0;
-      for (int i = lane(); i < m; i += warp_size) {
-        const R size = rough_size(at(i, j));
-        const R error = i == j ? 0 : 2 * PivotLimits<R>::roundoff * size;
-        step = fmax(step, size == 0 ? 0 : fmax(error, static_cast<R>(least_separation<R>)));
-      }
-      step = Warp::largest(step);
-      if (lane() == 0) {
-        at(j, j) = at(j, j) + step;
-      }
     }
   }
 

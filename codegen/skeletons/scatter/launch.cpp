@@ -1,6 +1,7 @@
 // Tunes and fills the kernels of a scatter. The constants here were measured on an H100.
 #include <lazuli/codegen/skeletons/common/stage_printer.hpp>
 #include <lazuli/codegen/skeletons/skeletons.hpp>
+#include <lazuli/codegen/target/scatter.hpp>
 
 namespace lazuli::detail {
 namespace {
@@ -74,7 +75,7 @@ Launch counting(const Scatter& call, const Machine& machine) {
 
 Launch adding_in_bins(const Scatter& call, const Machine& machine) {
   constexpr Index warps = 4;
-  const Index columns = call.columns_of_a_warp();
+  const auto [has_a_lane_for_each_column, columns, bytes] = bins_of_a_warp(call);
   const Index row_bytes = columns * size_of(call.target.type);
   const bool is_transposed = columns > 1 && call.terms.layout() == row_major;
   const Index ranges = call.target.shape().cols;
@@ -82,19 +83,18 @@ Launch adding_in_bins(const Scatter& call, const Machine& machine) {
   launch.add("ranges", ranges);
   write_lambda("label_at", call.labels, launch);
   write_lambda("term_at", call.terms, launch);
-  if (call.has_a_lane_for_each_column()) {
+  if (has_a_lane_for_each_column) {
     launch.write("  add_rows_in_bins<", 128 / size_of(call.target.type),
                  ">(all, ranges, label_at, term_at, target);\n");
-    return launch.finish({ranges * divide_up(call.shape.cols, columns), 32, call.bytes_of_a_warp()},
-                         machine);
+    return launch.finish({ranges * divide_up(call.shape.cols, columns), 32, bytes}, machine);
   }
   launch.write("  add_in_bins<", type_name(call.target.type), ", ", warps, ", ", columns, ", ",
                std::clamp<Index>(64 / row_bytes, 2, 8),
                is_transposed ? ", Terms::along_rows" : ", Terms::down_columns",
                ">(all, ranges, label_at, term_at, target);\n");
-  return launch.finish({divide_up(ranges * divide_up(call.shape.cols, columns), warps), 32 * warps,
-                        warps * call.bytes_of_a_warp()},
-                       machine);
+  return launch.finish(
+      {divide_up(ranges * divide_up(call.shape.cols, columns), warps), 32 * warps, warps * bytes},
+      machine);
 }
 
 // The first launch reads the rows in sorted order, and each later one what the last has left.

@@ -23,9 +23,14 @@ std::vector<PanelShape> panel_shapes(ElementType type, MatrixKind fill) {
               {32, 16, 32, 4, 2, 2}};
     case ElementType::float64:
       return {{64, 64, 16, 8, 4, 2}, {32, 16, 32, 4, 2, 2}};
-    default:
-      return {{32, 32, 16, 4, 2, 2}, {16, 16, 32, 2, 2, 2}};
+    case ElementType::complex128:
+    case ElementType::float16:
+    case ElementType::bfloat16:
+    case ElementType::index:
+    case ElementType::boolean:
+      break;
   }
+  return {{32, 32, 16, 4, 2, 2}, {16, 16, 32, 2, 2, 2}};
 }
 
 }  // namespace

@@ -32,25 +32,6 @@ struct Scatter {
   // A thread adds up so many rows of the sorted order, and leaves at most one run unfinished.
   static constexpr Index rows_of_a_thread = 32;
 
-  // A warp keeps bins for as many columns as fit so many bytes.
-  static constexpr Index bytes_of_bins = 8 << 10;
-
-  // Long rows that lie along memory are faster with a lane for each column, if those bins fit.
-  [[nodiscard]] bool has_a_lane_for_each_column() const {
-    return terms.layout() == row_major && shape.rows >= 32 && shape.cols > 16 &&
-           33 * (bins + 1) * size_of(terms.result_type()) <= 44 << 10;
-  }
-  [[nodiscard]] Index columns_of_a_warp() const {
-    const Index element = size_of(terms.result_type());
-    return has_a_lane_for_each_column()
-               ? 32
-               : std::min({power_of_two_up_to(bytes_of_bins / (bins * element)),
-                           power_of_two_from(shape.cols), 32 / element});
-  }
-  [[nodiscard]] Index bytes_of_a_warp() const {
-    return (has_a_lane_for_each_column() ? 33 * (bins + 1) : bins * columns_of_a_warp()) *
-           size_of(terms.result_type());
-  }
   [[nodiscard]] Accesses accesses() const {
     Accesses all{those_present({target, marks, carried}), those_present({order}),
                  way != Way::in_bins};

@@ -4,6 +4,24 @@
 
 namespace lazuli::detail {
 
+Factorise Factorise::members(Index first, Index how_many) const {
+  const auto cut = [&](ArrayRef& array) {
+    array = array.shifted(first * array.strided.batch_stride);
+    array.strided.shape.count = how_many;
+  };
+  Factorise some = *this;
+  some.info.address.offset += first * Index{sizeof(int)};
+  some.info.strided.shape.rows = device::divide_up(how_many, 2);
+  cut(some.a.array);
+  some.a.address = some.a.array.address;
+  for (std::optional<ArrayRef>* array : {&some.vector, &some.u, &some.v_adjoint}) {
+    if (*array) {
+      cut(**array);
+    }
+  }
+  return some;
+}
+
 Accesses Factorise::accesses() const {
   return {those_present({a.array, info, non_finite, vector, u, v_adjoint, row_scales}),
           those_present({pointers}), true};
@@ -13,14 +31,16 @@ std::string Factorise::provider(Target target) const {
   if (pointers) {
     return blas_name(target, type, "getrfBatched");
   }
-  const bool is_cuda = target == Target::cuda;
-  const char* of_one = is_complex(type) && !is_cuda ? "heevd" : "syevd";
-  const char* hermitian = count() > 1 ? "syevBatched" : of_one;
-  const char* singular = is_cuda ? "gesvd" : "gesdd";
-  const std::array routines{"",        "",        "potrf",  "getrf",  "geqrf",
-                            hermitian, hermitian, singular, singular, "geev"};
-  const char* routine = routines.at(static_cast<std::size_t>(method));
-  return is_cuda ? text("cusolverDnX", routine) : lapacke_name(type, routine);
+  const char* routine = entry_of(method).routine;
+  if (target == Target::cuda) {
+    const bool is_batched = finds_hermitian_spectrum(method) && count() > 1;
+    return text("cusolverDnX", is_batched ? "syevBatched" : routine);
+  }
+  if (finds_singular_values(method)) {
+    return lapacke_name(type, "gesdd");
+  }
+  return lapacke_name(type,
+                      finds_hermitian_spectrum(method) && is_complex(type) ? "heevd" : routine);
 }
 
 std::string Ormqr::provider(Target target) const {

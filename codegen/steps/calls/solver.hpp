@@ -33,6 +33,8 @@ struct Factorise {
   std::optional<ArrayRef> pointers = {};
 
   [[nodiscard]] Index count() const { return a.array.shape().count; }
+  // The call for so many members of its batch.
+  [[nodiscard]] Factorise members(Index first, Index how_many) const;
   [[nodiscard]] Accesses accesses() const;
   [[nodiscard]] Index flops() const {
     return count() * std::llround(flops_of(method, type, {m, n}));

@@ -27,7 +27,7 @@ void check_svd_of(const Matrix<T>& A) {
   CHECK(loss_of_orthogonality(U) < pass_mark);
   CHECK(loss_of_orthogonality(V) < pass_mark);
   CHECK(all_of(diff(s) <= 0));
-  CHECK(max(abs(svdvals(A) - s)).value() < pass_mark * epsilon<T> * A.rows() * s.at(0));
+  CHECK(max(abs(svdvals(A) - s)).value() < pass_mark * epsilon<T> * s.size() * s.at(0));
 }
 
 // The first half of its columns are ones.
@@ -130,6 +130,22 @@ TEST_CASE_TEMPLATE("a column near underflow spoils no other", T, float, double) 
   CHECK(norm(solve(A, b).segment(2, rest) - x.segment(2, rest)).value() < 1000 * epsilon<T>);
   CHECK(loss_of_orthogonality<T>(qr(A).Q()) < pass_mark);
   check_svd_of(A);
+  const auto [U, s, V] = svd(zeros<T>(3, A.rows(), A.cols()) + A);
+  CHECK(loss_of_orthogonality<T>(U[2]) < pass_mark);
+  CHECK(error_in<T>(U[2] * diagmat(s[2].col(0)) * V[2].h(), A) < pass_mark);
+}
+
+TEST_CASE("each long member that goes to the vendor is reduced by a guarded QR first") {
+  const auto calls_for = [](Index rows, std::string_view provider) {
+    const Batch<float> A(3, rows, 130);
+    const auto U = detail::make_piece<detail::Method::svd, detail::FactorPart::left, float>(
+        A, A.extent().shape);
+    const Plan plan = explain(Batch<float>(), U, Target::cuda);
+    return std::ranges::count(plan.steps(), provider, &Step::provider);
+  };
+  CHECK(calls_for(1024, "cusolverDnXgeqrf") == 0);
+  CHECK(calls_for(1025, "cusolverDnXgeqrf") == 3);
+  CHECK(calls_for(1025, "cusolverDnXgesvd") == 3);
 }
 
 }  // TEST_SUITE("large_factors")
