@@ -100,3 +100,14 @@ function(lazuli_add_test device name program)
   set_tests_properties(${device}.${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
     "${environment}")
 endfunction()
+
+# Tests whose tools are missing still show in the report, as disabled.
+function(lazuli_add_disabled_tests)
+  if(NOT LAZULI_TESTS)
+    return()
+  endif()
+  foreach(name ${ARGN})
+    add_test(NAME ${name} COMMAND false)
+    set_tests_properties(${name} PROPERTIES DISABLED ON)
+  endforeach()
+endfunction()

@@ -63,11 +63,13 @@ if(LAZULI_DLPACK_INCLUDE)
   target_include_directories(pytorch_round_trip SYSTEM PRIVATE ${LAZULI_DLPACK_INCLUDE})
   target_compile_options(pytorch_round_trip PRIVATE -O1)
   lazuli_enable_warnings(pytorch_round_trip)
-  if(LAZULI_PYTHON)
-    lazuli_add_test(gpu example.pytorch_round_trip ${LAZULI_PYTHON}
-                    ${CMAKE_CURRENT_SOURCE_DIR}/pytorch_round_trip.py
-                    $<TARGET_FILE:pytorch_round_trip>)
-  endif()
+endif()
+if(LAZULI_DLPACK_INCLUDE AND LAZULI_PYTHON)
+  lazuli_add_test(gpu example.pytorch_round_trip ${LAZULI_PYTHON}
+                  ${CMAKE_CURRENT_SOURCE_DIR}/pytorch_round_trip.py
+                  $<TARGET_FILE:pytorch_round_trip>)
+else()
+  lazuli_add_disabled_tests(absent.example.pytorch_round_trip)
 endif()
 
 # Only this example is compiled by nvcc. It has no device code of its own, so any architecture does.

@@ -116,8 +116,8 @@ class Demo {
     const Eigen::VectorXcd signal = a.reshaped().head(n);
     const MatrixXcd error =
         to_reference(X.segment(first, count)) - DirectDft(signal).bins(first, count);
-    verdict_.check("X", error.isZero(0) ? 0 : error.cwiseAbs().maxCoeff() / signal.stableNorm(),
-                   tolerance_);
+    const double worst = error.isZero(0) ? 0 : error.cwiseAbs().maxCoeff<Eigen::PropagateNaN>();
+    verdict_.check("X", worst == 0 ? 0 : worst / signal.stableNorm(), tolerance_);
   }
 
   double copy_rate_;

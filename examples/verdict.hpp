@@ -7,6 +7,7 @@
 
 #include <cstdlib>
 #include <iostream>
+#include <limits>
 #include <string_view>
 
 // The elements of an expression as an Eigen matrix, widened so that the check adds no error.
@@ -19,6 +20,10 @@ Eigen::MatrixXcd to_reference(const E& e) {
 }
 
 inline double relative_error(const Eigen::MatrixXcd& actual, const Eigen::MatrixXcd& expected) {
+  // The norm would pass over a NaN among zeros.
+  if (actual.rows() != expected.rows() || actual.cols() != expected.cols() || actual.hasNaN()) {
+    return std::numeric_limits<double>::infinity();
+  }
   const double difference = (actual - expected).stableNorm();
   return difference == 0 ? 0 : difference / expected.stableNorm();
 }

@@ -16,7 +16,7 @@ namespace {
 bool large_statements_are_right() {
   const Matrix<double> A = ones<double>(600, 600);
   return sum(2 * A + 1).value() == 1'080'000 && all_of(eval(A * (A + 1)) == 1200).value() &&
-         abs(solve(A + eye(), A.col(0))).at(5) < 0.01;
+         abs(solve(A + eye(), A.col(0)) - 1.0 / 601).at(5) < 1e-10;
 }
 
 Index thread_count() {

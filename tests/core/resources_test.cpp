@@ -63,8 +63,8 @@ TEST_CASE("transforms of 350 lengths stay under 256 MiB") {
     ones.fill(1);
     std::vector<cfloat> spectrum = dft(ones).to_host();
     spectrum.front() -= static_cast<float>(n);
-    const cfloat worst = std::ranges::max(spectrum, {}, [](cfloat z) { return std::abs(z); });
-    CHECK_MESSAGE(std::abs(worst) <= 1e-6F * static_cast<float>(n), n);
+    const auto is_small = [&](cfloat z) { return std::abs(z) <= 1e-6F * static_cast<float>(n); };
+    CHECK_MESSAGE(std::ranges::all_of(spectrum, is_small), n);
   }
   CHECK(used_bytes() - before < 256 << 20);
 }

@@ -51,7 +51,7 @@ TEST_CASE("reshape counts column by column in any layout") {
     for (const Fit fit : {Fit::tight, Fit::padded}) {
       const TestMatrix<cfloat> a(6, 10, layout, fit);
       const TestMatrix<cfloat> c(15, 4, row_major);
-      const Plan plan = run(c.view, reshape(a.view % a.view + eye(), 4, 15).h() + 1);
+      run(c.view, reshape(a.view % a.view + eye(), 4, 15).h() + 1);
       const Reference before = a.value().cwiseProduct(a.value()) + Reference::Identity(6, 10);
       CHECK(c.holds((before.reshaped(4, 15).adjoint().array() + 1.0L).matrix()));
 

@@ -73,9 +73,10 @@ Contents stored_for(const std::function<exact::Exact(const exact::Exact&)>& wrap
           return dominant(random);
         case Role::real_diagonal:
           return Number(dominant(random).real(), unusable.imag());
-        default:
-          return unusable;
+        case Role::unused:
+          break;
       }
+      return unusable;
     };
   };
 }

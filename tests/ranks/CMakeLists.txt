@@ -1,6 +1,5 @@
 if(NOT TARGET lazuli::mpi)
-  add_test(NAME cpu.ranks COMMAND false)
-  set_tests_properties(cpu.ranks PROPERTIES DISABLED ON)
+  lazuli_add_disabled_tests(absent.ranks)
   return()
 endif()
 
@@ -38,5 +37,7 @@ set_tests_properties(gpu.ranks.2 gpu.ranks.4 PROPERTIES FAIL_REGULAR_EXPRESSION 
 foreach(how throw exit return)
   add_ranks_test(cpu ranks.leaving.${how} 3 ranks_tests leave ${how})
   set_tests_properties(cpu.ranks.leaving.${how} PROPERTIES FAIL_REGULAR_EXPRESSION "went on"
-                       PASS_REGULAR_EXPRESSION "rank 1 is leaving")
+                       PASS_REGULAR_EXPRESSION "rank 1 is leaving.*ends the job")
 endforeach()
+# No destructor runs after exit(), so there it is MPI that ends the job, in its own words.
+set_tests_properties(cpu.ranks.leaving.exit PROPERTIES PASS_REGULAR_EXPRESSION "rank 1 is leaving")

@@ -29,7 +29,7 @@ bool agree(const A& found, const B& wanted) {
   return found.rows() == wanted.rows() &&
          std::ranges::equal(ours, theirs, [](std::complex<double> a, std::complex<double> b) {
            return a == b || (std::isnan(a.real()) && std::isnan(b.real())) ||
-                  std::abs(a - b) <= 1e-9 * (1 + std::abs(b));
+                  std::abs(a - b) / (1 + std::abs(b)) <= 1e-9;
          });
 }
 

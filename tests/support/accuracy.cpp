@@ -6,6 +6,23 @@ namespace support {
 
 using namespace lazuli;
 
+namespace {
+
+// Each element's error is a share of that element of abs(A)*abs(B), in units of 2^-24.
+struct ProductError {
+  double worst;
+  double typical;  // the root mean square
+};
+
+ProductError error_of(const Matrix<float>& C, const FloatFactors& factors) {
+  const Matrix<double> A = cast<double>(factors.A);
+  const Matrix<double> B = cast<double>(factors.B);
+  const Matrix<double> errors = 0x1p24 * abs(cast<double>(C) - A * B) / (abs(A) * abs(B));
+  return {max(errors).value(), sqrt(mean(errors % errors)).value()};
+}
+
+}  // namespace
+
 std::vector<FloatFactors> straining_factors(Index rows, Index cols, Index depth) {
   const Matrix<float> A = randn<float>(rows, depth, Seed{1});
   const Matrix<float> B = randn<float>(depth, cols, Seed{2});
@@ -25,14 +42,7 @@ std::vector<FloatFactors> straining_factors(Index rows, Index cols, Index depth)
           {"some tiny", spread(A, -149, 0), B}};
 }
 
-ProductError error_of(const Matrix<float>& C, const FloatFactors& factors) {
-  const Matrix<double> A = cast<double>(factors.A);
-  const Matrix<double> B = cast<double>(factors.B);
-  const Matrix<double> errors = 0x1p24 * abs(cast<double>(C) - A * B) / (abs(A) * abs(B));
-  return {max(errors).value(), sqrt(mean(errors % errors)).value()};
-}
-
-void check_accuracy(const FloatFactors& factors, double times) {
+void check_accuracy(const FloatFactors& factors) {
   const auto& [name, A, B] = factors;
   INFO(name, ", ", A.rows(), "×", A.cols(), " by ", B.cols());
   Matrix<float> C;
@@ -41,7 +51,7 @@ void check_accuracy(const FloatFactors& factors, double times) {
   const Scope scope{Kernels::vendor};
   const ProductError theirs = error_of(A * B, factors);
   CHECK(ours.worst <= static_cast<double>(A.cols()));
-  CHECK(ours.typical <= times * theirs.typical);
+  CHECK(ours.typical <= theirs.typical);
 }
 
 bool is_tiled(const Plan& plan) {

@@ -14,16 +14,8 @@ struct FloatFactors {
 // Signed, positive and cancelling data, with any exponents, and at both ends of the range.
 std::vector<FloatFactors> straining_factors(Index rows, Index cols, Index depth);
 
-// Each element's error is a share of that element of abs(A)*abs(B), in units of 2^-24.
-struct ProductError {
-  double worst;
-  double typical;  // the root mean square
-};
-
-ProductError error_of(const lazuli::Matrix<float>& C, const FloatFactors& factors);
-
-// The error of A*B is within float's bound, and no larger than so many times cuBLAS's.
-void check_accuracy(const FloatFactors& factors, double times = 1);
+// The error of A*B is within float's bound, and no larger than cuBLAS's.
+void check_accuracy(const FloatFactors& factors);
 
 // Whether it uses the product kernel for the tensor cores.
 bool is_tiled(const lazuli::Plan& plan);

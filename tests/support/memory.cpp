@@ -49,11 +49,9 @@ Usage usage() {
 
 }  // namespace
 
-Index free_bytes() { return usage().free; }
-
 bool has_room_for(Index gigabytes) {
   lazuli::release_caches();
-  const bool has_room = free_bytes() > gigabytes * 1'000'000'000;
+  const bool has_room = usage().free > gigabytes * 1'000'000'000;
   if (!has_room) {
     skip("memory is short");
   }
@@ -67,7 +65,7 @@ Shortage::Shortage(Index bytes_left) {
 #ifdef LAZULI_HAS_CUDA
   if (lazuli::default_device().is_gpu()) {
     void* taken = nullptr;
-    REQUIRE(cudaMalloc(&taken, free_bytes() - bytes_left) == cudaSuccess);
+    REQUIRE(cudaMalloc(&taken, usage().free - bytes_left) == cudaSuccess);
     restorer_.reset(taken, [](void* memory) { CHECK(cudaFree(memory) == cudaSuccess); });
     return;
   }

@@ -5,8 +5,6 @@
 
 namespace support {
 
-Index free_bytes();
-
 // Releases the caches first. If there is no room, the test is reported as skipped.
 bool has_room_for(Index gigabytes);
 

@@ -1,6 +1,7 @@
 #include "support.hpp"
 
 #ifdef LAZULI_HAS_CUDA
+#include "accuracy.hpp"
 #include "nvrtc.hpp"
 #endif
 
@@ -30,6 +31,14 @@ Index count_of(lazuli::Routine routine, const lazuli::Plan& plan) {
 
 bool has_rewrite(lazuli::Rewrite::Kind kind, const lazuli::Plan& plan) {
   return std::ranges::count(plan.rewrites(), kind, &lazuli::Rewrite::kind) > 0;
+}
+
+bool plans_for_hopper() {
+#ifdef LAZULI_HAS_CUDA
+  return !lazuli::default_device().is_gpu() || has_product_kernel();
+#else
+  return true;
+#endif
 }
 
 void check_kernels_compile([[maybe_unused]] const lazuli::Plan& plan) {

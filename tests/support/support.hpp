@@ -51,6 +51,18 @@ Routines routines_of(const lazuli::Plan& plan);
 Index count_of(lazuli::Routine routine, const lazuli::Plan& plan);
 bool has_rewrite(lazuli::Rewrite::Kind kind, const lazuli::Plan& plan);
 
+// Whether plans for a GPU have the kernels of compute capability 9.0. Those made without one do. On
+// any other card, the test is reported as skipped.
+bool plans_for_hopper();
+
+// The largest element, found on the host. It is NaN if any element is.
+template <lazuli::Expression E>
+double largest_of(const E& e) {
+  const auto elements = e.to_host();
+  const bool has_nan = std::ranges::any_of(elements, [](double x) { return std::isnan(x); });
+  return has_nan ? std::nan("") : std::ranges::max(elements);
+}
+
 // Where no GPU would do it, compiles the plan's kernels with NVRTC. A warning is a failure.
 void check_kernels_compile(const lazuli::Plan& plan);
 

@@ -42,8 +42,8 @@ struct Points {
     auto result = expected;
     result = 0;
     CHECK(run_in_blocks(Statement(result, in_blocks)) < stored.size() * 4 / 2);
-    CHECK(std::ranges::max(abs(cast<cdouble>(result) - cast<cdouble>(expected)).to_host()) <=
-          tolerance * std::ranges::max(abs(cast<cdouble>(expected)).to_host()));
+    CHECK(largest_of(abs(cast<cdouble>(result) - cast<cdouble>(expected))) <=
+          tolerance * largest_of(abs(cast<cdouble>(expected))));
   }
 };
 
@@ -84,15 +84,15 @@ TEST_CASE_FIXTURE(Points<float>, "the members of a batch") {
   const Batch<float> Q = randn<float>(2, 700, 3);
   const Batch<float> K = randn<float>(2, 801, 3);
   const Batch<float> whole = Q * K.t();
-  const auto check_members = [&](const auto& formula) {
-    check(formula(Q * K.t()), formula(whole), 1e-4);
+  const auto check_members = [&](const auto& formula, double tolerance = 1e-4) {
+    check(formula(Q * K.t()), formula(whole), tolerance);
   };
   check_members([&](const auto& S) { return softmax(trimat(S, lower), per_row) * K; });
   check_members([&](const auto& S) { return Q.t() * softmax(S, per_col); });
   check_members(
       [&](const auto& S) { return logsumexp(S + stored.block(0, 0, 700, 801), per_col); });
   check_members([](const auto& S) { return norm(S - 1); });
-  check_members([](const auto& S) { return argmax(round(S)); });
+  check_members([](const auto& S) { return argmax(round(S)); }, 0);
   check_members([](const auto& S) { return median(S, per_row); });
 }
 

@@ -60,7 +60,8 @@ TEST_CASE_FIXTURE(Fractions, "functions with kinks and steps") {
   CHECK_GRADIENTS(
       hstack(clamp(a, 0.2, 0.7), clamp(b, a, 0.75), clamp(b, 0.3, a), fmin(a, b), fmax(b, a)), a);
   CHECK_GRADIENTS(hstack(fmod(x % a, a + b), remainder(x % a, a + b), mod(x % a, a + b)), a);
-  CHECK_GRADIENTS(x + hstack(floor(x), ceil(x), round(x), rint(x), trunc(x), sign(x)).col(0), x);
+  CHECK_GRADIENTS(x + sum(hstack(floor(x), ceil(x), round(x), rint(x), trunc(x), sign(x)), per_row),
+                  x);
 }
 
 TEST_CASE_FIXTURE(Complex, "complex functions") {

@@ -49,7 +49,8 @@ TEST_CASE("every reduction, along either axis and of the whole") {
     CHECK_LIKE_DENSE(logsumexp(A, per_row));
     CHECK_LIKE_DENSE(prod(sign(A), per_row) + all_of(A != 0, per_row));
     CHECK_LIKE_DENSE(stddev(A.t(), per_row));
-    CHECK_LIKE_DENSE(mean(A) + sum(exp(A)) / 1000);
+    CHECK_LIKE_DENSE(1000 * mean(A));
+    CHECK_LIKE_DENSE(sum(exp(A)) / 1000);
   }
 }
 

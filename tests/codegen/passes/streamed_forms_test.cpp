@@ -19,9 +19,11 @@ void check_form(const E& e, int line) {
   const auto ours = eval(cast<double>(actual)).to_host();
   const auto theirs = eval(cast<double>(expected)).to_host();
   REQUIRE(ours.size() == theirs.size());
-  const double tolerance = sizeof(typename E::value_type) == 2 ? 2e-2 : 1e-4;
+  using T = E::value_type;
+  const double rounding = sizeof(T) == 2 ? 2e-2 : 1e-4;
+  const double tolerance = std::integral<T> ? 0 : rounding;
   CHECK(std::ranges::equal(ours, theirs, [&](double a, double b) {
-    return a == b || std::abs(a - b) <= tolerance * (1 + std::abs(b)) ||
+    return a == b || std::abs(a - b) / (1 + std::abs(b)) <= tolerance ||
            (std::isnan(a) && std::isnan(b));
   }));
 }

@@ -88,6 +88,9 @@ TEST_CASE("split is as accurate as float, at any magnitude") {
 }
 
 TEST_CASE("split keeps zeros, NaN and infinity where gemm has them") {
+  if (!has_product_kernel()) {
+    return;
+  }
   Matrix<float> A = floor(4 * randu<float>(m, k)) + 1;
   Matrix<float> B = floor(4 * randu<float>(k, n)) + 1;
   A.row(7).fill(0);
@@ -96,7 +99,7 @@ TEST_CASE("split keeps zeros, NaN and infinity where gemm has them") {
   const Matrix<float> plain = A * B + 1;
   const Scope scope{Precision::split};
   Matrix<float> C = ones<float>(m, n);
-  C += A * B;
+  CHECK(run(C, C + A * B).source().find("CutFactor<Float16>") != std::string::npos);
   CHECK(all_of(C == plain || (isnan(C) && isnan(plain))).value());
 }
 

@@ -151,13 +151,16 @@ TEST_CASE("a NaN stays in its own signal") {
   CHECK(count(Y == 1).value() == 64 * 39);
 }
 
-TEST_CASE("each form of the skeleton compiles") {
-  const Matrix<double> X(4, 4096);
-  const Matrix<float> A(60, 3);
-  const Matrix<double> Y;
-  const Matrix<float> B;
-  check_kernels_compile(explain(Y, irdft(rdft(X, per_row), 4096, per_row), Target::cuda));
-  check_kernels_compile(explain(B, doubled(abs(idft(A, 64, per_col))), Target::cuda));
+TEST_CASE("the longest rows in double, and padded columns under a user's function") {
+  const Matrix<double> X = randn<double>(4, 4096, Seed{1});
+  Matrix<double> Y;
+  run(Y, irdft(rdft(X, per_row), 4096, per_row));
+  CHECK(largest_of(abs(Y - X)) < 1e-13);
+  Matrix<float> impulses(60, 3);
+  impulses.row(7).fill(64);
+  Matrix<float> B;
+  run(B, doubled(abs(idft(impulses, 64, per_col))));
+  CHECK(largest_of(abs(B - 2)) < 1e-5);
 }
 
 }  // TEST_SUITE("filtering")

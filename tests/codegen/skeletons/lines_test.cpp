@@ -36,12 +36,6 @@ bool is_one_kernel(const Plan& plan) {
   return plan.steps().size() == 1 && kernels_on_chip(plan) == 1;
 }
 
-// Only Hopper has the clusters that the longest lines need.
-bool has_clusters() {
-  const Vector<float> x(100000);
-  return explain(x, x / norm(x), Target::cuda).steps().size() == 1;
-}
-
 // Lines within a warp, a block and a cluster, which fill their threads or do not.
 constexpr std::array<std::pair<Index, Index>, 9> line_sizes{{{2, 700},
                                                              {7, 301},
@@ -62,7 +56,8 @@ TEST_CASE_TEMPLATE("softmax reads its lines once, whichever way they run", T, fl
       Matrix<T> A = drawn<T>(length, count, layout);
       const Matrix<double> expected = in_passes(softmax(cast<double>(A), per_col));
       const Plan plan = run(A, softmax(A, per_col));
-      CHECK((is_one_kernel(plan) || (length > 2048 && (layout == row_major || !has_clusters()))));
+      CHECK(
+          (is_one_kernel(plan) || (length > 2048 && (layout == row_major || !plans_for_hopper()))));
       CHECK(is_close(A, expected, sizeof(T) == 2 ? 1e-3 : 1e-5));
     }
   }

@@ -22,9 +22,11 @@ Vector<T> drawn(Index size) { return randu<T>(size, Seed{8}); }
 // Without a GPU, the kernels are compiled for old and new cards. With one, they are run.
 template <class Formula>
 void check_skeleton(const std::vector<std::string>& calls, const Formula& formula,
-                    [[maybe_unused]] const std::vector<int>& architectures = {75, 80, 90, 100,
-                                                                              120}) {
+                    const std::vector<int>& architectures = {75, 80, 90, 100, 120}) {
   INFO(calls.front());
+  if (architectures == std::vector{90} && !plans_for_hopper()) {
+    return;
+  }
   // initcheck does not see what cuBLAS's bulk copies write, so the result starts as zeros.
   auto result = eval(0 * formula());
   result = formula();
@@ -34,8 +36,8 @@ void check_skeleton(const std::vector<std::string>& calls, const Formula& formul
   if (default_device().is_gpu()) {
     const Scope scope{Device::cpu()};
     const auto expected = eval(formula());
-    CHECK(std::ranges::max(abs(result.to(Device::cpu()) - expected).to_host()) <=
-          1e-11 * std::ranges::max(abs(expected).to_host()));
+    CHECK(largest_of(abs(result.to(Device::cpu()) - expected)) <=
+          1e-11 * largest_of(abs(expected)));
     return;
   }
 #ifdef LAZULI_HAS_CUDA
@@ -61,7 +63,8 @@ TEST_CASE("lines on chip") {
       [] { return sum(pow(softmax(randu<double>(3, 70, 37, Seed{1}), per_row), 2), per_row); },
       {75});
   // These take a cluster, and a last reduction across the lines.
-  check_skeleton({"lazuli_"}, [] { return softmax(real(drawn(20000, 2)), per_col); }, {90});
+  check_skeleton({"__cluster_dims__"}, [] { return softmax(real(drawn(20000, 2)), per_col); },
+                 {90});
   check_skeleton({"store_across"},
                  [] {
                    const Matrix<T> A = drawn(530, 2000);

@@ -25,7 +25,7 @@ template <Expression E>
 auto streamed(const E& e) {
   auto result = eval(e);
   const Plan plan = explain(result, e, Target::cuda);
-  CHECK(has_rewrite(Rewrite::Kind::streaming, plan));
+  CHECK((!plans_for_hopper() || has_rewrite(Rewrite::Kind::streaming, plan)));
   check_kernels_compile(plan);
   return result;
 }
@@ -33,8 +33,7 @@ auto streamed(const E& e) {
 template <Expression A, Expression B>
 double error_of(const A& actual, const B& expected) {
   const auto difference = eval(abs(cast<double>(actual) - expected));
-  return std::ranges::max(eval(max(difference)).to_host()) /
-         std::ranges::max(eval(max(abs(expected))).to_host());
+  return largest_of(eval(max(difference))) / largest_of(eval(max(abs(expected))));
 }
 
 template <class T>
@@ -133,7 +132,8 @@ TEST_CASE("the best of each line") {
       TopK<float, Rank::matrix> best{Matrix<float>(m, k), Matrix<Index>(m, k)};
       const Graph search = capture([&] { best = topk(sqdist(X, Y), k, per_row, direction); });
       search();
-      CHECK(has_rewrite(Rewrite::Kind::streaming, explain(search, Target::cuda)));
+      CHECK((!plans_for_hopper() ||
+             has_rewrite(Rewrite::Kind::streaming, explain(search, Target::cuda))));
       check_kernels_compile(explain(search, Target::cuda));
       const auto expected = topk(eval(sqdist(X, Y)), k, per_row, direction);
       CHECK(all_of(best.indices == expected.indices));

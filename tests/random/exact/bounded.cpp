@@ -25,9 +25,13 @@ Format format_of(ElementType type) {
       return {0x1p-10, 0x1p-24, 65504};
     case ElementType::bfloat16:
       return {0x1p-7, format_like<float>.smallest, format_like<float>.largest};
-    default:
-      return {};
+    case ElementType::complex64:
+    case ElementType::complex128:
+    case ElementType::index:
+    case ElementType::boolean:
+      break;
   }
+  return {};
 }
 
 Exact from_members(Exact::Kind kind, ElementType type, Index count,

@@ -4,6 +4,7 @@
 
 #include <lazuli/core/element.hpp>
 #include <lazuli/core/indexing.hpp>
+#include <lazuli/core/sorting.hpp>
 
 #include <complex>
 #include <memory>
