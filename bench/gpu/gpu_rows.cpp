@@ -68,7 +68,9 @@ void kernel_rows() {
   const auto rows_for = [&](const std::string& kind, const Work& statement) {
     const auto [compiled, cached] = first_use_micros(statement);
     print({.work = "a new " + kind + " kernel", .micros = compiled, .target = "150 ms"});
-    print({.work = "the same from the disk cache", .micros = cached, .target = "5 ms"});
+    print({.work = "the " + kind + " kernel from the disk cache",
+           .micros = cached,
+           .target = "5 ms"});
   };
   rows_for("elementwise", [&] { C = 2 * A + B - A % B; });
   rows_for("tiled", [&] { C = 2 * A + B.t() - A % B; });

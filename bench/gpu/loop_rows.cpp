@@ -153,7 +153,7 @@ void first_capture_row() {
   print({.work = "a new capture of 30 statements",
          .micros = compiled,
          .target = "1.5 s on 16 cores"});
-  print({.work = "the same from the disk cache", .micros = cached});
+  print({.work = "a capture of 30 statements from the disk cache", .micros = cached});
 }
 
 }  // namespace

@@ -192,7 +192,7 @@ void first_use_row() {
   Gemm<float> gemm(2048, 2048, 2048);
   const auto [compiled, cached] = first_use_micros([&] { gemm.C = tanh(gemm.A * gemm.B); });
   print({.work = "a new product, with both its kernels", .micros = compiled, .target = "1.5 s"});
-  print({.work = "the same from the disk cache", .micros = cached});
+  print({.work = "a product's kernels from the disk cache", .micros = cached});
 }
 
 }  // namespace

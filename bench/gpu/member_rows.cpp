@@ -98,9 +98,11 @@ class Problem {
         return agree(abs(qr_.R()[last].diag()), abs(theirs), 1000);
       case Job::eigh:
         return agree(flat(values_), flat(vendor.values), 1000);
-      default:  // beyond order 32, the vendor finds their squares
-        return agree(pow(flat(values_), 2), pow(flat(vendor.values), 2), 1000);
+      case Job::svd:
+        break;
     }
+    // Beyond order 32, the vendor finds the squares of the singular values.
+    return agree(pow(flat(values_), 2), pow(flat(vendor.values), 2), 1000);
   }
 
   Job job_;

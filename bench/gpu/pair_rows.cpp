@@ -61,7 +61,7 @@ void k_means_rows(const GpuBench& gpu) {
   const Matrix<float> X = randn<float>(1 << 20, 32);
   const Matrix<float> centres = randn<float>(k, X.cols());
   nearest_row(gpu, "the nearest of 256 centres, 2²⁰ × 32", X, centres, "520 µs");
-  nearest_row<float>(gpu, "the same, where each point is close to its centre",
+  nearest_row<float>(gpu, "the nearest of 256 centres, each point close to its own",
                      centres.rows(randi(0, k, X.rows())) + X / 20, centres, "");
 
   Vector<Index> labels(X.rows());
@@ -131,9 +131,9 @@ void attention_rows(const GpuBench& gpu, const char* type, Index heads,
   const auto S = factors[0] * factors[1].t() / std::sqrt(depth);
   const auto whole = softmax(S, per_row) * factors[2];
   const auto masked = softmax(where(causal(n), S, -INFINITY), per_row) * factors[2];
-  pair_row(gpu, text("attention, ", type, ", ", heads, " heads of 8192 × 128"), whole, whole,
-           targets[0]);
-  pair_row(gpu, "the same, causal", masked, masked, targets[1]);
+  const std::string work = text("attention, ", type, ", ", heads, " heads of 8192 × 128");
+  pair_row(gpu, work, whole, whole, targets[0]);
+  pair_row(gpu, "causal " + work, masked, masked, targets[1]);
 }
 
 // Row t*sequences + s is token t of sequence s, so one stride leads from any head to the next.

@@ -44,7 +44,7 @@ void statement_rows(const GpuBench& gpu) {
   const Batch<float> P = random_batch(6);
   const Batch<float> Q = random_batch(6);
   row("`F*P*F.t() + Q`, 6×6", F * P * F.t() + Q, 3 * P.size());
-  row("the same, with one `F` and `Q` for all", F[0] * P * F[0].t() + Q[0], P.size());
+  row("`F*P*F.t() + Q`, 6×6, with one `F` and `Q` for all", F[0] * P * F[0].t() + Q[0], P.size());
   for (const int n : {4, 6}) {
     const Batch<float> A = random_batch(n) + n * eye();
     for (const int columns : {1, n}) {
@@ -72,7 +72,7 @@ void thin_rows(const GpuBench& gpu, int p, const char* target) {
   };
   const auto centred = X - each_row(W.col(0));
   row("`X.t()*X`", X.t() * X, 1, target);
-  row("the same, centred", centred.t() * centred, 1);
+  row("`X.t()*X`, centred", centred.t() * centred, 1);
   row("`X.t()*Y`", X.t() * Y, 2);
   row("`X*W`", X * W, 2);
 }
