@@ -35,6 +35,9 @@ TEST_CASE("a statement that has no room says how much it needs, and loses nothin
     CHECK_ERROR(A = A * A, OutOfMemory, "67108864 bytes");
     CHECK_ERROR(small = 2 * A, OutOfMemory, "67108864 bytes");
     CHECK_ERROR(capture([&] { A = A * A; }), OutOfMemory, "bytes");
+    if (!default_device().is_gpu()) {
+      CHECK_ERROR(A.to_host(), OutOfMemory, "[to_host]", "67108864 bytes");
+    }
     CHECK(is_intact());
     CHECK(listed(small) == std::vector<float>{1, 2});
   }
@@ -94,11 +97,4 @@ TEST_CASE("the message names the temporary that has no room") {
   CHECK_ERROR(y = solve(exp(x * x.t()), x), OutOfMemory, "16384×16384 result");
 }
 
-TEST_CASE("so does a copy to the host") {
-  if (!default_device().is_gpu()) {
-    const Vector<float> x(16 * mebibyte);
-    const Shortage shortage(16 * mebibyte);
-    CHECK_ERROR(x.to_host(), OutOfMemory, "[to_host]", "67108864 bytes");
-  }
-}
 }  // TEST_SUITE("shortage")
