@@ -2,6 +2,7 @@
 
 #include <lazuli/codegen/front/find_or_append.hpp>
 #include <lazuli/codegen/graph/builders.hpp>
+#include <lazuli/codegen/graph/graph.hpp>
 
 namespace lazuli::detail {
 namespace {
