@@ -8,6 +8,7 @@ set(LAZULI_SAMPLE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
 set(inner_suites block differentiate disk_cache emit finish forward graph group import merge nvrtc
                  order parameters place prune quirks sample select simplify steps utilities)
 set(host_suites ${inner_suites} explain lowers_to process)
+list(APPEND inner_suites polar)  # the one that runs on a GPU too
 set(gpu_suites cuda halves matmul peak_memory precision streamed_forms streams vendor)
 
 set(absent_suites "")
