@@ -54,6 +54,8 @@ class Emitter {
   PlanData& plan;
   // Members that would otherwise be too large to stay there. It is found when a batch first asks.
   std::optional<bool> factorises_on_chip;
+  // They are counted when a solve first asks, since a capture may have thousands of solves.
+  std::optional<std::map<Expr, Index>> uses_of_factors;
 
  private:
   Value emit_result(Expr root, const ArrayRef& target, LoopBuilder& loop, Spare& spare);

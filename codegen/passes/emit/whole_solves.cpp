@@ -47,14 +47,24 @@ std::optional<WholeSolve> as_whole_solve(Expr x, const Graph& graph) {
   return are_halves ? std::optional(inner) : std::nullopt;
 }
 
-bool is_only_use(const WholeSolve& solve, const Graph& graph) {
-  Index uses = 0;
+std::map<Expr, Index> count_uses_of_factors(const Graph& graph) {
+  std::map<Expr, Index> uses;
   for (const Expr x : nodes_of(graph)) {
-    if (factors_behind(x) == x) {
-      uses += std::ranges::count(x->children, solve.factors(), factors_behind);
+    for (const Expr child : x->children) {
+      if (factors_behind(x) == x && factors_behind(child).is(Operation::factorise)) {
+        ++uses[factors_behind(child)];
+      }
     }
   }
-  return uses == solve.uses;
+  return uses;
+}
+
+bool is_only_use(const WholeSolve& solve, Emitter& emitter) {
+  auto& uses = emitter.uses_of_factors;
+  if (!uses) {
+    uses = count_uses_of_factors(emitter.graph);
+  }
+  return (*uses)[solve.factors()] == solve.uses;
 }
 
 // The columns of a stack, as vectors that have each element which the band needs.
@@ -166,7 +176,7 @@ std::optional<ArrayRef> emit_whole_solve(Expr x, const Spare& room, Emitter& emi
                         has_own_factorisation(how.method, type, matrix.shape(), plan.planning);
   const bool is_a_fit = how.method == Method::qr && !solve->flip.transposed && solve->b &&
                         is_tall(type, matrix.shape(), shape.cols, plan.planning);
-  if ((!is_small && !is_a_fit) || !is_only_use(*solve, emitter.graph)) {
+  if ((!is_small && !is_a_fit) || !is_only_use(*solve, emitter)) {
     return std::nullopt;
   }
   const ArrayRef a = given(as_read_by(how.method, solve->flip));

@@ -93,9 +93,9 @@ Stencil joint_stencil(Expr x, Dimension dimension, const Sharder& sharder) {
   };
   const Stencil own = stencil_of(x, dimension);
   Stencil joint = own;
-  for (const Expr other : nodes_of(sharder.global)) {
-    if (entry_of(other->operation).sharding == Sharding::shifting && other[0] == x[0] &&
-        other.shape() == x.shape()) {
+  const auto [first, last] = sharder.shifts.equal_range(x[0]);
+  for (auto shift = first; shift != last; ++shift) {
+    if (const Expr other = shift->second; other.shape() == x.shape()) {
       if (const Stencil more = stencil_of(other, dimension);
           more.edge == own.edge && is_short(more) && is_short(own)) {
         joint.least = std::min(joint.least, more.least);

@@ -18,7 +18,13 @@ Sharder::Sharder(const Graph& its_global, Checks checks)
       group(*group_of(global.job)),
       placements(global),
       rounds(global),
-      checks_(checks) {}
+      checks_(checks) {
+  for (const Expr x : nodes_of(global)) {
+    if (entry_of(x->operation).sharding == Sharding::shifting) {
+      shifts.emplace(x[0], x);
+    }
+  }
+}
 
 Graph Sharder::graph() && {
   for (const Store& store : global.stores) {

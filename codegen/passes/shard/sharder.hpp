@@ -44,6 +44,7 @@ class Sharder {
   const Communicator& group;
   Placements placements;
   Rounds rounds;
+  std::multimap<Expr, Expr> shifts;  // all those of the graph, by the value that they shift
   // What each turn of each ring needs from the rank before.
   std::map<std::pair<std::size_t, int>, std::vector<Transfer>> arrivals;
   std::size_t rings = 0;
