@@ -84,7 +84,7 @@ Matrix<T> exponential_in_double(Matrix<T> A, int halvings) {
   if (halvings <= most_unbalanced) {
     return scaled_and_squared(A, halvings);
   }
-  const Vector<double> exponents = balance(A);
+  const Vector<Real<T>> exponents = balance(A);
   A = scaled_and_squared(A, halvings_for(A));
   const auto shifts = each_col(exponents) - each_row(exponents);
   return where(A == 0, 0, A % exp2(floor(shifts / 2)) % exp2(ceil(shifts / 2)));

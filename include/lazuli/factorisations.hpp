@@ -8,12 +8,15 @@
 #include <lazuli/lazy/shaping.hpp>
 #include <lazuli/lazy/structure.hpp>
 
+#include <numeric>
+
 namespace lazuli {
 namespace detail {
 
 // The row that each position has after LAPACK's swaps. It reads on the host.
 inline Vector<Index> rows_after(const Vector<Index>& swaps) {
-  std::vector<Index> rows = arange<Index>(swaps.size()).to_host();
+  std::vector<Index> rows(swaps.size());
+  std::iota(rows.begin(), rows.end(), 0);
   auto row = rows.begin();
   for (const Index from_one : swaps.to_host()) {
     std::iter_swap(row++, rows.begin() + (from_one - 1));
