@@ -25,6 +25,17 @@ Reference with_singular_values(const std::vector<long double>& values, Index row
                    orthonormal(cols, k, is_complex).adjoint()));
 }
 
+// LAPACK's three ratios: the factors rebuild the matrix, and U and V are orthonormal.
+template <class T>
+void check_svd_ratios(const lazuli::Svd<T>& factors, const Reference& a) {
+  const Reference u = reference_of(factors.U);
+  const Reference s = diagonal_of(reference_of(factors.s));
+  const Reference v = reference_of(factors.V);
+  CHECK(rebuilding_ratio<T>(u * s * v.adjoint(), a) < pass_mark);
+  CHECK(orthogonality_ratio<T>(u) < pass_mark);
+  CHECK(orthogonality_ratio<T>(v) < pass_mark);
+}
+
 // Powers of two: 1, and one near each end of T's range.
 template <class T>
 std::array<long double, 3> scales_of() {

@@ -1,5 +1,5 @@
 // chol, lu, qr, eigh and svd: their pieces rebuild the matrix, to LAPACK's measures.
-#include "support/systems.hpp"
+#include "support/spectra.hpp"
 
 using namespace lazuli;
 using namespace support;
@@ -19,13 +19,10 @@ void check_rcond(long double estimate, const Reference& a) {
 
 template <class T>
 void check_svd(const Reference& a) {
-  const auto [U, s, V] = svd(matrix_of<T>(a));
-  const Reference u = reference_of(U);
-  const Reference v = reference_of(V);
+  const Svd<T> factors = svd(matrix_of<T>(a));
+  const auto& s = factors.s;
   REQUIRE(s.size() == std::min(a.rows(), a.cols()));
-  CHECK(rebuilding_ratio<T>(u * reference_of(s).col(0).asDiagonal() * v.adjoint(), a) < pass_mark);
-  CHECK(orthogonality_ratio<T>(u) < pass_mark);
-  CHECK(orthogonality_ratio<T>(v) < pass_mark);
+  check_svd_ratios(factors, a);
   CHECK(std::ranges::is_sorted(s.to_host(), std::greater{}));
   CHECK(min(s).value() >= 0);
 }

@@ -55,12 +55,7 @@ TEST_CASE_TEMPLATE("every method of SVD passes LAPACK's tests", T, float, cdoubl
         const Reference a = reference_of(
             matrix_of<T>(scales_of<T>()[turn++ % 3] *
                          with_singular_values<T>(values, is_gpu ? m : m / 4, is_gpu ? n : n / 8)));
-        const auto [U, s, V] = svd(matrix_of<T>(a));
-        const Reference u = reference_of(U);
-        const Reference v = reference_of(V);
-        CHECK(rebuilding_ratio<T>(u * diagonal_of(reference_of(s)) * v.adjoint(), a) < pass_mark);
-        CHECK(orthogonality_ratio<T>(u) < pass_mark);
-        CHECK(orthogonality_ratio<T>(v) < pass_mark);
+        check_svd_ratios(svd(matrix_of<T>(a)), a);
       }
     }
   }

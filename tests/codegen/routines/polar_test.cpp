@@ -57,12 +57,7 @@ TEST_CASE_TEMPLATE("an SVD in scarce room passes LAPACK's tests", T, float, cflo
   for (const long double least : {0.01L, 10 * epsilon<T>, 0.0L}) {
     for (const auto& values : spectra_down_to(least, n)) {
       const Reference a = with_singular_values<T>(values, m, n);
-      const auto [U, s, V] = svd_in_scarce_room(matrix_of<T>(a));
-      const Reference u = reference_of(U);
-      const Reference v = reference_of(V);
-      CHECK(rebuilding_ratio<T>(u * diagonal_of(reference_of(s)) * v.adjoint(), a) < pass_mark);
-      CHECK(orthogonality_ratio<T>(u) < pass_mark);
-      CHECK(orthogonality_ratio<T>(v) < pass_mark);
+      check_svd_ratios(svd_in_scarce_room(matrix_of<T>(a)), a);
     }
   }
 }
