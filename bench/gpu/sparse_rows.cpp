@@ -152,6 +152,7 @@ void run_sparse_rows() {
                            {"2¹⁹ rows of 20", random_rows(1 << 19, 1 << 19, 20)},
                            {"2¹⁶ rows of 100", random_rows(1 << 16, 1 << 16, 100)},
                            {"500 rows of 5,000", random_rows(500, 1 << 18, 5000)},
+                           {"3,000 rows of 9,000", random_rows(3000, 40'000, 10'000)},
                            {"a power law on 2¹⁴ nodes", power_law_graph(1 << 14, 1 << 18)},
                            {"rows of 2²⁰ down to 1", longest_first(1 << 20)}});
 }

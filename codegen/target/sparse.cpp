@@ -72,6 +72,27 @@ int terms_in_a_run(Index bytes_of_each, Gathers gathers) {
       std::clamp<Index>(96 / bytes_of_each, 1, gathers == Gathers::yes ? 4 : 8)));
 }
 
+// Rows that are all under way together pass over the gathered array in step, and so share its
+// cache lines.
+std::optional<RowTeam> team_for_a_loop(const Sparsity& sparsity, Gathers gathers,
+                                       const Machine& machine) {
+  const Index rows = sparsity.shape.rows;
+  const Index mean = mean_row(sparsity);
+  const Index most = gathers == Gathers::yes ? 1024 * machine.multiprocessors / rows : 256;
+  const Index lanes = power_of_two_up_to(std::clamp<Index>(std::min(mean / 6, most), 1, 256));
+  const RowTeam team = lanes > 32 ? RowTeam{static_cast<int>(lanes), mean >= 32 * lanes ? 8 : 4}
+                                  : team_for_rows(sparsity);
+  const bool are_alike = rows >= 384 && 4 * sparsity.longest_row <= 5 * mean;
+  const bool are_quick = sparsity.longest_row <= 16 * lanes;
+  return has_even_rows(sparsity) || are_alike || are_quick ? std::optional(team) : std::nullopt;
+}
+
+// Entries that fit the L2 cache are still there for the next product. Less than a warp comes back
+// to each line of them.
+bool streams_its_entries(RowTeam team, const Sparsity& sparsity, Index bytes_of_each) {
+  return team.lanes >= 32 && sparsity.nonzeros * bytes_of_each > 48'000'000;
+}
+
 // A multiprocessor can start only so many gathers in a cycle, so each should get the same number.
 // Tiles differ in their gathers, because rows count as work too, so shorter ones even out better.
 int tiles_for_a_loop(const Sparsity& sparsity, Gathers gathers, const Machine& machine) {
@@ -155,6 +176,12 @@ RunTeam team_for_runs(const SparseProduct& call, Index widest_run) {
     const Index across = divide_up(in_a_group, most_runs);
     return {width, divide_up(in_a_group, across), across, 1, entries_in_flight(sparsity, 1)};
   }
+  const Index in_a_tile = mean > 2 * middling_row && columns <= 8 ? 4 : 8;
+  // No shuffle joins a tile's team, so it needs no idle threads to make up a power of two.
+  if (has_tiles && width == 1 && in_a_group > most_across && most_across == 16) {
+    const Index runs = divide_up(in_a_group, 24);
+    return {width, runs, divide_up(in_a_group, runs), 1, in_a_tile};
+  }
   const Index across = std::min(power_of_two_from(in_a_group), most_across);
   const Index runs = divide_up(in_a_group, across);
   if (has_a_block_for_a_row(call)) {
@@ -163,7 +190,7 @@ RunTeam team_for_runs(const SparseProduct& call, Index widest_run) {
     return {width, runs, across, share, mean >= 24 * share && width == 1 ? 8 : 4};
   }
   if (has_tiles) {
-    return {width, runs, across, 1, mean > 2 * middling_row && columns <= 8 ? 4 : 8};
+    return {width, runs, across, 1, in_a_tile};
   }
   const Index share =
       std::clamp<Index>((mean <= middling_row ? 8 : 32) / across, 1, team_for_rows(sparsity).lanes);

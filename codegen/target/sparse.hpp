@@ -22,6 +22,12 @@ enum class Gathers : bool { no, yes };
 bool misses_the_first_cache(const ArrayRef& gathered, const Sparsity& sparsity);
 int terms_in_a_run(Index bytes_of_each, Gathers gathers);
 
+// In a loop over the entries, a long row gets several warps, so fewer rows fill the chip. Rows that
+// get no team are cut into tiles.
+std::optional<RowTeam> team_for_a_loop(const Sparsity& sparsity, Gathers gathers,
+                                       const Machine& machine);
+bool streams_its_entries(RowTeam team, const Sparsity& sparsity, Index bytes_of_each);
+
 // So many warps of a loop over uneven rows are on each multiprocessor.
 inline constexpr int resident_warps_for_tiles = 32;
 

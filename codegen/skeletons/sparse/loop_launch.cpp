@@ -29,7 +29,8 @@ class SparseLoopWriter {
                   ";\n");
     write_term();
     write_finish();
-    has_even_rows(call_.rows().sparsity) ? write_even_rows() : write_uneven_rows();
+    const std::optional<RowTeam> team = team_for_a_loop(call_.rows().sparsity, gathers(), machine_);
+    team ? write_even_rows(*team) : write_uneven_rows();
     return launch_.finish(grid_, machine_);
   }
 
@@ -38,6 +39,14 @@ class SparseLoopWriter {
 
   [[nodiscard]] const std::vector<Accumulator>& over_rows() const {
     return is_whole() ? call_.terms.accumulators : call_.after.accumulators;
+  }
+
+  [[nodiscard]] Gathers gathers() const {
+    const SparseRows& rows = call_.rows();
+    const auto misses = [&](const ArrayRef& input) {
+      return misses_the_first_cache(input, rows.sparsity) && !values_in_order(input, rows);
+    };
+    return std::ranges::any_of(call_.terms.body.inputs, misses) ? Gathers::yes : Gathers::no;
   }
 
   void write_term() {
@@ -54,6 +63,7 @@ class SparseLoopWriter {
         const std::string name = printer.name("values", value);
         launch_.add(text("const ", type_name(instruction.type), '*'), name, {*values});
         arrays_of_entries_ += ", " + name;
+        bytes_of_an_entry_ += size_of(instruction.type);
         loaded = text("entry.value_in(", name, ')');
       }
       lines += printer.line(value, "    ", loaded);
@@ -121,11 +131,13 @@ class SparseLoopWriter {
     launch_.write("  const auto finish = [=](Index i, State state) -> Total {\n", lines, "  };\n");
   }
 
-  void write_even_rows() {
-    const auto [lanes, depth] = team_for_rows(call_.rows().sparsity);
-    grid_.threads = over_rows().empty() ? 128 : 512;
+  void write_even_rows(RowTeam team) {
+    const auto [lanes, depth] = team;
+    const bool streams = streams_its_entries(team, call_.rows().sparsity, bytes_of_an_entry_);
+    grid_.threads = over_rows().empty() ? std::max(lanes, 128) : 512;
     launch_.write("  const auto work = [&](Index block) {\n    return reduce_even_rows<",
                   grid_.threads, ", ", lanes, ", ", depth,
+                  streams ? ", Loads::streaming" : ", Loads::cached",
                   ">(block, rows, pattern, term, finish);\n  };\n");
     // Each block that takes part in a reduction ends with a fence.
     const Index blocks = divide_up(call_.terms.shape.rows * lanes, grid_.threads);
@@ -135,17 +147,12 @@ class SparseLoopWriter {
   void write_uneven_rows() {
     const SparseRows& rows = call_.rows();
     const Index state_bytes = joint_state_bytes(call_.terms.accumulators);
-    const auto misses = [&](const ArrayRef& input) {
-      return misses_the_first_cache(input, rows.sparsity) && !values_in_order(input, rows);
-    };
-    const Gathers gathers =
-        std::ranges::any_of(call_.terms.body.inputs, misses) ? Gathers::yes : Gathers::no;
-    const int joined = tiles_for_a_loop(rows.sparsity, gathers, machine_);
+    const int joined = tiles_for_a_loop(rows.sparsity, gathers(), machine_);
     const Index tiles = count_of_tiles(rows, joined);
     grid_.threads = threads_for_tiles;
     grid_.resident_blocks = resident_warps_for_tiles * 32 / threads_for_tiles;
     launch_.write("  const auto work = [&](Index block) {\n    return UnevenRows<", grid_.threads,
-                  ", ", terms_in_a_run(state_bytes, gathers),
+                  ", ", terms_in_a_run(state_bytes, gathers()),
                   ", State>(block, rows, pattern, tiles, are_aligned(", arrays_of_entries_,
                   "))\n        .reduce(term, finish);\n  };\n");
     write_run(divide_up(tiles, grid_.threads / 32), 1);
@@ -182,6 +189,7 @@ class SparseLoopWriter {
   LaunchBuilder launch_{"sparse_loop"};
   Grid grid_{};
   std::string arrays_of_entries_ = "pattern.cols";
+  Index bytes_of_an_entry_ = sizeof(int);
 };
 
 }  // namespace

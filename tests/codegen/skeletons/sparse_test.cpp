@@ -120,6 +120,23 @@ TEST_CASE_TEMPLATE("long rows gather from a copy whose rows are padded", T, floa
   }
 }
 
+TEST_CASE_TEMPLATE("several warps share each of a few long rows", T, float, cdouble) {
+  const Index many = default_device().is_gpu() ? 2500 : 20;
+  for (const auto& [rows, cols] :
+       {std::pair<Index, Index>{7, 500}, {3, 1000}, {33, 4100}, {many, 3001}}) {
+    INFO(rows, " ", cols);
+    const Matrix<T> A = randi(-3, 4, rows, cols, Seed{1});
+    const Sparse<T> S = A;
+    const Vector<T> x = randi(-3, 4, cols, Seed{2});
+    const Vector<T> y = A * x;
+    CHECK(all_of(S * x == y));
+    CHECK(sum(S * x).value() == sum(y).value());
+    CHECK(all_of(argmax(real(S), per_row) == argmax(real(A), per_row)));
+    CHECK(all_of(round(pow(norm(S, per_row), 2)) == sum(pow(real(A), 2), per_row)));
+    check_kernels_compile(explain(y, var(S, per_row) + argmax(real(S), per_row), Target::cuda));
+  }
+}
+
 TEST_CASE("a warp takes many tiles of a large uneven matrix") {
   const Sparse<float> arrow = sparse_of<float>(uneven<float>(300, 700));
   const Index copies = (default_device().is_gpu() ? 1 << 26 : 1 << 16) / arrow.nonzeros() + 1;
