@@ -8,6 +8,11 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_CXX_EXTENSIONS OFF)
   set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  # Formulas are many small templates. g++ compiles them sooner if it seldom collects its garbage,
+  # and makes no function of std::forward.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:--param=ggc-min-heapsize=1000000;-ffold-simple-inlines>")
+  endif()
 endif()
 
 # lazuli_require(<Debian's package> <name> [find_package's arguments])

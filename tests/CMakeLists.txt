@@ -111,8 +111,6 @@ foreach(source ${sources})
 endforeach()
 set_tests_properties(cpu.disk_cache PROPERTIES FAIL_REGULAR_EXPRESSION "anew.*anew;FAILURE"
                                                PASS_REGULAR_EXPRESSION "compiled anew")
-# The longest starts first, so that no core waits for it at the end.
-set_tests_properties(cpu.skeletons PROPERTIES COST 100)
 # These fill or measure the GPU's memory, so nothing else may use it meanwhile.
 set_tests_properties(gpu.huge gpu.resources gpu.shortage PROPERTIES RUN_SERIAL ON)
 if(LAZULI_HAS_CUDA)

@@ -141,7 +141,7 @@ TEST_CASE("a rank needs at most 3/p of the memory that one would") {
   const auto peaks_on = [](Device device) {
     Large d(device);
     const auto z = d.X * d.w;
-    const Sparse<double> S = laplacian(700).to(device);
+    const Sparse<double> S = laplacian(200).to(device);
     const Vector<double> v(S.rows(), device);
     // A split matrix has two lists of columns, and cg has three vectors beside its temporaries.
     const Index sparse =

@@ -80,10 +80,11 @@ TEST_CASE("a Kronecker product's runs may begin inside a block") {
 TEST_CASE("gradients of least squares") {
   for (const Index n : {1403, 23, 5}) {
     CAPTURE(n);
+    const Data split(n, group().split());
+    const Data whole(n, default_device());
     const auto check = [&](const auto& formula) {
-      const Data split(n, group().split());
       auto found = eval(formula(split));
-      CHECK(agree(found, formula(Data(n, default_device()))));
+      CHECK(agree(found, formula(whole)));
       CHECK_FALSE(gathers(explain(found, formula(split))));
     };
     check([](const Data& d) { return grad(dot(solve(d.X, d.y), d.w), d.y); });

@@ -24,13 +24,16 @@ auto normal_like(const E& e, Index seed) {
   }
 }
 
-// The real inner product, of any rank.
+// The real inner product, of any rank. The longer formula should be `b`, because every node above
+// it is a new type to compile.
 template <lazuli::Expression A, lazuli::Expression B>
 auto inner(const A& a, const B& b) {
   if constexpr (lazuli::ScalarExpression<A>) {
     return real(conj(a) * b);
-  } else {
+  } else if constexpr (A::rank == lazuli::Rank::batch) {
     return sum(sum(real(conj(a) % b)));
+  } else {
+    return sum(real(conj(a) % b));
   }
 }
 
@@ -51,11 +54,11 @@ template <lazuli::ScalarExpression F, class X>
 void check_gradients_of(const F& f, X&& x) {
   const auto v = normal_like(x, 2);
   const auto u = normal_like(x, 3);
-  const auto along_v = inner(grad(f, x), v);
+  const auto along_v = inner(v, grad(f, x));
   INFO("the first derivative");
   check_slope([&] { return f.value(); }, along_v.value(), [&](double t) { x += t * v; });
   INFO("and the second");
-  check_slope([&] { return along_v.value(); }, inner(grad(along_v, x), u).value(),
+  check_slope([&] { return along_v.value(); }, inner(u, eval(grad(along_v, x))).value(),
               [&](double t) { x += t * u; });
 }
 
@@ -63,7 +66,7 @@ void check_gradients_of(const F& f, X&& x) {
 // of the first.
 template <lazuli::Expression E, class X>
 void check_formula(const E& e, X&& x) {
-  check_gradients_of(sin(inner(normal_like(e, 1), e) / (1 + e.size())), x);
+  check_gradients_of(sin(inner(normal_like(e, 1) / (1 + e.size()), e)), x);
 }
 
 }  // namespace support

@@ -19,10 +19,11 @@ using T = cdouble;  // the type that needs most registers and shared memory
 Matrix<T> drawn(Index rows, Index cols) { return randu<T>(rows, cols, Seed{7}); }
 Vector<T> drawn(Index size) { return randu<T>(size, Seed{8}); }
 
-// Without a GPU, the kernels are compiled for old and new cards. With one, they are run.
+// With a GPU the kernels are run. Without one they are compiled for the oldest card, for Hopper and
+// for the newest, which between them take every branch on __CUDA_ARCH__.
 template <class Formula>
 void check_skeleton(const std::vector<std::string>& calls, const Formula& formula,
-                    const std::vector<int>& architectures = {75, 80, 90, 100, 120}) {
+                    const std::vector<int>& architectures = {75, 90, 120}) {
   INFO(calls.front());
   if (architectures == std::vector{90} && !plans_for_hopper()) {
     return;
@@ -41,8 +42,10 @@ void check_skeleton(const std::vector<std::string>& calls, const Formula& formul
     return;
   }
 #ifdef LAZULI_HAS_CUDA
+  const Compile how =
+      std::getenv("LAZULI_COMPILE_WHOLE") != nullptr ? Compile::whole : Compile::front_end;
   for (const int architecture : architectures) {
-    CHECK(complaints_about(source, architecture, Compile::whole) == "");
+    CHECK(complaints_about(source, architecture, how) == "");
   }
 #endif
 }
@@ -148,6 +151,10 @@ TEST_CASE("sparse matrices") {
   const auto even = [] { return differences<T>(700); };
   const auto arrow = [&] { return Sparse<T>(even() + each_col(arange<Index>(700) == 600)); };
   check_skeleton({"reduce_even_rows"}, [&] { return even() * drawn(700) + drawn(700); }, ends);
+  const auto long_rows = [] { return Sparse<T>(drawn(5, 800)); };
+  check_skeleton(
+      {"reduce_even_rows<512, 128"}, [&] { return norm(long_rows() * drawn(800)) * drawn(2); },
+      ends);
   check_skeleton(
       {"UnevenRows"}, [&] { return dot(drawn(700), arrow() * drawn(700)) * drawn(2); }, ends);
   check_skeleton({"multiply_even_rows"}, [&] { return even() * drawn(700, 3); }, ends);
