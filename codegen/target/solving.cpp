@@ -48,6 +48,12 @@ bool fits_on_chip(ElementType type, Index order, const Planning& planning) {
              planning.machine.shared_bytes;
 }
 
+// With one block on each multiprocessor, that kernel takes three times as long for each right side
+// as the vendor's substitution. This many still cost less than the launches that it saves.
+bool are_few_for_one_kernel(ElementType type, Shape sides) {
+  return std::max<Index>(sides.rows, 16) * sides.cols * size_of(type) <= 2 << 20;
+}
+
 // The steps of the tree's upper levels grow with the cube of the width, and only many rows make up
 // for them. Behind Cholesky's QR the tree is rarely needed, and may take half as long again as the
 // vendor's routine. A fit spares the vendor's second pass.

@@ -180,7 +180,7 @@ RunTeam team_for_runs(const SparseProduct& call, Index widest_run) {
   // No shuffle joins a tile's team, so it needs no idle threads to make up a power of two.
   if (has_tiles && width == 1 && in_a_group > most_across && most_across == 16) {
     const Index runs = divide_up(in_a_group, 24);
-    return {width, runs, divide_up(in_a_group, runs), 1, in_a_tile};
+    return {width, runs, std::max(divide_up(in_a_group, runs), most_across), 1, in_a_tile};
   }
   const Index across = std::min(power_of_two_from(in_a_group), most_across);
   const Index runs = divide_up(in_a_group, across);

@@ -92,4 +92,14 @@ TEST_CASE("a small solve is one kernel") {
   CHECK(routines_of(run(x, solve(spd(A), A.col(3)))) == Routines{Routine::chol});
 }
 
+TEST_CASE("but the vendor substitutes very many right sides") {
+  const Matrix<double> A = randn<double>(16, 16, Seed{1}) + 30 * eye();
+  for (const auto& [columns, last] : {std::pair{16'384, Routine::lu}, {16'385, Routine::solve}}) {
+    const Matrix<double> X = randn<double>(16, columns, Seed{2});
+    const Matrix<double> B = A * X;
+    CHECK(routines_of(explain(X, solve(A, B), Target::cuda)).back() == last);
+    CHECK(norm(solve(A, B) - X).value() < 1e-11);
+  }
+}
+
 }  // TEST_SUITE("solve_sizes")
