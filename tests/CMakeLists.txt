@@ -111,10 +111,10 @@ foreach(source ${sources})
 endforeach()
 set_tests_properties(cpu.disk_cache PROPERTIES FAIL_REGULAR_EXPRESSION "anew.*anew;FAILURE"
                                                PASS_REGULAR_EXPRESSION "compiled anew")
-# These fill or measure the GPU's memory, so nothing else may use it meanwhile.
-set_tests_properties(gpu.huge gpu.resources gpu.shortage PROPERTIES RUN_SERIAL ON)
+# These fill, overdraw or measure the GPU's memory, so nothing else may use it meanwhile.
+set_tests_properties(gpu.arrays gpu.huge gpu.resources gpu.shortage PROPERTIES RUN_SERIAL ON)
 if(LAZULI_HAS_CUDA)
-  set_tests_properties(gpu.peak_memory gpu.vendor PROPERTIES RUN_SERIAL ON)
+  set_tests_properties(gpu.cuda gpu.peak_memory gpu.vendor PROPERTIES RUN_SERIAL ON)
 endif()
 
 add_subdirectory(netlib)

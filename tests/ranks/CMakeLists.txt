@@ -34,7 +34,7 @@ endif()
 add_ranks_test(gpu ranks.through_the_host 2 ranks_tests)
 set_property(TEST gpu.ranks.through_the_host APPEND PROPERTY ENVIRONMENT NCCL_HOSTID=shared)
 set_tests_properties(gpu.ranks.2 gpu.ranks.4 PROPERTIES FAIL_REGULAR_EXPRESSION "through the host")
-# These ask for all of the GPU's memory, and NCCL's waiting kernels take the time of any neighbour.
+# These overdraw the GPU's memory, and NCCL's waiting kernels take the time of any neighbour.
 set_tests_properties(gpu.ranks.2 gpu.ranks.4 gpu.ranks.through_the_host PROPERTIES RUN_SERIAL ON)
 foreach(how throw exit return)
   add_ranks_test(cpu ranks.leaving.${how} 3 ranks_tests leave ${how})
