@@ -10,6 +10,20 @@ function(add_example source)
   endforeach()
 endfunction()
 
+# Only this example is compiled by nvcc. It has no device code of its own, so any architecture does.
+# It comes first because it takes longest.
+if(LAZULI_HAS_CUDA AND CUDAToolkit_NVCC_EXECUTABLE)
+  if(NOT CMAKE_CUDA_COMPILER)
+    set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES 75)
+  enable_language(CUDA)
+  add_example(thrust_product.cu gpu)
+  # Eigen is used on the host alone.
+  target_compile_definitions(thrust_product PRIVATE EIGEN_NO_CUDA)
+  set_target_properties(thrust_product PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+endif()
+
 add_example(sum_and_transpose.cpp cpu gpu)
 add_example(packed_product.cpp cpu gpu)
 add_example(dft_of_own_array.cpp cpu gpu)
@@ -70,17 +84,4 @@ if(LAZULI_DLPACK_INCLUDE AND LAZULI_PYTHON)
                   $<TARGET_FILE:pytorch_round_trip>)
 else()
   lazuli_add_disabled_tests(absent.example.pytorch_round_trip)
-endif()
-
-# Only this example is compiled by nvcc. It has no device code of its own, so any architecture does.
-if(LAZULI_HAS_CUDA AND CUDAToolkit_NVCC_EXECUTABLE)
-  if(NOT CMAKE_CUDA_COMPILER)
-    set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
-  endif()
-  set(CMAKE_CUDA_ARCHITECTURES 75)
-  enable_language(CUDA)
-  add_example(thrust_product.cu gpu)
-  # Eigen is used on the host alone.
-  target_compile_definitions(thrust_product PRIVATE EIGEN_NO_CUDA)
-  set_target_properties(thrust_product PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
 endif()

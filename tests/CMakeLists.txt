@@ -29,6 +29,8 @@ target_link_libraries(test_support PUBLIC Boost::headers doctest::doctest Eigen3
                                           OpenMP::OpenMP_CXX Threads::Threads)
 target_compile_features(test_support PUBLIC cxx_std_20)
 target_compile_options(test_support PRIVATE -O1)
+set_target_properties(test_support PROPERTIES UNITY_BUILD ${LAZULI_UNITY} UNITY_BUILD_BATCH_SIZE 16)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 if(LAZULI_HAS_CUDA)
   target_sources(test_support PRIVATE support/accuracy.cpp support/nvrtc.cpp)
@@ -71,7 +73,8 @@ foreach(target test_support lazuli_tests inner_tests threads_tests)
 endforeach()
 
 add_executable(run_on support/run_on.cpp)
-target_link_libraries(run_on PRIVATE lazuli)
+target_compile_features(run_on PRIVATE cxx_std_20)
+lazuli_use_cuda_runtime(run_on)
 lazuli_enable_warnings(run_on)
 
 # Each product kernel takes every product that it can, however small.

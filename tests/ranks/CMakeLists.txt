@@ -16,7 +16,7 @@ function(add_ranks_test device name ranks program)
   lazuli_add_test(${device} ${name} ${PROJECT_SOURCE_DIR}/scripts/on-ranks ${ranks}
                   $<TARGET_FILE:${program}> ${ARGN})
   set_property(TEST ${device}.${name} APPEND PROPERTY ENVIRONMENT MPIEXEC=${MPIEXEC_EXECUTABLE})
-  set_tests_properties(${device}.${name} PROPERTIES TIMEOUT 300)
+  set_tests_properties(${device}.${name} PROPERTIES TIMEOUT 300 PROCESSORS ${ranks})
 endfunction()
 
 foreach(ranks 1 2 3 5)
