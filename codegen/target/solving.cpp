@@ -48,9 +48,9 @@ bool fits_on_chip(ElementType type, Index order, const Planning& planning) {
              planning.machine.shared_bytes;
 }
 
-// With one block on each multiprocessor, that kernel takes three times as long for each right side
-// as the vendor's substitution. This many still cost less than the launches that it saves.
-bool are_few_for_one_kernel(ElementType type, Shape sides) {
+// The kernel that factorises and solves saves several launches, but is slower than getrs for each
+// right side. The limit is an estimate from the times at order 16.
+bool has_few_right_sides(ElementType type, Shape sides) {
   return std::max<Index>(sides.rows, 16) * sides.cols * size_of(type) <= 2 << 20;
 }
 

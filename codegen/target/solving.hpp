@@ -22,7 +22,7 @@ constexpr bool is_too_long_for_a_warp(ElementType type, Index order) {
 // Whether a block factorises it by LU or Cholesky's method.
 bool fits_on_chip(ElementType type, Index order, const Planning& planning);
 // Whether the kernel that factorises such a matrix should solve for these right sides too.
-bool are_few_for_one_kernel(ElementType type, Shape sides);
+bool has_few_right_sides(ElementType type, Shape sides);
 
 // Whether our own QR takes the matrix, with so many more columns beside it.
 bool is_tall(ElementType type, Shape shape, Index sides, const Planning& planning);

@@ -72,8 +72,9 @@ int terms_in_a_run(Index bytes_of_each, Gathers gathers) {
       std::clamp<Index>(96 / bytes_of_each, 1, gathers == Gathers::yes ? 4 : 8)));
 }
 
-// Rows that are all under way together pass over the gathered array in step, and so share its
-// cache lines.
+// A row gets as many threads as have six entries each. Where x misses the L1 cache, it gets no more
+// than let all rows run at once: they then pass over x in step, and share its cache lines. Teams
+// beat tiles unless the longest row would keep the others waiting.
 std::optional<RowTeam> team_for_a_loop(const Sparsity& sparsity, Gathers gathers,
                                        const Machine& machine) {
   const Index rows = sparsity.shape.rows;
@@ -87,8 +88,9 @@ std::optional<RowTeam> team_for_a_loop(const Sparsity& sparsity, Gathers gathers
   return has_even_rows(sparsity) || are_alike || are_quick ? std::optional(team) : std::nullopt;
 }
 
-// Entries that fit the L2 cache are still there for the next product. Less than a warp comes back
-// to each line of them.
+// Streaming loads leave the cache to x. They lose if the matrix fits the L2 cache, where the next
+// product would find it, or if a team is under a warp and so reads each cache line in several
+// turns.
 bool streams_its_entries(RowTeam team, const Sparsity& sparsity, Index bytes_of_each) {
   return team.lanes >= 32 && sparsity.nonzeros * bytes_of_each > 48'000'000;
 }

@@ -26,6 +26,7 @@ int terms_in_a_run(Index bytes_of_each, Gathers gathers);
 // get no team are cut into tiles.
 std::optional<RowTeam> team_for_a_loop(const Sparsity& sparsity, Gathers gathers,
                                        const Machine& machine);
+// Whether that loop marks the entries as not worth keeping in the cache.
 bool streams_its_entries(RowTeam team, const Sparsity& sparsity, Index bytes_of_each);
 
 // So many warps of a loop over uneven rows are on each multiprocessor.

@@ -174,7 +174,7 @@ std::optional<ArrayRef> emit_whole_solve(Expr x, const Spare& room, Emitter& emi
   }
   const bool is_small = (how.method == Method::cholesky || how.method == Method::lu) &&
                         has_own_factorisation(how.method, type, matrix.shape(), plan.planning) &&
-                        are_few_for_one_kernel(type, shape);
+                        has_few_right_sides(type, shape);
   const bool is_a_fit = how.method == Method::qr && !solve->flip.transposed && solve->b &&
                         is_tall(type, matrix.shape(), shape.cols, plan.planning);
   if ((!is_small && !is_a_fit) || !is_only_use(*solve, emitter)) {

@@ -19,11 +19,10 @@ using T = cdouble;  // the type that needs most registers and shared memory
 Matrix<T> drawn(Index rows, Index cols) { return randu<T>(rows, cols, Seed{7}); }
 Vector<T> drawn(Index size) { return randu<T>(size, Seed{8}); }
 
-// With a GPU the kernels are run. Without one they are compiled for the oldest card, for Hopper and
-// for the newest, which between them take every branch on __CUDA_ARCH__.
+// Without a GPU, the kernels are compiled for old and new cards. With one, they are run.
 template <class Formula>
 void check_skeleton(const std::vector<std::string>& calls, const Formula& formula,
-                    const std::vector<int>& architectures = {75, 90, 120}) {
+                    const std::vector<int>& architectures = {75, 80, 90, 100, 120}) {
   INFO(calls.front());
   if (architectures == std::vector{90} && !plans_for_hopper()) {
     return;
